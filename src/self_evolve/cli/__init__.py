@@ -1,0 +1,1 @@
+"""Parse a command line, call a workflow, print. No rules live here."""

@@ -1,0 +1,1 @@
+"""Settings, permissions and limits."""

@@ -1,0 +1,1 @@
+"""Ways to ask a model, and to check what it answers."""

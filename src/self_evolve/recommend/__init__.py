@@ -1,0 +1,1 @@
+"""From a ready lesson to exact bytes for exact paths."""

@@ -1,0 +1,1 @@
+"""SKILL.md files: reading, editing, checking and finding them."""

@@ -1,0 +1,1 @@
+"""Other people's text: scrubbing, comparing and showing it."""

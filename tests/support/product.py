@@ -1,0 +1,1 @@
+"""Fixtures that run the product as a person would."""

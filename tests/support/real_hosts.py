@@ -1,0 +1,1 @@
+"""Fixtures that drive the real hosts against a scripted model."""
