@@ -1,0 +1,31 @@
+"""Any shell command as a model: the prompt on stdin, the answer on stdout, the tier in SELF_EVOLVE_TIER."""
+
+from dataclasses import dataclass
+
+from self_evolve.models import failures
+from self_evolve.models.base import Tier
+from self_evolve.models.process import run_child
+
+# The command line itself stays out of errors, because it may hold a key.
+_NAME = "the model command"
+_SHELL_COULD_NOT_START = {126: "it is not executable", 127: "the shell did not find it"}
+
+
+@dataclass(frozen=True)
+class CommandModel:
+    command: str
+
+    @property
+    def destination(self) -> str:
+        return f"your command `{failures.without_keys(self.command)}`"
+
+    def complete(self, prompt: str, *, tier: Tier, timeout: float) -> str:
+        finished = run_child(
+            self.command, name=_NAME, stdin=prompt, timeout=timeout, variables={"SELF_EVOLVE_TIER": tier}
+        )
+        if finished.exit_code in _SHELL_COULD_NOT_START:
+            raise failures.not_found(_NAME, _SHELL_COULD_NOT_START[finished.exit_code])
+        if answer := finished.exit_code == 0 and finished.stdout.strip():
+            return answer
+        cause = f"it exited with code {finished.exit_code}" if finished.exit_code else "it printed nothing"
+        raise failures.failed(_NAME, failures.with_quote(cause, finished.stderr, prompt))

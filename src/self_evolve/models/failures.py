@@ -1,0 +1,89 @@
+"""The ways a model call fails, worded once for every backend."""
+
+import os
+import re
+
+from self_evolve.errors import Problem
+
+_CHOOSE_ANOTHER = "choose another model with `self-evolve model SPEC`"
+_LONGEST_QUOTE = 240
+_LONGEST_COMPLAINT = 8000
+_SHORTEST_ECHO = 20
+_COLOUR = re.compile(r"\x1b\[[\d;]*\w")
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_KEY_LIKE = re.compile(r"(?=[\w*+=-]*[\d*])[\w*+=-]{24,}|\bsk-\S+|(?<=[Bb]earer )\S+|(?<=://)[^/\s]+(?=@)")
+
+
+def timed_out(name: str, timeout: float) -> Problem:
+    return Problem(
+        "MODEL_TIMEOUT",
+        f"No answer came from {name} within {timeout:g} seconds, so the call was stopped.",
+        f"Check the connection and run this again, or {_CHOOSE_ANOTHER}.",
+        retryable=True,
+    )
+
+
+def not_found(name: str, cause: str | None) -> Problem:
+    return Problem(
+        "AGENT_NOT_FOUND",
+        f"Could not start {name}: {cause}. Nothing was sent.",
+        f"Install it and put it on PATH, or {_CHOOSE_ANOTHER}.",
+    )
+
+
+def not_logged_in(name: str, how_to_log_in: str) -> Problem:
+    return Problem(
+        "MODEL_AUTH",
+        f"The call to {name} was refused: the login or key is missing, expired or not allowed to use this model.",
+        f"{how_to_log_in}, then run this again.",
+    )
+
+
+def rate_limited(name: str) -> Problem:
+    return Problem(
+        "MODEL_RATE_LIMIT",
+        f"The call to {name} was refused: a rate limit or quota has been reached.",
+        f"Wait and run this again, or {_CHOOSE_ANOTHER}.",
+        retryable=True,
+    )
+
+
+def failed(name: str, cause: str, *, retryable: bool = True) -> Problem:
+    return Problem(
+        "MODEL_FAILED",
+        f"No usable answer came from {name}: {cause.rstrip('.')}.",
+        f"Check that it works on its own and run this again, or {_CHOOSE_ANOTHER}.",
+        retryable=retryable,
+    )
+
+
+def from_status(name: str, status: int | None, cause: str, how_to_log_in: str) -> Problem:
+    """The problem that a provider's HTTP status stands for. Without a status, the call may be worth repeating."""
+    if status in (401, 403):
+        return not_logged_in(name, how_to_log_in)
+    if status in (402, 429):
+        return rate_limited(name)
+    return failed(name, cause, retryable=status is None or status == 408 or status >= 500)
+
+
+def with_quote(cause: str, complaint: str, prompt: str) -> str:
+    """`cause`, followed by the end of another program's complaint, minus keys and any line that echoes the prompt."""
+    plain = without_keys(_COLOUR.sub("", complaint[-_LONGEST_COMPLAINT:]))
+    lines = (" ".join(line.split())[:_LONGEST_QUOTE] for line in plain.splitlines()[-20:])
+    spaced_prompt = " ".join(prompt.split())
+    own_words = [line for line in lines if line and line.isprintable() and not _echoes(line, spaced_prompt)]
+    quote = " ".join(own_words[-3:])[-_LONGEST_QUOTE:]
+    return f"{cause} ({quote})" if quote else cause
+
+
+def without_keys(text: str) -> str:
+    """Hides the secrets in our environment and whatever looks like one: a provider may quote the key it refused."""
+    for variable, value in os.environ.items():
+        if _SECRET_NAME.search(variable) and len(value) >= 6:
+            text = text.replace(value, "[hidden]")
+    return _KEY_LIKE.sub("[hidden]", text)
+
+
+def _echoes(line: str, prompt: str) -> bool:
+    width = min(len(line), len(prompt), _SHORTEST_ECHO)
+    return width > 0 and any(line[start : start + width] in prompt for start in range(len(line) - width + 1))
