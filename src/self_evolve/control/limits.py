@@ -1,0 +1,39 @@
+"""Budgets, quiet hours and the breaker. Use is counted in the audit trail, so it holds across processes."""
+
+import time
+
+from self_evolve.control import settings as stored
+from self_evolve.control.settings import Settings
+from self_evolve.store import activity
+from self_evolve.store.database import Database
+
+HOUR = 3600
+DAY = 24 * HOUR
+FAULTS_TO_TRIP = 3
+
+
+def calls_used(db: Database) -> int:
+    return activity.count_automatic(db, "model-call", time.time() - HOUR)
+
+
+def drafts_used(db: Database) -> int:
+    return activity.count_automatic(db, "drafted", time.time() - DAY)
+
+
+def recent_faults(db: Database, settings: Settings) -> int:
+    return activity.count_automatic(db, "fault", max(time.time() - DAY, settings.breaker_reset))
+
+
+def record_fault(db: Database, what: str) -> None:
+    activity.record(db, "fault", what, automatic=True)
+    if recent_faults(db, stored.load(db)) >= FAULTS_TO_TRIP:
+        stored.change(db, breaker_open=True)
+        activity.record(db, "breaker", f"The breaker opened after {FAULTS_TO_TRIP} faults in a day.", automatic=True)
+
+
+def is_quiet(quiet_hours: str, clock: str) -> bool:
+    """`clock` is the local time as HH:MM. The range may run over midnight."""
+    if not quiet_hours:
+        return False
+    start, end = quiet_hours.split("-")
+    return start <= clock < end if start < end else clock >= start or clock < end

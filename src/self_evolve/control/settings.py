@@ -1,0 +1,82 @@
+"""The person's stored choices, and the generation that lets one process cancel another's work."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from self_evolve.errors import Problem
+from self_evolve.store.database import Database, damaged, transaction
+from self_evolve.store.rows import as_json
+
+Amount = Annotated[int, Meta(ge=0)]
+CLOCK_RANGE = r"([01]\d|2[0-3]):[0-5]\d-([01]\d|2[0-3]):[0-5]\d"
+PERMISSIONS = ("observations", "excerpts", "cross-repo")
+
+
+class Settings(Struct, frozen=True):
+    automatic: bool = True
+    revoked: tuple[str, ...] = ()
+    emergency_stop: bool = False
+    generation: int = 0
+    boundary: float | None = None
+    """Automatic work reads nothing older. None until its first run."""
+    evidence_from: float = 0
+    """Older evidence is from before an Off period, and does not count towards an automatic recommendation."""
+    breaker_open: bool = False
+    breaker_reset: float = 0
+    model: str | None = None
+    agreed_model: str | None = None
+    """The last model that the person agreed to send excerpts to. It differs from `model` with SELF_EVOLVE_MODEL."""
+    creation_root: str | None = None
+    allowlist: tuple[str, ...] = ()
+    count_headless: bool = False
+    calls_per_hour: Amount = 6
+    drafts_per_day: Amount = 24
+    quiet_hours: Annotated[str, Meta(pattern=f"^({CLOCK_RANGE})?$")] = ""
+    evidence_days: Amount = 30
+    lesson_days: Amount = 30
+    decision_days: Amount = 90
+    export_hours: Amount = 24
+
+    @property
+    def model_spec(self) -> str | None:
+        return os.environ.get("SELF_EVOLVE_MODEL", "").strip() or self.model
+
+    @property
+    def stopped_by_variable(self) -> bool:
+        return os.environ.get("SELF_EVOLVE_KILL", "").strip().lower() not in ("", "0", "false", "off", "no")
+
+
+def load(db: Database) -> Settings:
+    try:
+        stored = {name: msgspec.json.decode(value) for name, value in db.execute("SELECT name, value FROM settings")}
+        return msgspec.convert(stored, Settings)
+    except (msgspec.DecodeError, TypeError) as error:
+        raise damaged(f"a setting is malformed: {error}") from error
+
+
+def change(db: Database, **values: Any) -> None:
+    rows = [(name, as_json(value)) for name, value in values.items()]
+    db.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
+
+
+def close_generation(db: Database) -> None:
+    """Work that began before this stores nothing more."""
+    change(db, generation=load(db).generation + 1)
+
+
+@contextmanager
+def transaction_in(db: Database, generation: int) -> Iterator[None]:
+    with transaction(db):
+        if load(db).generation != generation:
+            raise Problem(
+                "SUPERSEDED",
+                "A privacy setting changed while this was running, so the unfinished part was not stored.",
+                "Run the command again.",
+                retryable=True,
+            )
+        yield

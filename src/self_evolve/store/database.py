@@ -1,0 +1,135 @@
+"""Opening the database, and transactions on it."""
+
+import os
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from self_evolve.errors import Problem
+from self_evolve.store.folder import database_path, make_private, state_folder, tombstone_path, unwritable
+from self_evolve.store.migrations import MIGRATIONS
+
+Database = sqlite3.Connection
+
+REINITIALIZE = "self-evolve reinitialize --confirm REINITIALIZE SELF-EVOLVE"
+_BUSY_SECONDS = 60
+_OUT_OF_REACH = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+}
+
+
+@contextmanager
+def opened(*, create: bool = True) -> Iterator[Database]:
+    """The state. Without `create`, a person who has none yet sees the defaults and nothing is written."""
+    _refuse_if_purged()
+    try:
+        if create and not database_path().exists():
+            _create()
+        with closing(_connect()) as db:
+            yield db
+    except sqlite3.DatabaseError as error:
+        if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+            raise
+        raise (unwritable(error) if _is_out_of_reach(error) else damaged(str(error))) from error
+
+
+@contextmanager
+def transaction(db: Database) -> Iterator[None]:
+    """Takes the write lock at once, so that what is checked inside still holds at the commit."""
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        _refuse_if_purged()
+        yield
+
+
+def erase_deleted_text(db: Database) -> bool:
+    """Leaves no copy of deleted rows in free pages or the write-ahead log. False if a reader kept the log open."""
+    db.execute("VACUUM")
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
+def damaged(cause: str) -> Problem:
+    return Problem(
+        "STATE_CORRUPT",
+        f"The state in {database_path()} is damaged ({cause}). It was left as it is, and automatic work is Off.",
+        f"Restore the file from a backup, or set it aside and start again with: {REINITIALIZE}",
+    )
+
+
+def _refuse_if_purged() -> None:
+    if tombstone_path().exists():
+        raise Problem("PURGED", "All data was purged, and self-evolve has been stopped since.", REINITIALIZE)
+
+
+def _is_out_of_reach(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUT_OF_REACH
+
+
+def _create() -> None:
+    """The file appears whole, so an empty one can only be damage and is never mistaken for a fresh install."""
+    folder = make_private(state_folder())
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix="new-") as scratch:
+            fresh = Path(scratch, "state.db")
+            fresh.touch(mode=0o600)
+            with closing(sqlite3.connect(fresh, isolation_level=None)) as db:
+                _migrate(db)
+                db.execute("PRAGMA journal_mode = WAL")
+            with suppress(FileExistsError):
+                os.link(fresh, database_path())
+    except OSError as error:
+        raise unwritable(error) from error
+
+
+def _connect() -> Database:
+    path = database_path()
+    if not path.exists():
+        db = sqlite3.connect(":memory:", isolation_level=None)
+        _migrate(db)
+    else:
+        db = _connect_to_file(path)
+    db.row_factory = sqlite3.Row
+    db.execute("PRAGMA foreign_keys = ON")
+    db.execute("PRAGMA secure_delete = ON")
+    return db
+
+
+def _connect_to_file(path: Path) -> Database:
+    db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+    try:
+        version = _version(db)
+    except sqlite3.OperationalError as error:
+        if not _is_out_of_reach(error) or Path(f"{path}-wal").exists():
+            raise
+        # A read-only sandbox cannot make the log's index. With no log, the file alone is the whole state.
+        db = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
+        version = _version(db)
+    if version <= 0:
+        raise damaged("it holds no schema")
+    if version > len(MIGRATIONS):
+        raise Problem(
+            "STATE_TOO_NEW",
+            f"The state in {path} was written by a newer self-evolve. It was left as it is, and automatic work is Off.",
+            "Upgrade self-evolve, or set SELF_EVOLVE_HOME to another folder.",
+        )
+    if version < len(MIGRATIONS):
+        _migrate(db)
+    return db
+
+
+def _version(db: Database) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(db: Database) -> None:
+    with transaction(db):
+        for step in MIGRATIONS[_version(db) :]:
+            for statement in step:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,0 +1,136 @@
+"""Observations, and the lessons that they support.
+
+Everything here belongs to one project, except `GlobalLesson`, which knows nothing of the lessons that point to it.
+"""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from self_evolve.store.database import Database
+from self_evolve.store.rows import as_json, save, select
+
+Kind = Literal["correction", "failure", "routine", "missed-skill"]
+Author = Literal["offline", "model", "person"]
+
+
+class Observation(Struct, frozen=True):
+    id: str
+    project: str
+    lesson: str | None
+    kind: Kind
+    origin: int
+    """The turn, or for a failure the tool call."""
+    host: str
+    session: str
+    at: float
+    headless: bool
+    excerpt: str
+    """Empty once it has expired."""
+    commands: tuple[str, ...]
+    """Commands that the agent ran successfully: the fix, or the routine's steps."""
+    skills: tuple[str, ...]
+    """The skills that the session had loaded."""
+    recorded: float
+
+
+class ProjectLesson(Struct, frozen=True):
+    id: str
+    project: str
+    kind: Kind
+    title: str
+    subject: str = ""
+    """What makes two failures or two missed skills the same: the shape of the fix, or the skill's name."""
+    author: Author = "offline"
+    local: bool = False
+    """It holds in this project alone, so it is never joined with another's."""
+    worth_once: bool = False
+    """A procedure that the model reader thought worth a draft after one session."""
+    global_lesson: str | None = None
+
+
+class GlobalLesson(Struct, frozen=True):
+    id: str
+    kind: Kind
+    title: str
+    author: Author
+    global_target: bool = False
+    """It is about a global skill or about no project, so it is global even with one project's support."""
+
+
+def put_lesson(db: Database, lesson: ProjectLesson | GlobalLesson) -> None:
+    save(db, "lessons" if isinstance(lesson, ProjectLesson) else "global_lessons", lesson)
+
+
+def project_lessons(db: Database, project: str | None = None) -> dict[str, ProjectLesson]:
+    where, parameters = ("WHERE project = ?", [project]) if project else ("", [])
+    return {lesson.id: lesson for lesson in select(db, ProjectLesson, f"SELECT * FROM lessons {where}", parameters)}
+
+
+def global_lessons(db: Database) -> dict[str, GlobalLesson]:
+    return {lesson.id: lesson for lesson in select(db, GlobalLesson, "SELECT * FROM global_lessons")}
+
+
+def put_observation(db: Database, observation: Observation) -> None:
+    save(db, "observations", observation)
+
+
+def remove_observations(db: Database, observations: Iterable[Observation]) -> None:
+    db.executemany("DELETE FROM observations WHERE id = ?", [(observation.id,) for observation in observations])
+
+
+def observations(db: Database, project: str | None = None, limit: int = -1) -> list[Observation]:
+    """The newest first."""
+    where, parameters = ("WHERE project = ?", [project]) if project else ("", [])
+    return select(db, Observation, f"SELECT * FROM observations {where} ORDER BY at DESC LIMIT ?", [*parameters, limit])
+
+
+def supporting(db: Database, lessons: Iterable[str]) -> list[Observation]:
+    query = "SELECT * FROM observations WHERE lesson IN (SELECT value FROM json_each(?)) ORDER BY at DESC"
+    return select(db, Observation, query, (as_json(list(lessons)),))
+
+
+class Support(Struct, frozen=True):
+    """What one session adds to one project lesson."""
+
+    lesson: str
+    host: str
+    session: str
+    observations: int
+    newest: float
+    recorded: float
+
+
+def support(db: Database, since: float, headless: bool) -> list[Support]:
+    query = """SELECT lesson, host, session, count(*), max(at), max(recorded) FROM observations
+               WHERE lesson IS NOT NULL AND at >= ? AND headless <= ? GROUP BY lesson, host, session"""
+    return [Support(*row) for row in db.execute(query, (since, headless))]
+
+
+def mark_opposite(db: Database, lesson: str, other: str) -> None:
+    db.executemany("INSERT OR IGNORE INTO opposites VALUES (?, ?)", [(lesson, other), (other, lesson)])
+
+
+def clear_opposites(db: Database, lesson: str) -> None:
+    db.execute("DELETE FROM opposites WHERE ? IN (lesson, other)", (lesson,))
+
+
+def opposites(db: Database) -> list[tuple[str, str]]:
+    """Each pair, in both orders."""
+    return [(lesson, other) for lesson, other in db.execute("SELECT lesson, other FROM opposites")]
+
+
+def drop_unsupported(db: Database) -> None:
+    """Deletes lessons that have no evidence, unless a decision or a change in place still refers to them."""
+    decided = """SELECT lesson FROM holds WHERE cause IN ('rejected', 'undone')
+                 UNION SELECT lesson FROM recommendations WHERE state IN ('applying', 'applied', 'undoing')"""
+    db.execute(
+        f"""DELETE FROM lessons WHERE id NOT IN (SELECT lesson FROM observations WHERE lesson IS NOT NULL)
+            AND id NOT IN ({decided})"""
+    )
+    db.execute(
+        f"""DELETE FROM global_lessons WHERE id NOT IN (SELECT global_lesson FROM lessons WHERE global_lesson NOT NULL)
+            AND id NOT IN ({decided})"""
+    )
+    db.execute("DELETE FROM holds WHERE lesson NOT IN (SELECT id FROM lessons UNION SELECT id FROM global_lessons)")

@@ -1,0 +1,54 @@
+"""The private folder that holds all state."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from self_evolve.errors import Problem
+
+
+def state_folder() -> Path:
+    chosen = os.environ.get("SELF_EVOLVE_HOME")
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_state_path("self-evolve")
+
+
+def database_path() -> Path:
+    return state_folder() / "state.db"
+
+
+def tombstone_path() -> Path:
+    return state_folder() / "purged"
+
+
+def exports_folder() -> Path:
+    return state_folder() / "exports"
+
+
+def wake_path() -> Path:
+    return state_folder() / "wake"
+
+
+def make_private(folder: Path) -> Path:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+    except OSError as error:
+        raise unwritable(error) from error
+    return folder
+
+
+def unwritable(cause: Exception) -> Problem:
+    return Problem(
+        "STATE_UNWRITABLE",
+        f"The state in {state_folder()} cannot be written: {cause}.",
+        "Check the folder's permissions and free space, or set SELF_EVOLVE_HOME to another folder.",
+        retryable=True,
+    )
+
+
+def lock(name: str) -> FileLock:
+    """A lock across processes, which the system releases when its holder dies."""
+    return FileLock(state_folder() / f"{name}.lock", mode=0o600)

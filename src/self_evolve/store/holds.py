@@ -1,0 +1,28 @@
+"""Why a ready lesson is not being drafted."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from self_evolve.store.database import Database
+from self_evolve.store.rows import save, select
+
+
+class Hold(Struct, frozen=True):
+    lesson: str
+    cause: Literal["rejected", "undone", "declined", "blocked"]
+    """`declined` is a model's "no change". `blocked` costs nothing to find, so it is only a note until the next run."""
+    reason: str
+    until_support: int
+
+
+def put(db: Database, hold: Hold) -> None:
+    save(db, "holds", hold, key="lesson")
+
+
+def lift(db: Database, lesson: str) -> None:
+    db.execute("DELETE FROM holds WHERE lesson = ?", (lesson,))
+
+
+def every(db: Database) -> dict[str, Hold]:
+    return {hold.lesson: hold for hold in select(db, Hold, "SELECT * FROM holds")}

@@ -1,0 +1,138 @@
+"""The schema, as ordered steps. A released step is never edited: add one."""
+
+_FIRST = (
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    """CREATE TABLE projects (
+        id TEXT PRIMARY KEY,
+        identity TEXT NOT NULL UNIQUE,
+        root TEXT NOT NULL,
+        purged_at REAL NOT NULL DEFAULT 0
+    )""",
+    "CREATE TABLE folders (path TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects)",
+    # With no project it is an Off period; with one, an exclusion. It has no end while it lasts.
+    "CREATE TABLE blind_periods (project TEXT REFERENCES projects, began REAL NOT NULL, ended REAL)",
+    """CREATE TABLE sources (
+        id INTEGER PRIMARY KEY,
+        host TEXT NOT NULL,
+        path TEXT NOT NULL,
+        part TEXT NOT NULL,
+        stamp TEXT NOT NULL,
+        modified REAL NOT NULL,
+        read_from REAL,
+        bad_lines INTEGER NOT NULL,
+        unknown_records TEXT NOT NULL,
+        error_code TEXT NOT NULL,
+        error TEXT NOT NULL,
+        UNIQUE (host, path, part)
+    )""",
+    """CREATE TABLE project_sources (
+        project TEXT NOT NULL REFERENCES projects,
+        source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+        latest REAL NOT NULL,
+        changed INTEGER NOT NULL,
+        PRIMARY KEY (project, source)
+    )""",
+    "CREATE INDEX project_sources_by_source ON project_sources (source)",
+    """CREATE TABLE cursors (
+        turn INTEGER PRIMARY KEY,
+        project TEXT NOT NULL REFERENCES projects,
+        at REAL NOT NULL,
+        headless INTEGER NOT NULL,
+        reader INTEGER NOT NULL
+    )""",
+    "CREATE INDEX cursors_by_project ON cursors (project, reader, at)",
+    """CREATE TABLE receipts (
+        turn INTEGER PRIMARY KEY REFERENCES cursors ON DELETE CASCADE,
+        host TEXT NOT NULL,
+        session TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        skills TEXT NOT NULL,
+        calls INTEGER NOT NULL,
+        failures INTEGER NOT NULL,
+        recorded REAL NOT NULL
+    )""",
+    """CREATE TABLE global_lessons (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,
+        title TEXT NOT NULL,
+        author TEXT NOT NULL,
+        global_target INTEGER NOT NULL
+    )""",
+    """CREATE TABLE lessons (
+        id TEXT PRIMARY KEY,
+        project TEXT NOT NULL REFERENCES projects,
+        kind TEXT NOT NULL,
+        title TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        author TEXT NOT NULL,
+        local INTEGER NOT NULL,
+        worth_once INTEGER NOT NULL,
+        global_lesson TEXT REFERENCES global_lessons ON DELETE SET NULL
+    )""",
+    "CREATE INDEX lessons_by_project ON lessons (project)",
+    "CREATE INDEX lessons_by_global ON lessons (global_lesson)",
+    """CREATE TABLE opposites (
+        lesson TEXT NOT NULL REFERENCES lessons ON DELETE CASCADE,
+        other TEXT NOT NULL REFERENCES lessons ON DELETE CASCADE,
+        PRIMARY KEY (lesson, other)
+    )""",
+    "CREATE INDEX opposites_by_other ON opposites (other)",
+    """CREATE TABLE observations (
+        id TEXT PRIMARY KEY,
+        project TEXT NOT NULL REFERENCES projects,
+        lesson TEXT REFERENCES lessons ON DELETE SET NULL,
+        kind TEXT NOT NULL,
+        origin INTEGER NOT NULL,
+        host TEXT NOT NULL,
+        session TEXT NOT NULL,
+        at REAL NOT NULL,
+        headless INTEGER NOT NULL,
+        excerpt TEXT NOT NULL,
+        commands TEXT NOT NULL,
+        skills TEXT NOT NULL,
+        recorded REAL NOT NULL
+    )""",
+    "CREATE UNIQUE INDEX observations_once ON observations (origin, kind, coalesce(lesson, id))",
+    "CREATE INDEX observations_by_lesson ON observations (lesson)",
+    "CREATE INDEX observations_by_project ON observations (project, at)",
+    """CREATE TABLE holds (
+        lesson TEXT PRIMARY KEY,
+        cause TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        until_support INTEGER NOT NULL
+    )""",
+    """CREATE TABLE recommendations (
+        id TEXT PRIMARY KEY,
+        lesson TEXT NOT NULL,
+        project TEXT REFERENCES projects,
+        state TEXT NOT NULL,
+        draft TEXT NOT NULL,
+        target TEXT,
+        original BLOB,
+        content BLOB NOT NULL,
+        links TEXT NOT NULL,
+        made_folders TEXT NOT NULL,
+        verdict TEXT NOT NULL,
+        support INTEGER NOT NULL,
+        requested INTEGER NOT NULL,
+        seen_once INTEGER NOT NULL,
+        version INTEGER NOT NULL,
+        nonce TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        snoozed_until REAL NOT NULL,
+        created REAL NOT NULL,
+        updated REAL NOT NULL
+    )""",
+    "CREATE INDEX recommendations_by_lesson ON recommendations (lesson)",
+    "CREATE INDEX recommendations_by_state ON recommendations (state)",
+    """CREATE TABLE activity (
+        id INTEGER PRIMARY KEY,
+        at REAL NOT NULL,
+        action TEXT NOT NULL,
+        message TEXT NOT NULL,
+        automatic INTEGER NOT NULL
+    )""",
+    "CREATE INDEX activity_by_action ON activity (action, at)",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)

@@ -1,0 +1,102 @@
+"""Recommendations: exact bytes for exact paths, and what was decided about them."""
+
+import secrets
+import time
+from collections.abc import Collection
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from self_evolve.errors import Problem
+from self_evolve.store.database import Database
+from self_evolve.store.evidence import Author
+from self_evolve.store.rows import as_json, save, select
+
+State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected", "superseded"]
+Form = Literal["skill", "instruction"]
+
+IN_PLACE: tuple[State, ...] = ("applying", "applied", "undoing")
+
+
+class Draft(Struct, frozen=True):
+    """What to say, apart from any file's bytes, so that it can be laid on a file that has changed since."""
+
+    title: str
+    form: Form
+    name: str
+    """The skill to edit, or to create if there is none of that name."""
+    description: str
+    lines: tuple[str, ...]
+    author: Author
+    why: str = ""
+    heading: str | None = None
+    replaces: str = ""
+    """Text of the skill that the lines take the place of."""
+    redescribes: bool = False
+    """The description replaces that of an existing skill. Otherwise it is used only for a new one."""
+    existing: bool = False
+    """It was written for a skill that exists, and makes no sense as a new one."""
+    critic: str = ""
+    """Why the critic accepted it, or "" if it has had none."""
+
+
+class Recommendation(Struct, frozen=True):
+    id: str
+    lesson: str
+    project: str | None
+    """None for a global change."""
+    state: State
+    draft: Draft
+    target: str | None
+    """None while a new global skill waits for a creation root."""
+    original: bytes | None
+    content: bytes
+    links: tuple[str, ...]
+    """Links to the new skill's folder, for hosts that do not read the place where it goes."""
+    support: int
+    created: float
+    requested: bool = False
+    """The person asked for it, so it needs no ready lesson."""
+    seen_once: bool = False
+    made_folders: tuple[str, ...] = ()
+    verdict: str = "untested"
+    version: int = 0
+    nonce: str = ""
+    reason: str = ""
+    snoozed_until: float = 0
+    updated: float = 0
+
+
+def revise(db: Database, recommendation: Recommendation, **changes: Any) -> Recommendation:
+    """Stores it under a new version and nonce, which voids every approval line that was shown before."""
+    revised = msgspec.structs.replace(
+        recommendation, **changes, version=recommendation.version + 1, nonce=secrets.token_hex(16), updated=time.time()
+    )
+    save(db, "recommendations", revised)
+    return revised
+
+
+def set_support(db: Database, recommendation: Recommendation, support: int) -> None:
+    db.execute("UPDATE recommendations SET support = ? WHERE id = ?", (support, recommendation.id))
+
+
+def in_states(db: Database, states: Collection[State] | None = None) -> list[Recommendation]:
+    """The best first."""
+    where, parameters = ("WHERE state IN (SELECT value FROM json_each(?))", [as_json(states)]) if states else ("", [])
+    query = f"SELECT * FROM recommendations {where} ORDER BY seen_once, support DESC, created"
+    return select(db, Recommendation, query, parameters)
+
+
+def count_awaiting(db: Database) -> int:
+    query = "SELECT count(*) FROM recommendations WHERE state = 'pending' AND snoozed_until <= ?"
+    return int(db.execute(query, (time.time(),)).fetchone()[0])
+
+
+def find(db: Database, id_start: str) -> Recommendation:
+    query = "SELECT * FROM recommendations WHERE substr(id, 1, length(?1)) = ?1 AND ?1 != '' LIMIT 2"
+    found = select(db, Recommendation, query, (id_start.strip().lower(),))
+    if len(found) != 1:
+        many = "More than one recommendation has an id that starts with" if found else "No recommendation has the id"
+        raise Problem("AMBIGUOUS_ID" if found else "NOT_FOUND", f"{many} {id_start!r}.", "self-evolve inbox --all")
+    return found[0]

@@ -1,0 +1,51 @@
+"""Records to rows and back. A record's fields are its table's columns; nested values are stored as JSON."""
+
+import secrets
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from self_evolve.store.database import Database, damaged
+
+Record = TypeVar("Record", bound=Struct)
+
+
+def new_id() -> str:
+    return secrets.token_hex(5)
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def select(db: Database, kind: type[Record], query: str, parameters: Sequence[object] = ()) -> list[Record]:
+    nested = _nested_fields(kind)
+    try:
+        return [
+            msgspec.convert({**row, **{name: msgspec.json.decode(row[name]) for name in nested}}, kind, strict=False)
+            for row in map(dict, db.execute(query, parameters))
+        ]
+    except msgspec.DecodeError as error:
+        raise damaged(f"a stored {kind.__name__} is malformed: {error}") from error
+
+
+def save(db: Database, table: str, record: Struct, *, key: str = "id") -> None:
+    """Inserts the record, or updates the row that has its key."""
+    values: dict[str, Any] = msgspec.structs.asdict(record)
+    values |= {name: as_json(values[name]) for name in _nested_fields(type(record))}
+    db.execute(
+        f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) "
+        f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in values)}",
+        list(values.values()),
+    )
+
+
+@cache
+def _nested_fields(kind: type[Struct]) -> tuple[str, ...]:
+    described = msgspec.inspect.type_info(kind)
+    assert isinstance(described, msgspec.inspect.StructType)
+    nested = (msgspec.inspect.StructType, msgspec.inspect.CollectionType, msgspec.inspect.DictType)
+    return tuple(field.name for field in described.fields if isinstance(field.type, nested))

@@ -1,0 +1,105 @@
+"""What is kept of each typed turn. Its receipt expires; its cursor stays, so that it is never read or paid for twice."""
+
+import json
+import time
+from collections.abc import Iterable
+from enum import IntEnum
+
+from msgspec import Struct
+
+from self_evolve.store.database import Database
+from self_evolve.store.rows import as_json
+
+
+class Reader(IntEnum):
+    """The best reader that has seen a turn."""
+
+    NONE = 0
+    OFFLINE = 1
+    MODEL = 2
+    NEVER = 3
+    """It repeats the turn before, or its transcript is gone."""
+
+
+class Receipt(Struct, frozen=True):
+    turn: int
+    project: str
+    host: str
+    session: str
+    position: int
+    at: float
+    headless: bool
+    repeated: bool
+    skills: tuple[str, ...]
+    calls: int
+    failures: int
+
+
+class Cursor(Struct, frozen=True):
+    at: float
+    reader: Reader
+    has_receipt: bool
+
+
+class Window(Struct, frozen=True):
+    """The turns that a run may learn from."""
+
+    since: float
+    headless: bool
+
+
+_IN_WINDOW = "project = ? AND at >= ? AND headless <= ?"
+
+
+def add(db: Database, receipt: Receipt) -> bool:
+    """True if the turn is new. The counts of a known turn are updated, since the agent may have worked on."""
+    reader = Reader.NEVER if receipt.repeated else Reader.NONE
+    cursor = (receipt.turn, receipt.project, receipt.at, receipt.headless, reader)
+    counts = (as_json(receipt.skills), receipt.calls, receipt.failures)
+    if db.execute("INSERT OR IGNORE INTO cursors VALUES (?, ?, ?, ?, ?)", cursor).rowcount:
+        place = (receipt.turn, receipt.host, receipt.session, receipt.position)
+        db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*place, *counts, time.time()))
+        return True
+    query = "UPDATE receipts SET skills = ?, calls = ?, failures = ? WHERE turn = ? AND session = ?"
+    db.execute(query, (*counts, receipt.turn, receipt.session))
+    return False
+
+
+def cursors(db: Database, project: str, window: Window) -> dict[int, Cursor]:
+    query = f"SELECT turn, at, reader, recorded FROM cursors LEFT JOIN receipts USING (turn) WHERE {_IN_WINDOW}"
+    rows = db.execute(query, (project, window.since, window.headless))
+    return {turn: Cursor(at, Reader(reader), recorded is not None) for turn, at, reader, recorded in rows}
+
+
+def waiting(db: Database, project: str, window: Window, reader: Reader) -> tuple[int, float]:
+    """How many turns that reader has yet to see, and the time of the oldest."""
+    query = f"SELECT count(*), min(at) FROM cursors WHERE {_IN_WINDOW} AND reader < ?"
+    count, oldest = db.execute(query, (project, window.since, window.headless, reader)).fetchone()
+    return count, oldest if count else time.time()
+
+
+def mark_read(db: Database, turns: Iterable[int], reader: Reader) -> None:
+    db.executemany("UPDATE cursors SET reader = max(reader, ?) WHERE turn = ?", [(reader, turn) for turn in turns])
+
+
+def give_up(db: Database, turns: Iterable[int]) -> None:
+    """For turns whose transcript is gone. One that nothing has read is forgotten, in case the file comes back."""
+    gone = list(turns)
+    db.executemany("DELETE FROM cursors WHERE turn = ? AND reader = 0", [(turn,) for turn in gone])
+    mark_read(db, gone, Reader.NEVER)
+
+
+class Coverage(Struct, frozen=True):
+    turns: int
+    sessions: int
+    projects: int
+    hosts: list[str]
+    headless_turns: int
+
+
+def coverage(db: Database, since: float) -> Coverage:
+    query = """SELECT count(*), count(DISTINCT host || session), count(DISTINCT project),
+                      json_group_array(DISTINCT host), total(headless)
+               FROM cursors JOIN receipts USING (turn) WHERE at >= ?"""
+    turns, sessions, projects, hosts, headless = db.execute(query, (since,)).fetchone()
+    return Coverage(turns, sessions, projects, sorted(json.loads(hosts)), int(headless))
