@@ -29,10 +29,13 @@ class Turn(Struct, frozen=True):
     key: str
     at: float
     text: str
+    """Empty for an image alone, or a skill typed without arguments."""
     via: Literal["prompt", "mid-turn", "denial", "command"] = "prompt"
     """`denial` is the feedback given with a refused tool call; `command` is the arguments of a typed skill."""
     resent: bool = False
     """The same words were sent before from the same point of the conversation, as after a rewind."""
+    side_channel: bool = False
+    """A mid-turn prompt that the host stored inside another record, with no message of its own."""
 
 
 class Reply(Struct, frozen=True):
@@ -57,6 +60,8 @@ class ToolResult(Struct, frozen=True):
     """`denied`: the person refused it. `stopped`: it was interrupted or refused by a setting, which is no failure."""
     error: str = ""
     """For a failure, the start and the end of its output."""
+    blocked: bool = False
+    """It was `stopped` by a setting, and not by an interrupt."""
 
 
 class Interrupt(Struct, frozen=True):

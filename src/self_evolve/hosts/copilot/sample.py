@@ -37,6 +37,8 @@ def write(home: Path, conversation: Conversation) -> Path:
 
 def _records(conversation: Conversation, at: float, round_: Round) -> Iterator[Record]:
     yield "user.message", {"content": round_.typed, "delivery": "idle"}
+    if conversation.headless:
+        yield "system.message", {"role": "system", "content": "You are running in non-interactive mode."}
     if round_.skill:
         yield from _tool(conversation.id_for(at, "skill"), "skill", {"skill": round_.skill}, {})
         yield "skill.invoked", {"name": round_.skill, "trigger": "agent-invoked"}

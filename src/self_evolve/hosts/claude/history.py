@@ -1,0 +1,34 @@
+"""Claude Code's history: a file for each session and each subagent."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from self_evolve.hosts.claude.records import ROWS
+from self_evolve.hosts.claude.transcript import Transcript
+from self_evolve.hosts.events import Event
+from self_evolve.hosts.files import file_source, sources_under
+from self_evolve.hosts.history import Skipped, Source, Unreadable
+from self_evolve.hosts.jsonl import BUFFER_BYTES
+
+HOST = "claude"
+
+
+def sources() -> Iterator[Source | Unreadable]:
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return sources_under(HOST, home / "projects", _is_transcript)
+
+
+def sources_in(path: Path) -> list[Source]:
+    with path.open("rb") as stream:
+        return [file_source(HOST, path)] if ROWS.recognises(stream) else []
+
+
+def read(source: Source, skipped: Skipped) -> Iterator[Event]:
+    with Path(source.path).open("rb", BUFFER_BYTES) as stream:
+        yield from Transcript(source).events(ROWS.records(stream, skipped))
+
+
+def _is_transcript(parts: tuple[str, ...]) -> bool:
+    """`<project>/<session>.jsonl`, or a subagent's file anywhere in the session's folder."""
+    return parts[-1].endswith(".jsonl") and (len(parts) == 2 or parts[-1].startswith("agent-"))

@@ -1,0 +1,43 @@
+"""Recovers the mid-turn prompts of releases that record them only as operations on the input queue."""
+
+import re
+
+from self_evolve.hosts.claude.records import Row, texts_in
+from self_evolve.hosts.claude.wording import typed_words
+from self_evolve.hosts.events import Turn
+from self_evolve.hosts.translate import derived_key
+
+_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+
+
+class InputQueue:
+    """A dequeued prompt comes back as a row. A removed one went straight to the model, with or without a row."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Turn] = []
+        self.removed: list[Turn] = []
+        """Prompts that will have had no row of their own, if none comes before the model's next message."""
+
+    def apply(self, row: Row, at: float) -> None:
+        text = typed_words(texts_in(row.content))
+        if row.operation == "enqueue":
+            key = derived_key("claude", row.timestamp and at, text)
+            self._waiting.append(Turn(key, at, text, "mid-turn", side_channel=True))
+        elif row.operation == "popAll":
+            self._waiting.clear()
+        elif self._waiting:
+            # Older releases do not say which entry left, and it is then the oldest.
+            place = next((place for place, turn in enumerate(self._waiting) if text and turn.text == text), 0)
+            turn = self._waiting.pop(place)
+            # The releases that give a reason also write a row for each prompt that reached the model.
+            if row.operation == "remove" and not row.reason and turn.text and not _COMMAND.match(turn.text):
+                self.removed.append(turn)
+
+    def forget(self, text: str) -> None:
+        """The words turned up in a row."""
+        self._waiting = [turn for turn in self._waiting if not text or turn.text != text]
+        self.removed = [turn for turn in self.removed if turn.text != text]
+
+    def take_removed(self) -> list[Turn]:
+        taken, self.removed = self.removed, []
+        return taken

@@ -1,0 +1,187 @@
+"""Turns the lines of one Codex rollout into events."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import structs
+
+from self_evolve.hosts.codex.calls import Calls
+from self_evolve.hosts.codex.records import CALLS, ENDS, OUTPUTS, Body, Line, text_in
+from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolResult, Turn
+from self_evolve.hosts.history import Source
+from self_evolve.hosts.translate import derived_key
+
+OUR_THREAD_SOURCE = "self_evolve"
+TOOL_ITEMS = {"CommandExecution", "FileChange", "McpToolCall", "DynamicToolCall", "CollabAgentToolCall"}
+
+_INJECTED = re.compile(
+    r"# AGENTS\.md instructions|<(?:environment_context|user_instructions|user_shell_command|user_action"
+    r"|turn_aborted|subagent_notification|hook_prompt|skill)[ >]"
+)
+_EDITOR_CONTEXT = re.compile(r"\A# (?:Context from my IDE|Files mentioned by).*## My request for Codex:", re.DOTALL)
+_SKILL = re.compile(r"<skill>\s*<name>(.+?)</name>")
+_FOLDER = re.compile(r"<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)", re.DOTALL)
+
+
+class Rollout:
+    """The older dialect has no ids, and its forks copy history under new times.
+
+    So in every dialect a prompt's key comes from its words and its place in the thread where the history began.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._at = source.modified
+        self._context = Context(Path(source.path).name.partition(".")[0], "")
+        self._meta: Body | None = None
+        self._origin: tuple[str, int | None] = (self._context.session, None)
+        self._calls = Calls()
+        self._prompts = 0
+        self._rolled_back = 0
+        self._sent: set[int] = set()
+        self._last_prompt = ("", "")
+        self._last_reply = ""
+        self._turn_key = ""
+        self._calls_in_turn = 0
+        self._skills_in_turn: set[str] = set()
+        self._prompts_in_task: int | None = None
+        self._just_denied = False
+
+    def events(self, lines: Iterable[Line]) -> Iterator[Event]:
+        announced = None
+        for line in lines:
+            if self._meta and self._meta.thread_source == OUR_THREAD_SOURCE:
+                return
+            if self._is_inherited(line):
+                continue
+            if line.timestamp:
+                self._at = line.timestamp.timestamp()
+            for event in self._translate(line):
+                if self._context != announced:
+                    yield (announced := self._context)
+                if isinstance(event, SkillLoad):
+                    # A long skill is read in several pieces.
+                    if event.name in self._skills_in_turn:
+                        continue
+                    self._skills_in_turn.add(event.name)
+                elif isinstance(event, ToolResult) and event.outcome == "denied":
+                    self._just_denied = True
+                yield event
+
+    def _is_inherited(self, line: Line) -> bool:
+        """A subagent's rollout starts with a copy of its parent's."""
+        own_start = self._meta.subagent_history_start_ordinal if self._meta else None
+        return own_start is not None and line.ordinal is not None and line.ordinal < own_start
+
+    def _translate(self, line: Line) -> Iterator[Event]:
+        kind, body = line.kind, line.payload or line
+        if kind in CALLS:
+            self._calls_in_turn += 1
+            self._just_denied = False
+            key = derived_key("codex", self._turn_key or self._origin, self._calls_in_turn, body.call_id)
+            yield from self._calls.begin(body, key, self._at)
+        elif kind in OUTPUTS:
+            yield from self._calls.finish(body)
+        elif kind in ENDS:
+            yield from self._calls.note_end(body)
+        elif kind == "message":
+            yield from self._message(body, enveloped=line.payload is not None)
+        elif kind == "session_meta":
+            self._begin_thread(body)
+        elif kind == "turn_context":
+            self._move(body.cwd)
+        else:
+            yield from self._event(body)
+
+    def _event(self, body: Body) -> Iterator[Event]:
+        match body:
+            case Body(type="user_message"):
+                yield from self._prompt(body.message, body.type)
+            case Body(type="agent_message"):
+                yield from self._reply(body.message)
+            case Body(item=Body(type="UserMessage") as item):
+                yield from self._prompt(text_in(item.content), item.type)
+            case Body(item=Body(type="AgentMessage") as item):
+                yield from self._reply(text_in(item.content))
+            case Body(item=Body() as item) if item.type in TOOL_ITEMS:
+                yield from self._calls.note_end(item)
+            case Body(type="task_started"):
+                self._prompts_in_task = 0
+            case Body(type="task_complete"):
+                self._prompts_in_task = None
+            case Body(type="turn_aborted"):
+                if body.reason == "interrupted" and not self._just_denied:
+                    yield Interrupt()
+                self._prompts_in_task = None
+                self._just_denied = False
+            case Body(type="thread_rolled_back"):
+                self._rolled_back += body.num_turns
+
+    def _begin_thread(self, meta: Body) -> None:
+        # A fork of the older dialect goes on to copy the first line of each of its ancestors.
+        copies_history = (self._meta or meta).history_mode != "paginated"
+        if self._meta is None or (copies_history and not self._prompts):
+            thread = (copies_history and meta.forked_from_id) or meta.id or self._context.session
+            self._origin = (thread, meta.history_base.end_ordinal_exclusive if meta.history_base else None)
+        if self._meta is None:
+            self._meta = meta
+            self._context = _context_of(meta, self._context.session)
+
+    def _move(self, folder: str | None) -> None:
+        if folder and folder != self._context.folder:
+            self._context = structs.replace(self._context, folder=folder)
+
+    def _message(self, message: Body, *, enveloped: bool) -> Iterator[Event]:
+        """What the model saw. In a rollout with envelopes, events repeat the prompts and replies among these."""
+        if message.role == "user":
+            text = text_in(message.content)
+            if skill := _SKILL.match(text):
+                yield SkillLoad(skill[1])
+            elif not enveloped:
+                if folder := _FOLDER.match(text):
+                    self._move(folder[1])
+                yield from self._prompt(text, message.type)
+        elif message.role == "assistant" and not enveloped:
+            yield from self._reply(text_in(message.content))
+
+    def _prompt(self, text: str, record_type: str) -> Iterator[Turn]:
+        text = _EDITOR_CONTEXT.sub("", text.strip()).strip()
+        last_type, last_text = self._last_prompt
+        if _INJECTED.match(text) or (text == last_text and last_type not in ("", record_type)):
+            return
+        point = hash((self._prompts - self._rolled_back, text))
+        self._turn_key = derived_key("codex", self._origin, self._prompts, text)
+        if not self._context.subagent:
+            via: Literal["prompt", "mid-turn"] = "mid-turn" if self._prompts_in_task else "prompt"
+            yield Turn(self._turn_key, self._at, text, via, resent=point in self._sent)
+        self._sent.add(point)
+        self._prompts += 1
+        if self._prompts_in_task is not None:
+            self._prompts_in_task += 1
+        self._last_prompt, self._last_reply = (record_type, text), ""
+        self._calls_in_turn = 0
+        self._skills_in_turn.clear()
+        self._just_denied = False
+
+    def _reply(self, text: str) -> Iterator[Reply]:
+        if text and text != self._last_reply:
+            self._last_reply = text
+            yield Reply(text)
+
+
+def _context_of(meta: Body, unnamed: str) -> Context:
+    source = meta.source
+    subagent = meta.thread_source == "subagent" or (isinstance(source, dict) and "custom" not in source)
+    headless = (
+        source in ("exec", "mcp")
+        or meta.originator == "codex_exec"
+        or meta.thread_source not in (None, "user", "subagent")
+    )
+    match source:
+        case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
+            session = meta.session_id or parent
+        case _:
+            session = (subagent and (meta.session_id or meta.parent_thread_id)) or meta.id or unnamed
+    remote = meta.git.repository_url if meta.git else ""
+    return Context(session, meta.cwd or "", headless, subagent, remote or "")

@@ -1,0 +1,29 @@
+"""Copilot CLI's history: a file of events for each session."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from self_evolve.hosts.copilot.records import LINES
+from self_evolve.hosts.copilot.session import Session
+from self_evolve.hosts.events import Event
+from self_evolve.hosts.files import file_source, sources_under
+from self_evolve.hosts.history import Skipped, Source, Unreadable
+from self_evolve.hosts.jsonl import BUFFER_BYTES
+
+HOST = "copilot"
+
+
+def sources() -> Iterator[Source | Unreadable]:
+    home = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+    return sources_under(HOST, home / "session-state", lambda parts: parts[1:] == ("events.jsonl",), depth=2)
+
+
+def sources_in(path: Path) -> list[Source]:
+    with path.open("rb") as stream:
+        return [file_source(HOST, path)] if LINES.recognises(stream) else []
+
+
+def read(source: Source, skipped: Skipped) -> Iterator[Event]:
+    with Path(source.path).open("rb", BUFFER_BYTES) as stream:
+        yield from Session(source).events(LINES.records(stream, skipped))

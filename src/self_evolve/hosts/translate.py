@@ -1,0 +1,89 @@
+"""What every reader needs to turn a host's records into events."""
+
+import re
+from hashlib import blake2b
+
+from msgspec import Struct, field
+
+from self_evolve.hosts.events import ToolResult
+
+MAX_ERROR_CHARS = 600
+_GAP = "\n…\n"
+_SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da)?sh|pwsh|powershell|cmd)(?:\.exe)?", re.IGNORECASE)
+_SCRIPT_FLAGS = {"-c", "-lc", "-Command", "/c"}
+_PATCHED_FILE = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:\n|\\n|$)")
+
+
+class Arguments(Struct, gc=False):
+    """The arguments that can be a call's subject. Anyone can add a tool, so each may be of any type."""
+
+    command: object = None
+    cmd: object = None
+    file_path: object = None
+    file_path_camel: object = field(default=None, name="filePath")
+    notebook_path: object = None
+    pattern: object = None
+    path: object = None
+    url: object = None
+    query: object = None
+    skill: object = None
+    name: object = None
+
+
+AnyArguments = Arguments | str | list[object] | None
+
+
+def command_line(command: object) -> str:
+    """A command given as a line or as an argument list, without the shell that was started to run it."""
+    if not isinstance(command, list):
+        return command if isinstance(command, str) else ""
+    words = [str(word) for word in command]
+    if len(words) >= 3 and words[-2] in _SCRIPT_FLAGS and _SHELL.fullmatch(words[0]):
+        return words[-1]
+    return " ".join(words)
+
+
+def subject_of(arguments: AnyArguments, *, shell: bool = False) -> str:
+    if not isinstance(arguments, Arguments):
+        return patched_file(arguments) if isinstance(arguments, str) else ""
+    if shell:
+        return command_line(arguments.command or arguments.cmd)
+    subject = (
+        arguments.file_path
+        or arguments.file_path_camel
+        or arguments.notebook_path
+        or arguments.pattern
+        or arguments.path
+        or arguments.url
+        or arguments.query
+        or arguments.skill
+        or arguments.name
+    )
+    return subject if isinstance(subject, str) else ""
+
+
+def patched_file(patch: str) -> str:
+    found = _PATCHED_FILE.search(patch)
+    return found[1] if found else ""
+
+
+def failure(call: str, output: str) -> ToolResult:
+    """Keeps the start and the end of the output: tools name the cause in one or the other."""
+    error = output.strip()
+    if len(error) > MAX_ERROR_CHARS:
+        kept = (MAX_ERROR_CHARS - len(_GAP)) // 2
+        # Words are kept whole, because the scrubber would not recognise what is left of a secret that was cut.
+        start = re.sub(r"\S+\Z", "", error[: kept + 1])[:kept]
+        end = re.sub(r"\A\S+", "", error[-kept - 1 :])[-kept:]
+        error = start.rstrip() + _GAP + end.lstrip()
+    return ToolResult(call, "failed", error)
+
+
+def folder_name(path: str) -> str:
+    """The last part of a path from any system, which need not be this one."""
+    return re.split(r"[/\\]", path.strip().rstrip("/\\"))[-1]
+
+
+def derived_key(host: str, *facts: object) -> str:
+    """A key for an event to which the host gives no lasting id."""
+    return f"{host}:{blake2b(repr(facts).encode(), digest_size=16).hexdigest()}"
