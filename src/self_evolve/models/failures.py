@@ -4,14 +4,14 @@ import os
 import re
 
 from self_evolve.errors import Problem
+from self_evolve.text.scrub import SECRET, scrub
+from self_evolve.text.visible import without_controls
 
 _CHOOSE_ANOTHER = "choose another model with `self-evolve model SPEC`"
 _LONGEST_QUOTE = 240
 _LONGEST_COMPLAINT = 8000
 _SHORTEST_ECHO = 20
-_COLOUR = re.compile(r"\x1b\[[\d;]*\w")
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-_KEY_LIKE = re.compile(r"(?=[\w*+=-]*[\d*])[\w*+=-]{24,}|\bsk-\S+|(?<=[Bb]earer )\S+|(?<=://)[^/\s]+(?=@)")
 
 
 def timed_out(name: str, timeout: float) -> Problem:
@@ -57,6 +57,10 @@ def failed(name: str, cause: str, *, retryable: bool = True) -> Problem:
     )
 
 
+def used_tool(name: str) -> Problem:
+    return failed(name, "the model tried to use a tool, so its answer was discarded")
+
+
 def from_status(name: str, status: int | None, cause: str, how_to_log_in: str) -> Problem:
     """The problem that a provider's HTTP status stands for. Without a status, the call may be worth repeating."""
     if status in (401, 403):
@@ -68,20 +72,20 @@ def from_status(name: str, status: int | None, cause: str, how_to_log_in: str) -
 
 def with_quote(cause: str, complaint: str, prompt: str) -> str:
     """`cause`, followed by the end of another program's complaint, minus keys and any line that echoes the prompt."""
-    plain = without_keys(_COLOUR.sub("", complaint[-_LONGEST_COMPLAINT:]))
+    plain = without_keys(without_controls(complaint[-_LONGEST_COMPLAINT:]))
     lines = (" ".join(line.split())[:_LONGEST_QUOTE] for line in plain.splitlines()[-20:])
-    spaced_prompt = " ".join(prompt.split())
-    own_words = [line for line in lines if line and line.isprintable() and not _echoes(line, spaced_prompt)]
-    quote = " ".join(own_words[-3:])[-_LONGEST_QUOTE:]
+    spaced_prompt = " ".join(without_keys(prompt).split())
+    own_words = [line for line in lines if line and not _echoes(line, spaced_prompt)]
+    quote = " ".join(own_words[-3:])[-_LONGEST_QUOTE:].rstrip(".")
     return f"{cause} ({quote})" if quote else cause
 
 
 def without_keys(text: str) -> str:
     """Hides the secrets in our environment and whatever looks like one: a provider may quote the key it refused."""
     for variable, value in os.environ.items():
-        if _SECRET_NAME.search(variable) and len(value) >= 6:
-            text = text.replace(value, "[hidden]")
-    return _KEY_LIKE.sub("[hidden]", text)
+        if _SECRET_NAME.search(variable) and len(value) >= 6 and not value.isdigit():
+            text = text.replace(value, SECRET)
+    return scrub(text)
 
 
 def _echoes(line: str, prompt: str) -> bool:

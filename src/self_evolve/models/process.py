@@ -1,6 +1,8 @@
 """Runs one child process to its end or to a deadline, and leaves none of its processes behind."""
 
+import mmap
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -34,15 +36,21 @@ def run_child(
     *,
     name: str,
     timeout: float,
+    started: float | None = None,
     stdin: str = "",
     variables: Mapping[str, str] | None = None,
     folder: Path | None = None,
+    stop_at: re.Pattern[bytes] | None = None,
 ) -> Finished:
     """Run a shell line or an argument list, with `variables` added to our environment. Errors call it `name`.
+
+    `timeout` counts from `started`, a `time.monotonic` reading, or else from now. A child that prints a match of
+    `stop_at` is ended early, and its output so far is returned.
 
     A timeout, too much output, Ctrl-C, SIGTERM and SIGHUP each end the whole process tree. Python delivers signals
     to the main thread only, so a child that another thread started runs on to its deadline.
     """
+    deadline = (started or time.monotonic()) + timeout
     environment = {**os.environ, **(variables or {}), "SELF_EVOLVE_INTERNAL": "1"}
     if folder:
         environment["PWD"] = str(folder)
@@ -65,23 +73,29 @@ def run_child(
             except OSError as error:
                 raise failures.not_found(name, error.strerror) from None
             try:
-                exit_code = _wait(child, (stdout, stderr), name, timeout)
+                while _is_worth_waiting_for(child, (stdout, stderr), name, stop_at):
+                    if time.monotonic() >= deadline:
+                        raise failures.timed_out(name, timeout)
             finally:
                 _end_tree(child)
-        return Finished(exit_code, _text(stdout), _text(stderr))
+        return Finished(child.returncode, _text(stdout), _text(stderr))
 
 
-def _wait(child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], name: str, timeout: float) -> int:
-    deadline = time.monotonic() + timeout
-    while True:
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_POLL_SECONDS)
-        if sum(os.fstat(output.fileno()).st_size for output in outputs) > MAX_OUTPUT_BYTES:
+def _is_worth_waiting_for(
+    child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], name: str, stop_at: re.Pattern[bytes] | None
+) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_POLL_SECONDS)
+    for output in outputs:
+        size = os.fstat(output.fileno()).st_size
+        if size > MAX_OUTPUT_BYTES:
             raise failures.failed(name, f"it printed more than {MAX_OUTPUT_BYTES // 2**20} MB")
-        if child.returncode is not None:
-            return child.returncode
-        if time.monotonic() >= deadline:
-            raise failures.timed_out(name, timeout)
+        if size and stop_at:
+            # Mapped, because reading would move the position at which the child writes.
+            with mmap.mmap(output.fileno(), size, access=mmap.ACCESS_READ) as printed:
+                if stop_at.search(printed):
+                    return False
+    return child.returncode is None
 
 
 def _end_tree(child: subprocess.Popen[bytes]) -> None:

@@ -1,0 +1,80 @@
+"""Claude Code as a plain model."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
+
+# Aliases, which the host resolves for whichever provider it uses. `strong` is the person's usual model, because not
+# every plan has Opus.
+_TIER_MODELS = {"cheap": "haiku", "gate": "sonnet"}
+_FLAGS = (
+    *("--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+    # Safe mode drops hooks, plugins, skills and CLAUDE.md; unlike --bare, it keeps the login.
+    *("--safe-mode", "--strict-mcp-config", "--tools", "", "--max-turns", "1", "--system-prompt", SYSTEM_PROMPT),
+)
+_VARIABLES = {
+    # Otherwise an @path in quoted text sends that file to the model, tools or no tools.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    # The default is ten, with growing delays, even for a refused login.
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+}
+_LOGIN_VARIABLES = (
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+    *("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
+)
+_ERROR_STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429}
+
+
+class _Block(Struct):
+    type: str
+
+
+class _Message(Struct):
+    content: list[_Block]
+
+
+class _Event(Struct):
+    type: str
+    subtype: str = ""
+    message: _Message | None = None
+    error: str | None = None
+    result: str | None = None
+    is_error: bool = False
+    api_error_status: int | None = None
+
+
+class ClaudeModel(HostModel):
+    program = "claude"
+    usual_provider = "Anthropic"
+    how_to_log_in = "Log in with `claude auth login`"
+
+    def seems_logged_in(self) -> bool:
+        moved = os.environ.get("CLAUDE_CONFIG_DIR")
+        folder = Path(moved or Path.home() / ".claude")
+        # On macOS the token is in the keychain, and only the account is on disk.
+        state = text_or_nothing(Path(moved or Path.home(), ".claude.json"))
+        settings = text_or_nothing(folder / "settings.json")
+        return (
+            any(map(os.environ.get, _LOGIN_VARIABLES))
+            or (folder / ".credentials.json").exists()
+            or any(f'"{key}"' in state for key in ("oauthAccount", "primaryApiKey"))
+            or any(f'"{key}"' in settings for key in ("apiKeyHelper", *_LOGIN_VARIABLES))
+        )
+
+    def ask(self, call: Call, prompt: str) -> Outcome:
+        model = self.model or _TIER_MODELS.get(call.tier)
+        choice = ("--model", model) if model else ()
+        outcome = Outcome(call.run(*_FLAGS, *choice, stdin=prompt, variables=_VARIABLES))
+        for event in json_lines(outcome.finished.stdout, _Event):
+            if event.type == "assistant" and event.message:
+                outcome.used_tool |= any(block.type.endswith("tool_use") for block in event.message.content)
+                outcome.status = _ERROR_STATUSES.get(event.error or "")
+            elif event.type == "result" and event.is_error:
+                outcome.error = event.result or event.subtype
+                outcome.status = event.api_error_status or outcome.status
+            elif event.type == "result":
+                outcome.answer = event.result or ""
+        return outcome

@@ -1,0 +1,96 @@
+"""Copilot CLI as a plain model."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, text_or_nothing
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.models import failures
+
+_FLAGS = (
+    # An empty list would leave every tool on; a name that matches none removes them all, and the skills too.
+    *("--available-tools=none", "--disable-builtin-mcps", "--no-custom-instructions", "--no-ask-user"),
+    *("--no-remote-export", "--output-format", "json"),
+)
+_LOGIN_VARIABLES = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL")
+_CUSTOMISATIONS = ("hooks", "installedPlugins", "installed_plugins", "enabledPlugins", "extraKnownMarketplaces")
+_STRING_OR_JSONC_EXTRA = re.compile(r"""("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[]}])""", re.DOTALL)
+_TOOL_CALL = re.compile(rb'"type":"tool.execution_start"')
+_ERROR_STATUSES = {"authentication": 401, "authorization": 403, "quota": 402, "rate_limit": 429}
+
+
+class _Data(Struct, rename="camel"):
+    content: str = ""
+    tool_requests: list[Raw] = []
+    message: str = ""
+    error_type: str = ""
+    status_code: int | None = None
+
+
+class _Event(Struct):
+    type: str
+    data: _Data = field(default_factory=_Data)
+
+
+class CopilotModel(HostModel):
+    """Every tier is the person's usual model: which others exist, and which take an effort, depends on the plan."""
+
+    program = "copilot"
+    usual_provider = "GitHub"
+    how_to_log_in = "Log in with `copilot login`, or set COPILOT_GITHUB_TOKEN"
+
+    def seems_logged_in(self) -> bool:
+        state = text_or_nothing(_real_home() / "config.json")
+        return any(map(os.environ.get, _LOGIN_VARIABLES)) or bool(re.search(r'"login"\s*:', state))
+
+    def ask(self, call: Call, prompt: str) -> Outcome:
+        variables = {
+            "COPILOT_HOME": str(_throwaway_home(call.scratch / "copilot")),
+            # Otherwise oh-my-copilot reviews our call as if it were the person's session.
+            "OMP_MEMORY_MODE": "off",
+        }
+        choice = ("--model", self.model) if self.model else ()
+        outcome = Outcome(call.run(*_FLAGS, *choice, stdin=prompt, variables=variables, stop_at=_TOOL_CALL))
+        for event in json_lines(outcome.finished.stdout, _Event):
+            if event.type == "assistant.message":
+                outcome.answer = event.data.content
+                outcome.used_tool |= bool(event.data.tool_requests)
+            elif event.type == "session.error":
+                outcome.error = event.data.message or event.data.error_type
+                outcome.status = event.data.status_code or _ERROR_STATUSES.get(event.data.error_type)
+        if "No authentication information" in outcome.finished.stderr:
+            outcome.status = 401
+        return outcome
+
+
+def _real_home() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+
+
+def _throwaway_home(folder: Path) -> Path:
+    """No flag stops Copilot from recording and indexing a session, so it gets a home that is deleted afterwards.
+
+    The login and the choice of model are copied in, not linked, because Copilot rewrites these files.
+    """
+    folder.mkdir(mode=0o700)
+    for name, ours in {"config.json": {}, "settings.json": {"disableAllHooks": True}}.items():
+        theirs = {key: value for key, value in _settings_in(_real_home() / name).items() if key not in _CUSTOMISATIONS}
+        (folder / name).write_text(json.dumps(theirs | ours))
+    if providers := text_or_nothing(_real_home() / "providers.json"):
+        (folder / "providers.json").write_text(providers, encoding="utf-8")
+    return folder
+
+
+def _settings_in(path: Path) -> dict[str, object]:
+    """Copilot allows comments and trailing commas. It takes two passes when a comment follows such a comma."""
+    text = text_or_nothing(path).removeprefix("\ufeff")
+    plain = _STRING_OR_JSONC_EXTRA.sub(r"\1", _STRING_OR_JSONC_EXTRA.sub(r"\1", text))
+    try:
+        return msgspec.json.decode(plain.strip() or "{}", type=dict[str, object])
+    except msgspec.DecodeError:
+        raise failures.failed(HOSTS["copilot"], f"{path} is not valid JSON", retryable=False) from None

@@ -1,0 +1,131 @@
+"""OpenCode as a plain model."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
+from self_evolve.models import failures
+
+_AGENT = "self-evolve-plain-model"
+_VARIABLES = {
+    "OPENCODE_DB": ":memory:",
+    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
+    "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_SHARE": "1",
+}
+# After any other end of a step, OpenCode asks again at once and without limit: ten paid requests a second.
+_UNFINISHED_STEP = re.compile(rb'"reason":"(?!stop")[^"]*".*\n')
+
+
+class _Config(Struct):
+    model: str = ""
+    small_model: str = ""
+    mcp: dict[str, Raw] = {}
+
+
+class _Part(Struct):
+    text: str = ""
+    reason: str = ""
+
+
+class _ErrorData(Struct, rename="camel"):
+    message: str = ""
+    status_code: int | None = None
+
+
+class _Error(Struct):
+    name: str
+    data: _ErrorData = field(default_factory=_ErrorData)
+
+
+class _Event(Struct):
+    type: str
+    part: _Part = field(default_factory=_Part)
+    error: _Error | None = None
+
+
+class OpenCodeModel(HostModel):
+    program = "opencode"
+    usual_provider = None
+    how_to_log_in = "Log in with `opencode auth login`"
+
+    _config: _Config | None = None
+    """Read once, since each start of OpenCode takes seconds."""
+
+    def seems_logged_in(self) -> bool:
+        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
+        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+        return '"type"' in text_or_nothing(data / "auth.json") or any(
+            '"provider"' in text_or_nothing(config / name) for name in ("opencode.json", "opencode.jsonc")
+        )
+
+    def ask(self, call: Call, prompt: str) -> Outcome:
+        config = self._config = self._config or _read_config(call)
+        model = self.model or (_cheap_model(config) if call.tier == "cheap" else None)
+        # Without --title, it spends a second request on making one up.
+        flags = ("--pure", "--format", "json", "--title", _AGENT, "--agent", _AGENT, "--dir", str(call.folder))
+        choice = ("--model", model) if model else ()
+        variables = _VARIABLES | {"OPENCODE_CONFIG_CONTENT": _overrides(call, config)}
+        if not os.environ.get("OPENCODE_CONFIG_DIR"):
+            variables["OPENCODE_CONFIG_DIR"] = str(_folder_that_hides_instructions(call.scratch / "config"))
+        outcome = Outcome(call.run("run", *flags, *choice, stdin=prompt, variables=variables, stop_at=_UNFINISHED_STEP))
+        for event in json_lines(outcome.finished.stdout, _Event):
+            if event.type == "text":
+                outcome.answer += event.part.text
+            elif event.type == "tool_use":
+                outcome.used_tool = True
+            elif event.type == "step_finish" and event.part.reason != "stop":
+                outcome.error = f"the reply broke off; reason: {event.part.reason}"
+            elif event.error:
+                outcome.error = event.error.data.message or event.error.name
+                outcome.status = 401 if event.error.name == "ProviderAuthError" else event.error.data.status_code
+        return outcome
+
+
+def _read_config(call: Call) -> _Config:
+    printed = call.run("debug", "config", "--pure", variables=_VARIABLES)
+    try:
+        return msgspec.json.decode(printed.stdout, type=_Config)
+    except msgspec.DecodeError:
+        # Its complaint is not quoted, because it reprints the config file, keys and all.
+        raise failures.failed(call.name, "`opencode debug config` failed", retryable=False) from None
+
+
+def _cheap_model(config: _Config) -> str | None:
+    """The person's own small model, unless it would take the excerpts to a second provider."""
+    same_provider = config.small_model.partition("/")[0] == config.model.partition("/")[0]
+    return config.small_model if config.small_model and same_provider else None
+
+
+def _folder_that_hides_instructions(folder: Path) -> Path:
+    """Its empty AGENTS.md takes the place of the person's own."""
+    (folder / "node_modules").mkdir(parents=True)
+    (folder / "AGENTS.md").touch()
+    # OpenCode fetches its plugin library from npm into every config folder that does not claim to have it.
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    (folder / "package-lock.json").write_text(json.dumps(lock))
+    return folder
+
+
+def _overrides(call: Call, config: _Config) -> str:
+    try:
+        theirs = msgspec.json.decode(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}", type=dict[str, object])
+    except msgspec.DecodeError:
+        # Dropping it could send the excerpts to a provider that the person has overridden.
+        raise failures.failed(call.name, "OPENCODE_CONFIG_CONTENT is not plain JSON", retryable=False) from None
+    ours = {
+        "agent": {_AGENT: {"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}}},
+        # If --agent were ever not found, OpenCode would only warn, and run the default agent with its tools.
+        "default_agent": _AGENT,
+        "mcp": {name: {"enabled": False} for name in config.mcp},
+        "share": "disabled",
+        "snapshot": False,
+    }
+    return json.dumps(theirs | ours)

@@ -1,0 +1,141 @@
+"""What it takes to use any host as a model without tools, on the person's own login."""
+
+import re
+import shutil
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+import msgspec
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.models import failures
+from self_evolve.models.base import Tier
+from self_evolve.models.process import Finished, run_child
+
+SYSTEM_PROMPT = (
+    "You are a text-analysis function. You have no tools and nobody can answer a question. "
+    "Follow the request, and reply with exactly what it asks for."
+)
+# A host runs a prompt that starts with / or ! as a command.
+_OPENING = "Answer this request without using any tool.\n\n"
+
+_Event = TypeVar("_Event")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One use of a host. Both folders are private and are deleted afterwards."""
+
+    name: str
+    program: str
+    tier: Tier
+    timeout: float
+    scratch: Path
+    folder: Path
+    """Where the host runs. It stays empty, so that the host finds no project."""
+    started: float = field(default_factory=time.monotonic)
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: str = "",
+        variables: Mapping[str, str] | None = None,
+        stop_at: re.Pattern[bytes] | None = None,
+    ) -> Finished:
+        """Every run shares the call's one deadline."""
+        return run_child(
+            [self.program, *arguments],
+            name=self.name,
+            timeout=self.timeout,
+            started=self.started,
+            stdin=stdin,
+            variables=variables,
+            folder=self.folder,
+            stop_at=stop_at,
+        )
+
+
+@dataclass
+class Outcome:
+    """What a host's output says."""
+
+    finished: Finished
+    answer: str = ""
+    used_tool: bool = False
+    error: str = ""
+    status: int | None = None
+    """The provider's HTTP status, or 401 where the host says that nobody is logged in."""
+
+
+@dataclass
+class HostModel(ABC):
+    model: str | None
+    """The model that the person named, which then serves every tier."""
+
+    program: ClassVar[str]
+    usual_provider: ClassVar[str | None]
+    how_to_log_in: ClassVar[str]
+
+    @abstractmethod
+    def seems_logged_in(self) -> bool:
+        """Judged from files and variables, without starting the host."""
+
+    @abstractmethod
+    def ask(self, call: Call, prompt: str) -> Outcome: ...
+
+    @property
+    def name(self) -> str:
+        return HOSTS[self.program]
+
+    @property
+    def destination(self) -> str:
+        provider = f"the provider that your {self.name} is set up with"
+        if self.usual_provider:
+            provider += f" ({self.usual_provider}, unless you changed it)"
+        return f"{self.model} at {provider}" if self.model else provider
+
+    def complete(self, prompt: str, *, tier: Tier, timeout: float) -> str:
+        program = shutil.which(self.program)
+        if not program:
+            raise failures.not_found(self.name, f"there is no `{self.program}` on PATH")
+        with tempfile.TemporaryDirectory(prefix="self-evolve-model-", ignore_cleanup_errors=True) as scratch:
+            folder = Path(scratch, "empty")
+            folder.mkdir()
+            call = Call(self.name, str(Path(program).absolute()), tier, timeout, Path(scratch), folder)
+            outcome = self.ask(call, _OPENING + prompt)
+        if problem := self._problem(outcome, prompt):
+            raise problem
+        return outcome.answer.strip()
+
+    def _problem(self, outcome: Outcome, prompt: str) -> Problem | None:
+        exit_code = outcome.finished.exit_code
+        if outcome.used_tool:
+            return failures.used_tool(self.name)
+        if outcome.error or exit_code:
+            cause = "the call failed" if outcome.error else f"it exited with code {exit_code}"
+            cause = failures.with_quote(cause, outcome.error or outcome.finished.stderr, prompt)
+            return failures.from_status(self.name, outcome.status, cause, self.how_to_log_in)
+        if not outcome.answer.strip():
+            return failures.failed(self.name, "it ended without an answer")
+        return None
+
+
+def json_lines(output: str, event_type: type[_Event]) -> Iterator[_Event]:
+    """Hosts mix notices into their events. Not `splitlines`, which would also split at U+2028 inside a string."""
+    for line in output.split("\n"):
+        with suppress(msgspec.DecodeError):
+            yield msgspec.json.decode(line, type=event_type)
+
+
+def text_or_nothing(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
