@@ -1,0 +1,200 @@
+"""Small edits to a skill or instruction file. Bytes in, bytes out, and every byte outside the edit stays.
+
+An edit is spliced into the text and the result is parsed again. If the parser does not then see exactly the intended
+change, nothing is returned: that is what keeps given text from becoming structure.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+import yaml
+
+from self_evolve.errors import Problem
+from self_evolve.skills.frontmatter import Value, body_start, read_frontmatter
+from self_evolve.skills.outline import Block, outline, split_lines
+
+_FOLD_WIDTH = 100
+_LINE_END = re.compile(r"\r?\n")
+
+
+def new_skill(name: str, description: str, body: str) -> bytes:
+    if not name.strip() or not description.strip():
+        raise _cannot_edit("A skill needs a name and a description.")
+    head = f"---\nname: {_one_line(name.strip())}\ndescription: {_one_line(description.strip())}\n---\n"
+    body = _LINE_END.sub("\n", body).lstrip("\n").rstrip()
+    return _encode(f"{head}\n{body}\n" if body else head)
+
+
+def set_description(data: bytes, text: str) -> bytes:
+    """Keeps the value's style (plain, quoted, folded or literal) where that style can hold the new text."""
+    source, text = _decode(data), text.strip()
+    before = read_frontmatter(source)
+    if not text:
+        raise _cannot_edit("The new description is empty.")
+    if not before.end:
+        raise _cannot_edit(before.error)
+    old = before.values.get("description")
+    if old and old.text.strip() == text and not before.error:
+        return data
+    for edited in _with_description(source, old, before.end, text):
+        after = read_frontmatter(edited)
+        new = after.values.get("description")
+        # Compared as text, because `.nan` does not equal itself.
+        others_kept = repr(after.fields | {"description": ""}) == repr(before.fields | {"description": ""})
+        if not after.error and new and new.text.strip() == text and others_kept:
+            return _encode(edited)
+    raise _cannot_edit(before.error or "The description cannot be changed without changing another field.")
+
+
+def add_bullets(data: bytes, bullets: Sequence[str], heading: str | None) -> bytes:
+    """Adds to the last bullet list under `heading`, or to the end of the file for None. A missing section is made."""
+    source = _decode(data)
+    items = [_as_item(bullet) for bullet in bullets]
+    if not items:
+        return data
+    start, newline = body_start(source), _newline(source)
+    lines, blocks = split_lines(source[start:]), outline(source[start:])
+    at, added = _bullet_lines(lines, blocks, items, heading)
+    above, below = source[:start] + "".join(lines[:at]), "".join(lines[at:])
+    if not above.strip("\ufeff \t\r\n") or (at and not lines[at - 1].strip()):
+        added = added if added[0] else added[1:]
+    addition = newline.join(added)
+    ends_mid_line = above.lstrip("\ufeff") and not above.endswith(("\n", "\r"))
+    addition = newline + addition if ends_mid_line else addition + newline
+    # Without a blank line, a paragraph right below would become part of the last bullet.
+    for gap in ("", newline):
+        edited = above + addition + gap + below
+        if body_start(edited) - start in {0, len(newline)} and _gained(blocks, edited[body_start(edited) :], items):
+            return _encode(edited)
+    raise _cannot_edit("The bullets would land inside an unclosed comment or another block.")
+
+
+def replace_text(data: bytes, old: str, new: str) -> bytes:
+    """Replaces the one place in the body where `old` occurs. Line ends in both texts stand for the file's own."""
+    source = _decode(data)
+    if not old.strip():
+        raise _cannot_edit("The text to replace is empty.")
+    start = body_start(source)
+    pattern = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, _LINE_END.split(old))))
+    found = pattern.search(source, start)
+    if not found:
+        raise _cannot_edit("The text to replace is not in the body of the file.")
+    if pattern.search(source, found.start() + 1):
+        raise _cannot_edit("The text to replace occurs more than once.")
+    edited = source[: found.start()] + _newline(source).join(_LINE_END.split(new)) + source[found.end() :]
+    if body_start(edited) != start:
+        raise _cannot_edit("The replacement would turn part of the body into frontmatter.")
+    return _encode(edited)
+
+
+def headings(data: bytes) -> list[str]:
+    source = _decode(data)
+    return [block.texts[0] for block in outline(source[body_start(source) :]) if block.kind == "heading"]
+
+
+def _with_description(source: str, old: Value | None, frontmatter_end: int, text: str) -> Iterator[str]:
+    """The file with the new description, in the old style first."""
+    newline = _newline(source)
+    if old is None:
+        yield f"{source[:frontmatter_end]}description: {_one_line(text)}{newline}{source[frontmatter_end:]}"
+        return
+    written, above, below = source[old.start : old.end], source[: old.start], source[old.end :]
+    if above.endswith(":"):
+        above += " "
+    if written.startswith((">", "|")) and _needs_no_escapes(text.replace("\n", " ")):
+        yield above + _block_like(written, text, newline) + below
+    if written.startswith("'") and _needs_no_escapes(text):
+        yield above + "'" + text.replace("'", "''") + "'" + below
+    if not written.startswith('"'):
+        yield above + _one_line(text) + below
+    yield above + _double_quoted(text) + below
+
+
+def _block_like(written: str, text: str, newline: str) -> str:
+    header, *old_lines = _LINE_END.split(written)
+    indent = next((line[: len(line) - len(line.lstrip(" "))] for line in old_lines if line.strip()), "  ")
+    lines = text.split("\n")
+    if header.startswith(">") and len(lines) == 1:
+        lines = textwrap.wrap(text, _FOLD_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return newline.join([header, *(indent + line if line else "" for line in lines)])
+
+
+def _one_line(text: str) -> str:
+    is_plain = text[0].isalpha() and _needs_no_escapes(text) and not re.search(r":( |$)| #", text)
+    return text if is_plain and yaml.safe_load(text) == text else _double_quoted(text)
+
+
+def _needs_no_escapes(text: str) -> bool:
+    # Some readers end the frontmatter at the first "---", wherever it stands.
+    return text.isprintable() and "---" not in text
+
+
+def _double_quoted(text: str) -> str:
+    quoted = yaml.safe_dump(text, default_style='"', allow_unicode=True, width=float("inf"))
+    return quoted.rstrip("\n").replace("---", r"-\x2D\x2D")
+
+
+def _as_item(bullet: str) -> str:
+    """One line that Markdown reads as a paragraph, even if it starts like a heading, fence or list."""
+    text = " ".join(bullet.replace("\0", "").split()).removeprefix("- ")
+    if not text:
+        raise _cannot_edit("A bullet is empty.")
+    if [(block.kind, block.texts) for block in outline(text)] == [("paragraph", [text])] and text.strip("-* "):
+        return text
+    return re.sub(r"^\d*", lambda digits: digits[0] + "\\", text)
+
+
+def _bullet_lines(
+    lines: list[str], blocks: list[Block], items: list[str], heading: str | None
+) -> tuple[int, list[str]]:
+    """The line before which to insert, and the lines to insert there."""
+    title = re.sub(r"^#+ ", "", " ".join((heading or "").split()))
+    section = _section(blocks, title) if title else blocks[-1:]
+    lists = [block for block in section if block.kind == "bullet_list"]
+    if lists:
+        first_line = lines[lists[-1].start]
+        marker = first_line[: first_line.index(lists[-1].markup) + 1]
+        return lists[-1].end, [f"{marker} {item}" for item in items]
+    last = next(reversed(section or blocks), None)
+    closing_fence = [last.markup] if last and last.is_open_fence else []
+    new_heading = [f"## {title}", ""] if title and not section else []
+    return last.end if last else len(lines), [*closing_fence, "", *new_heading, *(f"- {item}" for item in items)]
+
+
+def _section(blocks: list[Block], title: str) -> list[Block]:
+    """The heading and what follows it, up to the next heading of any level."""
+    starts = [number for number, block in enumerate(blocks) if block.kind == "heading"]
+    for start, end in zip(starts, [*starts[1:], len(blocks)], strict=False):
+        if " ".join(blocks[start].texts[0].split()).casefold() == title.casefold():
+            return blocks[start:end]
+    return []
+
+
+def _gained(before: list[Block], body: str, items: list[str]) -> bool:
+    def listed(blocks: list[Block]) -> list[str]:
+        return [text for block in blocks if block.kind == "bullet_list" for text in block.texts]
+
+    return sorted(listed(outline(body))) == sorted(listed(before) + items)
+
+
+def _newline(source: str) -> str:
+    return "\r\n" if source.count("\r\n") * 2 > source.count("\n") else "\n"
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise _cannot_edit("The file is not UTF-8 text.") from error
+
+
+def _encode(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise _cannot_edit("The new text is not valid Unicode.") from error
+
+
+def _cannot_edit(reason: str) -> Problem:
+    return Problem("CANNOT_EDIT", f"{reason} Nothing was changed.", "Make this change by hand, or draft it again.")

@@ -1,0 +1,46 @@
+"""The top-level blocks of a Markdown text, with the lines that each one covers."""
+
+import re
+from functools import cache
+
+from markdown_it import MarkdownIt
+from msgspec import Struct
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+class Block(Struct, frozen=True):
+    kind: str
+    """markdown-it's name for it: heading, bullet_list, paragraph, fence and so on."""
+    start: int
+    end: int
+    """The line after its last line that is not blank."""
+    markup: str
+    texts: list[str]
+    """A heading's title, or the paragraphs of a list's own items."""
+    is_open_fence: bool
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends, counted as Markdown does; `str.splitlines` also splits at form feeds and the like."""
+    return _LINE.findall(text)
+
+
+def outline(text: str) -> list[Block]:
+    lines = split_lines(text)
+    blocks: list[Block] = []
+    for token in _parser().parse(text):
+        if token.level == 0 and token.map:
+            start, end = token.map[0], min(token.map[1], len(lines))
+            is_open_fence = token.type == "fence" and len(split_lines(token.content)) >= end - start - 1
+            while not is_open_fence and end > start + 1 and not lines[end - 1].strip(" \t\r\n"):
+                end -= 1
+            blocks.append(Block(token.type.removesuffix("_open"), start, end, token.markup, [], is_open_fence))
+        elif token.type == "inline" and token.level == (3 if blocks[-1].kind == "bullet_list" else 1):
+            blocks[-1].texts.append(token.content)
+    return blocks
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"inline_definitions": True}).disable("inline")
