@@ -26,7 +26,7 @@ def sources_in(path: Path) -> list[Source]:
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
     with Path(source.path).open("rb", BUFFER_BYTES) as stream:
-        yield from Transcript(source).events(ROWS.records(stream, skipped))
+        yield from Transcript(source).events(ROWS.records(stream, skipped), skipped)
 
 
 def _is_transcript(parts: tuple[str, ...]) -> bool:

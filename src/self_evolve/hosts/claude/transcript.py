@@ -8,7 +8,7 @@ from self_evolve.hosts.claude import wording
 from self_evolve.hosts.claude.queue import InputQueue
 from self_evolve.hosts.claude.records import Attachment, Block, Origin, PermissionDecision, Row, texts_in
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
-from self_evolve.hosts.history import Source
+from self_evolve.hosts.history import Skipped, Source
 from self_evolve.hosts.translate import derived_key, failure, subject_of
 
 SHELL_TOOLS = {"Bash", "PowerShell"}
@@ -28,7 +28,7 @@ class Transcript:
         """A slash command's name and arguments. Only the next row tells a skill from a built-in one."""
         self._just_denied = False
 
-    def events(self, rows: Iterable[Row]) -> Iterator[Event]:
+    def events(self, rows: Iterable[Row], skipped: Skipped) -> Iterator[Event]:
         # Some releases write earlier rows again after a resume or a compaction.
         seen: set[str] = set()
         for row in rows:
@@ -48,6 +48,8 @@ class Transcript:
                 yield from self._queued(row, row.attachment)
             elif row.kind == "queue-operation" and not self._context.subagent:
                 self._queue.apply(row, self._at(row))
+            elif row.kind in ("user", "assistant"):
+                skipped.bad_lines += 1
 
     def _move(self, row: Row) -> Iterator[Context]:
         before = self._context
