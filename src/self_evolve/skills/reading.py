@@ -18,7 +18,7 @@ def read_regular(path: Path) -> bytes:
     """Raises OSError, and never blocks, unless `path` is a regular file of a sane size."""
     if not stat.S_ISREG(path.stat().st_mode):
         raise OSError(errno.EINVAL, "it is not a regular file")
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
         if os.fstat(file.fileno()).st_size > MAX_BYTES:
             raise OSError(errno.EFBIG, "it is larger than 4 MiB")
         return file.read()

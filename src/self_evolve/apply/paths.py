@@ -1,0 +1,65 @@
+"""What every write checks about its path, and how a failed write is told. The paths given are already real."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from self_evolve.errors import Problem
+
+
+def require_real(path: Path) -> None:
+    """A link that has appeared since the review would send the write somewhere that the person never saw."""
+    if not path.is_absolute() or Path(os.path.realpath(path)) != path or os.path.islink(path):  # noqa: PTH114
+        raise unsafe(path, "is not a real path: it is relative or passes through a symbolic link")
+
+
+def require_writable_folder(folder: Path) -> None:
+    # The superuser could write anyway, but someone made this folder read-only on purpose.
+    if not folder.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        raise OSError(errno.EACCES, "its folder is read-only")
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes a new, renamed or removed name survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot sync a folder.
+        if error.errno not in {errno.EINVAL, errno.ENOTSUP}:
+            raise
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def writing(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]:
+    """Turns the system's errors into a Problem that ends with `outcome`."""
+    try:
+        yield
+    except FileExistsError as error:
+        raise changed(path, "already exists", outcome) from error
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise changed(path, "has lost its folder", outcome) from error
+    except OSError as error:
+        raise Problem(
+            "WRITE_FAILED",
+            f"Could not write {path}: {error.strerror or error}. {outcome}",
+            "Check the free space and the folder's permissions, then try again.",
+            retryable=True,
+        ) from error
+
+
+def changed(path: Path, how: str, outcome: str = "Nothing was written.") -> Problem:
+    return Problem("TARGET_CHANGED", f"{path} {how}. {outcome}", "Look at the file, then review the change again.")
+
+
+def unsafe(path: Path, why: str) -> Problem:
+    return Problem(
+        "UNSAFE_PATH",
+        f"{path} {why}. Nothing was written.",
+        "Make it an ordinary, writable file of your own and review the change again, or make the change by hand.",
+    )
