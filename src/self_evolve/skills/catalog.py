@@ -1,0 +1,145 @@
+"""Every skill that the hosts can see, once each, and whether a change may be written to it. Only reads."""
+
+import os
+import re
+import stat
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from self_evolve.skills.discovery import SKILL_FILE, Sighting, sightings
+from self_evolve.skills.document import Document, parse
+from self_evolve.skills.reading import read_regular
+from self_evolve.skills.roots import Reach, Root
+from self_evolve.text.visible import without_controls
+
+_MANAGED_FOLDER = re.compile(
+    r"/(?:\.system|plugins/(?:cache|marketplaces)|installed-plugins|node_modules|\.cache/opencode)/"
+)
+_MANAGED = "It is a built-in or plugin skill, which its host or installer will overwrite."
+
+
+class Skill(Struct, frozen=True):
+    name: str
+    """From the frontmatter, else the name of its folder."""
+    description: str
+    path: Path
+    """The real SKILL.md."""
+    reach: Reach
+    hosts: tuple[str, ...]
+    listed_at: tuple[Path, ...]
+    """Each SKILL.md path under a root that leads to `path`."""
+    body: str
+    not_a_target: str
+    """Why no change may be written to it, or ""."""
+    link_root: Path | None
+    """The real folder that `allowlist add` would have to approve, where an unapproved link leads to the skill."""
+
+
+def scan(roots: Sequence[Root], allowed: Sequence[Path]) -> list[Skill]:
+    """Sorted by name. `allowed` holds real paths."""
+    by_file: dict[Path, list[Sighting]] = defaultdict(list)
+    walks: dict[tuple[Path, bool], list[Sighting]] = {}
+    for root in roots:
+        if (root.path, root.nested) not in walks:
+            walks[root.path, root.nested] = list(sightings(root))
+        for sighting in walks[root.path, root.nested]:
+            by_file[sighting.real].append(structs.replace(sighting, root=root))
+    # Global roots come last and so win, as when the home folder is itself a repository.
+    reach_of = {_unlinked(root): root.reach for root in sorted(roots, key=lambda root: root.reach == "global")}
+    skills = [_skill(path, seen, reach_of, allowed) for path, seen in by_file.items()]
+    return sorted(_with_duplicates_marked(skills), key=lambda skill: (skill.name, skill.path))
+
+
+def _unlinked(root: Root) -> Path:
+    """Where the root would be if neither it nor the host's folder were a link.
+
+    A link above those, such as one for the home or project folder, is just how this machine is laid out.
+    """
+    above = root.path.parent.parent
+    if root.reach == "global" and root.path.is_relative_to(Path.home()):
+        above = Path.home()
+    return Path(os.path.normpath(Path(os.path.realpath(above)) / root.path.relative_to(above)))
+
+
+def _skill(path: Path, seen: list[Sighting], reach_of: dict[Path, Reach], allowed: Sequence[Path]) -> Skill:
+    document, unsafe = _read(path)
+    reach = next((reach_of[folder] for folder in path.parents if folder in reach_of), None)
+    is_approved = reach is not None or any(path.is_relative_to(folder) for folder in allowed)
+    link_root = None if is_approved or unsafe or _is_managed(path) else _root_to_suggest(path)
+    listed_at = tuple(dict.fromkeys(sighting.path for sighting in seen))
+    return Skill(
+        name=document.name or listed_at[0].parent.name,
+        description=document.description,
+        path=path,
+        reach=reach or ("global" if any(sighting.root.reach == "global" for sighting in seen) else "project"),
+        hosts=tuple(dict.fromkeys(sighting.root.host for sighting in seen)),
+        listed_at=listed_at,
+        body=document.body,
+        not_a_target=_why_not_a_target(path, seen, document, unsafe, link_root),
+        link_root=link_root,
+    )
+
+
+def _why_not_a_target(path: Path, seen: list[Sighting], document: Document, unsafe: str, link_root: Path | None) -> str:
+    if _is_managed(path):
+        return _MANAGED
+    if unsafe:
+        return f"Its path is unsafe: {unsafe}."
+    if document.error:
+        return f"Its frontmatter is malformed. {document.error}"
+    if all(len(sighting.folders) > 1 for sighting in seen):
+        return "It is part of a nested collection, which not every host loads."
+    if all(any(name.startswith(".") for name in sighting.folders) for sighting in seen):
+        return "It is in a hidden folder, which not every host loads."
+    if link_root:
+        return f"It is reached through an unapproved link to {link_root}."
+    return ""
+
+
+def _is_managed(path: Path) -> bool:
+    return bool(_MANAGED_FOLDER.search(path.as_posix()))
+
+
+def _read(path: Path) -> tuple[Document, str]:
+    """The document, and why its file must not be replaced, if so."""
+    try:
+        document, status = parse(read_regular(path)), path.stat()
+    except OSError as error:
+        return parse(b""), str(error.strerror)
+    doubts = {
+        "it holds control or invisible characters": without_controls(str(path)) != str(path) or "\n" in str(path),
+        "the file has other hard links": status.st_nlink > 1,
+        "the file belongs to another user": os.geteuid() not in {0, status.st_uid},
+        "the file is read-only": not status.st_mode & stat.S_IWUSR,
+    }
+    return document, next((doubt for doubt, holds in doubts.items() if holds), "")
+
+
+def _root_to_suggest(path: Path) -> Path:
+    """The folder that holds the skill and its siblings, unless that would approve the whole home folder."""
+    collection = path.parent.parent
+    too_wide = Path(os.path.realpath(Path.home())).is_relative_to(collection)
+    return collection if path.name == SKILL_FILE and not too_wide else path.parent
+
+
+def _with_duplicates_marked(skills: list[Skill]) -> list[Skill]:
+    by_name: dict[str, list[Skill]] = defaultdict(list)
+    for skill in skills:
+        by_name[skill.name.casefold()].append(skill)
+    marked = []
+    for skill in skills:
+        twin = next((other for other in by_name[skill.name.casefold()] if _compete(skill, other)), None)
+        if twin and not skill.not_a_target:
+            reason = f"It is an ambiguous duplicate: {twin.path} has the same name."
+            skill = structs.replace(skill, not_a_target=reason)
+        marked.append(skill)
+    return marked
+
+
+def _compete(skill: Skill, other: Skill) -> bool:
+    """One host sees both, or they are two copies of one's own and a change would reach only one of them."""
+    are_copies = skill.reach == other.reach and other.not_a_target != _MANAGED
+    return other is not skill and (are_copies or not set(skill.hosts).isdisjoint(other.hosts))
