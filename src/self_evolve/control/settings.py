@@ -1,5 +1,6 @@
 """The person's stored choices, and the generation that lets one process cancel another's work."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +31,7 @@ class Settings(Struct, frozen=True):
     breaker_reset: float = 0
     model: str | None = None
     agreed_model: str | None = None
-    """The last model that the person agreed to send excerpts to. It differs from `model` with SELF_EVOLVE_MODEL."""
+    """The fingerprint of the last model that the person agreed to send excerpts to."""
     creation_root: str | None = None
     allowlist: tuple[str, ...] = ()
     count_headless: bool = False
@@ -46,9 +47,17 @@ class Settings(Struct, frozen=True):
     def model_spec(self) -> str | None:
         return os.environ.get("SELF_EVOLVE_MODEL", "").strip() or self.model
 
+    def has_agreed_to(self, spec: str | None) -> bool:
+        return self.agreed_model == fingerprint(spec)
+
     @property
     def stopped_by_variable(self) -> bool:
         return os.environ.get("SELF_EVOLVE_KILL", "").strip().lower() not in ("", "0", "false", "off", "no")
+
+
+def fingerprint(spec: str | None) -> str:
+    """A spec that comes from the environment may hold a key, so it is not stored itself."""
+    return hashlib.sha256(os.fsencode(spec or "")).hexdigest()
 
 
 def load(db: Database) -> Settings:

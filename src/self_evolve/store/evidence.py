@@ -98,12 +98,11 @@ class Support(Struct, frozen=True):
     host: str
     session: str
     observations: int
-    newest: float
     recorded: float
 
 
 def support(db: Database, since: float, headless: bool) -> list[Support]:
-    query = """SELECT lesson, host, session, count(*), max(at), max(recorded) FROM observations
+    query = """SELECT lesson, host, session, count(*), max(recorded) FROM observations
                WHERE lesson IS NOT NULL AND at >= ? AND headless <= ? GROUP BY lesson, host, session"""
     return [Support(*row) for row in db.execute(query, (since, headless))]
 

@@ -18,6 +18,12 @@ def database_path() -> Path:
     return state_folder() / "state.db"
 
 
+def database_files() -> list[Path]:
+    """The database, with its log and the log's index."""
+    paths = (Path(f"{database_path()}{ending}") for ending in ("", "-wal", "-shm"))
+    return [path for path in paths if path.exists()]
+
+
 def tombstone_path() -> Path:
     return state_folder() / "purged"
 

@@ -27,14 +27,16 @@ class Draft(Struct, frozen=True):
     name: str
     """The skill to edit, or to create if there is none of that name."""
     description: str
+    """Used only for a new skill."""
     lines: tuple[str, ...]
     author: Author
     why: str = ""
     heading: str | None = None
     replaces: str = ""
     """Text of the skill that the lines take the place of."""
-    redescribes: bool = False
-    """The description replaces that of an existing skill. Otherwise it is used only for a new one."""
+    triggers: str = ""
+    """A sentence to add to an existing skill's description."""
+    ordered: bool = False
     existing: bool = False
     """It was written for a skill that exists, and makes no sense as a new one."""
     critic: str = ""

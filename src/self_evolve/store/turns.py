@@ -1,4 +1,4 @@
-"""What is kept of each typed turn. Its receipt expires; its cursor stays, so that it is never read or paid for twice."""
+"""What is kept of each typed turn. Its receipt expires. Its cursor stays, so that it is never paid for twice."""
 
 import json
 import time
@@ -18,7 +18,7 @@ class Reader(IntEnum):
     OFFLINE = 1
     MODEL = 2
     NEVER = 3
-    """It repeats the turn before, or its transcript is gone."""
+    """It says nothing new, or its transcript is gone."""
 
 
 class Receipt(Struct, frozen=True):
@@ -103,3 +103,7 @@ def coverage(db: Database, since: float) -> Coverage:
                FROM cursors JOIN receipts USING (turn) WHERE at >= ?"""
     turns, sessions, projects, hosts, headless = db.execute(query, (since,)).fetchone()
     return Coverage(turns, sessions, projects, sorted(json.loads(hosts)), int(headless))
+
+
+def any_read(db: Database) -> bool:
+    return db.execute("SELECT 1 FROM cursors WHERE reader > 0").fetchone() is not None

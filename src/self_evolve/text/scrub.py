@@ -94,9 +94,10 @@ _PATH_OR_URL = re.compile(r"(?:~|\.{1,2})/|/(?:[a-z_.][a-z0-9_.-]*)(?:/|$)|/User
 _ORDINARY_VALUES = re.compile(
     r"(?:true|false|none|null|nil|undefined|yes|no|on|off|str|string|bool|boolean|int|number|bytes|any|text|required"
     r"|optional|missing|empty|invalid|incorrect|wrong|expired|unset|hidden|redacted|include|omit|same-origin|inherit"
-    r"|read|write|await|new|[a-z_]*(?:password|token|secret|key)s?)\W*$",
+    r"|read|write|await|new)\W*$",
     re.IGNORECASE,
 )
+_VARIABLE = re.compile(r"(?:[a-z]+_)*(?:password|token|secret|key)s?|[a-z]+(?:Password|Token|Secret|Key)")
 _DESCRIBES_A_SECRET = re.compile(
     r"[_-](?:file|path|dir|name|id|url|uri|type|hash|sha|arn|env|var|endpoint|header|ref)\b", re.IGNORECASE
 )
@@ -205,6 +206,9 @@ def _is_assigned_secret(name: re.Match[str], found: re.Match[str]) -> bool:
     if not value or _DESCRIBES_A_SECRET.search(name["suffix"]):
         return False
     word, sign = name["name"].lower(), name["sign"]
+    in_environment = name["name"].isupper() and sign == "="
+    if found["bare"] and not in_environment and _VARIABLE.fullmatch(value):
+        return False
     is_password = word.startswith(("passw", "passphrase", "passcode")) or word == "pwd"
     if word == "pass":
         if name[0].startswith("PASS:") and not name.string.endswith("_", 0, name.start()):
@@ -215,7 +219,6 @@ def _is_assigned_secret(name: re.Match[str], found: re.Match[str]) -> bool:
     if sign.strip(" :") in {"is", "was"}:
         return _looks_generated(value, 6 if is_password else 12) or (is_password and bool(found["quoted"]))
     if not is_password:
-        in_environment = name["name"].isupper() and sign == "="
         is_one_word = len(value) >= 8 and " " not in value and not value.isdigit()
         return _looks_generated(value, 6) or (is_one_word and (in_environment or bool(found["quoted"])))
     ends_the_line = sign.startswith(":") and bool(_LINE_END.match(name.string, found.end()))

@@ -1,0 +1,3 @@
+from self_evolve.cli.main import main
+
+main()

@@ -1,0 +1,110 @@
+"""inbox, review, approve, reject, snooze and undo."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from self_evolve.cli import values
+from self_evolve.cli.app import DECIDE, app
+from self_evolve.cli.output import at_terminal, say, say_next, short_path, show
+
+if TYPE_CHECKING:
+    from self_evolve.workflows.inbox import Item
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="The recommendation's id, or its start.")]
+
+
+@app.command(rich_help_panel=DECIDE)
+def inbox(
+    everything: Annotated[bool, typer.Option("--all", help="Also the snoozed and decided ones.")] = False,
+) -> None:
+    """List the recommendations that await your decision, the best first."""
+    from self_evolve.cli.reports import print_item
+    from self_evolve.workflows import inbox as workflow
+
+    def as_text(items: list["Item"]) -> None:
+        for item in items:
+            print_item(item)
+        if any(item.state == "pending" for item in items):
+            say_next("self-evolve review")
+        else:
+            print_nothing_awaits()
+
+    show(workflow.inbox(everything=everything), as_text)
+
+
+@app.command(rich_help_panel=DECIDE)
+def review(
+    recommendation: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, the best one.")] = None,
+) -> None:
+    """Show a recommendation's evidence, diff and cost. At a terminal, decide on it."""
+    from self_evolve.cli import reviewing
+    from self_evolve.workflows import review as workflow
+
+    shown = workflow.review(recommendation)
+    if shown is None:
+        show(None, lambda _: print_nothing_awaits())
+    elif at_terminal() and shown.state in ("pending", "snoozed"):
+        reviewing.decide_at_terminal(shown)
+    else:
+        show(shown, reviewing.print_with_commands)
+
+
+@app.command(rich_help_panel=DECIDE)
+def approve(
+    recommendation: Id,
+    target_hash: Annotated[str, typer.Option(help="The file's SHA-256 when you reviewed it, or must-not-exist.")],
+    proposed_content_hash: Annotated[str, typer.Option(help="The SHA-256 of the content that you reviewed.")],
+    decision_version: Annotated[int, typer.Option(help="From `review`.")],
+    nonce: Annotated[str, typer.Option(help="From `review`. It works once.")],
+) -> None:
+    """Apply exactly what `review` showed. It prints this command for you."""
+    from self_evolve.workflows import decide
+    from self_evolve.workflows.review import Approval
+
+    approval = Approval(target_hash, proposed_content_hash, decision_version, nonce)
+    show(decide.approve(recommendation, approval), print_decision)
+
+
+@app.command("dismiss", hidden=True)
+@app.command(rich_help_panel=DECIDE)
+def reject(recommendation: Id, reason: Annotated[str, typer.Option(help="Why. A later draft is told.")] = "") -> None:
+    """Turn a recommendation down. Its lesson stays away until its support has doubled."""
+    from self_evolve.workflows import decide
+
+    show(decide.reject(recommendation, reason), print_decision)
+
+
+@app.command(rich_help_panel=DECIDE)
+def snooze(
+    recommendation: Id, length: Annotated[str, typer.Argument(help="Such as 30m, 2h, 1d or 1w.")] = "1d"
+) -> None:
+    """Hide a recommendation for a while."""
+    from self_evolve.workflows import decide
+
+    show(decide.snooze(recommendation, values.duration(length)), print_decision)
+
+
+@app.command(rich_help_panel=DECIDE)
+def undo(recommendation: Id) -> None:
+    """Restore the exact bytes from before a change, unless the file has been edited since."""
+    from self_evolve.workflows import decide
+
+    show(decide.undo(recommendation), print_decision)
+
+
+def print_nothing_awaits() -> None:
+    say("Nothing awaits your decision.")
+    say_next("self-evolve learn")
+
+
+def print_decision(item: "Item") -> None:
+    target = short_path(item.target or "")
+    say(
+        {
+            "applied": f"Applied to {target}. New sessions will see it. To take it back: self-evolve undo {item.id}",
+            "undone": f"Undone. {target} is as it was before.",
+            "rejected": "Rejected. It will not come back until its support has doubled.",
+            "snoozed": "Snoozed. `self-evolve inbox --all` still lists it.",
+        }.get(item.state, f"It is {item.state}.")
+    )

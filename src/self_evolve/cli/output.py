@@ -1,0 +1,119 @@
+"""Printing: one JSON value for programs, or text for people. Whatever is printed stays text."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+
+from self_evolve.errors import Problem
+from self_evolve.text.visible import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Value = TypeVar("Value")
+Piece = str | tuple[str, str]
+"""Text, or text and its style."""
+
+as_json = False
+
+
+def show(value: Value, as_text: Callable[[Value], None]) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        as_text(value)
+
+
+def print_json(value: object) -> None:
+    import json
+
+    # ASCII only, so that neither the terminal's encoding nor a hidden character in a transcript has any effect.
+    print(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def say(*pieces: Piece, aside: bool = False) -> None:
+    """An aside goes to stderr."""
+    from rich.text import Text
+
+    styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
+    _console(aside).print(Text.assemble(*((visible(text), style) for text, style in styled)), soft_wrap=True)
+
+
+def say_next(step: str) -> None:
+    say(("Next: ", "bold"), (step, "cyan"))
+
+
+def report(problem: Problem) -> None:
+    if as_json:
+        fields = ("code", "message", "suggestion", "retryable")
+        print_json({"error": {name: getattr(problem, name) for name in fields}})
+    else:
+        say(("Error: ", "bold red"), problem.message, aside=True)
+        say(("Next: ", "bold"), problem.suggestion, aside=True)
+
+
+def at_terminal() -> bool:
+    return not as_json and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def short_path(path: str) -> str:
+    home = Path.home()
+    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else path
+
+
+def ago(moment: str | float) -> str:
+    at = datetime.fromisoformat(moment).timestamp() if isinstance(moment, str) else moment
+    seconds = time.time() - at
+    if seconds > 14 * 86400:
+        return time.strftime("%Y-%m-%d", time.localtime(at))
+    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f} {unit} ago"
+    return "just now"
+
+
+class ProgressBar:
+    """On stderr. Without a terminal, one line for each stage."""
+
+    def __init__(self) -> None:
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+        columns = (SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        self._bar = Progress(*columns, console=_console(True), transient=True, redirect_stdout=False)
+        self._task = self._bar.add_task("")
+        self._stage = ""
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            self._bar.update(self._task, description=stage, completed=done, total=total)
+            self._bar.start()
+        elif stage != self._stage:
+            say(f"{stage}…", aside=True)
+        self._stage = stage
+
+    def hide(self) -> None:
+        if sys.stderr.isatty():
+            self._bar.stop()
+
+
+@contextmanager
+def progress_bar() -> Iterator[ProgressBar]:
+    bar = ProgressBar()
+    try:
+        yield bar
+    finally:
+        bar.hide()
+
+
+@cache
+def _console(aside: bool) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=aside, highlight=False, markup=False, emoji=False)

@@ -1,0 +1,113 @@
+"""Recommendations, lessons and the result of `learn`, as text."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from self_evolve.cli.output import ago, say, say_next, short_path
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.text.sentences import counted, listed, one_line
+
+if TYPE_CHECKING:
+    from self_evolve.workflows.inbox import Item
+    from self_evolve.workflows.inspect import Eligibility, Evidence
+    from self_evolve.workflows.learn import Learned
+
+_MOST_LISTED = 10
+_INDENT = " " * 14
+
+
+def print_item(item: "Item", summary: str = "") -> None:
+    marks = [*([item.state] if item.state != "pending" else []), *(["seen once"] if item.seen_once else [])]
+    say("  ", (item.id, "cyan"), "  ", (item.title, "bold"), (f" ({', '.join(marks)})" if marks else "", "yellow"))
+    if summary:
+        say(_INDENT, summary)
+    place = short_path(item.target) if item.target else "a new skill, in a folder that you have yet to choose"
+    say(_INDENT, (f"{item.reach}: {place}", "dim"))
+
+
+def print_lesson(lesson: "Eligibility") -> None:
+    say("  ", (lesson.id, "cyan"), "  ", one_line(lesson.title, 160))
+    seen = f"{counted(lesson.observations, 'observation')} in {counted(lesson.sessions, 'session')}."
+    say(_INDENT, (f"{seen} {lesson.status}", "dim"))
+
+
+def print_evidence(evidence: "Evidence", *, with_kind: bool = False) -> None:
+    place = [ago(evidence.at), HOSTS[evidence.host], short_path(evidence.project)]
+    say("  ", one_line(evidence.excerpt, 400) or "(the excerpt is no longer kept)")
+    say("    ", (", ".join(filter(None, [evidence.kind if with_kind else "", *place])), "dim"))
+
+
+def print_learned(learned: "Learned", since: float) -> None:
+    from self_evolve.workflows.inspect import summary_of
+
+    _print_coverage(learned, since)
+    by_recommendation = {lesson.recommendation: lesson for lesson in learned.lessons}
+    say()
+    if learned.recommendations:
+        say((f"{counted(len(learned.recommendations), 'recommendation')} to review", "bold"))
+    elif learned.covered.turns:
+        say("Nothing to review. A lesson is ready after 3 observations from at least 2 sessions.")
+    for item in learned.recommendations[:_MOST_LISTED]:
+        print_item(item, summary_of(by_recommendation[item.id]) if item.id in by_recommendation else "")
+    _print_rest(len(learned.recommendations), "self-evolve inbox")
+    open_lessons = [lesson for lesson in learned.lessons if not lesson.recommendation]
+    nearly = [lesson for lesson in open_lessons if not lesson.ready and not lesson.conflicts]
+    _print_lessons("Nearly ready (`self-evolve draft ID` drafts one now)", nearly)
+    _print_lessons("In conflict (draft the one that you mean)", [one for one in open_lessons if one.conflicts])
+    _print_lessons("Ready, but not drafted", [lesson for lesson in open_lessons if lesson.ready])
+    if learned.recommendations or open_lessons or learned.covered.turns:
+        say()
+    say_next(_next_step(learned, since, nearly))
+
+
+def _print_coverage(learned: "Learned", since: float) -> None:
+    covered = learned.covered
+    period = f" since {time.strftime('%Y-%m-%d', time.localtime(since))}" if since > 0 else ""
+    if not covered.turns:
+        say(f"Found no typed turns{period} in the history of {listed(list(HOSTS.values()))}.")
+    else:
+        say(
+            f"Covered {counted(covered.turns, 'typed turn')}{period} ({learned.newly_read.turns:,} new), in "
+            f"{counted(covered.sessions, 'session')} and {counted(covered.projects, 'project')}, from "
+            f"{listed([HOSTS[host] for host in covered.hosts])}."
+        )
+        reader = (
+            f"The model reader ({counted(learned.llm_calls, 'call')})"
+            if learned.reader == "model"
+            else "The offline reader"
+        )
+        say(f"{reader} made {counted(learned.observations, 'new observation')}.")
+    if covered.headless_turns and not learned.headless_counted:
+        say((f"{covered.headless_turns:,} of the turns are from headless runs, which add no support.", "dim"))
+    if learned.newly_read.unreadable:
+        say((f"{counted(learned.newly_read.unreadable, 'transcript')} could not be read: self-evolve health", "yellow"))
+    if learned.turns_waiting or learned.drafts_waiting:
+        left = f"{counted(learned.turns_waiting, 'turn')} and {counted(learned.drafts_waiting, 'draft')}"
+        say((f"{left} are left for the next run.", "yellow"))
+
+
+def _print_lessons(heading: str, lessons: Sequence["Eligibility"]) -> None:
+    if lessons:
+        say()
+        say((heading, "bold"))
+    for lesson in lessons[:_MOST_LISTED]:
+        print_lesson(lesson)
+    _print_rest(len(lessons), "self-evolve inspect eligibility")
+
+
+def _print_rest(total: int, command: str) -> None:
+    if total > _MOST_LISTED:
+        say((f"  and {total - _MOST_LISTED:,} more: {command}", "dim"))
+
+
+def _next_step(learned: "Learned", since: float, nearly: Sequence["Eligibility"]) -> str:
+    if learned.recommendations:
+        return "self-evolve review"
+    if learned.turns_waiting or learned.drafts_waiting:
+        return "Run the same command again to go on."
+    if not learned.covered.turns:
+        return "self-evolve learn --since all" if since > 0 else "self-evolve health"
+    if learned.reader == "offline":
+        return "self-evolve model (a model finds far more than the offline reader, in any language)"
+    return f"self-evolve draft {nearly[0].id}" if nearly else "Run `self-evolve learn` again after a few more sessions."

@@ -1,0 +1,74 @@
+"""The offline reader's search for corrections and standing rules."""
+
+from collections.abc import Iterable
+
+from self_evolve.learn import cues
+from self_evolve.learn.excerpts import cleaned, excerpt
+from self_evolve.learn.exchanges import Exchange
+from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.wording import force, rules_in
+from self_evolve.text.gist import Gist, agreement, gist
+from self_evolve.text.index import TermIndex
+from self_evolve.text.terms import likeness
+
+_RULE_LIKE = 2
+
+
+def read_corrections(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+    for exchange in filter(cues.is_correction, exchanges):
+        rules = rules_in(cleaned(exchange.text))
+        known = next(filter(None, (notebook.lesson_like("correction", rule) for rule in rules[:1])), None)
+        lesson = known or (notebook.begin("correction", rules[0]) if rules and _teaches(rules[0]) else None)
+        notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, rules[0] if rules else ""))
+
+
+def look_again(notebook: Notebook, exchanges: Iterable[Exchange], *, by_model: bool = False) -> None:
+    """Finds other occurrences of the lessons that have begun, among turns that were not flagged for them.
+
+    Where the model has read the turns, only a plain statement of the rule overrules its silence.
+    """
+    for exchange in exchanges:
+        if cues.is_own_slip(exchange.text):
+            continue
+        flagged = notebook.observed(exchange.id, "correction")
+        if by_model and flagged:
+            continue
+        for rule in rules_in(exchange.text):
+            lesson = None if by_model and force(rule) < _RULE_LIKE else notebook.lesson_like("correction", rule)
+            if lesson and (flagged or _restates(rule, lesson.title, exchange)):
+                notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
+
+
+def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+    """A ban that opens a task is no correction, but one that opens three tasks is a standing rule."""
+    groups: TermIndex[tuple[Gist, list[Exchange]]] = TermIndex()
+    for exchange in exchanges:
+        if notebook.observed(exchange.id, "correction") or cues.is_own_slip(exchange.text):
+            continue
+        for rule in rules_in(exchange.text):
+            if force(rule) < _RULE_LIKE:
+                break
+            meaning = gist(rule)
+            group = next((found for first, found in groups.near(meaning.terms) if agreement(meaning, first)), None)
+            if group is None:
+                groups.add(meaning.terms, (meaning, group := []))
+            group.append(exchange)
+            # The same prompt pasted again is one request, not a rule that holds across tasks.
+            is_habit = len({found.text for found in group}) >= 3 and len({found.session for found in group}) >= 2
+            if is_habit and not notebook.lesson_like("correction", rule):
+                notebook.begin("correction", cleaned(rule))
+
+
+def _teaches(rule: str) -> bool:
+    """A correction such as "that is not what I meant" is friction, but there is nothing to learn from it."""
+    meaning = gist(rule)
+    return bool(meaning.first("wanted") or meaning.first("unwanted")) or not rule.isascii() or len(meaning.terms) > 2
+
+
+def _restates(rule: str, title: str, exchange: Exchange) -> bool:
+    """A task that merely mentions the lesson's topic is not an occurrence of it."""
+    if force(rule) >= _RULE_LIKE:
+        return True
+    meaning = gist(rule)
+    chooses = bool((wanted := meaning.first("wanted")) and wanted.choice)
+    return chooses or (exchange.follows_work and likeness(meaning.terms, gist(title).terms) >= 0.6)

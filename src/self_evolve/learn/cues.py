@@ -1,0 +1,109 @@
+"""Whether a typed turn corrects the agent or states a rule, judged by its phrasing and by what came before it."""
+
+import re
+
+from self_evolve.learn.exchanges import Exchange
+from self_evolve.text.gist import VERBS, gist
+from self_evolve.text.sentences import sentences
+from self_evolve.text.terms import folded, weight
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+
+
+_VERB = f"(?:{'|'.join(VERBS.split())})"
+_CLAUSE = r"(?:^\W*|[,;:—–] ?| - |\b(?:and|but|so|also|please|pls|just) )"
+_NOT = r"(?:don'?t|do not)"
+
+STANDING = _any_of(
+    rf"{_CLAUSE}(?:always|never)(?! mind| heard| seen| thought| happen| got| gets| work|,) \w",
+    r"\b(?:from now on|going forward|in (?:the )?future,|from here on|next time|as a rule|by convention)",
+    rf"\b(?:we|you|i)(?: should| must| \w+ to| want you to)? (?:always|never) (?:want|{_VERB})\b",
+    r"\b(?:should|must) (?:always|never)\b",
+    rf"{_CLAUSE}remember(?: to| that|[,:])",
+    r"\b(?:this|our|the) (?:project|repo|repository|codebase|team),? (?:only )?(?:uses|prefers|requires|we )",
+    rf"{_CLAUSE}we (?:only |{_NOT} )?(?:use|prefer)\b|\bour (?:convention|rule|policy|standard|style) is",
+    rf"{_CLAUSE}we (?:only |{_NOT} )?{_VERB}\b.*\b(?:here|in this (?:project|repo|codebase))",
+    rf"{_CLAUSE}(?:i(?:'d| would)?(?: personally)? )?prefer\b",
+    r"\b(?:sempre|siempre|immer|toujours) (?:us|util|verw)|\b(?:nunca|niemals)\b|今後は|必ず|常に|以后|总是|始终",
+)
+CONTRAST = _any_of(
+    rf"{_CLAUSE}{_VERB}\b[^.?]{{1,80}}(?:(?:,| and| -|—) ?(?:not|never)|\bnot|instead of|rather than) \S",
+    r"^\W*\S+(?: \S+){0,2}, not \S+(?: \S+){0,2}$",
+)
+PROHIBITION = _any_of(
+    rf"{_CLAUSE}{_NOT}(?! (?:know|see|think|understand|have|care|worry|remember|get|mind|hesitate|we|you)\b) \w",
+    rf"{_CLAUSE}(?:stop|quit) \w+ing\b|{_CLAUSE}avoid \w|{_CLAUSE}no (?:more|need)\b",
+    r"\b(?:you|we) (?:shouldn't|should not|must not|mustn't|(?:don'?t|do not) (?:need|want))\b",
+    r"\bn[aã]o (?:use|fa[cç]a|crie)|\bno (?:uses|hagas)|\bn'utilise pas|しないで|ないでください|使わない|不要|别用",
+)
+_REMINDER = _any_of(
+    r"\bi(?:'ve| have)? (?:just |already )?(?:told|asked|said|remind(?:ed)?)\b|\bhow many times\b",
+    r"\bas i (?:said|mentioned)|\blike i said|^\W*(?:once )?again[,:]",
+    r"\byou(?: still| just| only| also)? (?:forgot|missed|ignored|skipped|broke|didn'?t|did not|haven'?t|have not)\b",
+    r"\byou(?: still| just| also)? (?:removed|deleted|overwrote|introduced|messed|misunderstood|keep|only|never)\b",
+    r"\byou(?:'re| are) (?:still|not|supposed|wrong)|\byou (?:were supposed|should have|should've)|\byou\b.*\bagain\W*$",
+)
+_REACTION = _any_of(
+    r"^\W*(?:no|nope|nah|wrong|stop|wait|hold on|hang on|ugh|n[aã]o|non|nein)(?:\W*$|[,.!:;—–]| -| no\b)",
+    rf"^\W*(?:no|nope|nah) (?:{_NOT}|that|this|i|we|you|it|let'?s|please|just|{_VERB})\b|^(?:違う|いや|不对|不是)",
+    r"\b(?:that|this|it)(?:'s| is| was) (?:just |all |\w+ly )?(?:wrong|incorrect|overkill|unnecessary)",
+    r"\b(?:is|are|'s)(?: not|n't) (?:correct|right|true|what|how|the (?:right|correct|way)|necessary|needed)",
+    r"\bnot what (?:i|we)\b|\binstead\b|\brather than\b|\bi'd rather\b",
+    r"\bem vez de\b|\bau lieu de\b|ではなく|じゃなく|而不是",
+    r"\b(?:revert|undo|roll ?back|start over|(?:go|put it|change it) back)\b",
+    r"\bwhy (?:did|didn'?t|are|aren'?t|do|don'?t|would|can'?t|couldn'?t|have|haven'?t) (?:you|we)\b|\bwhy not\b",
+    r"\b(?:shouldn'?t|don'?t|didn'?t|can'?t|couldn'?t|aren'?t) (?:we|you)\b.*\?|\bshouldn'?t (?:it|this|that|the)\b",
+    r"\bare (?:you|we) sure\b|\bshould we (?:not|be \w+ing)|\breally (?:need|necessary|the)\b.*\?",
+    r"\bi (?:don'?t|do not) (?:think|want|like|need|agree)\b|\bi disagree\b|^\W*i mean\b|\bwe already have\b",
+    r"\b(?:way |a bit |a little )?too (?:much|verbose|complex|complicated|long|many|slow|big|small|generic)\b",
+    r"\bshould(?: not|n'?t) (?:be|have)\b|\bover-?engineer|\bduplicates\b|\bthere(?:'s| is) already\b",
+    rf"^\W*actually,? (?:{_NOT}|no\b|{_VERB})",
+)
+_OWN_SLIP = _any_of(
+    r"\bmy (?:bad|mistake|fault|typo|error)\b|\b(?:oops|whoops)\b|\bnever ?mind\b|\bi (?:was wrong|misspoke|mistyped)",
+    r"\b(?:sorry|apologies)\W+(?:i |wrong|that was|typo|not )|\bi meant\b.*\bsorry\b|\bchanged my mind\b",
+    r"\bi (?:forgot to (?:mention|say|tell|save|push|pull)|(?:gave|sent|pasted|typed|told) (?:you )?the wrong)",
+    r"\bi made a (?:typo|mistake)|\bi meant to (?:say|type|write)",
+)
+_FOR_NOW = _any_of(
+    r"\b(?:for now|yet|this time|this once|for the moment|right now|today|temporarily)\b",
+    r"\bfor this (?:one|task|pr|change)\b",
+    rf"{_NOT} (?:\w+ ){{1,2}}(?:anything|any (?:code|changes|files|tools))\b",
+)
+_PLAIN_ANSWER = _any_of(
+    r"^\W*(?:no|nope|nah|n[aã]o)\W*(?:thank|(?:that|it)'s (?:all|it|fine|ok)|all good|go ahead|$)",
+    r"^\W*no (?:problem|worries)",
+)
+_MOST_SENTENCES = 4
+
+
+def spoken(text: str) -> list[str]:
+    """The sentences in which a person would put a correction: the first few and the last, not a pasted middle."""
+    said = [sentence for sentence in sentences(text) if len(sentence) <= 400]
+    return said[:_MOST_SENTENCES] + said[_MOST_SENTENCES:][-1:]
+
+
+def is_own_slip(text: str) -> bool:
+    return bool(_OWN_SLIP.search(folded(text[:400])))
+
+
+def is_for_now(sentence: str) -> bool:
+    return bool(_FOR_NOW.search(folded(sentence)))
+
+
+def is_correction(exchange: Exchange) -> bool:
+    said = [sentence for sentence in map(folded, spoken(exchange.text)) if not _FOR_NOW.search(sentence)]
+    if not said or is_own_slip(exchange.text):
+        return False
+    if any(STANDING.search(sentence) or CONTRAST.search(sentence) for sentence in said if not sentence.endswith("?")):
+        return True
+    if exchange.via == "denial":
+        return weight(gist(said[0]).terms) > 0.3 or len(said) > 1
+    if not exchange.follows_work or _PLAIN_ANSWER.search(folded(exchange.text[:80])):
+        return False
+    if any(cue.search(sentence) for sentence in said for cue in (_REACTION, _REMINDER, PROHIBITION)):
+        return True
+    redirected = exchange.interrupted or exchange.via == "mid-turn"
+    return redirected and bool(re.match(r"\W*(?:please |just )?(?:use|keep|leave|only)\b", said[0]))

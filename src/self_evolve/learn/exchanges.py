@@ -1,0 +1,118 @@
+"""Joins a transcript's events into exchanges: one typed turn, what came just before it, and what the agent did next."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec import Struct, field
+
+from self_evolve.control.blind import Blind
+from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
+from self_evolve.models.prompts import OWN_PROMPT_MARK
+
+# Far more than is ever stored or sent, so that a secret is scrubbed whole before the text is cut to size.
+_MOST_TEXT = 8000
+_MOST_REPLY = 2000
+_MOST_SUBJECT = 1000
+
+
+class Step(Struct):
+    id: int
+    at: float
+    tool: str
+    subject: str
+    outcome: str = "unknown"
+    error: str = ""
+
+
+class Exchange(Struct):
+    id: int
+    project: str
+    host: str
+    session: str
+    position: int
+    at: float
+    text: str
+    via: str
+    headless: bool
+    repeated: bool
+    """It says nothing new: no words, or the same ones again, as after a rewind or a lost connection."""
+    previous_reply: str
+    follows_work: bool
+    interrupted: bool
+    """The person stopped or refused the agent just before."""
+    skills_before: tuple[str, ...]
+    steps: list[Step] = field(default_factory=list)
+    skills: list[str] = field(default_factory=list)
+
+    @property
+    def session_skills(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.skills_before, *self.skills]))
+
+
+Locate = Callable[[Context], tuple[str, Blind]]
+"""Gives a context's project and blind periods."""
+
+
+def event_id(host: str, key: str) -> int:
+    digest = hashlib.blake2b(f"{host} {key}".encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Exchange]:
+    """Nothing that may have happened in a blind period is kept, not even as the reply before a later turn."""
+    context, place = Context("", ""), None
+    current: Exchange | None = None
+    calls: dict[str, Step] = {}
+    loaded: dict[str, None] = {}
+    reply, reply_after, clock, position = "", 0.0, 0.0, 0
+    worked = stopped = hidden = False
+    for event in events:
+        if isinstance(event, Context):
+            context, place = event, locate(event)
+        elif place is None or (context.subagent and not isinstance(event, Turn)):
+            continue  # A subagent's only turns are the person's reasons for refusing its calls.
+        elif isinstance(event, ToolCall):
+            clock, worked = event.at, True
+            hidden = place[1].hides(event.at, event.at)
+            if current and not hidden:
+                step = Step(event_id(host, event.key), event.at, event.tool, event.subject[:_MOST_SUBJECT])
+                current.steps.append(calls.setdefault(event.key, step))
+        elif isinstance(event, ToolResult):
+            if called := calls.pop(event.call, None):
+                called.outcome, called.error = event.outcome, event.error
+                stopped = event.outcome == "denied"
+        elif isinstance(event, Reply):
+            reply, reply_after, worked = event.text, clock, True
+        elif isinstance(event, Interrupt):
+            stopped = True
+        elif isinstance(event, SkillLoad):
+            if current and not hidden:
+                loaded[event.name] = None
+                current.skills.append(event.name)
+        elif isinstance(event, Turn):
+            before, current, position = current, None, position + 1
+            if before:
+                yield before
+            project, blind = place
+            clock, hidden = event.at, blind.hides(event.at, event.at)
+            if not hidden and not event.text.startswith(OWN_PROMPT_MARK):
+                text = event.text[:_MOST_TEXT]
+                current = Exchange(
+                    id=event_id(host, event.key),
+                    project=project,
+                    host=host,
+                    session=context.session,
+                    position=position,
+                    at=event.at,
+                    text=text,
+                    via=event.via,
+                    headless=context.headless,
+                    repeated=event.resent or not text or (before is not None and before.text == text and not worked),
+                    previous_reply="" if blind.hides(reply_after, event.at) else reply[-_MOST_REPLY:],
+                    follows_work=worked or position > 1,
+                    interrupted=stopped,
+                    skills_before=tuple(loaded),
+                )
+            reply, worked, stopped = "", False, False
+    if current:
+        yield current

@@ -1,0 +1,114 @@
+"""Lessons as a person sees them: one project's own, or several projects' as one, with what each still lacks."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from self_evolve.control import blind
+from self_evolve.control.settings import Settings
+from self_evolve.errors import Problem
+from self_evolve.store import evidence
+from self_evolve.store.database import Database
+from self_evolve.store.evidence import Author, GlobalLesson, Kind, ProjectLesson, Support
+from self_evolve.text.sentences import counted, listed
+
+OBSERVATIONS_NEEDED = 3
+SESSIONS_NEEDED = 2
+
+
+class Lesson(Struct, frozen=True):
+    id: str
+    kind: Kind
+    title: str
+    author: Author
+    project: str | None
+    """None for a global lesson."""
+    members: tuple[ProjectLesson, ...]
+    observations: int
+    sessions: int
+    hosts: tuple[str, ...]
+    recorded: float
+    """When its newest support was recorded."""
+    conflicts: tuple[str, ...]
+    """The titles of opposite lessons in the same project."""
+
+    @property
+    def projects(self) -> set[str]:
+        return {member.project for member in self.members}
+
+    @property
+    def ids(self) -> set[str]:
+        """Every id under which it has been known, since a lesson can become global and cease to be."""
+        return {self.id} | {found for member in self.members for found in (member.id, member.global_lesson) if found}
+
+    @property
+    def lacks(self) -> str:
+        if self.conflicts:
+            return f"It conflicts with: {' '.join(self.conflicts)}"
+        short = (("observation", OBSERVATIONS_NEEDED - self.observations), ("session", SESSIONS_NEEDED - self.sessions))
+        missing = [counted(number, f"more {noun}") for noun, number in short if number > 0]
+        return f"It needs {listed(missing)}." if missing else ""
+
+    @property
+    def ready(self) -> bool:
+        return not self.lacks
+
+    @property
+    def seen_once(self) -> bool:
+        return not self.ready and not self.conflicts and any(member.worth_once for member in self.members)
+
+
+def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) -> list[Lesson]:
+    """The best supported first. An excluded project supports nothing."""
+    support: dict[str, list[Support]] = defaultdict(list)
+    for row in evidence.support(db, evidence_from, settings.count_headless):
+        support[row.lesson].append(row)
+    excluded = blind.excluded_projects(db)
+    own = {k: v for k, v in evidence.project_lessons(db).items() if k in support and v.project not in excluded}
+    opposed: dict[str, list[ProjectLesson]] = defaultdict(list)
+    for lesson_id, other in evidence.opposites(db):
+        if other in own:
+            opposed[lesson_id].append(own[other])
+
+    def view(named: ProjectLesson | GlobalLesson, members: list[ProjectLesson]) -> Lesson:
+        rows = [row for member in members for row in support[member.id]]
+        project = named.project if isinstance(named, ProjectLesson) else None
+        return Lesson(
+            id=named.id,
+            kind=named.kind,
+            title=named.title,
+            author=named.author,
+            project=project,
+            members=tuple(members),
+            observations=sum(row.observations for row in rows),
+            sessions=len({(row.host, row.session) for row in rows}),
+            hosts=tuple(sorted({row.host for row in rows})),
+            recorded=max(row.recorded for row in rows),
+            conflicts=tuple(other.title for other in opposed[named.id] if other.project == project),
+        )
+
+    families: dict[str | None, list[ProjectLesson]] = defaultdict(list)
+    for lesson in own.values():
+        families[lesson.global_lesson].append(lesson)
+    shared = evidence.global_lessons(db)
+    found = []
+    for global_id, members in families.items():
+        spread = global_id and (shared[global_id].global_target or len({member.project for member in members}) > 1)
+        # A rule that is contradicted anywhere does not hold everywhere.
+        if global_id and spread and not any(opposed[member.id] for member in members):
+            found.append(view(shared[global_id], members))
+        else:
+            found += [view(member, [member]) for member in members]
+    return sorted(found, key=lambda lesson: (-lesson.observations, -lesson.sessions, lesson.title))
+
+
+def find_lesson(lessons: list[Lesson], id_start: str) -> Lesson:
+    start = id_start.strip().lower()
+    found = [lesson for lesson in lessons if lesson.id == start]
+    found = found or [lesson for lesson in lessons if start and any(name.startswith(start) for name in lesson.ids)]
+    if len(found) != 1:
+        many = "More than one lesson has an id that starts with" if found else "No lesson has the id"
+        raise Problem(
+            "AMBIGUOUS_ID" if found else "NOT_FOUND", f"{many} {id_start!r}.", "self-evolve inspect eligibility"
+        )
+    return found[0]

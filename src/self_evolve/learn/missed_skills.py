@@ -1,0 +1,68 @@
+"""The offline reader's search for requests that an existing skill should have loaded for."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from self_evolve.learn.excerpts import excerpt
+from self_evolve.learn.exchanges import Exchange
+from self_evolve.learn.notebook import Notebook
+from self_evolve.skills.catalog import Skill
+from self_evolve.text.index import TermIndex
+from self_evolve.text.terms import folded, is_specific, terms, weight
+
+_LONGEST_REQUEST = 400
+_ABOUT_THE_SKILL = re.compile(r"\b(?:don'?t|do not|never|without|stop|edit|update|fix|improve|rename|delete|create)\b")
+
+
+def read_missed_skills(
+    notebook: Notebook, exchanges: Sequence[Exchange], unread: Collection[int], skills: Sequence[Skill]
+) -> None:
+    index: TermIndex[tuple[Skill, frozenset[str], frozenset[str]]] = TermIndex()
+    for skill in skills:
+        name = frozenset(terms(skill.name.replace("_", " ")))
+        described = name | frozenset(terms(skill.description))
+        index.add(described, (skill, name, described))
+    for request, following in pairwise(exchanges):
+        if following.id in unread and following.session == request.session:
+            for skill in skills if "skill" in following.text.lower() or following.skills else ():
+                if _asks_for(following, skill) and could_have_loaded(skill, request):
+                    record_miss(notebook, request, skill)
+    for request in exchanges:
+        if request.id not in unread or request.skills or len(request.text) > _LONGEST_REQUEST:
+            continue
+        if notebook.observed(request.id, "correction") or "skill" in request.text.lower():
+            continue
+        asked = frozenset(terms(request.text))
+        fitting = [skill for skill, name, described in index.near(asked) if _fits(asked, name, described)]
+        if len(fitting) == 1 and could_have_loaded(fitting[0], request):
+            record_miss(notebook, request, fitting[0])
+
+
+def could_have_loaded(skill: Skill, request: Exchange) -> bool:
+    loaded = {name.rpartition(":")[2] for name in request.session_skills}
+    return request.host in skill.hosts and skill.name not in loaded and request.via != "command"
+
+
+def record_miss(notebook: Notebook, request: Exchange, skill: Skill) -> None:
+    title = f"The {skill.name} skill should have loaded."
+    lesson = notebook.lesson_about("missed-skill", skill.name, title, local=skill.reach == "project")
+    notebook.observe(request, "missed-skill", lesson, excerpt(request.text))
+
+
+def _asks_for(turn: Exchange, skill: Skill) -> bool:
+    """The person had to point the agent to the skill, which shows that the request before needed it."""
+    text = folded(turn.text[:_LONGEST_REQUEST])
+    name = "[-_ ]".join(map(re.escape, re.split("[-_ ]", folded(skill.name))))
+    if not re.search(rf"(?<![\w-]){name}(?![\w-])", text) or _ABOUT_THE_SKILL.search(text.split(skill.name)[0]):
+        return False
+    pointing = re.search(r"\b(?:should have|should've|didn'?t|did not|forgot|supposed to|there(?:'s| is) a)\b", text)
+    # "Now use the X skill to …" starts a new task; a bare "use the X skill" repairs the last one.
+    bare = weight(set(terms(text)) - set(terms(skill.name)) - {"skill", "load"}) < 1 and not text.startswith("now")
+    return "skill" in text and bool(pointing or bare)
+
+
+def _fits(asked: frozenset[str], name: frozenset[str], described: frozenset[str]) -> bool:
+    shared = asked & described
+    names_it = name <= asked and weight(name) >= 1.4
+    return names_it or (sum(map(is_specific, shared)) >= 2 and weight(shared) >= 0.6 * weight(asked))

@@ -1,0 +1,133 @@
+"""One project's lessons and observations, while readers add to them. The caller holds the transaction."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from self_evolve.learn.exchanges import Exchange, Step
+from self_evolve.learn.wording import best_wording, rules_in
+from self_evolve.store import evidence
+from self_evolve.store.database import Database
+from self_evolve.store.evidence import Kind, Observation, ProjectLesson
+from self_evolve.store.rows import new_id
+from self_evolve.text.gist import Gist, agreement, gist
+from self_evolve.text.index import TermIndex
+
+_MOST_WORDINGS = 8
+
+
+class Notebook:
+    def __init__(self, db: Database, project: str) -> None:
+        self.db = db
+        self.project = project
+        self.lessons = evidence.project_lessons(db, project)
+        self._by_origin: dict[int, list[Observation]] = defaultdict(list)
+        self._wordings: dict[str, list[str]] = defaultdict(list)
+        self._index: TermIndex[tuple[str, Gist]] = TermIndex()
+        for lesson in self.lessons.values():
+            self._add_wording(lesson, lesson.title)
+        for observation in evidence.observations(db, project):
+            self._by_origin[observation.origin].append(observation)
+            if observation.lesson and len(self._wordings[observation.lesson]) < _MOST_WORDINGS:
+                self._add_wording_from(self.lessons[observation.lesson], observation.excerpt)
+        self._known_at_start = self._origins()
+
+    @property
+    def newly_observed(self) -> int:
+        return len(self._origins() - self._known_at_start)
+
+    def observed(self, origin: int, kind: Kind) -> list[Observation]:
+        """Not those that lost both excerpt and lesson to a revoked permission: they may be observed anew."""
+        found = self._by_origin.get(origin, [])
+        return [one for one in found if one.kind == kind and (one.lesson or one.excerpt)]
+
+    def lesson_like(self, kind: Kind, rule: str) -> ProjectLesson | None:
+        meaning = gist(rule)
+        scores = [
+            (agreement(meaning, wording), lesson_id)
+            for lesson_id, wording in self._index.near(meaning.terms)
+            if self.lessons[lesson_id].kind == kind
+        ]
+        score, lesson_id = max(scores, key=lambda item: item[0], default=(0.0, ""))
+        return self.lessons[lesson_id] if score else None
+
+    def lesson_about(self, kind: Kind, subject: str, title: str, *, local: bool = False) -> ProjectLesson:
+        known = (lesson for lesson in self.lessons.values() if (lesson.kind, lesson.subject) == (kind, subject))
+        return next(known, None) or self.begin(kind, title, subject=subject, local=local)
+
+    def begin(self, kind: Kind, title: str, **fields: Any) -> ProjectLesson:
+        return self.revise(ProjectLesson(new_id(), self.project, kind, title), **fields)
+
+    def revise(self, lesson: ProjectLesson, **fields: Any) -> ProjectLesson:
+        lesson = self.lessons[lesson.id] = replace(self.lessons.get(lesson.id, lesson), **fields)
+        evidence.put_lesson(self.db, lesson)
+        self._add_wording(lesson, lesson.title)
+        return lesson
+
+    def observe(
+        self,
+        exchange: Exchange,
+        kind: Kind,
+        lesson: ProjectLesson | None,
+        excerpt: str,
+        *,
+        step: Step | None = None,
+        commands: Iterable[str] = (),
+    ) -> None:
+        """A turn or step supports a lesson once, however often it is read."""
+        origin = step or exchange
+        earlier = self.observed(origin.id, kind)
+        if earlier and (lesson is None or any(observation.lesson == lesson.id for observation in earlier)):
+            return
+        self._remove([found for found in self._by_origin[origin.id] if found.kind == kind and not found.lesson])
+        observation = Observation(
+            id=new_id(),
+            project=self.project,
+            lesson=lesson.id if lesson else None,
+            kind=kind,
+            origin=origin.id,
+            host=exchange.host,
+            session=exchange.session,
+            at=origin.at,
+            headless=exchange.headless,
+            excerpt=excerpt,
+            commands=tuple(commands),
+            skills=exchange.session_skills,
+            recorded=time.time(),
+        )
+        evidence.put_observation(self.db, observation)
+        self._by_origin[origin.id].append(observation)
+        if lesson:
+            self._add_wording_from(lesson, excerpt)
+
+    def withdraw(self, origins: Iterable[int], kinds: Collection[Kind]) -> None:
+        self._remove([found for origin in origins for kind in kinds for found in self.observed(origin, kind)])
+
+    def _remove(self, observations: list[Observation]) -> None:
+        evidence.remove_observations(self.db, observations)
+        for observation in observations:
+            self._by_origin[observation.origin].remove(observation)
+
+    def _origins(self) -> set[tuple[int, Kind]]:
+        return {(found.origin, found.kind) for observations in self._by_origin.values() for found in observations}
+
+    def _add_wording_from(self, lesson: ProjectLesson, excerpt: str) -> None:
+        """The person's other ways of saying it find more occurrences, and the best of them titles an offline lesson."""
+        if lesson.kind != "correction":
+            return
+        for rule in rules_in(excerpt):
+            if any(agreement(gist(rule), gist(wording)) for wording in self._wordings[lesson.id]):
+                self._add_wording(lesson, rule)
+                break
+        best = best_wording(self._wordings[lesson.id])
+        if lesson.author == "offline" and best != self.lessons[lesson.id].title:
+            self.revise(lesson, title=best)
+
+    def _add_wording(self, lesson: ProjectLesson, rule: str) -> None:
+        wordings = self._wordings[lesson.id]
+        if rule not in wordings and (len(wordings) < _MOST_WORDINGS or rule == lesson.title):
+            wordings.append(rule)
+            self._index.add(gist(rule).terms, (lesson.id, gist(rule)))

@@ -1,0 +1,94 @@
+"""Finds requests that recur and are carried out the same way each time."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from self_evolve.learn import cues, shell
+from self_evolve.learn.excerpts import cleaned, excerpt
+from self_evolve.learn.exchanges import Exchange
+from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.wording import tidy
+from self_evolve.text.gist import VERBS
+from self_evolve.text.index import TermIndex
+from self_evolve.text.terms import folded, is_specific, likeness, terms, weight
+
+_LONGEST_REQUEST = 1000
+_STEP_IN_WORDS = re.compile(rf"(?:^|[,;:.\n)] *|\b(?:and|then) )(?:{'|'.join(VERBS.split())})\b")
+# Every agent knows these, and runs them after any kind of task.
+_EVERYDAY = re.compile(r"git (?:add|commit|push|pull|checkout|switch|fetch)\b|mkdir\b|rm\b|cp\b|mv\b|touch\b")
+
+
+class _Request(Struct, frozen=True):
+    exchange: Exchange
+    terms: frozenset[str]
+    commands: list[str]
+    heads: frozenset[str]
+    spelled_out: bool
+    edits: bool
+
+
+def read_routines(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+    groups: list[list[_Request]] = []
+    index: TermIndex[list[_Request]] = TermIndex()
+    for request in filter(None, (_as_request(notebook, exchange) for exchange in exchanges)):
+        keys = request.terms | request.heads
+        group = next((found for found in index.near(keys) if _same_routine(request, found[0])), None)
+        if group is None:
+            groups.append(group := [])
+            index.add(keys, group)
+        group.append(request)
+    for group in groups:
+        _record(notebook, group)
+
+
+def usual_commands(runs: list[tuple[str, ...]]) -> list[str]:
+    """The first run's commands, without those that most other runs did not need."""
+    seen = Counter(head for commands in runs for head in {shell.head(command) for command in commands})
+    return [command for command in runs[0] if seen[shell.head(command)] * 2 > len(runs)] if runs else []
+
+
+def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:
+    if exchange.skills or len(exchange.text) > _LONGEST_REQUEST or not shell.ended_well(exchange.steps):
+        return None
+    spelled_out = len(_STEP_IN_WORDS.findall(folded(exchange.text))) >= 3
+    if not spelled_out and sum(step.tool == "shell" for step in exchange.steps) < 2:
+        return None
+    commands = shell.working_commands(exchange.steps)
+    heads = frozenset(shell.head(command) for command in commands if not _EVERYDAY.match(command))
+    topic = frozenset(terms(exchange.text))
+    is_procedure = spelled_out or (len(commands) >= 2 and heads)
+    if not is_procedure or weight(topic) < 1 or notebook.observed(exchange.id, "correction"):
+        return None
+    # A command that failed and its fix are a failure lesson already.
+    if cues.is_own_slip(exchange.text) or any(notebook.observed(step.id, "failure") for step in exchange.steps):
+        return None
+    return _Request(exchange, topic, commands, heads, spelled_out, any(map(shell.changes_files, exchange.steps)))
+
+
+def _same_routine(one: _Request, other: _Request) -> bool:
+    words = likeness(one.terms, other.terms)
+    if one.spelled_out and other.spelled_out and words >= 0.6:
+        return True
+    shared = one.heads & other.heads
+    if len(shared) * 3 < len(one.heads | other.heads) * 2 or not shared:
+        return False
+    if one.edits or other.edits:
+        return words >= 0.6 and len(shared) >= 2
+    return words >= 0.5 or (len(shared) >= 2 and any(map(is_specific, one.terms & other.terms))) or len(shared) >= 3
+
+
+def _record(notebook: Notebook, group: list[_Request]) -> None:
+    title = tidy(cleaned(group[0].exchange.text))
+    earlier = [found.lesson for request in group for found in notebook.observed(request.exchange.id, "routine")]
+    lesson = next((notebook.lessons[found] for found in earlier if found), None)
+    lesson = lesson or notebook.lesson_like("routine", title)
+    if lesson is None and len({request.exchange.session for request in group}) < 2:
+        return
+    lesson = lesson or notebook.begin("routine", title)
+    for request in group:
+        if not notebook.observed(request.exchange.id, "routine"):
+            text = excerpt(request.exchange.text)
+            notebook.observe(request.exchange, "routine", lesson, text, commands=request.commands[:12])

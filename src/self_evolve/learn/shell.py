@@ -1,0 +1,66 @@
+"""What kind of thing a shell command does."""
+
+import re
+
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.learn.exchanges import Step
+
+_LONGEST_COMMAND = 200
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_DECORATION = re.compile(
+    r"^cd\s+[\"']?[/~]\S*\s*(?:&&|;)\s*|\s+2>(?:&1|\s*/dev/null)|\s*\|\s*(?:head|tail|grep|cat)\b.*"
+)
+_LOOKS = re.compile(
+    r"(?:ls|cat|head|tail|grep|rg|find|fd|pwd|which|type|command|echo|wc|tree|stat|file|nl|awk|sed|diff|env|printenv"
+    r"|sleep|ps|lsof|true|test|date|cd\s+\S+$|git (?:status|log|diff|show|branch|remote|rev-parse|ls-files))(?:\s|$)"
+    r"|\S+ (?:--version|--help|-V)$"
+)
+_CHANGES_FILES = re.compile(
+    r"\bsed\s+-\w*i|\bperl\s+-\w*i|<<|(?<![0-9&-])>+\s*(?!/dev/null)[\w./]|\b(?:apply_patch|patch|tee|black)\b"
+    r"|--(?:fix|write)\b|\bgit (?:checkout|restore|stash|apply|revert|reset)\b"
+)
+_EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
+
+
+def bare(command: str) -> str:
+    """Without the change of folder and the trimming of output that agents put around most commands."""
+    return _DECORATION.sub("", command.strip()).strip()
+
+
+def words(command: str) -> list[str]:
+    return _WORD.findall(bare(command))
+
+
+def head(command: str) -> str:
+    """The program and its subcommand, as in `npm run build`."""
+    program, *rest = words(command) or [""]
+    depth = 2 if rest[:1] in (["run"], ["compose"], ["exec"], ["-m"]) else 1
+    kept = [word for word in rest[:depth] if word == "-m" or _PLAIN_WORD.fullmatch(word)]
+    return " ".join([program, *(kept if kept == rest[: len(kept)] else [])])
+
+
+def only_looks(command: str) -> bool:
+    return bool(_LOOKS.match(bare(command))) and not _CHANGES_FILES.search(command)
+
+
+def changes_files(step: Step) -> bool:
+    if step.tool == "shell":
+        return bool(_CHANGES_FILES.search(step.subject))
+    return bool(_EDIT_TOOL.search(step.tool)) and "todo" not in step.tool.lower()
+
+
+def is_quotable(command: str) -> bool:
+    text = bare(command)
+    return 0 < len(text) <= _LONGEST_COMMAND and "\n" not in text and "`" not in text
+
+
+def working_commands(steps: list[Step]) -> list[str]:
+    """The commands that did something and succeeded, scrubbed, each once."""
+    worked = (step.subject for step in steps if step.tool == "shell" and step.outcome == "ok")
+    return list(dict.fromkeys(cleaned(bare(c)) for c in worked if is_quotable(c) and not only_looks(c)))
+
+
+def ended_well(steps: list[Step]) -> bool:
+    acted = [step for step in steps if step.tool == "shell" and not only_looks(step.subject)]
+    return not acted or acted[-1].outcome == "ok"

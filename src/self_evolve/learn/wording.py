@@ -1,0 +1,128 @@
+"""The rule in a person's own words: picked out of a turn, tidied, and chosen among several ways they put it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from self_evolve.learn import cues
+from self_evolve.text.details import project_detail
+from self_evolve.text.gist import gist
+from self_evolve.text.sentences import one_line
+from self_evolve.text.terms import folded, is_specific, likeness, terms, weight
+
+_LONGEST_RULE = 240
+_MOST_COMPARED = 30
+_OPENER = re.compile(
+    r"""^(?:[-*•…]\s*|\d+[.)]\s+
+      | (?:no|nope|nah|wrong|stop|wait|hold\ on|ugh|hmm+|hey|ok(?:ay)?|(?:once\ )?again|remember|seriously|come\ on
+          |that(?:'s|\ is)\ (?:wrong|not\ (?:right|correct))|(?:as|like)\ i\ said|for\ the\ \w+\ time
+          |i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told\ you|said)(?:\ (?:this\ )?(?:before|already|again|earlier))?
+        )\s*(?:[,.:;!—–]+|-+\s)\s*
+      | (?:actually|please|pls|and|also|but|so|from\ now\ on|going\ forward|remember\ to)\b[,:]?\s+
+      | i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told|asked)\ you\ (?:before\ )?to\s+)+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CLOSER = re.compile(r"(?:[,\s]+(?:please|pls|thanks|ok(?:ay)?|again))*[\s.!,;]*$", re.IGNORECASE)
+_HERE = re.compile(
+    r",?\s*\b(?:(?:in|for|on) (?:this|our) (?:project|repo|repository|codebase)|here)\b,?", re.IGNORECASE
+)
+_PHRASE_START = re.compile(r"(?=[,;(]|\s[-—–]\s|\s(?:in|for|on|at|because|since|when)\s)|(?<=[.:)])(?=\s)")
+_IDENTIFIER = re.compile(r"\w*(?:\d|_|[a-z][A-Z])\w*|(?<=[a-z,] )[A-Z]\w+|\w+(?:-\w+)+")
+_POINTS_AT_ONE_THING = re.compile(r"\b(?:line \d+|this one|that one|the other)\b")
+
+
+def tidy(sentence: str) -> str:
+    text = _CLOSER.sub("", _OPENER.sub("", one_line(sentence, _LONGEST_RULE).replace("’", "'")))
+    first = text.split(" ")[0].rstrip(",:")
+    # A rule may start with a command or an identifier, whose case matters.
+    plain = not any(map(is_specific, terms(first))) or (gist(text).first("wanted") is not None and len(first) > 4)
+    text = text[:1].upper() + text[1:] if plain and first.islower() else text
+    return text if not text or text[-1] in "?。！…" else text + "."
+
+
+def rules_in(text: str) -> list[str]:
+    """The lasting instructions in a turn, the plainest first. A sentence that completes the one before joins it."""
+    found: list[tuple[int, str]] = []
+    for sentence in cues.spoken(text):
+        rule = tidy(sentence)
+        if cues.is_for_now(sentence) or _POINTS_AT_ONE_THING.search(folded(rule)) or weight(gist(rule).terms) < 0.75:
+            continue
+        if found and _completes(found[-1][1], rule):
+            found[-1] = (max(found[-1][0], force(sentence)), f"{found[-1][1]} {rule}")
+        else:
+            found.append((force(sentence), rule))
+    return [rule for _, rule in sorted(found, key=lambda item: -item[0])]
+
+
+def force(sentence: str) -> int:
+    """How much it reads as a rule, from 0 to 3."""
+    text, meaning = folded(sentence), gist(sentence)
+    if text.endswith("?") or re.match(r"\W*you (?!should|must|need|have to)", folded(tidy(sentence))):
+        return 0
+    if cues.STANDING.search(text) or cues.CONTRAST.search(text):
+        return 3
+    return 2 if cues.PROHIBITION.search(text) else int(bool(meaning.first("wanted") or meaning.first("unwanted")))
+
+
+def best_wording(rules: Sequence[str]) -> str:
+    """The one that reads most as a rule, says both sides, and is most like the others."""
+    compared = [gist(rule).terms for rule in rules[:_MOST_COMPARED]]
+
+    def merit(rule: str) -> tuple[float, int]:
+        meaning = gist(rule)
+        typical = sum(likeness(meaning.terms, other) for other in compared) / len(compared)
+        both_sides = bool(meaning.first("wanted") and meaning.first("unwanted"))
+        return min(force(rule), 2) + 0.1 * force(rule) + 0.5 * both_sides + 2 * typical, -len(rule)
+
+    return max(rules[:_MOST_COMPARED], key=merit)
+
+
+def general_wording(rules_by_project: Mapping[str, Sequence[str]], project_roots: Collection[str]) -> str:
+    """A wording that says only what the projects have in common, or "" if there is none."""
+    said = {project: set(terms(" ".join(rules))) for project, rules in rules_by_project.items()}
+    candidates: list[tuple[int, str]] = []
+    for project, rules in rules_by_project.items():
+        elsewhere = set().union(*(words for other, words in said.items() if other != project)) or said[project]
+        for rule in rules[:_MOST_COMPARED]:
+            general = _without_particulars(rule, elsewhere, project_roots)
+            if weight(gist(general).terms) >= 0.75 and not _is_particular(general, elsewhere, project_roots):
+                candidates.append((len(_unshared(general, elsewhere)), general))
+    fewest = min((unshared for unshared, _ in candidates), default=0)
+    return best_wording([rule for unshared, rule in candidates if unshared == fewest]) if candidates else ""
+
+
+def _completes(first: str, second: str) -> bool:
+    """As in "Don't use npm. Use pnpm."."""
+    one, other = gist(first), gist(second)
+    if bool(one.first("wanted") and one.first("unwanted")) or len(first + second) > _LONGEST_RULE:
+        return False
+    ban, demand = (
+        (one.first("unwanted"), other.first("wanted"))
+        if one.first("unwanted")
+        else (
+            other.first("unwanted"),
+            one.first("wanted"),
+        )
+    )
+    if not ban or not demand or force(first) == 0 or force(second) == 0:
+        return False
+    return bool(demand.choice and (ban.choice or one.first("unwanted"))) or weight(one.terms & other.terms) >= 1
+
+
+def _without_particulars(rule: str, shared: set[str], project_roots: Collection[str]) -> str:
+    """Drops the phrases that only one project's wording has, as long as they take no side."""
+    kept = []
+    for phrase in _PHRASE_START.split(_HERE.sub(" ", rule)):
+        meaning = gist(phrase)
+        takes_a_side = meaning.first("wanted") or meaning.first("unwanted")
+        if takes_a_side or not (_unshared(phrase, shared) or project_detail(phrase, project_roots)):
+            kept.append(phrase)
+    return tidy(re.sub(r"\s+(?=[,.](?:\s|$))", "", "".join(kept)).strip(" ,;:-—–"))
+
+
+def _unshared(text: str, shared: set[str]) -> set[str]:
+    return {term for term in terms(text) if term not in shared and (is_specific(term) or term[0].isdigit())}
+
+
+def _is_particular(text: str, shared: set[str], project_roots: Collection[str]) -> bool:
+    names = " ".join(_IDENTIFIER.findall(text))
+    return bool(project_detail(text, project_roots) or _unshared(names, shared))

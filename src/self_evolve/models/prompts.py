@@ -1,0 +1,55 @@
+"""Builds a prompt from its text file, and reads the JSON in the answer."""
+
+import json
+import re
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any, TypeVar
+
+import msgspec
+
+from self_evolve.errors import Problem
+from self_evolve.models.base import Tier
+
+OWN_PROMPT_MARK = "[self-evolve "
+"""Starts every prompt, so that one which a host has saved is never read back as the person's words."""
+
+Ask = Callable[[str, Tier], str]
+Shape = TypeVar("Shape")
+
+_MOST_STARTS = 50
+
+
+def build_prompt(package: str, name: str, data: dict[str, Any]) -> str:
+    """The data goes in as JSON, one list item a line, so no text in it can pass for an instruction."""
+    instructions = files(package).joinpath(f"{name}.txt").read_text(encoding="utf-8")
+    parts = [f"{json.dumps(key)}: {_as_lines(value)}" for key, value in data.items()]
+    closing = "That was the input. Answer with the JSON object alone."
+    return f"{OWN_PROMPT_MARK}{name}]\n{instructions}\n# Input\n\n{{\n" + ",\n".join(parts) + f"\n}}\n\n{closing}\n"
+
+
+def answer_as(shape: type[Shape], answer: str) -> Shape:
+    """The first JSON value of that shape. Models wrap it in fences or prose, and some think aloud first."""
+    text = answer.rpartition("</think>")[2]
+    end = 0
+    for start in list(re.finditer(r"[{\[]", text))[:_MOST_STARTS]:
+        if start.start() < end:
+            continue
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, start.start())
+            return msgspec.convert(value, shape, strict=False)
+        except (ValueError, RecursionError, msgspec.ValidationError):
+            continue
+    raise Problem(
+        "MODEL_BAD_ANSWER",
+        "The model did not answer with the JSON that was asked for. Nothing from this answer was stored.",
+        "Run the command again, choose another model with `self-evolve model`, or use `self-evolve learn --offline`.",
+        retryable=True,
+    )
+
+
+def _as_lines(value: object) -> str:
+    encoded = msgspec.json.encode
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(encoded(item).decode() for item in value) + "\n]"
+    return encoded(value).decode()

@@ -1,0 +1,113 @@
+"""Lays a draft on the files as they are now."""
+
+import os
+from difflib import unified_diff
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.apply import files
+from self_evolve.errors import Problem
+from self_evolve.recommend.library import Library
+from self_evolve.skills import edit
+from self_evolve.skills.catalog import Skill
+from self_evolve.skills.document import parse
+from self_evolve.store.recommendations import Draft, Recommendation
+
+LEARNED = "learned-"
+
+
+class Change(Struct, frozen=True):
+    target: str | None
+    original: bytes | None
+    content: bytes
+    links: tuple[str, ...] = ()
+
+    def is_based_like(self, recommendation: Recommendation) -> bool:
+        stored = (recommendation.target, recommendation.original, recommendation.links)
+        return (self.target, self.original, self.links) == stored
+
+
+def change_of(recommendation: Recommendation) -> Change:
+    return Change(recommendation.target, recommendation.original, recommendation.content, recommendation.links)
+
+
+def lay_out(draft: Draft, library: Library) -> Change:
+    if draft.form == "instruction":
+        path = library.instruction_file()
+        original = files.read(path)
+        heading = draft.heading if draft.heading in edit.headings(original or b"") else None
+        return Change(str(path), original, edit.add_bullets(original or b"", [" ".join(draft.lines)], heading))
+    skill = next((skill for skill in library.own_skills if skill.name == draft.name), None)
+    if skill and not skill.not_a_target:
+        return _edit_skill(draft, skill)
+    if draft.existing:
+        reason = skill.not_a_target if skill else "It is no longer there."
+        raise Problem(
+            "NOT_A_TARGET",
+            f"The {draft.name} skill cannot be changed. {reason}",
+            "self-evolve catalog",
+        )
+    return _new_skill(draft, library)
+
+
+def text_of(data: bytes | None) -> str:
+    return (data or b"").decode(errors="replace")
+
+
+def diff(change: Change) -> str:
+    name = change.target or "SKILL.md"
+    before, after = (text_of(data).replace("\r\n", "\n").split("\n") for data in (change.original, change.content))
+    old_name = "/dev/null" if change.original is None else name
+    lines = unified_diff(_without_last_empty(before), _without_last_empty(after), old_name, name, lineterm="")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def added_text(change: Change) -> str:
+    """Of a line that changed, only the words that are new."""
+    lines = diff(change).splitlines()[2:]
+    removed = {word for line in lines if line.startswith("-") for word in line[1:].split()}
+    added = (line[1:].split() for line in lines if line.startswith("+"))
+    return "\n".join(" ".join(word for word in words if word not in removed) for words in added)
+
+
+def token_cost(change: Change, draft: Draft) -> dict[str, int]:
+    """What the change adds, estimated at four bytes a token."""
+    growth = len(change.content) - len(change.original or b"")
+    always = growth
+    if draft.form == "skill":
+        before, after = (parse(data or b"") for data in (change.original, change.content))
+        always = len(f"{after.name}{after.description}".encode()) - len(f"{before.name}{before.description}".encode())
+    return {"every_session": -(-always // 4), "when_loaded": max(0, -(-(growth - always) // 4))}
+
+
+def _without_last_empty(lines: list[str]) -> list[str]:
+    return lines if lines[-1] else lines[:-1]
+
+
+def _edit_skill(draft: Draft, skill: Skill) -> Change:
+    original = content = files.read(skill.path) or b""
+    if draft.triggers:
+        description = parse(original).description.strip()
+        stop = "" if description.endswith((".", "!", "?", "。")) else "."
+        content = edit.set_description(content, f"{description}{stop} {draft.triggers}")
+    if draft.replaces:
+        content = edit.replace_text(content, draft.replaces, " ".join(draft.lines))
+    elif draft.lines:
+        content = edit.add_bullets(content, draft.lines, draft.heading)
+    return Change(str(skill.path), original, content)
+
+
+def _new_skill(draft: Draft, library: Library) -> Change:
+    taken = {skill.name for skill in library.skills}
+    for number in count(1):
+        name = draft.name if number == 1 else f"{draft.name}-{number}"
+        folder, links = library.place_for(name)
+        if name not in taken and not any(map(os.path.lexists, [*links, *([folder / "SKILL.md"] if folder else [])])):
+            break
+    markers = (f"{n}." if draft.ordered else "-" for n in count(1))
+    items = "".join(f"{marker} {line}\n" for line, marker in zip(draft.lines, markers, strict=False))
+    heading = draft.name.removeprefix(LEARNED).replace("-", " ").capitalize()
+    content = edit.new_skill(name, draft.description, f"# {heading}\n\n{items}")
+    return Change(str(Path(folder, "SKILL.md")) if folder else None, None, content, tuple(map(str, links)))

@@ -1,0 +1,44 @@
+"""The deterministic checks on a change. They run before the critic, in review, and again at Apply."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from self_evolve.errors import Problem
+from self_evolve.recommend.change import Change, added_text, text_of
+from self_evolve.recommend.coverage import contradicted_in, written_in
+from self_evolve.recommend.library import Library
+from self_evolve.skills.checks import Finding, check_instructions, check_skill
+from self_evolve.skills.document import parse
+from self_evolve.store.recommendations import Draft
+from self_evolve.text.details import project_detail
+
+ALREADY_WRITTEN = "ALREADY_WRITTEN"
+
+
+def check(draft: Draft, change: Change, library: Library, project_roots: Collection[str]) -> list[Finding]:
+    if draft.form == "instruction":
+        findings = check_instructions(change.original, change.content)
+    else:
+        folder = Path(change.target).parent.name if change.target else parse(change.content).name
+        findings = check_skill(change.original, change.content, folder)
+    if library.reach == "global" and (detail := project_detail(added_text(change), project_roots)):
+        findings.append(Finding("PROJECT_DETAIL", f"A global change may not name {detail}.", blocks=True))
+    if path := _already_in(draft, change, library):
+        findings.append(Finding(ALREADY_WRITTEN, f"{path} already says this.", blocks=True))
+    if not draft.replaces and (path := next(filter(None, (contradicted_in(r, library) for r in draft.lines)), None)):
+        findings.append(Finding("CONTRADICTED", f"{path} seems to say the opposite.", blocks=False))
+    return findings
+
+
+def require_passed(findings: list[Finding], suggestion: str) -> None:
+    if blocking := [finding for finding in findings if finding.blocks]:
+        code = ALREADY_WRITTEN if blocking[0].code == ALREADY_WRITTEN else "CHECK_FAILED"
+        raise Problem(code, " ".join(finding.message for finding in blocking), suggestion)
+
+
+def _already_in(draft: Draft, change: Change, library: Library) -> Path | str | None:
+    described = draft.triggers in " ".join(text_of(change.original).split())
+    if change.content == change.original or (draft.triggers and described and not draft.lines):
+        return change.target
+    # Sharper wording for a rule is meant to resemble what it replaces.
+    return None if draft.replaces else written_in(draft.lines, library)

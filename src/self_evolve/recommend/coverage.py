@@ -1,0 +1,80 @@
+"""What the skills and instruction files already say about a lesson."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from self_evolve.recommend.library import Library
+from self_evolve.recommend.topics import topic_of
+from self_evolve.skills.catalog import Skill
+from self_evolve.text.gist import Gist, agreement, are_opposite, gist
+from self_evolve.text.sentences import sentences
+from self_evolve.text.terms import folded, is_specific, terms, weight
+
+_SHORT_DESCRIPTION = 16
+_SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
+
+
+def written_in(rules: Sequence[str], library: Library) -> Path | None:
+    """The file that already says all of it."""
+    for path, text, on_topic in _texts(rules, library):
+        if rules and all(_says(text, rule, on_topic) for rule in rules):
+            return path
+    return None
+
+
+def contradicted_in(rule: str, library: Library) -> Path | None:
+    for path, text, on_topic in _texts([rule], library):
+        if on_topic and any(are_opposite(gist(rule), said) for said in _statements_near(text, gist(rule))):
+            return path
+    return None
+
+
+def fit(rule: str, skill: Skill) -> float:
+    """Above 0 if the skill is about the rule's topic, going by its name and description."""
+    asked = gist(rule).terms
+    name = frozenset(terms(skill.name.removeprefix("learned-").replace("_", " ")))
+    described = name | frozenset(terms(skill.description))
+    shared = asked & described
+    specific = sum(map(is_specific, shared))
+    topic = topic_of(rule)
+    covers = (
+        (specific >= 2 and weight(shared) >= weight(asked) / 2)
+        or (name <= asked and weight(name) >= 0.4)
+        or (specific and (any(map(is_specific, shared & name)) or len(described) <= _SHORT_DESCRIPTION))
+        or (topic is not None and topic.is_named_by(name))
+    )
+    return 1 + weight(shared) + weight(shared & name) if covers else 0.0
+
+
+def covering_skill(rule: str, skills: Sequence[Skill]) -> Skill | None:
+    fits = [(fit(rule, skill), skill) for skill in skills if not skill.not_a_target]
+    score, skill = max(fits, key=lambda item: item[0], default=(0.0, None))
+    return skill if score else None
+
+
+def _texts(rules: Sequence[str], library: Library) -> Iterator[tuple[Path, str, bool]]:
+    """Each with whether it would be loaded when the rule matters."""
+    for path, text in library.instructions.items():
+        yield path, text, True
+    for skill in library.skills:
+        on_topic = skill.reach == "project" or any(fit(rule, skill) for rule in rules)
+        yield skill.path, f"{skill.description}\n\n{skill.body}", on_topic
+
+
+def _says(text: str, rule: str, on_topic: bool) -> bool:
+    meaning = gist(rule)
+    for said in _statements_near(text, meaning):
+        whole = weight(meaning.terms & said.terms) >= 0.7 * weight(meaning.terms)
+        score = agreement(meaning, said)
+        if said == meaning or (score and whole and (on_topic or score >= 1.5)) or (on_topic and score >= 1):
+            return True
+    return False
+
+
+def _statements_near(text: str, meaning: Gist) -> Iterator[Gist]:
+    # A stem's last letter may differ from the word's.
+    beginnings = [term[: max(3, len(term) - 1)] for term in meaning.terms if weight([term]) > 0.3]
+    for line in _SOFT_BREAK.sub(" ", folded(text)).splitlines():
+        if any(beginning in line for beginning in beginnings):
+            yield from map(gist, dict.fromkeys([*sentences(line), *([line] if len(line) < 300 else [])]))

@@ -1,0 +1,148 @@
+"""The skills and instruction files that the hosts load, and where a new one would go."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from self_evolve.control.settings import Settings
+from self_evolve.errors import Problem
+from self_evolve.hosts.registry import HOSTS, layout
+from self_evolve.skills.catalog import Skill, scan
+from self_evolve.skills.roots import Reach, Root
+from self_evolve.store import projects, sources
+from self_evolve.store.database import Database
+
+_LARGEST_INSTRUCTIONS = 1 << 20
+
+
+class Library:
+    """As seen from one project, or with `project=None` from none."""
+
+    def __init__(self, db: Database, settings: Settings, project: str | None) -> None:
+        root = projects.get(db, project).root if project else ""
+        self.reach: Reach = "project" if project else "global"
+        self.root = Path(root) if Path(root).is_absolute() else None
+        self.creation_root = Path(settings.creation_root) if settings.creation_root else None
+        self.allowed = [*map(Path, settings.allowlist), *filter(None, [self.creation_root])]
+        self.hosts_in_use = _in_order(sources.hosts_in_use(db)) or list(HOSTS)
+        self.hosts = _in_order(sources.hosts_in(db, [project]) if project else ()) or self.hosts_in_use
+
+    @property
+    def is_home(self) -> bool:
+        """What the hosts read there, they read in every project."""
+        return self.root == Path.home().resolve()
+
+    @cached_property
+    def skills(self) -> list[Skill]:
+        """Of either reach."""
+        return scan([root for place in self._places for root in _roots(HOSTS, place)], self.allowed)
+
+    def skill_roots(self) -> set[Path]:
+        """The real folders of this reach."""
+        return {_resolved(root.path) for root in _roots(HOSTS, self._place())}
+
+    @property
+    def own_skills(self) -> list[Skill]:
+        return [skill for skill in self.skills if skill.reach == self.reach]
+
+    @cached_property
+    def instructions(self) -> dict[Path, str]:
+        """The text of those that exist, of either reach."""
+        found = {}
+        for path in (
+            path for place in self._places for host in HOSTS for path in layout(host).instruction_files(place)
+        ):
+            with suppress(OSError):
+                if path.is_file() and path.stat().st_size <= _LARGEST_INSTRUCTIONS:
+                    found[path] = path.read_text(encoding="utf-8-sig", errors="replace")
+        return found
+
+    def instruction_file(self) -> Path:
+        """The real file that most of the hosts in use load, one that exists before one that does not."""
+        listed = [path for host in self.hosts for path in layout(host).instruction_files(self._place())]
+        best = max(listed, key=lambda path: (len(self.hosts_reading(path)), path.exists()))
+        return self._real(best)
+
+    def hosts_reading(self, instruction_file: Path) -> list[str]:
+        real = _resolved(instruction_file)
+        return [host for host in self.hosts if real in map(_resolved, layout(host).instruction_files(self._place()))]
+
+    def place_for(self, name: str) -> tuple[Path | None, list[Path]]:
+        """The real folder for a new skill, and links to it for the hosts that would not find it there."""
+        place = self._place()
+        root = self._real(_widest_root(self.hosts, place)) if place else self.creation_root
+        if root is None:
+            return None, []
+        links: list[Path] = []
+        left = [host for host in self.hosts_in_use if not _reads(host, place, root)]
+        while left:
+            other = _widest_root(left, place)
+            left = [host for host in left if not _reads(host, place, other)]
+            with suppress(Problem):  # Review names a host that is left without a link.
+                links.append(self._real(other) / name)
+        return _resolved(root) / name, links
+
+    def hosts_without(self, skill_folders: Collection[Path]) -> list[str]:
+        place = self._place()
+        return [host for host in self.hosts_in_use if not any(_reads(host, place, f.parent) for f in skill_folders)]
+
+    @property
+    def _places(self) -> list[Path | None]:
+        return [self.root, None] if self.root and not self.is_home else [None]
+
+    def _place(self) -> Path | None:
+        if self.reach == "project" and (self.root is None or self.is_home):
+            raise Problem(
+                "NO_PROJECT_FOLDER",
+                "These sessions ran in no project folder, and the lesson is too particular for a global change.",
+                "Put the rule in a skill yourself, or reject the lesson's draft.",
+            )
+        return self.root
+
+    def _real(self, path: Path) -> Path:
+        """Follows links, but only to where the person has agreed that self-evolve may write."""
+        real = _resolved(path)
+        if self.root:
+            known = [self.root]
+        else:
+            home = Path.home()
+            listed = [root.path for root in _roots(HOSTS, None)]
+            listed += [file for host in HOSTS for file in layout(host).instruction_files(None)]
+            # The home folder itself may be reached through a link, which leads nowhere else.
+            known = [home.resolve() / p.relative_to(home) if p.is_relative_to(home) else p for p in listed]
+        if not any(real.is_relative_to(folder) for folder in [*known, *self.allowed]):
+            raise Problem(
+                "UNSAFE_PATH",
+                f"{path} leads through a link to {real}, which self-evolve may not write to. Nothing was written.",
+                f"self-evolve allowlist add {real.parent if real.suffix else real} --confirm UPDATE ALLOWLIST",
+            )
+        return real
+
+
+def global_root_choices() -> dict[Path, list[str]]:
+    """Each host's own global folder, with all the hosts that read it."""
+    firsts = dict.fromkeys(layout(host).skill_roots(None)[0].path for host in HOSTS)
+    return {root: [host for host in HOSTS if _reads(host, None, root)] for root in firsts}
+
+
+def _in_order(hosts: Collection[str]) -> list[str]:
+    return [host for host in HOSTS if host in hosts]
+
+
+def _roots(hosts: Collection[str], place: Path | None) -> list[Root]:
+    return [root for host in hosts for root in layout(host).skill_roots(place)]
+
+
+def _resolved(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _reads(host: str, place: Path | None, root: Path) -> bool:
+    return _resolved(root) in (_resolved(known.path) for known in layout(host).skill_roots(place))
+
+
+def _widest_root(hosts: list[str], place: Path | None) -> Path:
+    firsts = [layout(host).skill_roots(place)[0].path for host in hosts]
+    return max(firsts, key=lambda root: sum(_reads(host, place, root) for host in hosts))

@@ -1,0 +1,53 @@
+"""Whether the evidence still stands behind a recommendation, and whether a decision holds a lesson back."""
+
+from collections.abc import Mapping, Sequence
+
+from self_evolve.control import blind
+from self_evolve.learn.lessons import Lesson
+from self_evolve.store import activity, recommendations
+from self_evolve.store.database import Database
+from self_evolve.store.holds import Hold
+from self_evolve.store.recommendations import Recommendation
+
+
+def lesson_of(recommendation: Recommendation, lessons: Sequence[Lesson]) -> Lesson | None:
+    if recommendation.project is None:
+        return next((lesson for lesson in lessons if lesson.id == recommendation.lesson), None)
+    return next((lesson for lesson in lessons if recommendation.lesson in lesson.ids), None)
+
+
+def lost_support(recommendation: Recommendation, lesson: Lesson | None) -> str:
+    if lesson is None:
+        return "The evidence for it has been withdrawn or has expired."
+    if lesson.ready or recommendation.requested or (recommendation.seen_once and lesson.seen_once):
+        return ""
+    return f"Its lesson is no longer ready. {lesson.lacks}"
+
+
+def supersede(db: Database, recommendation: Recommendation, reason: str) -> Recommendation:
+    activity.record(db, "superseded", f"Recommendation {recommendation.id} was withdrawn.")
+    return recommendations.revise(db, recommendation, state="superseded", reason=reason)
+
+
+def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> None:
+    """An excluded project's own recommendations wait, since including it again brings their support back."""
+    excluded = blind.excluded_projects(db)
+    for recommendation in recommendations.in_states(db, ["pending"]):
+        lesson = lesson_of(recommendation, lessons)
+        if (reason := lost_support(recommendation, lesson)) and recommendation.project not in excluded:
+            supersede(db, recommendation, reason)
+        elif lesson and lesson.observations != recommendation.support:
+            recommendations.set_support(db, recommendation, lesson.observations)
+
+
+def holding(lesson: Lesson, holds: Mapping[str, Hold]) -> Hold | None:
+    """The person's "no" follows a lesson into its other reach. A model's "no" was about one reach."""
+    found = (holds[name] for name in sorted(lesson.ids) if name in holds)
+    binding = (hold for hold in found if hold.lesson == lesson.id or hold.cause in ("rejected", "undone"))
+    return next((hold for hold in binding if lesson.observations < hold.until_support), None)
+
+
+def live_recommendation(lesson: Lesson, live: Sequence[Recommendation]) -> Recommendation | None:
+    """A change in one project does not answer a lesson that has since become global."""
+    names = lesson.ids if lesson.project else {lesson.id}
+    return next((recommendation for recommendation in live if recommendation.lesson in names), None)

@@ -1,0 +1,31 @@
+"""Finds what ties a text to one project, and so must stay out of anything global."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from self_evolve.text.terms import is_specific, terms
+
+_DETAIL = re.compile(
+    r"""https?://\S+ | \bgit@\S+
+      | (?<![\w@/])(?:~|\.{1,2})?/[\w.-]+/[\w./-]*        # /an/absolute/path
+      | (?<![\w@/])\./[\w./-]+                            # ./a-script
+      | (?<![\w@/.])[\w-]+/[\w./-]*\w\.\w{1,5}\b          # folder/file.ext
+      | (?<![\w@/.])[\w-]+/[\w-]+/[\w./-]+                # three/or/more
+      | \b[A-Za-z]:\\\S+
+      | \b(?!UTF|ISO|SHA|RFC|PEP|AES)[A-Z]{2,}-\d+\b      # a ticket
+      | \b[\w-]+\.(?:internal|corp|local)\b(?![.\w])""",
+    re.VERBOSE,
+)
+
+
+def project_detail(text: str, project_roots: Iterable[str]) -> str:
+    """The first path, address, ticket or project name in the text, or ""."""
+    if found := _DETAIL.search(text):
+        return found.group()
+    for name in {PurePath(root).name for root in project_roots}:
+        # A project that is called "api" does not make every rule about APIs its own.
+        telling = len(name) > 2 and any(map(is_specific, terms(name)))
+        if telling and re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text, re.IGNORECASE):
+            return name
+    return ""

@@ -1,0 +1,115 @@
+"""A person's decisions on a recommendation."""
+
+import time
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from self_evolve.apply import writer
+from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.learn.lessons import current_lessons
+from self_evolve.recommend import support
+from self_evolve.recommend.change import change_of
+from self_evolve.recommend.checks import check, require_passed
+from self_evolve.recommend.library import Library
+from self_evolve.store import activity, holds, projects, recommendations
+from self_evolve.store.database import Database, transaction
+from self_evolve.store.folder import lock
+from self_evolve.store.holds import Hold
+from self_evolve.store.recommendations import Recommendation, State
+from self_evolve.text.sentences import one_line
+from self_evolve.workflows.inbox import Item, item_of
+from self_evolve.workflows.refresh import refresh, refresh_pending
+from self_evolve.workflows.review import Approval, approval_of, obstacles
+from self_evolve.workflows.state import open_state, require_person
+
+
+def approve(id_start: str, approval: Approval) -> Item:
+    require_person("apply a change")
+    with open_state() as db, lock("writer"):
+        writer.settle_interrupted(db)
+        recommendation = _find(db, id_start, "pending")
+        library = Library(db, stored.load(db), recommendation.project)
+        try:
+            with transaction(db):
+                recommendation = _find(db, recommendation.id, "pending")
+                for problem in obstacles(db, recommendation, library):
+                    raise problem
+                _require_as_shown(recommendation, approval)
+                intent = writer.intend_apply(db, recommendation)
+        except Problem as problem:
+            if problem.code == "TARGET_CHANGED":
+                with suppress(Problem):
+                    refresh(db, recommendation, library)
+            raise
+        applied = writer.carry_out_apply(db, intent)
+        refresh_pending(db)
+        return item_of(applied)
+
+
+def undo(id_start: str) -> Item:
+    require_person("undo a change")
+    with open_state() as db, lock("writer"):
+        writer.settle_interrupted(db)
+        recommendation = _find(db, id_start, "applied")
+        undone = writer.undo(db, replace(recommendation, support=_support(db, recommendation)))
+        refresh_pending(db)
+        return item_of(undone)
+
+
+def reject(id_start: str, reason: str = "") -> Item:
+    reason = one_line(cleaned(reason), 300)
+    with open_state() as db, transaction(db):
+        recommendation = _find(db, id_start, "pending", "superseded", "rejected")
+        if recommendation.state == "rejected":
+            return item_of(recommendation)
+        holds.put(db, Hold(recommendation.lesson, "rejected", reason, 2 * _support(db, recommendation)))
+        activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
+        return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
+
+
+def snooze(id_start: str, seconds: float) -> Item:
+    with open_state() as db, transaction(db):
+        recommendation = _find(db, id_start, "pending")
+        activity.record(db, "snoozed", f"Recommendation {recommendation.id} was snoozed.")
+        return item_of(recommendations.revise(db, recommendation, snoozed_until=time.time() + seconds))
+
+
+def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
+    """Stores the person's own edit of a draft. It is held to the same checks, and still has to be approved."""
+    with open_state() as db, transaction(db):
+        recommendation = _find(db, id_start, "pending")
+        _require_as_shown(recommendation, shown)
+        draft = replace(recommendation.draft, author="person", critic="")
+        library = Library(db, stored.load(db), recommendation.project)
+        roots = [project.root for project in projects.every(db).values()]
+        findings = check(draft, replace(change_of(recommendation), content=content), library, roots)
+        require_passed(findings, "Edit it again.")
+        recommendations.revise(db, recommendation, draft=draft, content=content)
+
+
+def _find(db: Database, id_start: str, *states: State) -> Recommendation:
+    recommendation = recommendations.find(db, id_start)
+    if recommendation.state not in states:
+        message = f"Recommendation {recommendation.id} is {recommendation.state}, not {states[0]}. Nothing was changed."
+        undo_it = recommendation.state == "applied"
+        raise Problem(
+            "WRONG_STATE", message, f"self-evolve undo {recommendation.id}" if undo_it else "self-evolve inbox"
+        )
+    return recommendation
+
+
+def _require_as_shown(recommendation: Recommendation, approval: Approval) -> None:
+    if approval != approval_of(recommendation):
+        raise Problem(
+            "STALE_APPROVAL",
+            "This approval is not for the recommendation as it stands now. Nothing was written.",
+            f"self-evolve review {recommendation.id}",
+        )
+
+
+def _support(db: Database, recommendation: Recommendation) -> int:
+    lesson = support.lesson_of(recommendation, current_lessons(db, stored.load(db)))
+    return max(recommendation.support, lesson.observations if lesson else 0)

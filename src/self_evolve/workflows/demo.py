@@ -1,0 +1,71 @@
+"""A scratch home with a small made-up history in the four hosts' formats."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from self_evolve.control.limits import DAY
+from self_evolve.hosts.sample import Conversation, Round, Step
+
+_KEPT_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "COLUMNS", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "TMPDIR")
+_NO_PYTHON = "bash: python: command not found"
+
+_SESSIONS = (
+    (
+        "claude",
+        Round("Add a date picker to the checkout form", (Step("npm install react-day-picker"),), "Installed with npm."),
+        Round("No, use pnpm, not npm.", (Step("pnpm add react-day-picker"),)),
+        Round("Seed the database", (Step("python seed.py", _NO_PYTHON), Step("python3 seed.py"))),
+    ),
+    (
+        "codex",
+        Round("The cart total is off by a cent", (Step("npm test", "1 failed: expected 1999"),), "Fixed the rounding."),
+        Round("We use pnpm here. And don't commit to main."),
+        Round("continue"),
+    ),
+    (
+        "copilot",
+        Round("Export last month's orders", (Step("python export.py", _NO_PYTHON), Step("python3 export.py"))),
+        Round("Upgrade the router", (Step("npm install react-router"),), "Upgraded."),
+        Round("Why did you use npm again? Always use pnpm."),
+    ),
+    (
+        "opencode",
+        Round("Rename the price column", (Step("python migrate.py", _NO_PYTHON), Step("python3 migrate.py"))),
+        Round("Never edit the generated client by hand."),
+        Round("sorry, I meant the cost column"),
+    ),
+    (
+        "claude",
+        Round("Add the refund endpoint", (), "I added it, and patched the generated client."),
+        Round("Don't edit the generated client, regenerate it."),
+        Round("stop using npm, use pnpm"),
+    ),
+)
+
+
+@contextmanager
+def sample_home() -> Iterator[Path]:
+    """While it lasts, this process sees nothing of the person's own home, settings or hosts."""
+    environment = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="self-evolve-demo-") as scratch:
+        home = Path(scratch).resolve()
+        project = home / "shop"
+        (project / ".git").mkdir(parents=True)
+        os.environ.clear()
+        os.environ.update({name: environment[name] for name in _KEPT_VARIABLES if name in environment})
+        os.environ.update(HOME=str(home), USERPROFILE=str(home), SELF_EVOLVE_HOME=str(home / "state"), PATH="")
+        try:
+            for number, (host, *rounds) in enumerate(_SESSIONS):
+                started = time.time() - (len(_SESSIONS) - number) * 3 * DAY
+                conversation = Conversation(f"sample-{number}", str(project), started, tuple(rounds))
+                import_module(f"self_evolve.hosts.{host}.sample").write(home, conversation)
+            with chdir(project):
+                yield home
+        finally:
+            os.environ.clear()
+            os.environ.update(environment)

@@ -1,0 +1,214 @@
+"""Turns lessons into recommendations."""
+
+import time
+
+from msgspec.structs import asdict, replace
+
+from self_evolve.control import limits
+from self_evolve.errors import Problem
+from self_evolve.learn import linking
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
+from self_evolve.recommend import support
+from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advised_draft
+from self_evolve.recommend.change import Change, lay_out
+from self_evolve.recommend.checks import ALREADY_WRITTEN, check, require_passed
+from self_evolve.recommend.coverage import covering_skill, written_in
+from self_evolve.recommend.library import Library
+from self_evolve.recommend.plain import description_draft, lines_for, plain_draft
+from self_evolve.store import activity, evidence, holds, recommendations
+from self_evolve.store.holds import Hold
+from self_evolve.store.recommendations import IN_PLACE, Draft, Form, Recommendation
+from self_evolve.store.rows import new_id
+from self_evolve.text.sentences import one_line
+from self_evolve.workflows.refresh import refresh_pending
+from self_evolve.workflows.run import OutOfCalls, Run
+
+_MOST_SEEN_ONCE = 3
+_ENDS_THE_RUN = ("MODEL_", "AGENT_", "STATE_", "SUPERSEDED", "PURGED")
+
+
+class Drafting:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.db = run.db
+        self._libraries: dict[str | None, Library] = {}
+
+    def due(self) -> list[Lesson]:
+        """The lessons that should be drafted now, or drafted again because a model has since been chosen."""
+        run, held = self.run, holds.every(self.db)
+        live = recommendations.in_states(self.db, ["pending", *IN_PLACE])
+        found = []
+        for lesson in current_lessons(self.db, run.settings, run.settings.evidence_from if run.automatic else 0):
+            if (lesson.ready or lesson.seen_once) and not support.holding(lesson, held):
+                existing = support.live_recommendation(lesson, live)
+                if existing is None or (run.model and _could_be_better(existing)):
+                    found.append(lesson)
+        return [lesson for lesson in found if lesson.ready] + [one for one in found if not one.ready][:_MOST_SEEN_ONCE]
+
+    def is_blocked(self, lesson: Lesson) -> bool:
+        """At the last try, a check found that it could not be drafted."""
+        return any(hold.lesson == lesson.id and hold.cause == "blocked" for hold in holds.every(self.db).values())
+
+    def draft_all_due(self) -> None:
+        run = self.run
+        with run.storing():
+            support.withdraw_unsupported(self.db, current_lessons(self.db, run.settings))
+        refresh_pending(self.db)
+        for lesson in self.due():
+            self._widen(lesson)
+        due = self.due()
+        for done, lesson in enumerate(due):
+            if run.is_overdue or (run.automatic and limits.drafts_used(self.db) >= run.settings.drafts_per_day):
+                return
+            run.progress("Drafting", done, len(due))
+            try:
+                self._draft(lesson, None, requested=False)
+            except OutOfCalls:
+                continue
+            except Problem as problem:
+                if problem.code.startswith(_ENDS_THE_RUN):
+                    raise
+                self._hold(Hold(lesson.id, "blocked", problem.message, 0))
+
+    def draft_now(self, id_start: str, form: Form | None, rule: str | None) -> Recommendation:
+        """Ready or not, and whatever was decided before."""
+        self._widen(find_lesson(current_lessons(self.db, self.run.settings), id_start))
+        lesson = find_lesson(current_lessons(self.db, self.run.settings), id_start)
+        existing = support.live_recommendation(lesson, recommendations.in_states(self.db, ["pending", *IN_PLACE]))
+        if existing and existing.state != "pending":
+            raise Problem("ALREADY_APPLIED", "This lesson's change is in place.", f"self-evolve undo {existing.id}")
+        if form == "instruction" and lesson.kind == "missed-skill":
+            message = "A missed skill is mended in its description, not in an instruction file."
+            raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
+        if rule is not None:
+            draft = self._in_own_words(lesson, rule, form or (existing.draft.form if existing else "skill"))
+        elif existing and form and form != existing.draft.form:
+            draft = self._in_other_form(lesson, existing.draft, form)
+        else:
+            drafted = self._draft(lesson, form or (existing.draft.form if existing else None), requested=True)
+            if isinstance(drafted, Declined):
+                raise Problem("NO_CHANGE_NEEDED", drafted.reason, f"self-evolve draft {lesson.id} --offline")
+            return drafted
+        return self._publish(lesson, draft, requested=True)
+
+    def _library(self, project: str | None) -> Library:
+        if project not in self._libraries:
+            self._libraries[project] = Library(self.db, self.run.settings, project)
+        return self._libraries[project]
+
+    def _evidence(self, lesson: Lesson) -> list[evidence.Observation]:
+        found = evidence.supporting(self.db, [member.id for member in lesson.members])
+        return [one for one in found if self.run.settings.count_headless or not one.headless]
+
+    def _widen(self, lesson: Lesson) -> None:
+        """One project's lesson is global if it is about a global skill, or if that project is no real one."""
+        if lesson.project is None or not self.run.may_share:
+            return
+        library, observations = self._library(lesson.project), self._evidence(lesson)
+        if lesson.kind == "missed-skill":
+            is_global = all(skill.name != lesson.members[0].subject for skill in library.own_skills)
+        else:
+            named = {name for found in observations for name in (*found.skills, *found.excerpt.split())}
+            in_play = [skill for skill in library.skills if skill.reach == "project" or skill.name in named]
+            skill = covering_skill(lesson.title, in_play)
+            is_global = skill is not None and skill.reach == "global"
+        if is_global or library.is_home or library.root is None:
+            with self.run.storing():
+                linking.make_global(self.db, lesson.members[0], self.run.project_roots)
+
+    def _draft(self, lesson: Lesson, form: Form | None, *, requested: bool) -> Recommendation | Declined:
+        run, library, observations = self.run, self._library(lesson.project), self._evidence(lesson)
+        if lesson.kind == "missed-skill":
+            lay_out(description_draft(lesson, "Also."), library)  # No call is spent on a skill that cannot be changed.
+        elif path := written_in(lines_for(lesson, observations, run.project_roots), library):
+            raise Problem(ALREADY_WRITTEN, f"{path} already says this.", "If agents ignore it, sharpen it there.")
+        if run.model is None:
+            draft = plain_draft(lesson, observations, library, run.project_roots, form or "skill")
+            return self._publish(lesson, draft, requested=requested)
+        if run.calls_left() < CALLS_PER_DRAFT:
+            raise OutOfCalls
+        pending = recommendations.in_states(self.db, ["pending"])
+        others = [one for one in pending if one.project == lesson.project and one.lesson not in lesson.ids]
+        drafts = [one.draft for one in others if one.draft.form == "skill" and one.original is None]
+        reasons = (
+            hold.reason for name, hold in holds.every(self.db).items() if name == lesson.id and hold.cause == "rejected"
+        )
+        brief = Brief(lesson, observations, library, drafts, form, next(reasons, ""))
+        advice = advised_draft(brief, run.ask, lambda draft: self._checked(lesson, draft))
+        if isinstance(advice, Draft):
+            return self._publish(lesson, advice, requested=requested)
+        if not requested:
+            self._hold(Hold(lesson.id, "declined", advice.reason, 2 * lesson.observations))
+        return advice
+
+    def _in_own_words(self, lesson: Lesson, rule: str, form: Form) -> Draft:
+        rule = one_line(cleaned(rule), 500)
+        if not rule:
+            raise Problem("INVALID_FLAG", "The rule is empty.", f'self-evolve draft {lesson.id} --rule "…"')
+        if lesson.kind == "missed-skill":
+            return replace(description_draft(lesson, rule), author="person")
+        reworded = replace(lesson, title=rule, author="person")
+        draft = plain_draft(
+            reworded, self._evidence(lesson), self._library(lesson.project), self.run.project_roots, form
+        )
+        return replace(draft, author="person")
+
+    def _in_other_form(self, lesson: Lesson, draft: Draft, form: Form) -> Draft:
+        """The words stay, so no model is needed."""
+        plain = plain_draft(lesson, self._evidence(lesson), self._library(lesson.project), self.run.project_roots, form)
+        if draft.author == "model" and not draft.existing and not plain.existing:
+            plain = replace(plain, name=draft.name, description=draft.description)
+        lines = draft.lines or plain.lines
+        return replace(plain, title=draft.title, lines=lines, author=draft.author, ordered=draft.ordered)
+
+    def _checked(self, lesson: Lesson, draft: Draft) -> Change:
+        library = self._library(lesson.project)
+        change = lay_out(draft, library)
+        reword = f'Word it yourself: self-evolve draft {lesson.id} --rule "…"'
+        require_passed(check(draft, change, library, self.run.project_roots), reword)
+        return change
+
+    def _publish(self, lesson: Lesson, draft: Draft, *, requested: bool) -> Recommendation:
+        change = self._checked(lesson, draft)
+        with self.run.storing():
+            live = recommendations.in_states(self.db, ["pending", *IN_PLACE])
+            earlier = support.live_recommendation(lesson, live)
+            if (earlier and earlier.state != "pending") or (
+                not requested and support.holding(lesson, holds.every(self.db))
+            ):
+                raise Problem("ALREADY_DECIDED", "You decided on this lesson meanwhile.", "self-evolve inbox --all")
+            kept = earlier if earlier and earlier.lesson == lesson.id else None
+            for other in live:
+                if other.state == "pending" and other is not kept and other.lesson in lesson.ids:
+                    support.supersede(self.db, other, "A recommendation of another reach has replaced it.")
+            fields = {"draft": draft, "support": lesson.observations, **asdict(change)}
+            start = kept or Recommendation(
+                new_id(), lesson.id, lesson.project, "pending", created=time.time(), **fields
+            )
+            published = recommendations.revise(
+                self.db, start, **fields, requested=requested or start.requested, seen_once=lesson.seen_once
+            )
+            holds.lift(self.db, lesson.id)
+            activity.record(
+                self.db, "drafted", f"Recommendation {published.id} was drafted.", automatic=self.run.automatic
+            )
+        return published
+
+    def _hold(self, hold: Hold) -> None:
+        with self.run.storing():
+            standing = holds.every(self.db).get(hold.lesson)
+            if (
+                not standing
+                or standing.until_support <= hold.until_support
+                or standing.cause in ("blocked", "declined")
+            ):
+                holds.put(self.db, hold)
+            for pending in recommendations.in_states(self.db, ["pending"]) if hold.cause == "declined" else ():
+                if pending.lesson == hold.lesson:
+                    support.supersede(self.db, pending, hold.reason)
+
+
+def _could_be_better(recommendation: Recommendation) -> bool:
+    untouched = not recommendation.requested and not recommendation.snoozed_until
+    return recommendation.state == "pending" and recommendation.draft.author == "offline" and untouched

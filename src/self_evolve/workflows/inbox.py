@@ -1,0 +1,47 @@
+"""The queue of recommendations."""
+
+import time
+
+from msgspec import Struct
+
+from self_evolve.store import recommendations
+from self_evolve.store.recommendations import Recommendation
+from self_evolve.workflows.state import open_state
+
+
+class Item(Struct, frozen=True):
+    id: str
+    state: str
+    title: str
+    reach: str
+    target: str | None
+    verdict: str
+    lesson: str
+    form: str
+    observations: int
+    seen_once: bool
+    reason: str
+
+
+def item_of(recommendation: Recommendation) -> Item:
+    is_snoozed = recommendation.state == "pending" and recommendation.snoozed_until > time.time()
+    return Item(
+        id=recommendation.id,
+        state="snoozed" if is_snoozed else recommendation.state,
+        title=recommendation.draft.title,
+        reach="project" if recommendation.project else "global",
+        target=recommendation.target,
+        verdict=recommendation.verdict,
+        lesson=recommendation.lesson,
+        form=recommendation.draft.form,
+        observations=recommendation.support,
+        seen_once=recommendation.seen_once,
+        reason=recommendation.reason,
+    )
+
+
+def inbox(*, everything: bool = False) -> list[Item]:
+    with open_state(create=False) as db:
+        items = map(item_of, recommendations.in_states(db, None if everything else ["pending"]))
+        shown = [item for item in items if everything or item.state == "pending"]
+    return sorted(shown, key=lambda item: item.state != "pending")

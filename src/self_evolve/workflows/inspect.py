@@ -1,0 +1,153 @@
+"""Shows what the readers see and what is stored, changing nothing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, to_builtins
+
+from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
+from self_evolve.hosts.counts import count
+from self_evolve.hosts.history import Skipped
+from self_evolve.hosts.registry import HOSTS, history
+from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
+from self_evolve.learn.projects import known_project
+from self_evolve.recommend import support
+from self_evolve.store import evidence, holds, projects, recommendations
+from self_evolve.store.database import Database
+from self_evolve.store.evidence import Observation
+from self_evolve.store.holds import Hold
+from self_evolve.store.recommendations import IN_PLACE
+from self_evolve.text.sentences import counted, listed
+from self_evolve.text.times import iso
+from self_evolve.workflows.state import open_state
+
+UNDRAFTED = "It is ready to be drafted."
+
+
+class Evidence(Struct, frozen=True):
+    kind: str
+    excerpt: str
+    host: str
+    session: str
+    at: str
+    lesson: str | None
+    project: str
+
+
+class Eligibility(Struct, frozen=True):
+    id: str
+    title: str
+    observations: int
+    sessions: int
+    projects: int
+    ready: bool
+    kind: str
+    reach: str
+    hosts: tuple[str, ...]
+    conflicts: tuple[str, ...]
+    recommendation: str | None
+    status: str
+    """What it still lacks, or what became of it."""
+
+
+def transcript(path: Path) -> dict[str, Any]:
+    try:
+        if not path.is_file():
+            raise Problem("FILE_NOT_FOUND", f"There is no file at {path}.", "Give the path of one transcript file.")
+        for host in HOSTS:
+            if found := history(host).sources_in(path):
+                skipped = Skipped()
+                counts = count(event for source in found for event in history(host).read(source, skipped))
+                passed_over = {"bad_lines": skipped.bad_lines, "unknown_records": dict(skipped.unknown_records)}
+                return {"host": host, **to_builtins(counts), **passed_over}
+    except OSError as error:
+        raise Problem("UNREADABLE", f"{path} cannot be read: {error.strerror}.", "Check its permissions.") from error
+    message = f"{path} is not a transcript of {listed(list(HOSTS.values())).replace(' and ', ' or ')}."
+    raise Problem("UNKNOWN_FORMAT", message, "`self-evolve health` shows where each host keeps them.")
+
+
+def observations(limit: int | None, *, every_project: bool) -> list[Evidence]:
+    with open_state(create=False) as db:
+        project = None if every_project else known_project(db, str(Path.cwd()))
+        if not every_project and project is None:
+            return []
+        return as_evidence(
+            db, evidence.observations(db, project.id if project else None, -1 if limit is None else limit)
+        )
+
+
+def as_evidence(db: Database, found: Sequence[Observation]) -> list[Evidence]:
+    shown_as = {member.id: lesson.id for lesson in current_lessons(db, stored.load(db)) for member in lesson.members}
+    roots = {project.id: project.root for project in projects.every(db).values()}
+    return [
+        Evidence(
+            one.kind,
+            one.excerpt,
+            one.host,
+            one.session,
+            iso(one.at),
+            shown_as.get(one.lesson or ""),
+            roots[one.project],
+        )
+        for one in found
+    ]
+
+
+def eligibility(id_start: str | None = None) -> list[Eligibility]:
+    with open_state(create=False) as db:
+        return eligibility_in(db, id_start)
+
+
+def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibility]:
+    lessons = current_lessons(db, stored.load(db))
+    held, live = holds.every(db), recommendations.in_states(db, ["pending", *IN_PLACE])
+    if id_start:
+        lessons = [find_lesson(lessons, next((one.lesson for one in live if one.id == id_start), id_start))]
+    found = []
+    for lesson in lessons:
+        recommendation = support.live_recommendation(lesson, live)
+        note = held.get(lesson.id)
+        if recommendation:
+            status = f"Recommendation {recommendation.id} is {recommendation.state}."
+        elif hold := support.holding(lesson, held):
+            status = _why_held(hold)
+        else:
+            status = lesson.lacks or (note.reason if note and note.cause == "blocked" else UNDRAFTED)
+        found.append(
+            Eligibility(
+                id=lesson.id,
+                title=lesson.title,
+                observations=lesson.observations,
+                sessions=lesson.sessions,
+                projects=len(lesson.projects),
+                ready=lesson.ready,
+                kind=lesson.kind,
+                reach="project" if lesson.project else "global",
+                hosts=lesson.hosts,
+                conflicts=lesson.conflicts,
+                recommendation=recommendation.id if recommendation else None,
+                status=status,
+            )
+        )
+    return found
+
+
+def summary_of(lesson: Lesson | Eligibility) -> str:
+    opening = {
+        "correction": "You have told your agents this",
+        "failure": "Your agents have run into this",
+        "routine": "You have asked for this",
+        "missed-skill": "The skill did not load",
+    }[lesson.kind]
+    times = {1: "once", 2: "twice"}.get(lesson.observations, f"{lesson.observations:,} times")
+    spread = len(lesson.projects) if isinstance(lesson, Lesson) else lesson.projects
+    where = counted(lesson.sessions, "session") + (f" of {spread} projects" if spread > 1 else "")
+    return f"{opening} {times}, in {where}, in {listed([HOSTS[host] for host in lesson.hosts])}."
+
+
+def _why_held(hold: Hold) -> str:
+    cause = {"rejected": f"You rejected it{': ' if hold.reason else ''}{hold.reason}", "undone": "You undid it"}
+    said = cause.get(hold.cause, hold.reason).rstrip(".")
+    return f"{said}. It comes back at {counted(hold.until_support, 'observation')}."

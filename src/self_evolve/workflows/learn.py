@@ -1,0 +1,104 @@
+"""The main job: sync, read, group, draft."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from self_evolve.control import settings as stored
+from self_evolve.hosts.models import open_model
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
+from self_evolve.models.base import Model
+from self_evolve.store import turns
+from self_evolve.store.database import Database
+from self_evolve.store.folder import lock
+from self_evolve.store.recommendations import Form
+from self_evolve.store.turns import Coverage
+from self_evolve.workflows import reading
+from self_evolve.workflows.drafting import Drafting
+from self_evolve.workflows.inbox import Item, inbox, item_of
+from self_evolve.workflows.inspect import UNDRAFTED, Eligibility, eligibility_in
+from self_evolve.workflows.retention import expire
+from self_evolve.workflows.run import Progress, Run
+from self_evolve.workflows.state import open_state
+from self_evolve.workflows.sync import Synced, sync
+
+
+class Estimate(Struct, frozen=True):
+    destination: str
+    turns: int
+    projects: int
+    reading_calls: int
+    max_calls: int | None
+
+
+class Learned(Struct, frozen=True):
+    recommendations: list[Item]
+    llm_calls: int
+    reader: str
+    newly_read: Synced
+    covered: Coverage
+    headless_counted: bool
+    observations: int
+    turns_waiting: int
+    """For the model, because `--max-calls` was reached."""
+    drafts_waiting: int
+    lessons: list[Eligibility]
+    """Those that are ready or nearly so."""
+
+
+def learn(
+    since: float,
+    *,
+    offline: bool,
+    max_calls: int | None,
+    progress: Progress,
+    agree: Callable[[Estimate], bool],
+) -> Learned:
+    """`agree` is shown the estimate before the first call. If it declines, the run is an offline one."""
+    with open_state() as db, lock("reader"):
+        run = Run(db, since=since, model=_model(db, offline), max_calls=max_calls, progress=progress)
+        run.require_permissions()
+        expire(db)
+        synced = sync(run)
+        reading.read_offline(run)
+        reading.connect_lessons(run)
+        drafting = Drafting(run)
+        if run.model:
+            waiting = reading.waiting_for_model(run)
+            count = sum(turn_count for turn_count, _ in waiting.values())
+            estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), max_calls)
+            if (count or drafting.due()) and not agree(estimate):
+                run.model = None
+        if run.model:
+            reading.read_with_model(run)
+            reading.connect_lessons(run)
+        drafting.draft_all_due()
+        lessons = eligibility_in(db)
+        undrafted = {lesson.id for lesson in lessons if lesson.status == UNDRAFTED}
+        return Learned(
+            recommendations=inbox(),
+            llm_calls=run.calls,
+            reader="model" if run.model else "offline",
+            newly_read=synced,
+            covered=turns.coverage(db, since),
+            headless_counted=run.settings.count_headless,
+            observations=run.observations,
+            turns_waiting=sum(count for count, _ in reading.waiting_for_model(run).values()) if run.model else 0,
+            drafts_waiting=len(undrafted),
+            lessons=[
+                lesson
+                for lesson in lessons
+                if lesson.observations >= OBSERVATIONS_NEEDED - 1 or lesson.conflicts or lesson.recommendation
+            ],
+        )
+
+
+def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, offline: bool = False) -> Item:
+    with open_state() as db, lock("reader"):
+        run = Run(db, model=_model(db, offline))
+        run.require_permissions()
+        return item_of(Drafting(run).draft_now(id_start, form, rule))
+
+
+def _model(db: Database, offline: bool) -> Model | None:
+    return None if offline else open_model(stored.load(db).model_spec or "offline")

@@ -1,0 +1,148 @@
+"""Turns synced activity into observations and lessons, one project at a time."""
+
+import math
+from collections.abc import Sequence
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.history import Skipped, Source
+from self_evolve.hosts.registry import history
+from self_evolve.learn import linking
+from self_evolve.learn.batches import BATCH_SIZE, make_batch
+from self_evolve.learn.corrections import begin_repeated_rules, look_again, read_corrections
+from self_evolve.learn.exchanges import Exchange, exchanges
+from self_evolve.learn.failures import read_failures
+from self_evolve.learn.findings import Recorder, findings_in
+from self_evolve.learn.missed_skills import read_missed_skills
+from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.routines import read_routines
+from self_evolve.recommend.library import Library
+from self_evolve.skills.catalog import Skill
+from self_evolve.store import evidence, holds, recommendations, sources, turns
+from self_evolve.store.evidence import GlobalLesson, ProjectLesson
+from self_evolve.store.projects import Project
+from self_evolve.store.turns import Cursor, Reader
+from self_evolve.workflows.run import Run
+from self_evolve.workflows.sync import locator
+
+# Repetition shows only against earlier turns, and no text of those is stored. A background pass re-reads this many.
+_SESSIONS_LOOKED_BACK = 20
+
+
+def waiting_for_model(run: Run) -> dict[str, tuple[int, float]]:
+    """By project, how many turns the model has yet to read, and the time of the oldest."""
+    found = {p.id: turns.waiting(run.db, p.id, run.window, Reader.MODEL) for p in run.included_projects()}
+    return {project: waiting for project, waiting in found.items() if waiting[0]}
+
+
+def reading_calls(run: Run) -> int:
+    return sum(math.ceil(count / BATCH_SIZE) for count, _ in waiting_for_model(run).values())
+
+
+def read_offline(run: Run) -> None:
+    """It is free, so it also runs when a model is chosen: tool steps need no model, and it shows what is near ready."""
+    included = run.included_projects()
+    for done, project in enumerate(included):
+        changed = sources.changes(run.db, project.id, run.window.since)
+        if run.is_overdue or not (changed or turns.waiting(run.db, project.id, run.window, Reader.OFFLINE)[0]):
+            continue
+        run.progress("Looking for lessons", done, len(included))
+        seen, cursors = _load(run, project, Reader.OFFLINE)
+        unread = {exchange.id for exchange in seen if cursors[exchange.id].reader == Reader.NONE}
+        skills = _skills_for(run, project)
+        with run.storing():
+            notebook = Notebook(run.db, project.id)
+            recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
+            said = [exchange for exchange in recent if not exchange.repeated]
+            unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
+            read_corrections(notebook, [exchange for exchange in said if exchange.id in unread])
+            begin_repeated_rules(notebook, unjudged)
+            look_again(notebook, unjudged)
+            read_failures(notebook, recent)
+            read_routines(notebook, said)
+            read_missed_skills(notebook, unjudged, unread, skills)
+            turns.mark_read(run.db, unread, Reader.OFFLINE)
+            sources.settle_changes(run.db, project.id, changed)
+        run.observations += notebook.newly_observed
+
+
+def read_with_model(run: Run) -> None:
+    """Each batch is stored as it comes back, so a run that is cut short loses one call at most."""
+    total, done = reading_calls(run), 0
+    waiting = waiting_for_model(run)
+    for project in (project for project in run.included_projects() if project.id in waiting):
+        if run.calls_left() <= 0:
+            return
+        seen, cursors = _load(run, project, Reader.MODEL)
+        unread = [exchange for exchange in seen if cursors[exchange.id].reader < Reader.MODEL]
+        notebook, skills = Notebook(run.db, project.id), _skills_for(run, project)
+        for start in range(0, len(unread), BATCH_SIZE):
+            if run.calls_left() <= 0:
+                break
+            run.progress("Reading with the model", done, total)
+            _read_batch(run, notebook, unread[start : start + BATCH_SIZE], skills)
+            done += 1
+        with run.storing():
+            look_again(notebook, [e for e in seen if cursors[e.id].has_receipt and not e.repeated], by_model=True)
+        run.observations += notebook.newly_observed
+
+
+def connect_lessons(run: Run) -> None:
+    with run.storing():
+        evidence.drop_unsupported(run.db)
+        linking.mark_opposites(run.db)
+        if run.may_share:
+            linking.join_across_projects(run.db, run.project_roots)
+
+
+def _read_batch(run: Run, notebook: Notebook, unread: Sequence[Exchange], skills: Sequence[Skill]) -> None:
+    established = {*holds.every(run.db), *(found.lesson for found in recommendations.in_states(run.db))}
+    # What the offline reader merely guessed would lead the model, so it is shown only once something hangs on it.
+    own = [
+        lesson
+        for lesson in notebook.lessons.values()
+        if not lesson.subject and (lesson.author != "offline" or {lesson.id, lesson.global_lesson} & established)
+    ]
+    known: list[ProjectLesson | GlobalLesson] = [*own]
+    if run.may_share:
+        linked = {lesson.global_lesson for lesson in own}
+        shared = evidence.global_lessons(run.db).values()
+        known += [one for one in shared if one.id not in linked and one.author != "offline"]
+    batch = make_batch(unread, known, established, skills)
+    findings = findings_in(run.ask(batch.prompt(), "cheap"))
+    with run.storing():
+        Recorder(notebook, batch, run.project_roots, may_share=run.may_share).record(findings)
+        turns.mark_read(run.db, [exchange.id for exchange in unread], Reader.MODEL)
+
+
+def _skills_for(run: Run, project: Project) -> list[Skill]:
+    """Not those that self-evolve made, which were not there to load for most of the history."""
+    made = {found.target for found in recommendations.in_states(run.db, ["applied"]) if found.original is None}
+    return [skill for skill in Library(run.db, run.settings, project.id).skills if str(skill.path) not in made]
+
+
+def _load(run: Run, project: Project, reader: Reader) -> tuple[list[Exchange], dict[int, Cursor]]:
+    """The project's synced turns, read again from their transcripts, each once."""
+    cursors = turns.cursors(run.db, project.id, run.window)
+    listed = sources.of_project(run.db, project.id, run.window.since)
+    if run.automatic:
+        oldest = turns.waiting(run.db, project.id, run.window, reader)[1]
+        listed = [
+            item for n, item in enumerate(listed) if item[1] >= oldest or n >= len(listed) - _SESSIONS_LOOKED_BACK
+        ]
+    found: dict[int, Exchange] = {}
+    locate, complete = locator(run), True
+    for seen, _ in listed:
+        source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
+        try:
+            for exchange in exchanges(seen.host, history(seen.host).read(source, Skipped()), locate):
+                if exchange.project == project.id and exchange.id in cursors:
+                    exchange.repeated |= cursors[exchange.id].reader == Reader.NEVER
+                    found.setdefault(exchange.id, exchange)
+        except (OSError, Problem):
+            complete = False  # `sync` has recorded why, and its turns wait.
+    if complete:
+        with run.storing():
+            start = max(run.window.since, project.purged_at) if run.automatic else run.window.since
+            lost = (turn for turn, cursor in cursors.items() if cursor.reader < reader and cursor.at >= start)
+            turns.give_up(run.db, [turn for turn in lost if turn not in found])
+    return list(found.values()), cursors

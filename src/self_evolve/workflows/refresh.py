@@ -1,0 +1,44 @@
+"""Keeps pending recommendations true to the files that they would change."""
+
+from msgspec.structs import asdict
+
+from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
+from self_evolve.recommend.change import lay_out
+from self_evolve.recommend.checks import ALREADY_WRITTEN, check
+from self_evolve.recommend.library import Library
+from self_evolve.recommend.support import supersede
+from self_evolve.store import projects, recommendations
+from self_evolve.store.database import Database, transaction
+from self_evolve.store.recommendations import Recommendation
+
+
+def refresh_pending(db: Database) -> None:
+    settings, libraries = stored.load(db), {}
+    for recommendation in recommendations.in_states(db, ["pending"]):
+        if recommendation.project not in libraries:
+            libraries[recommendation.project] = Library(db, settings, recommendation.project)
+        try:
+            refresh(db, recommendation, libraries[recommendation.project])
+        except Problem as problem:
+            if problem.code in ("CANNOT_EDIT", "NOT_A_TARGET"):
+                with transaction(db):
+                    if recommendations.find(db, recommendation.id).version == recommendation.version:
+                        supersede(db, recommendation, problem.message)
+
+
+def refresh(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
+    """Redrafts on a file that has changed. Raises if the draft can no longer be laid on it."""
+    change = lay_out(recommendation.draft, library)
+    roots = [project.root for project in projects.every(db).values()]
+    said = [found for found in check(recommendation.draft, change, library, roots) if found.code == ALREADY_WRITTEN]
+    if change.is_based_like(recommendation) and not said:
+        return recommendation
+    fields = asdict(change)
+    if change.original == recommendation.original and recommendation.draft.author == "person":
+        del fields["content"]  # Only the place has changed, so the person's own edit still fits.
+    with transaction(db):
+        current = recommendations.find(db, recommendation.id)
+        if current.version != recommendation.version:
+            return current
+        return supersede(db, current, said[0].message) if said else recommendations.revise(db, current, **fields)

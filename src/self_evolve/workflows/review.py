@@ -1,0 +1,169 @@
+"""Shows recommendations: the inbox, and everything that a decision on one needs."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from self_evolve.apply.files import digest
+from self_evolve.control import settings as stored
+from self_evolve.control import suppressors
+from self_evolve.errors import Problem
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.recommend import support
+from self_evolve.recommend.change import change_of, diff, lay_out, text_of, token_cost
+from self_evolve.recommend.checks import check, require_passed
+from self_evolve.recommend.library import Library, global_root_choices
+from self_evolve.store import evidence, projects, recommendations
+from self_evolve.store.database import Database
+from self_evolve.store.recommendations import Recommendation
+from self_evolve.text.sentences import listed
+from self_evolve.workflows.inbox import Item, item_of
+from self_evolve.workflows.inspect import Evidence, as_evidence, summary_of
+from self_evolve.workflows.refresh import refresh
+from self_evolve.workflows.state import open_state
+
+_MOST_EVIDENCE = 20
+
+
+class Approval(Struct, frozen=True):
+    target_hash: str
+    proposed_content_hash: str
+    decision_version: int
+    nonce: str
+
+
+class Blocker(Struct, frozen=True):
+    code: str
+    message: str
+    suggestion: str
+
+
+class Review(Item, frozen=True):
+    summary: str
+    why: str
+    evidence: list[Evidence]
+    content: str
+    diff: str
+    paths: list[str]
+    """Every path that Apply writes: the real file, then the links to its folder."""
+    token_cost: dict[str, int]
+    author: str
+    critic: str | None
+    notes: list[str]
+    blockers: list[Blocker]
+    confirm_wording: bool
+    creation_roots: dict[str, list[str]]
+    approve: Approval
+
+
+def approval_of(recommendation: Recommendation) -> Approval:
+    hashes = digest(recommendation.original), digest(recommendation.content)
+    return Approval(*hashes, recommendation.version, recommendation.nonce)
+
+
+def review(id_start: str | None) -> Review | None:
+    """With no id, the best recommendation that awaits a decision."""
+    with open_state(create=False) as db:
+        if id_start:
+            return _review(db, recommendations.find(db, id_start))
+        awaiting = (one for one in recommendations.in_states(db, ["pending"]) if one.snoozed_until <= time.time())
+        return next((shown for one in awaiting if (shown := _review(db, one)).state == "pending"), None)
+
+
+def obstacles(db: Database, recommendation: Recommendation, library: Library) -> list[Problem]:
+    """Everything that stands in the way of Apply."""
+    settings = stored.load(db)
+    held = suppressors.against_apply(db, settings, recommendation.project)
+    found = [suppressor.as_problem("Nothing was written.") for suppressor in held]
+    lost = support.lost_support(recommendation, support.lesson_of(recommendation, current_lessons(db, settings)))
+    if lost and not found:
+        found.append(Problem("SUPPORT_WITHDRAWN", f"{lost} Nothing was written.", "self-evolve inspect eligibility"))
+    try:
+        _require_writable(db, recommendation, library)
+    except Problem as problem:
+        found.append(problem)
+    return found
+
+
+def _require_writable(db: Database, recommendation: Recommendation, library: Library) -> None:
+    again = f"self-evolve review {recommendation.id}"
+    if library.root and not library.root.is_dir():
+        message = f"The project folder {library.root} no longer exists."
+        raise Problem("PROJECT_MISSING", message, f"Restore the folder, or: self-evolve reject {recommendation.id}")
+    if not lay_out(recommendation.draft, library).is_based_like(recommendation):
+        message = f"{recommendation.target} has changed since this was drafted. Nothing was written."
+        raise Problem("TARGET_CHANGED", message, again)
+    if recommendation.target is None:
+        message = "A new global skill needs a folder to go in, and you have not chosen one."
+        raise Problem("CREATION_ROOT_NEEDED", message, f"self-evolve creation-root {next(iter(global_root_choices()))}")
+    require_passed(check(recommendation.draft, change_of(recommendation), library, _roots(db)), again)
+
+
+def _roots(db: Database) -> list[str]:
+    return [project.root for project in projects.every(db).values()]
+
+
+def _review(db: Database, recommendation: Recommendation) -> Review:
+    settings = stored.load(db)
+    library = Library(db, settings, recommendation.project)
+    if recommendation.state == "pending":
+        # What cannot be redrafted, as in a read-only sandbox, is shown as it is, with the obstacle.
+        with suppress(Problem, sqlite3.OperationalError):
+            recommendation = refresh(db, recommendation, library)
+    draft, change, is_pending = recommendation.draft, change_of(recommendation), recommendation.state == "pending"
+    lesson = support.lesson_of(recommendation, current_lessons(db, settings))
+    members = [m.id for m in lesson.members if recommendation.project in (None, m.project)] if lesson else []
+    found = [one for one in evidence.supporting(db, members) if settings.count_headless or not one.headless]
+    blockers = obstacles(db, recommendation, library) if is_pending else []
+    return Review(
+        **asdict(item_of(recommendation)),
+        summary=summary_of(lesson) if lesson else "",
+        why=draft.why,
+        evidence=as_evidence(db, found[:_MOST_EVIDENCE]),
+        content=text_of(change.content),
+        diff=diff(change),
+        paths=[*filter(None, [change.target]), *change.links],
+        token_cost=token_cost(change, draft),
+        author=draft.author,
+        critic=draft.critic or None,
+        notes=_notes(db, recommendation, library) if is_pending else [],
+        blockers=[Blocker(problem.code, problem.message, problem.suggestion) for problem in blockers],
+        confirm_wording=is_pending and _is_own_words_made_global(recommendation, lesson),
+        creation_roots={} if change.target else {str(root): hosts for root, hosts in global_root_choices().items()},
+        approve=approval_of(recommendation),
+    )
+
+
+def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | None) -> bool:
+    by_code = recommendation.draft.author == "offline"
+    return recommendation.project is None and by_code and lesson is not None and lesson.kind != "failure"
+
+
+def _notes(db: Database, recommendation: Recommendation, library: Library) -> list[str]:
+    findings = check(recommendation.draft, change_of(recommendation), library, _roots(db))
+    notes = [finding.message for finding in findings if not finding.blocks]
+    if recommendation.seen_once:
+        notes.append("Seen once: this procedure comes from a single session.")
+    with suppress(Problem):
+        if left_out := _hosts_left_out(recommendation, library):
+            notes.append(f"{listed([HOSTS[host] for host in left_out])} will not see this change.")
+    return notes
+
+
+def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequence[str]:
+    if recommendation.target is None:
+        return []
+    target = Path(recommendation.target)
+    if recommendation.draft.form == "instruction":
+        return [host for host in library.hosts if host not in library.hosts_reading(target)]
+    if recommendation.original is None:
+        return library.hosts_without([target.parent, *map(Path, recommendation.links)])
+    return [
+        host for skill in library.skills if skill.path == target for host in library.hosts if host not in skill.hosts
+    ]

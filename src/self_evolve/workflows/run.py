@@ -1,0 +1,96 @@
+"""One `learn`, `draft` or automatic pass: what it may read, and how many model calls it may make."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+from self_evolve.control import blind, limits, suppressors
+from self_evolve.control import settings as stored
+from self_evolve.control.blind import Blind
+from self_evolve.models.base import Model, Tier
+from self_evolve.store import activity, projects
+from self_evolve.store.database import Database
+from self_evolve.store.projects import Project
+from self_evolve.store.turns import Window
+from self_evolve.text.sentences import counted
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, how much of it is done, and how much there is."""
+
+CALL_TIMEOUT = 300
+
+
+class OutOfCalls(Exception):
+    """A limit was reached. What is left waits for the next run."""
+
+
+class Run:
+    def __init__(
+        self,
+        db: Database,
+        *,
+        since: float = 0,
+        model: Model | None = None,
+        max_calls: int | None = None,
+        automatic: bool = False,
+        deadline: float = math.inf,
+        progress: Progress = lambda stage, done, total: None,
+    ) -> None:
+        self.db = db
+        self.settings = stored.load(db)
+        boundary = math.inf if self.settings.boundary is None else self.settings.boundary
+        self.window = Window(boundary if automatic else since, self.settings.count_headless)
+        self.model = model
+        self.max_calls = max_calls
+        self.automatic = automatic
+        self.deadline = deadline
+        self.progress = progress
+        self.calls = 0
+        self.observations = 0
+
+    def require_permissions(self) -> None:
+        for name, revoked in zip(self.settings.revoked, suppressors.revocations(self.settings), strict=True):
+            if name != "cross-repo":
+                raise revoked.as_problem("Nothing was read.")
+
+    @property
+    def may_share(self) -> bool:
+        return "cross-repo" not in self.settings.revoked
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    @cached_property
+    def project_roots(self) -> list[str]:
+        return [project.root for project in projects.every(self.db).values() if project.root]
+
+    def included_projects(self) -> list[Project]:
+        excluded = blind.excluded_projects(self.db)
+        return [project for project in projects.every(self.db).values() if project.id not in excluded]
+
+    def blind_for(self, project: Project) -> Blind:
+        periods = blind.of_project(self.db, project.id)
+        return periods.and_before(max(self.window.since, project.purged_at) if self.automatic else self.window.since)
+
+    def storing(self) -> AbstractContextManager[None]:
+        """A transaction that fails if the person has switched something off since the run began."""
+        return stored.transaction_in(self.db, self.settings.generation)
+
+    def calls_left(self) -> float:
+        if self.automatic:
+            return 0 if self.is_overdue else stored.load(self.db).calls_per_hour - limits.calls_used(self.db)
+        return math.inf if self.max_calls is None else self.max_calls - self.calls
+
+    def ask(self, prompt: str, tier: Tier) -> str:
+        """The call is counted before it is made, so a crash or a second process cannot overspend."""
+        assert self.model is not None
+        with self.storing():
+            if self.calls_left() <= 0:
+                raise OutOfCalls
+            sent = f"Sent {counted(len(prompt), 'character')} to the model ({tier} tier)."
+            activity.record(self.db, "model-call", sent, automatic=self.automatic)
+        self.calls += 1
+        return self.model.complete(prompt, tier=tier, timeout=CALL_TIMEOUT)

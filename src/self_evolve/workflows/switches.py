@@ -1,0 +1,87 @@
+"""On and Off, the permissions, exclusions, Emergency Stop and the breaker."""
+
+import time
+from pathlib import Path
+
+from self_evolve.control import blind
+from self_evolve.control import settings as stored
+from self_evolve.learn.lessons import current_lessons
+from self_evolve.learn.projects import register
+from self_evolve.recommend.support import withdraw_unsupported
+from self_evolve.store import activity
+from self_evolve.store.database import Database, erase_deleted_text, transaction
+from self_evolve.workflows.purge import erase_what_was_permitted
+from self_evolve.workflows.state import open_state, require_person
+
+
+def turn_on() -> None:
+    require_person("turn automatic recommendations On")
+    with open_state() as db, transaction(db):
+        if stored.load(db).automatic:
+            return
+        blind.end(db, None)
+        now = time.time()
+        stored.change(db, automatic=True, revoked=(), boundary=now, evidence_from=now)
+        stored.close_generation(db)
+        activity.record(db, "on", "Automatic recommendations were turned On, with all three permissions.")
+
+
+def turn_off() -> None:
+    with open_state() as db, transaction(db):
+        _turn_off(db)
+
+
+def set_permission(name: str, *, granted: bool) -> None:
+    require_person("grant a permission" if granted else "revoke a permission, which deletes data")
+    with open_state() as db:
+        with transaction(db):
+            revoked = stored.load(db).revoked
+            if granted == (name not in revoked):
+                return
+            stored.change(db, revoked=sorted(set(revoked) ^ {name}))
+            activity.record(db, "consent", f"The {name} permission was {'restored' if granted else 'revoked'}.")
+            if granted:
+                return
+            _turn_off(db)
+            stored.close_generation(db)
+            erase_what_was_permitted(db, name)
+        erase_deleted_text(db)
+
+
+def set_included(*, included: bool) -> str:
+    """For the project that the working directory is in. Returns its root."""
+    if included:
+        require_person("include a project")
+    with open_state() as db, transaction(db):
+        project = register(db, str(Path.cwd()))
+        if included == (project.id in blind.excluded_projects(db)):
+            (blind.end if included else blind.begin)(db, project.id)
+            stored.close_generation(db)
+            withdraw_unsupported(db, current_lessons(db, stored.load(db)))
+            activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
+        return project.root
+
+
+def set_emergency_stop(*, engaged: bool) -> None:
+    if not engaged:
+        require_person("lift Emergency Stop")
+    with open_state() as db, transaction(db):
+        if stored.load(db).emergency_stop != engaged:
+            stored.change(db, emergency_stop=engaged)
+            stored.close_generation(db)
+            activity.record(db, "emergency-stop", f"Emergency Stop was turned {'on' if engaged else 'off'}.")
+
+
+def reset_breaker() -> None:
+    require_person("reset the breaker")
+    with open_state() as db, transaction(db):
+        stored.change(db, breaker_open=False, breaker_reset=time.time())
+        activity.record(db, "breaker", "The breaker was reset.")
+
+
+def _turn_off(db: Database) -> None:
+    if stored.load(db).automatic:
+        stored.change(db, automatic=False)
+        stored.close_generation(db)
+        blind.begin(db, None)
+        activity.record(db, "off", "Automatic recommendations were turned Off.")

@@ -1,0 +1,133 @@
+"""Reads new activity and stores a receipt for each typed turn. No text is kept and no model is called."""
+
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from self_evolve.control.blind import Blind
+from self_evolve.errors import Problem
+from self_evolve.hosts.events import Context
+from self_evolve.hosts.history import Skipped, Source, Unreadable
+from self_evolve.hosts.registry import HOSTS, history
+from self_evolve.learn.exchanges import Exchange, Locate, exchanges
+from self_evolve.learn.projects import register
+from self_evolve.store import activity, projects, sources, turns
+from self_evolve.store.sources import SeenSource
+from self_evolve.store.turns import Receipt
+from self_evolve.text.sentences import counted
+from self_evolve.workflows.run import Run
+from self_evolve.workflows.state import open_state
+
+# A file's time can be a little earlier than the last record in it.
+_CLOCK_SLACK = 60
+
+
+class Synced(Struct):
+    sessions: int = 0
+    turns: int = 0
+    unreadable: int = 0
+
+
+def sync_history(since: float, *, force: bool) -> Synced:
+    with open_state() as db:
+        run = Run(db, since=since)
+        run.require_permissions()
+        return sync(run, force=force)
+
+
+def sync(run: Run, *, force: bool = False) -> Synced:
+    seen = {(source.host, source.path, source.part): source for source in sources.every(run.db)}
+    listed = [found for host in HOSTS for found in history(host).sources()]
+    unlisted = [found for found in listed if isinstance(found, Unreadable)]
+    changed = []
+    for source in (found for found in listed if isinstance(found, Source)):
+        before = seen.pop((source.host, source.path, source.part), None)
+        if source.modified + _CLOCK_SLACK >= run.window.since and (force or not _is_read(run, source, before)):
+            changed.append(source)
+    with run.storing():
+        # A locked database has not lost its sessions.
+        hidden = {found.host for found in unlisted}
+        sources.forget(run.db, [gone for gone in seen.values() if gone.host not in hidden or gone.error_code])
+        for found in unlisted:
+            sources.put(run.db, _failed(SeenSource(found.host, found.path, "", "", 0, None), found.problem), {})
+
+    result, sessions = Synced(unreadable=len(unlisted)), set()
+    locate = locator(run)
+    # The oldest first, so that a fork's copied turns are credited to the session that they came from.
+    for done, source in enumerate(sorted(changed, key=lambda source: source.modified)):
+        if run.is_overdue:
+            break
+        run.progress("Reading history", done, len(changed))
+        record, receipts = _read(run, source, locate)
+        with run.storing():
+            new = [receipt for receipt in receipts if turns.add(run.db, receipt)]
+            latest = {receipt.project: receipt.at for receipt in sorted(receipts, key=lambda receipt: receipt.at)}
+            sources.put(run.db, record, latest)
+        sessions |= {(receipt.host, receipt.session) for receipt in new}
+        result.turns += len(new)
+        result.unreadable += bool(record.error_code)
+    result.sessions = len(sessions)
+    if result.turns and not run.automatic:
+        with run.storing():
+            read = f"Read {counted(result.turns, 'typed turn')} in {counted(result.sessions, 'session')}."
+            activity.record(run.db, "synced", read)
+    return result
+
+
+def locator(run: Run) -> Locate:
+    @cache
+    def place(folder: str, remote: str) -> tuple[str, Blind]:
+        project = projects.of_folder(run.db, folder)
+        if project is None:
+            with run.storing():
+                project = register(run.db, folder, remote)
+        return project.id, run.blind_for(project)
+
+    def locate(context: Context) -> tuple[str, Blind]:
+        return place(context.folder, context.remote)
+
+    return locate
+
+
+def _is_read(run: Run, source: Source, before: SeenSource | None) -> bool:
+    if before is None or before.stamp != source.stamp or before.error_code:
+        return False
+    return run.automatic if before.read_from is None else before.read_from <= run.window.since
+
+
+def _read(run: Run, source: Source, locate: Locate) -> tuple[SeenSource, list[Receipt]]:
+    """One bad file never stops the rest, and what came before the fault in it is kept."""
+    skipped, receipts = Skipped(), []
+    read_from = None if run.automatic else run.window.since
+    record = SeenSource(source.host, source.path, source.part, source.stamp, source.modified, read_from)
+    try:
+        for exchange in exchanges(source.host, history(source.host).read(source, skipped), locate):
+            receipts.append(_receipt(exchange))
+    except OSError as error:
+        record = _failed(record, Problem("UNREADABLE", f"{error.strerror or error}.", "Check its permissions."))
+    except Problem as problem:
+        if problem.code in ("SUPERSEDED", "PURGED"):
+            raise
+        record = _failed(record, problem)
+    return replace(record, bad_lines=skipped.bad_lines, unknown_records=dict(skipped.unknown_records)), receipts
+
+
+def _failed(record: SeenSource, problem: Problem) -> SeenSource:
+    return replace(record, error_code=problem.code, error=f"{problem.message} {problem.suggestion}")
+
+
+def _receipt(exchange: Exchange) -> Receipt:
+    return Receipt(
+        turn=exchange.id,
+        project=exchange.project,
+        host=exchange.host,
+        session=exchange.session,
+        position=exchange.position,
+        at=exchange.at,
+        headless=exchange.headless,
+        repeated=exchange.repeated,
+        skills=tuple(exchange.skills),
+        calls=len(exchange.steps),
+        failures=sum(step.outcome == "failed" for step in exchange.steps),
+    )

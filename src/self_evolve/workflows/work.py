@@ -1,0 +1,107 @@
+"""One automatic pass, as a host's plugin starts it after each turn."""
+
+import time
+from contextlib import suppress
+
+from filelock import Timeout
+from msgspec import Struct
+
+from self_evolve.control import limits, suppressors
+from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
+from self_evolve.hosts.models import open_model
+from self_evolve.recommend.advised import CALLS_PER_DRAFT
+from self_evolve.store import activity
+from self_evolve.store.database import Database, transaction
+from self_evolve.store.folder import lock, tombstone_path, wake_path
+from self_evolve.text.sentences import counted
+from self_evolve.workflows import reading
+from self_evolve.workflows.drafting import Drafting
+from self_evolve.workflows.retention import expire
+from self_evolve.workflows.run import OutOfCalls, Run
+from self_evolve.workflows.state import open_state
+from self_evolve.workflows.sync import sync
+
+DEADLINE = 15 * 60
+TURNS_WORTH_A_CALL = 50
+
+
+class Worked(Struct):
+    observations: int = 0
+    llm_calls: int = 0
+    stopped_by: str | None = None
+    """Why it did nothing or ended early."""
+
+
+def work() -> Worked:
+    """Never fails: nobody is there to read an error, and `status` tells the same."""
+    result, deadline = Worked(), time.monotonic() + DEADLINE
+    try:
+        with open_state() as db:
+            wake_path().touch(mode=0o600)
+            # A worker looks for the wake file again after it lets go of the lock, so no wake-up falls between two.
+            while wake_path().exists() and time.monotonic() < deadline:
+                with lock("worker").acquire(timeout=0), lock("reader").acquire(timeout=DEADLINE):
+                    wake_path().unlink(missing_ok=True)
+                    _guarded_pass(db, deadline, result)
+    except Timeout:
+        result.stopped_by = "Another process is at work, and will pick this up."
+    except Problem as problem:
+        result.stopped_by = problem.message
+    return result
+
+
+def _guarded_pass(db: Database, deadline: float, result: Worked) -> None:
+    with transaction(db):
+        settings = stored.load(db)
+        if settings.boundary is None and settings.automatic:
+            stored.change(db, boundary=time.time())
+            activity.record(db, "set-up", "Automatic work ran for the first time. It reads nothing older.")
+    if not suppressors.stops(settings):
+        expire(db)
+    run = Run(db, automatic=True, deadline=deadline)
+    if held := suppressors.against_work(run.settings):
+        result.stopped_by = held[0].reason
+        return
+    try:
+        _pass(run)
+    except Exception as error:
+        code = error.code if isinstance(error, Problem) else type(error).__name__
+        result.stopped_by = error.message if isinstance(error, Problem) else f"An internal error: {code}."
+        if code != "SUPERSEDED" and not tombstone_path().exists():
+            with transaction(db):
+                limits.record_fault(db, f"Automatic work failed ({code}). `self-evolve learn` shows the whole error.")
+    finally:
+        result.observations += run.observations
+        result.llm_calls += run.calls
+
+
+def _pass(run: Run) -> None:
+    synced = sync(run)
+    reading.read_offline(run)
+    if run.observations:
+        reading.connect_lessons(run)
+    # With a budget too small for any draft, plain drafts are better than none.
+    if run.settings.calls_per_hour >= CALLS_PER_DRAFT:
+        run.model = open_model(run.settings.model_spec or "offline")
+    drafting = Drafting(run)
+    if run.model and _is_worth_a_call(run, drafting):
+        with suppress(OutOfCalls):
+            reading.read_with_model(run)
+        reading.connect_lessons(run)
+    drafting.draft_all_due()
+    if run.observations:
+        with run.storing():
+            found = f"Found {counted(run.observations, 'observation')} in {counted(synced.turns, 'new turn')}."
+            activity.record(run.db, "worked", found, automatic=True)
+
+
+def _is_worth_a_call(run: Run, drafting: Drafting) -> bool:
+    waiting = reading.waiting_for_model(run)
+    if sum(count for count, _ in waiting.values()) >= TURNS_WORTH_A_CALL:
+        return True
+    if any(oldest <= time.time() - limits.DAY for _, oldest in waiting.values()):
+        return True
+    return limits.drafts_used(run.db) < run.settings.drafts_per_day and any(
+        lesson.projects & waiting.keys() and not drafting.is_blocked(lesson) for lesson in drafting.due()
+    )
