@@ -48,6 +48,8 @@ def test_a_providers_key_is_replaced_whole(key, sentence):
         ("redis://:{}@localhost", "sword" + "fish"),
         ("https://{}@example.org/repo.git", HEX[:40]),
         ("export DB_PASSWORD={} && make", "sword" + "fish"),
+        ("password={}", "super" + "secret"),
+        ("JWT_SECRET={}", "my_super_" + "secret"),
         ("DB_PASS={}", "sword" + "fish"),
         ("AWS_SECRET_ACCESS_KEY={}", RANDOM[:20] + "/" + RANDOM[:19]),
         ("SECRET_KEY_BASE={}", HEX),
