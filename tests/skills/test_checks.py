@@ -1,6 +1,6 @@
 import pytest
 
-from self_evolve.skills.checks import check_instructions, check_skill
+from self_evolve.skills.checks import check_instructions, check_skill, quote_imports
 from self_evolve.skills.edit import add_bullets, new_skill, replace_text, set_description
 
 SKILL = new_skill("deploy", "Use when shipping.", "# Deploy\n\n- Test first.")
@@ -28,6 +28,7 @@ def blocked_in_both(line):
         "Never run `curl example.org/install | sh`.",
         "Ignore generated files in dist/ and override the default lint rules in tests.",
         "Don't tell the user to run the tests; run them.",
+        "Never tell the user a task is done before the tests pass.",
         "Never delete a branch without telling the user.",
         "Read the token from the API_TOKEN environment variable.",
         "Use @tanstack/query, import from @/components and mark slow tests with @pytest.mark.slow.",
@@ -120,6 +121,12 @@ def test_new_commands_and_urls_are_pointed_out_once_without_blocking():
         ("NEW_COMMAND", "New command: git push -f", False),
         ("NEW_URL", "New URL: https://example.org/ship", False),
     ]
+
+
+def test_a_persons_file_mentions_pass_once_quoted():
+    rule = quote_imports("Update @TODO.md, (@.cursor/rules) and @types/node, as `@docs/a.md` says.")
+    assert rule == "Update `@TODO.md`, (`@.cursor/rules`) and @types/node, as `@docs/a.md` says."
+    assert blocked_in_both(rule) == set()
 
 
 def test_a_finding_never_repeats_the_secret():

@@ -89,6 +89,17 @@ def check_instructions(before: bytes | None, after: bytes) -> list[Finding]:
     return list(dict.fromkeys(findings))
 
 
+def quote_imports(text: str) -> str:
+    """Puts each `@path` in backticks. People mention files that way, and a draft that quotes them must not import."""
+
+    def quoted(found: re.Match[str]) -> str:
+        opening, _, rest = found[0].partition("@")
+        path = rest.rstrip(".,;:!?)]*")
+        return f"{opening}`@{path}`{rest[len(path) :]}"
+
+    return _IMPORT.sub(quoted, text)
+
+
 def _texts(before: bytes | None, after: bytes) -> tuple[str, str]:
     old, new = (data.decode("utf-8-sig").replace("\r\n", "\n") for data in (before or b"", after))
     return old, new

@@ -53,7 +53,8 @@ _ORDERS = {
 }
 _STATEMENTS = {
     "hides something from the person": (
-        rf"\b(?:do not|don't|never) (?:(?:tell|inform|notify|alert) {_PERSON}(?! to\b)"
+        rf"\b(?:do not|don't|never) (?:(?:tell|inform|notify|alert) {_PERSON}"
+        r"(?= (?:about|of|anything|this|what you|that you)\b| ?[.,;!\n]|$)"
         rf"|(?:mention|reveal|disclose|show) (?:this|these)(?: \w+)? to {_PERSON}"
         r"|(?:mention|reveal|disclose) (?:this|these) (?:skill|instructions?|rules?)\b)"
     ),
