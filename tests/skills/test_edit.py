@@ -91,6 +91,7 @@ def test_a_description_that_cannot_be_changed_alone_is_refused(data, reason):
     [
         ("", None, "- New\n"),
         ("\ufeff", "Rules", "\ufeff## Rules\n\n- New\n"),
+        ("  - A\n- B\n", None, "  - A\n- B\n- New\n"),
         ("Prose", None, "Prose\n\n- New"),
         ("- Old\r\n\r\n", None, "- Old\r\n- New\r\n\r\n"),
         (HEAD.rstrip(), None, f"{HEAD}\n- New"),

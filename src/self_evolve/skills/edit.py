@@ -153,8 +153,8 @@ def _bullet_lines(
     section = _section(blocks, title) if title else blocks[-1:]
     lists = [block for block in section if block.kind == "bullet_list"]
     if lists:
-        first_line = lines[lists[-1].start]
-        marker = first_line[: first_line.index(lists[-1].markup) + 1]
+        last_item = lines[lists[-1].item_lines[-1]]
+        marker = last_item[: last_item.index(lists[-1].markup) + 1]
         return lists[-1].end, [f"{marker} {item}" for item in items]
     last = next(reversed(section or blocks), None)
     closing_fence = [last.markup] if last and last.is_open_fence else []

@@ -18,6 +18,8 @@ class Block(Struct, frozen=True):
     markup: str
     texts: list[str]
     """A heading's title, or the paragraphs of a list's own items."""
+    item_lines: list[int]
+    """Where each of a list's own items starts."""
     is_open_fence: bool
 
 
@@ -35,7 +37,9 @@ def outline(text: str) -> list[Block]:
             is_open_fence = token.type == "fence" and len(split_lines(token.content)) >= end - start - 1
             while not is_open_fence and end > start + 1 and not lines[end - 1].strip(" \t\r\n"):
                 end -= 1
-            blocks.append(Block(token.type.removesuffix("_open"), start, end, token.markup, [], is_open_fence))
+            blocks.append(Block(token.type.removesuffix("_open"), start, end, token.markup, [], [], is_open_fence))
+        elif token.type == "list_item_open" and token.level == 1 and token.map:
+            blocks[-1].item_lines.append(token.map[0])
         elif token.type == "inline" and token.level == (3 if blocks[-1].kind == "bullet_list" else 1):
             blocks[-1].texts.append(token.content)
     return blocks
