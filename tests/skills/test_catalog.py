@@ -97,7 +97,7 @@ def test_another_hosts_built_in_is_no_duplicate(claude, codex):
 def test_each_skill_that_is_no_target_says_why(codex, home):
     write_skill(codex.path / "group/inner")
     write_skill(codex.path / ".old")
-    write_skill(codex.path / "broken").write_text("---\nname: [\n---\n")
+    write_skill(codex.path / "broken").write_text("---\nlist: [\n---\n")
     write_skill(codex.path / "locked").chmod(0o444)
     os.link(write_skill(codex.path / "twinned"), home / "twin")
     os.truncate(write_skill(codex.path / "huge"), 2**31)
