@@ -1,9 +1,9 @@
 """Claude Code's history: a file for each session and each subagent."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from self_evolve.hosts.claude.home import claude_home
 from self_evolve.hosts.claude.records import ROWS
 from self_evolve.hosts.claude.transcript import Transcript
 from self_evolve.hosts.events import Event
@@ -15,8 +15,7 @@ HOST = "claude"
 
 
 def sources() -> Iterator[Source | Unreadable]:
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    return sources_under(HOST, home / "projects", _is_transcript)
+    return sources_under(HOST, claude_home() / "projects", _is_transcript)
 
 
 def sources_in(path: Path) -> list[Source]:

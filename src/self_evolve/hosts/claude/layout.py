@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from self_evolve.hosts.claude.home import claude_home
 from self_evolve.skills.reading import existing, text_or_nothing, unconditional_rules
 from self_evolve.skills.roots import Root
 
@@ -16,13 +17,13 @@ _MAX_FILES = 50
 
 def skill_roots(project: Path | None) -> list[Root]:
     if project is None:
-        return [Root(_config_folder() / "skills", "global", "claude")]
+        return [Root(claude_home() / "skills", "global", "claude")]
     return [Root(project / ".claude/skills", "project", "claude")]
 
 
 def instruction_files(project: Path | None) -> list[Path]:
     if project is None:
-        folder = _config_folder()
+        folder = claude_home()
         files = [folder / "CLAUDE.md"]
     else:
         folder = project / ".claude"
@@ -33,10 +34,6 @@ def instruction_files(project: Path | None) -> list[Path]:
             or [project / "CLAUDE.md"]
         )
     return _with_imports([*files, *unconditional_rules(folder / "rules", "*.md", "paths")], project)
-
-
-def _config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
 
 
 def _with_imports(files: list[Path], project: Path | None) -> list[Path]:

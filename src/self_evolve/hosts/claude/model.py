@@ -1,10 +1,10 @@
 """Claude Code as a plain model."""
 
 import os
-from pathlib import Path
 
 from msgspec import Struct
 
+from self_evolve.hosts.claude.home import claude_home, state_file
 from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
 
 # Aliases, which the host resolves for whichever provider it uses. `strong` is the person's usual model, because not
@@ -52,10 +52,9 @@ class ClaudeModel(HostModel):
     how_to_log_in = "Log in with `claude auth login`"
 
     def seems_logged_in(self) -> bool:
-        moved = os.environ.get("CLAUDE_CONFIG_DIR")
-        folder = Path(moved or Path.home() / ".claude")
+        folder = claude_home()
         # On macOS the token is in the keychain, and only the account is on disk.
-        state = text_or_nothing(Path(moved or Path.home(), ".claude.json"))
+        state = text_or_nothing(state_file())
         settings = text_or_nothing(folder / "settings.json")
         return (
             any(map(os.environ.get, _LOGIN_VARIABLES))

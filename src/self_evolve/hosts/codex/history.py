@@ -1,13 +1,13 @@
 """Codex's history: a rollout file for each thread, which may be archived or compressed."""
 
 import io
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from self_evolve.errors import Problem
+from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.codex.records import LINES
 from self_evolve.hosts.codex.rollout import Rollout
 from self_evolve.hosts.events import Event
@@ -20,7 +20,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 def sources() -> Iterator[Source | Unreadable]:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    home = codex_home()
     for folder in ("sessions", "archived_sessions"):
         yield from sources_under(HOST, home / folder, lambda parts: parts[-1].endswith((".jsonl", ".jsonl.zst")))
 

@@ -1,9 +1,9 @@
 """Where Codex looks for skills and standing instructions."""
 
-import os
 import tomllib
 from pathlib import Path
 
+from self_evolve.hosts.codex.home import codex_home
 from self_evolve.skills.reading import existing, text_or_nothing
 from self_evolve.skills.roots import Root
 
@@ -11,24 +11,20 @@ AGENT_SHELL_VARIABLES: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID
 
 
 def skill_roots(project: Path | None) -> list[Root]:
-    folders = [project / ".agents", project / ".codex"] if project else [Path.home() / ".agents", _codex_home()]
+    folders = [project / ".agents", project / ".codex"] if project else [Path.home() / ".agents", codex_home()]
     return [Root(folder / "skills", "project" if project else "global", "codex", nested=True) for folder in folders]
 
 
 def instruction_files(project: Path | None) -> list[Path]:
     """Codex loads one file from a folder: the first that exists."""
-    folder = project or _codex_home()
+    folder = project or codex_home()
     names = ["AGENTS.override.md", "AGENTS.md", *(_fallback_names() if project else [])]
     return existing(*(folder / name for name in names))[:1] or [folder / "AGENTS.md"]
 
 
-def _codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
-
-
 def _fallback_names() -> list[str]:
     try:
-        names = tomllib.loads(text_or_nothing(_codex_home() / "config.toml")).get("project_doc_fallback_filenames")
+        names = tomllib.loads(text_or_nothing(codex_home() / "config.toml")).get("project_doc_fallback_filenames")
     except tomllib.TOMLDecodeError:
         return []
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []

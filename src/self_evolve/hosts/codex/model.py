@@ -5,11 +5,11 @@ import os
 import re
 import tomllib
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
 from self_evolve.models import failures
 
@@ -62,7 +62,7 @@ class CodexModel(HostModel):
     how_to_log_in = "Log in with `codex login`"
 
     def seems_logged_in(self) -> bool:
-        folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        folder = codex_home()
         if (folder / "auth.json").exists() or os.environ.get("CODEX_API_KEY"):
             return True
         with suppress(tomllib.TOMLDecodeError):

@@ -1,9 +1,9 @@
 """Copilot CLI's history: a file of events for each session."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.hosts.copilot.records import LINES
 from self_evolve.hosts.copilot.session import Session
 from self_evolve.hosts.events import Event
@@ -15,7 +15,7 @@ HOST = "copilot"
 
 
 def sources() -> Iterator[Source | Unreadable]:
-    home = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+    home = copilot_home()
     return sources_under(HOST, home / "session-state", lambda parts: parts[1:] == ("events.jsonl",), depth=2)
 
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.skills.reading import existing, json_setting, text_or_nothing, unconditional_rules
 from self_evolve.skills.roots import Root
 
@@ -13,12 +14,12 @@ def skill_roots(project: Path | None) -> list[Root]:
     if project:
         paths = [project / folder / "skills" for folder in (".github", ".agents", ".claude")]
     else:
-        paths = [_copilot_home() / "skills", Path.home() / ".agents/skills", *_added_folders()]
+        paths = [copilot_home() / "skills", Path.home() / ".agents/skills", *_added_folders()]
     return [Root(path, "project" if project else "global", "copilot", nested=True) for path in dict.fromkeys(paths)]
 
 
 def instruction_files(project: Path | None) -> list[Path]:
-    folder = project / ".github" if project else _copilot_home()
+    folder = project / ".github" if project else copilot_home()
     own = folder / "copilot-instructions.md"
     rules = unconditional_rules(folder / "instructions", "*.instructions.md", "applyTo")
     if project is None:
@@ -31,11 +32,7 @@ def instruction_files(project: Path | None) -> list[Path]:
     ]
 
 
-def _copilot_home() -> Path:
-    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot").absolute()
-
-
 def _added_folders() -> list[Path]:
-    saved = json_setting(text_or_nothing(_copilot_home() / "settings.json"), "skillDirectories") or []
+    saved = json_setting(text_or_nothing(copilot_home() / "settings.json"), "skillDirectories") or []
     names = [*os.environ.get("COPILOT_SKILLS_DIRS", "").split(","), *saved]
     return [path for name in names if (path := Path(name.strip())).is_absolute()]

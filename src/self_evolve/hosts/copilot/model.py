@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct, field
 
+from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, text_or_nothing
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.models import failures
@@ -45,7 +46,7 @@ class CopilotModel(HostModel):
     how_to_log_in = "Log in with `copilot login`, or set COPILOT_GITHUB_TOKEN"
 
     def seems_logged_in(self) -> bool:
-        state = text_or_nothing(_real_home() / "config.json")
+        state = text_or_nothing(copilot_home() / "config.json")
         return any(map(os.environ.get, _LOGIN_VARIABLES)) or bool(re.search(r'"login"\s*:', state))
 
     def ask(self, call: Call, prompt: str) -> Outcome:
@@ -68,10 +69,6 @@ class CopilotModel(HostModel):
         return outcome
 
 
-def _real_home() -> Path:
-    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
-
-
 def _throwaway_home(folder: Path) -> Path:
     """No flag stops Copilot from recording and indexing a session, so it gets a home that is deleted afterwards.
 
@@ -79,9 +76,11 @@ def _throwaway_home(folder: Path) -> Path:
     """
     folder.mkdir(mode=0o700)
     for name, ours in {"config.json": {}, "settings.json": {"disableAllHooks": True}}.items():
-        theirs = {key: value for key, value in _settings_in(_real_home() / name).items() if key not in _CUSTOMISATIONS}
+        theirs = {
+            key: value for key, value in _settings_in(copilot_home() / name).items() if key not in _CUSTOMISATIONS
+        }
         (folder / name).write_text(json.dumps(theirs | ours))
-    if providers := text_or_nothing(_real_home() / "providers.json"):
+    if providers := text_or_nothing(copilot_home() / "providers.json"):
         (folder / "providers.json").write_text(providers, encoding="utf-8")
     return folder
 

@@ -9,12 +9,13 @@ from self_evolve.hosts.events import Event
 from self_evolve.hosts.files import file_source, sources_under, unreadable
 from self_evolve.hosts.history import Skipped, Source, Unreadable
 from self_evolve.hosts.opencode import database, documents
+from self_evolve.hosts.opencode.home import data_folder
 
 HOST = "opencode"
 
 
 def sources() -> Iterator[Source | Unreadable]:
-    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
+    data = data_folder()
     for found in _databases(data):
         yield from _sessions_in(found) if isinstance(found, Source) else [found]
     for found in sources_under(HOST, data / "storage" / "session", lambda parts: parts[-1].endswith(".json"), depth=2):

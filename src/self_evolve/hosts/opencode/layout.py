@@ -4,13 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from self_evolve.skills.reading import existing, json_setting, text_or_nothing
+from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder, config_layers, global_config_folders
+from self_evolve.skills.reading import existing, json_setting
 from self_evolve.skills.roots import Root
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("OPENCODE", "OPENCODE_PID")
 """A plugin's child processes carry these too, unless the plugin removes them."""
-
-_CONFIG_NAMES = ("opencode.json", "opencode.jsonc")
 
 
 def skill_roots(project: Path | None) -> list[Root]:
@@ -23,16 +22,15 @@ def instruction_files(project: Path | None) -> list[Path]:
     if project:
         own, claude, older = project / "AGENTS.md", project / "CLAUDE.md", [project / "CONTEXT.md"]
     else:
-        folder = _from_environment("OPENCODE_CONFIG_DIR") or _config_folder()
+        folder = chosen_config_folder() or config_folder()
         own, claude, older = folder / "AGENTS.md", Path.home() / ".claude/CLAUDE.md", []
     borrowed = [] if _is_disabled("CLAUDE_CODE", "CLAUDE_CODE_PROMPT") else [claude]
     return existing(own, *borrowed, *older)[:1] or [own]
 
 
 def _global_roots() -> list[Path]:
-    folders = [_config_folder(), *_extra_config_folders()]
     configured = [path for path in _skill_paths(None) if path.is_absolute()]
-    return [*_shared_roots(Path.home()), *_own_roots(folders), *configured]
+    return [*_shared_roots(Path.home()), *_own_roots(global_config_folders()), *configured]
 
 
 def _project_roots(project: Path) -> list[Path]:
@@ -57,11 +55,7 @@ def _own_roots(folders: list[Path]) -> list[Path]:
 
 def _skill_paths(project: Path | None) -> list[Path]:
     """`skills.paths`, where each layer of configuration replaces the list of the one before."""
-    files = [_config_folder() / name for name in ("config.json", *_CONFIG_NAMES)]
-    files += filter(None, [_from_environment("OPENCODE_CONFIG")])
-    folders = [*([project, project / ".opencode"] if project else []), *_extra_config_folders()]
-    files += [folder / name for folder in folders for name in _CONFIG_NAMES]
-    for layer in reversed([*map(text_or_nothing, files), os.environ.get("OPENCODE_CONFIG_CONTENT", "")]):
+    for layer in reversed(config_layers([project, project / ".opencode"] if project else [])):
         if (names := json_setting(layer, "skills", "paths")) is not None:
             return [_expanded(name) for name in names]
     return []
@@ -70,18 +64,6 @@ def _skill_paths(project: Path | None) -> list[Path]:
 def _expanded(name: str) -> Path:
     name = re.sub(r"\{env:(\w+)\}", lambda variable: os.environ.get(variable[1], ""), name)
     return Path.home() / name[2:] if name.startswith("~/") else Path(name)
-
-
-def _config_folder() -> Path:
-    return (_from_environment("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
-
-
-def _extra_config_folders() -> list[Path]:
-    return [Path.home() / ".opencode", *filter(None, [_from_environment("OPENCODE_CONFIG_DIR")])]
-
-
-def _from_environment(variable: str) -> Path | None:
-    return Path(value).absolute() if (value := os.environ.get(variable)) else None
 
 
 def _is_disabled(*switches: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct, field
 
+from self_evolve.hosts.opencode.home import CONFIG_NAMES, chosen_config_folder, config_folder, data_folder
 from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
 from self_evolve.models import failures
 
@@ -60,10 +61,8 @@ class OpenCodeModel(HostModel):
     """Read once, since each start of OpenCode takes seconds."""
 
     def seems_logged_in(self) -> bool:
-        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
-        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
-        return '"type"' in text_or_nothing(data / "auth.json") or any(
-            '"provider"' in text_or_nothing(config / name) for name in ("opencode.json", "opencode.jsonc")
+        return '"type"' in text_or_nothing(data_folder() / "auth.json") or any(
+            '"provider"' in text_or_nothing(config_folder() / name) for name in CONFIG_NAMES
         )
 
     def ask(self, call: Call, prompt: str) -> Outcome:
@@ -73,7 +72,7 @@ class OpenCodeModel(HostModel):
         flags = ("--pure", "--format", "json", "--title", _AGENT, "--agent", _AGENT, "--dir", str(call.folder))
         choice = ("--model", model) if model else ()
         variables = _VARIABLES | {"OPENCODE_CONFIG_CONTENT": _overrides(call, config)}
-        if not os.environ.get("OPENCODE_CONFIG_DIR"):
+        if not chosen_config_folder():
             variables["OPENCODE_CONFIG_DIR"] = str(_folder_that_hides_instructions(call.scratch / "config"))
         outcome = Outcome(call.run("run", *flags, *choice, stdin=prompt, variables=variables, stop_at=_UNFINISHED_STEP))
         for event in json_lines(outcome.finished.stdout, _Event):

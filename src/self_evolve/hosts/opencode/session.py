@@ -9,6 +9,7 @@ from msgspec.json import Decoder
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.hosts.history import Skipped
 from self_evolve.hosts.jsonl import LONGEST_KIND, decode
+from self_evolve.hosts.opencode.commands import Commands
 from self_evolve.hosts.opencode.records import Entry, Message, Part, Session, State
 from self_evolve.hosts.translate import failure, folder_name, subject_of
 
@@ -32,6 +33,7 @@ def events(session: Session, root: Session, entries: Iterable[Entry], skipped: S
     subagent = session.parent_id is not None
     context = Context(root.parent_id or root.id, session.directory, headless and not root.parent_id, subagent)
     yield context
+    commands = Commands(session)
     own_shell_command = False
     last_words = replayed_words = None
     for message, parts in entries:
@@ -48,10 +50,10 @@ def events(session: Session, root: Session, entries: Iterable[Entry], skipped: S
             own_shell_command = False
         elif message.role == "user":
             own_shell_command = any(part.synthetic and part.text == OWN_SHELL_COMMAND for part in parts)
-            words = _words(parts)
+            words, logged = _words(parts), commands.was_logged(message)
             if words is not None and words != replayed_words and not subagent:
                 last_words = words
-                yield from _prompt(message, words, context)
+                yield from _prompt(message, words, commands.arguments(message, words), logged, context)
             # After compacting a conversation that overflowed, the host sends the last prompt again.
             replayed_words = last_words if any(part.overflow for part in parts) else None
         else:
@@ -63,11 +65,14 @@ def _words(parts: list[Part]) -> str | None:
     return "\n".join(part.text for part in typed if part.text).strip() if typed else None
 
 
-def _prompt(message: Message, words: str, context: Context) -> Iterator[Event]:
+def _prompt(message: Message, words: str, arguments: str | None, logged: bool, context: Context) -> Iterator[Event]:
     key, at = f"opencode:{message.id}", message.time.created / 1000
     if skill := _TYPED_SKILL.fullmatch(words):
-        yield Turn(key, at, skill[2].strip(), "command")
+        # In a template's expansion, a skill's closing lines may be no more than a command's output.
+        yield Turn(key, at, skill[2].strip() if arguments is None else "", "command")
         yield SkillLoad(folder_name(unquote(skill[1])))
+    elif logged or arguments is not None:
+        yield Turn(key, at, arguments or "", "command")
     elif context.headless and len(words) > 1 and words[0] == words[-1] == '"':
         # `opencode run` quotes an argument that has spaces.
         yield Turn(key, at, words[1:-1].replace('\\"', '"'))

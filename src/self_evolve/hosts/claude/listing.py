@@ -1,0 +1,69 @@
+"""Claude Code's own list of skills. It answers control requests without a prompt, and so without a model."""
+
+import json
+
+from msgspec import Struct
+
+from self_evolve.hosts.claude.home import claude_home
+from self_evolve.hosts.listed import Listed, Origin
+from self_evolve.hosts.plain_model import Call, json_lines
+from self_evolve.skills.discovery import SKILL_FILE
+from self_evolve.skills.document import parse
+from self_evolve.skills.reading import existing, text_or_nothing
+
+_FLAGS = (
+    *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+    *("--no-session-persistence", "--strict-mcp-config", "--settings", '{"disableAllHooks": true}'),
+)
+_VARIABLES = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+# The first gives the installed skills with their state. Only the second gives the built-in ones.
+_INSTALLED, _CALLABLE = "get_skills_dialog", "reload_skills"
+
+
+class _Skill(Struct):
+    name: str
+    source: str = ""
+    state: str = "on"
+    builtin: bool = False
+
+
+class _Skills(Struct):
+    skills: list[_Skill]
+
+
+class _Answer(Struct):
+    request_id: str
+    response: _Skills
+
+
+class _Event(Struct):
+    response: _Answer
+
+
+def listed_skills(call: Call) -> list[Listed]:
+    requests = "".join(
+        json.dumps({"type": "control_request", "request_id": request, "request": {"subtype": request}}) + "\n"
+        for request in (_INSTALLED, _CALLABLE)
+    )
+    printed = call.run(*_FLAGS, stdin=requests, variables=_VARIABLES)
+    answers = {event.response.request_id: event.response.response for event in json_lines(printed.stdout, _Event)}
+    if _INSTALLED not in answers:
+        raise ValueError("this release has no such request")
+    installed = [_installed(skill) for skill in answers[_INSTALLED].skills]
+    others = answers.get(_CALLABLE, _Skills([])).skills
+    built_in = [Listed(skill.name, None, "built-in") for skill in others if skill.builtin]
+    names = {skill.name for skill in (*installed, *built_in)}
+    return [*installed, *built_in, *(skill for skill in _tied_to_paths() if skill.name not in names)]
+
+
+def _installed(skill: _Skill) -> Listed:
+    """It prints no paths, but a person's own skill is named for its folder."""
+    files = existing(claude_home() / "skills" / skill.name / SKILL_FILE) if skill.source == "user" else []
+    origin: Origin = "plugin" if skill.source == "plugin" else "other"
+    return Listed(skill.name, files[0] if files else None, origin, skill.state != "off")
+
+
+def _tied_to_paths() -> list[Listed]:
+    """It holds these back until the agent touches a matching file, so their absence is no disagreement."""
+    files = claude_home().glob(f"skills/*/{SKILL_FILE}")
+    return [Listed(path.parent.name, path) for path in files if "paths" in parse(text_or_nothing(path).encode()).fields]
