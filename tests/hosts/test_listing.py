@@ -2,6 +2,8 @@
 
 import json
 import os
+import select
+import socket
 import sys
 import threading
 from functools import partial
@@ -127,6 +129,21 @@ def test_real_claude_runs_no_hook_while_it_lists(real_hosts, home):
 
     assert unlisted_by_us([])
     assert not (home / "ran").exists()
+
+
+def test_real_claude_leaves_an_expired_login_alone_while_it_lists(real_hosts, home, monkeypatch):
+    real_hosts["claude"]
+    for variable in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"):
+        monkeypatch.delenv(variable)
+    login = {"accessToken": "a", "refreshToken": "r", "expiresAt": 1, "scopes": ["user:inference", "user:profile"]}
+    write(home / ".claude/.credentials.json", {"claudeAiOauth": login})
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        assert ("claude", "simplify", "It is built into Claude Code.") in unlisted_by_us([])
+        waiting_connections, _, _ = select.select([proxy], [], [], 0)
+
+    assert waiting_connections == []
 
 
 def test_real_opencode_downloads_nothing_and_its_earlier_downloads_are_shown(real_hosts, home, monkeypatch):

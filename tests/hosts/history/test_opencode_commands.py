@@ -30,7 +30,7 @@ def read(home, project):
     return read
 
 
-def command(path, template, modified=STARTED - 1):
+def command(path, template, modified=0):
     write(path, f"---\ndescription: Ship\n---\n{template}\n")
     os.utime(path, (modified, modified))
 

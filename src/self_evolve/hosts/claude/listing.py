@@ -1,6 +1,7 @@
 """Claude Code's own list of skills. It answers control requests without a prompt, and so without a model."""
 
 import json
+import socket
 
 from msgspec import Struct
 
@@ -15,7 +16,11 @@ _FLAGS = (
     *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
     *("--no-session-persistence", "--strict-mcp-config", "--settings", '{"disableAllHooks": true}'),
 )
-_VARIABLES = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    # Takes the place of the person's login, which it would otherwise renew and use.
+    **dict.fromkeys(("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"), "none"),
+}
 # The first gives the installed skills with their state. Only the second gives the built-in ones.
 _INSTALLED, _CALLABLE = "get_skills_dialog", "reload_skills"
 
@@ -45,7 +50,11 @@ def listed_skills(call: Call) -> list[Listed]:
         json.dumps({"type": "control_request", "request_id": request, "request": {"subtype": request}}) + "\n"
         for request in (_INSTALLED, _CALLABLE)
     )
-    printed = call.run(*_FLAGS, stdin=requests, variables=_VARIABLES)
+    # It fetches settings from its provider at start-up, unless that is moved. This port of ours accepts nothing.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        nowhere = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        printed = call.run(*_FLAGS, stdin=requests, variables=_VARIABLES | nowhere)
     answers = {event.response.request_id: event.response.response for event in json_lines(printed.stdout, _Event)}
     if _INSTALLED not in answers:
         raise ValueError("this release has no such request")
