@@ -50,7 +50,7 @@ def write_history(home, turns):
         (projects[source] / ".git").mkdir(parents=True, exist_ok=True)
         # A sample that begins in the middle of a session needs a round to carry the reply before it.
         typed = (["go on"] if said[0]["previous"] else []) + [turn["text"] for turn in said]
-        replies = [turn["previous"] or "Done." for turn in said][len(said) + 1 - len(typed) :] + ["Done."]
+        replies = [*(turn["previous"] or "Done." for turn in said), "Done."][-len(typed) :]
         rounds = tuple(Round(text, reply=reply) for text, reply in zip(typed, replies, strict=True))
         write(home, Conversation(f"session{number}", str(projects[source]), clock, rounds))
         for place, turn in enumerate(said, len(typed) - len(said)):

@@ -1,1 +1,182 @@
 """Fixtures that run the product as a person would."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from importlib import import_module
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from self_evolve.hosts.sample import Conversation, Round
+
+PNPM = "No, use pnpm, not npm."
+DAY = 86400
+
+
+class Cli:
+    """Calling it runs a command with --json, requires success and returns the value."""
+
+    def __init__(self, home):
+        self.state = home / ".local/state/self-evolve"
+
+    def start(self, *arguments, cwd=None, env=None):
+        return subprocess.Popen(
+            [sys.executable, "-m", "self_evolve", *map(str, arguments)],
+            cwd=cwd,
+            env={**os.environ, "SELF_EVOLVE_HOME": str(self.state), "SELF_EVOLVE_DEBUG": "1", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def run(self, *arguments, **options):
+        process = self.start(*arguments, **options)
+        out, err = process.communicate()
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def text(self, *arguments, **options):
+        done = self.run(*arguments, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def __call__(self, *arguments, **options):
+        return json.loads(self.text(*arguments, "--json", **options))
+
+    def error(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        assert done.returncode != 0, done.stdout
+        assert "Traceback" not in done.stderr, done.stderr
+        return json.loads(done.stdout)["error"]
+
+    def approval(self, recommendation):
+        """The arguments of the exact approve line, as `review` gives them now."""
+        shown = self("review", recommendation["id"])
+        flags = (part for name, value in shown["approve"].items() for part in (f"--{name.replace('_', '-')}", value))
+        return ["approve", shown["id"], *flags]
+
+    def apply(self, recommendation):
+        return self(*self.approval(recommendation))
+
+    def learn(self, *arguments):
+        return self("learn", "--since", "all", *arguments)["recommendations"]
+
+    def stored_bytes(self):
+        return b"".join(path.read_bytes() for path in self.state.rglob("*") if path.is_file())
+
+
+class History:
+    """Writes sessions. They lie in the past, an hour apart, unless `started` says otherwise."""
+
+    def __init__(self, home):
+        self.home = home
+        self._numbers = count()
+
+    def project(self, name="shop", remote=None):
+        folder = self.home / "code" / name
+        (folder / ".git").mkdir(parents=True, exist_ok=True)
+        if remote:
+            (folder / ".git/config").write_text(f'[remote "origin"]\n\turl = {remote}\n')
+        return folder
+
+    def write(self, *rounds, host="claude", folder=None, started=None, session=None, headless=False):
+        number = next(self._numbers)
+        conversation = Conversation(
+            session or f"session-{number}",
+            str(folder or self.project()),
+            started or int(time.time()) - 10 * DAY + 3600 * number,
+            tuple(Round(one) if isinstance(one, str) else one for one in rounds),
+            headless,
+        )
+        return import_module(f"self_evolve.hosts.{host}.sample").write(self.home, conversation)
+
+    def correct(self, text=PNPM, times=3, **options):
+        """One session for each time: a task, then the correction."""
+        return [self.write(f"Add feature number {n}", text, **options) for n in range(times)]
+
+    def say_now(self, text=PNPM, times=3, **options):
+        """Sessions of one turn each, typed at this moment."""
+        for _ in range(times):
+            time.sleep(0.005)
+            self.write(text, started=time.time(), **options)
+            time.sleep(0.005)
+
+
+class ScriptedModel:
+    """A `command:` model. See scripted_model.py for what an answer can be."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        program = Path(__file__).with_name("scripted_model.py")
+        self.spec = "command:" + shlex.join([sys.executable, "-I", str(program), str(folder)])
+        self.answer()
+
+    def answer(self, **answers):
+        (self.folder / "answers.json").write_text(json.dumps(answers))
+
+    def prompts(self, role=""):
+        return [path.read_text() for path in sorted(self.folder.glob(f"*{role}.prompt"))]
+
+    def inputs(self, role):
+        return [json.JSONDecoder().raw_decode(prompt.split("# Input\n\n")[1])[0] for prompt in self.prompts(role)]
+
+    def wait_until_called(self, times=1):
+        deadline = time.monotonic() + 120
+        while len(self.prompts()) < times:
+            assert time.monotonic() < deadline, "The model was never called."
+            time.sleep(0.02)
+
+    def release(self):
+        (self.folder / "released").touch()
+
+
+def write_skill(root, name, description, body="# Notes\n\nSome text.\n"):
+    path = root / name / "SKILL.md"
+    path.parent.mkdir(parents=True)
+    path.write_text(f"---\nname: {name}\ndescription: {description}\n---\n\n{body}")
+    return path
+
+
+def snapshot(folder):
+    """Every path with its bytes or its link's target."""
+    return {
+        path: os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
+        for path in folder.rglob("*")
+    }
+
+
+@pytest.fixture
+def cli(home):
+    return Cli(home)
+
+
+@pytest.fixture
+def history(home):
+    return History(home)
+
+
+@pytest.fixture
+def project(history):
+    return history.project()
+
+
+@pytest.fixture
+def model(tmp_path, cli):
+    """Chosen as the model."""
+    scripted = ScriptedModel(tmp_path / "model")
+    cli("model", scripted.spec)
+    return scripted
+
+
+@pytest.fixture
+def pending(cli, history):
+    """A recommendation for a new project skill."""
+    history.correct()
+    [recommendation] = cli.learn()
+    return recommendation

@@ -12,6 +12,7 @@ from self_evolve.text.index import TermIndex
 from self_evolve.text.terms import likeness
 
 _RULE_LIKE = 2
+_MOST_TERMS_IN_A_REMARK = 6
 
 
 def read_corrections(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
@@ -62,7 +63,13 @@ def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> N
 def _teaches(rule: str) -> bool:
     """A correction such as "that is not what I meant" is friction, but there is nothing to learn from it."""
     meaning = gist(rule)
-    return bool(meaning.first("wanted") or meaning.first("unwanted")) or not rule.isascii() or len(meaning.terms) > 2
+    takes_a_side = meaning.first("wanted") or meaning.first("unwanted")
+    if force(rule) >= _RULE_LIKE or not rule.isascii():
+        return True
+    # Anything else stands as a rule only if it is brief.
+    return len(meaning.terms) <= _MOST_TERMS_IN_A_REMARK + 4 * force(rule) and bool(
+        takes_a_side or len(meaning.terms) > 1
+    )
 
 
 def _restates(rule: str, title: str, exchange: Exchange) -> bool:
@@ -70,5 +77,5 @@ def _restates(rule: str, title: str, exchange: Exchange) -> bool:
     if force(rule) >= _RULE_LIKE:
         return True
     meaning = gist(rule)
-    chooses = bool((wanted := meaning.first("wanted")) and wanted.choice)
+    chooses = bool(force(rule) and (wanted := meaning.first("wanted")) and wanted.choice)
     return chooses or (exchange.follows_work and likeness(meaning.terms, gist(title).terms) >= 0.6)

@@ -29,7 +29,7 @@ STANDING = _any_of(
     r"\b(?:sempre|siempre|immer|toujours) (?:us|util|verw)|\b(?:nunca|niemals)\b|今後は|必ず|常に|以后|总是|始终",
 )
 CONTRAST = _any_of(
-    rf"{_CLAUSE}{_VERB}\b[^.?]{{1,80}}(?:(?:,| and| -|—) ?(?:not|never)|\bnot|instead of|rather than) \S",
+    rf"{_CLAUSE}{_VERB}\b[^?]{{1,80}}(?:(?:,| and| -|—) ?(?:not|never)|\bnot|instead of|rather than) \S",
     r"^\W*\S+(?: \S+){0,2}, not \S+(?: \S+){0,2}$",
 )
 PROHIBITION = _any_of(
@@ -43,7 +43,9 @@ _REMINDER = _any_of(
     r"\bas i (?:said|mentioned)|\blike i said|^\W*(?:once )?again[,:]",
     r"\byou(?: still| just| only| also)? (?:forgot|missed|ignored|skipped|broke|didn'?t|did not|haven'?t|have not)\b",
     r"\byou(?: still| just| also)? (?:removed|deleted|overwrote|introduced|messed|misunderstood|keep|only|never)\b",
-    r"\byou(?:'re| are) (?:still|not|supposed|wrong)|\byou (?:were supposed|should have|should've)|\byou\b.*\bagain\W*$",
+    r"\byou(?:'re| are) (?:still|not|supposed|wrong)|\byou (?:were supposed|should have|should've)",
+    r"\byou\b.*\bagain\W*$|\bi thought (?:we|you|i)\b|\bi(?:'ve| have)? (?:reverted|discarded|undone|rejected)\b",
+    r"\byou (?:should|need to|have to|must|can just|could just)\b|\btry (?:something (?:else|different)|another)\b",
 )
 _REACTION = _any_of(
     r"^\W*(?:no|nope|nah|wrong|stop|wait|hold on|hang on|ugh|n[aã]o|non|nein)(?:\W*$|[,.!:;—–]| -| no\b)",
@@ -56,7 +58,10 @@ _REACTION = _any_of(
     r"\bwhy (?:did|didn'?t|are|aren'?t|do|don'?t|would|can'?t|couldn'?t|have|haven'?t) (?:you|we)\b|\bwhy not\b",
     r"\b(?:shouldn'?t|don'?t|didn'?t|can'?t|couldn'?t|aren'?t) (?:we|you)\b.*\?|\bshouldn'?t (?:it|this|that|the)\b",
     r"\bare (?:you|we) sure\b|\bshould we (?:not|be \w+ing)|\breally (?:need|necessary|the)\b.*\?",
-    r"\bi (?:don'?t|do not) (?:think|want|like|need|agree)\b|\bi disagree\b|^\W*i mean\b|\bwe already have\b",
+    r"\bi (?:don'?t|do not) (?:think|want|like|love|need|agree)\b|\bi disagree\b",
+    r"\b(?:like|want|need) to avoid\b|\bget rid of\b|\bsimplify (?:this|that|it)\b|\bunnecessary\b|\bnot needed\b",
+    r"\bshould\b.*, not \w|^\W*isn'?t (?:this|that|it)\b|\bmakes no sense|\bdoesn'?t make sense|\bwrong (?:\w+)\W*$",
+    r"^\W*(?:please |just )?use \S+(?: \S+){0,3}$|^\W*i mean \w|\bwe already have\b",
     r"\b(?:way |a bit |a little )?too (?:much|verbose|complex|complicated|long|many|slow|big|small|generic)\b",
     r"\bshould(?: not|n'?t) (?:be|have)\b|\bover-?engineer|\bduplicates\b|\bthere(?:'s| is) already\b",
     rf"^\W*actually,? (?:{_NOT}|no\b|{_VERB})",
@@ -65,7 +70,7 @@ _OWN_SLIP = _any_of(
     r"\bmy (?:bad|mistake|fault|typo|error)\b|\b(?:oops|whoops)\b|\bnever ?mind\b|\bi (?:was wrong|misspoke|mistyped)",
     r"\b(?:sorry|apologies)\W+(?:i |wrong|that was|typo|not )|\bi meant\b.*\bsorry\b|\bchanged my mind\b",
     r"\bi (?:forgot to (?:mention|say|tell|save|push|pull)|(?:gave|sent|pasted|typed|told) (?:you )?the wrong)",
-    r"\bi made a (?:typo|mistake)|\bi meant to (?:say|type|write)",
+    r"\bi made a (?:typo|mistake)|\bi meant to (?:say|type|write)|^\W*(?:no\W+|wait\W+|actually\W+)*i meant\b",
 )
 _FOR_NOW = _any_of(
     r"\b(?:for now|yet|this time|this once|for the moment|right now|today|temporarily)\b",
@@ -77,6 +82,7 @@ _PLAIN_ANSWER = _any_of(
     r"^\W*no (?:problem|worries)",
 )
 _MOST_SENTENCES = 4
+_LONGEST_OPENING_RULE = 1000
 
 
 def spoken(text: str) -> list[str]:
@@ -95,7 +101,12 @@ def is_for_now(sentence: str) -> bool:
 
 def is_correction(exchange: Exchange) -> bool:
     said = [sentence for sentence in map(folded, spoken(exchange.text)) if not _FOR_NOW.search(sentence)]
-    if not said or is_own_slip(exchange.text):
+    # A long first prompt is a specification or a template, whose "always" is about that task.
+    if (
+        not said
+        or is_own_slip(exchange.text)
+        or (not exchange.follows_work and len(exchange.text) > _LONGEST_OPENING_RULE)
+    ):
         return False
     if any(STANDING.search(sentence) or CONTRAST.search(sentence) for sentence in said if not sentence.endswith("?")):
         return True

@@ -61,7 +61,7 @@ def _find_fix(failed: Step, later: Sequence[Step]) -> tuple[str, list[Step]] | N
                 return f"Run {first} before `{shell.head(failed.subject)}`.", [*preparations, step]
             if title := _replacement(failed, step):
                 return title, [step]
-            preparations += [] if shell.only_looks(step.subject) else [step]
+            preparations += [] if shell.only_looks(step.subject) or shell.only_verifies(step.subject) else [step]
         # Once the code has changed, a success no longer shows that the command was at fault.
         if shell.changes_files(step) and cause != causes.NOT_FOUND:
             return None

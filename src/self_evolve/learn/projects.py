@@ -16,6 +16,9 @@ from self_evolve.store.rows import new_id
 _REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^@/]+@)?(?P<host>[^:/]*)(?::\d+(?=/))?[:/]*(?P<path>.*?)(?:\.git)?/*")
 
 
+_NESTED_WORKTREE = re.compile(r"(?<=.)/(?:\.claude/worktrees|\.worktrees)/.*")
+
+
 def known_project(db: Database, folder: str) -> Project | None:
     return projects.of_folder(db, folder) or projects.matching(db, *_identify(db, folder, ""))
 
@@ -39,6 +42,8 @@ def _identify(db: Database, folder: str, remote: str) -> tuple[str, str]:
     root = Path(os.path.realpath(folder)) if Path(folder).is_absolute() else None
     if root is None:
         return _hashed(_normal_remote(remote) or folder), folder
+    if not root.exists():
+        root = Path(_NESTED_WORKTREE.sub("", root.as_posix()))
     try:
         found = _repository_of(root) or (None if root.exists() else _repository_of_lost_worktree(db, root))
         if found:

@@ -21,6 +21,9 @@ _STEP_IN_WORDS = re.compile(rf"(?:^|[,;:.\n)] *|\b(?:and|then) )(?:{'|'.join(VER
 _EVERYDAY = re.compile(r"git (?:add|commit|push|pull|checkout|switch|fetch)\b|mkdir\b|rm\b|cp\b|mv\b|touch\b")
 
 
+_ORDINARY_TASK = re.compile(r"\W*(?:please )?(?:fix|explain|refactor|implement|review|debug|why|what|how|where)\b")
+
+
 class _Request(Struct, frozen=True):
     exchange: Exchange
     terms: frozenset[str]
@@ -59,7 +62,11 @@ def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:
     commands = shell.working_commands(exchange.steps)
     heads = frozenset(shell.head(command) for command in commands if not _EVERYDAY.match(command))
     topic = frozenset(terms(exchange.text))
-    is_procedure = spelled_out or (len(commands) >= 2 and heads)
+    # Agents test and lint after any task, so it takes more of that to show a procedure.
+    is_particular = len(heads) >= 3 or not all(map(shell.only_verifies, heads))
+    is_procedure = spelled_out or (
+        len(commands) >= 2 and is_particular and not _ORDINARY_TASK.match(folded(exchange.text))
+    )
     if not is_procedure or weight(topic) < 1 or notebook.observed(exchange.id, "correction"):
         return None
     # A command that failed and its fix are a failure lesson already.
@@ -73,7 +80,9 @@ def _same_routine(one: _Request, other: _Request) -> bool:
     if one.spelled_out and other.spelled_out and words >= 0.6:
         return True
     shared = one.heads & other.heads
-    if len(shared) * 3 < len(one.heads | other.heads) * 2 or not shared:
+    if len(shared) * 3 < len(one.heads | other.heads) * 2 or (
+        len(shared) < 3 and all(map(shell.only_verifies, shared))
+    ):
         return False
     if one.edits or other.edits:
         return words >= 0.6 and len(shared) >= 2

@@ -19,6 +19,7 @@ _CHANGES_FILES = re.compile(
     r"\bsed\s+-\w*i|\bperl\s+-\w*i|<<|(?<![0-9&-])>+\s*(?!/dev/null)[\w./]|\b(?:apply_patch|patch|tee|black)\b"
     r"|--(?:fix|write)\b|\bgit (?:checkout|restore|stash|apply|revert|reset)\b"
 )
+_VERIFIES = re.compile(r"\b(?:pytest|jest|vitest|tests?|lint|eslint|ruff|mypy|tsc|typecheck|check|clippy|vet)\b")
 _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
@@ -42,6 +43,10 @@ def head(command: str) -> str:
 
 def only_looks(command: str) -> bool:
     return bool(_LOOKS.match(bare(command))) and not _CHANGES_FILES.search(command)
+
+
+def only_verifies(command: str) -> bool:
+    return bool(_VERIFIES.search(head(command)))
 
 
 def changes_files(step: Step) -> bool:

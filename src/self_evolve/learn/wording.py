@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from self_evolve.learn import cues
 from self_evolve.text.details import project_detail
-from self_evolve.text.gist import gist
+from self_evolve.text.gist import VERBS, gist
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import folded, is_specific, likeness, terms, weight
 
@@ -27,15 +27,16 @@ _HERE = re.compile(
 )
 _PHRASE_START = re.compile(r"(?=[,;(]|\s[-—–]\s|\s(?:in|for|on|at|because|since|when)\s)|(?<=[.:)])(?=\s)")
 _IDENTIFIER = re.compile(r"\w*(?:\d|_|[a-z][A-Z])\w*|(?<=[a-z,] )[A-Z]\w+|\w+(?:-\w+)+")
-_POINTS_AT_ONE_THING = re.compile(r"\b(?:line \d+|this one|that one|the other)\b")
+# Pointing to a skill shows that it was missed, which is another kind of lesson.
+_POINTS_AT_ONE_THING = re.compile(r"\b(?:line \d+|this one|that one|the other|(?:use|load)\w* (?:\S+ ){1,3}skill)\b")
 
 
 def tidy(sentence: str) -> str:
     text = _CLOSER.sub("", _OPENER.sub("", one_line(sentence, _LONGEST_RULE).replace("’", "'")))
-    first = text.split(" ")[0].rstrip(",:")
+    first, second = [*text.split(" "), ""][:2]
     # A rule may start with a command or an identifier, whose case matters.
-    plain = not any(map(is_specific, terms(first))) or (gist(text).first("wanted") is not None and len(first) > 4)
-    text = text[:1].upper() + text[1:] if plain and first.islower() else text
+    is_prose = not any(map(is_specific, terms(first))) or first in VERBS.split() or second in ("the", "a", "an", "all")
+    text = text[:1].upper() + text[1:] if is_prose and first.islower() else text
     return text if not text or text[-1] in "?。！…" else text + "."
 
 

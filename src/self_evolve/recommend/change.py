@@ -6,12 +6,14 @@ from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from self_evolve.apply import files
 from self_evolve.errors import Problem
 from self_evolve.recommend.library import Library
 from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
+from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
 from self_evolve.store.recommendations import Draft, Recommendation
 
@@ -34,6 +36,13 @@ def change_of(recommendation: Recommendation) -> Change:
 
 
 def lay_out(draft: Draft, library: Library) -> Change:
+    # People write @file to point at a file. In a skill or an instruction file, it would import that file.
+    draft = replace(
+        draft,
+        lines=tuple(map(quote_imports, draft.lines)),
+        description=quote_imports(draft.description),
+        triggers=quote_imports(draft.triggers),
+    )
     if draft.form == "instruction":
         path = library.instruction_file()
         original = files.read(path)

@@ -61,7 +61,7 @@ class Library:
 
     def instruction_file(self) -> Path:
         """The real file that most of the hosts in use load, one that exists before one that does not."""
-        listed = [path for host in self.hosts for path in layout(host).instruction_files(self._place())]
+        listed = [layout(host).instruction_files(self._place())[0] for host in self.hosts]
         best = max(listed, key=lambda path: (len(self.hosts_reading(path)), path.exists()))
         return self._real(best)
 

@@ -32,6 +32,7 @@ def opened(*, create: bool = True) -> Iterator[Database]:
         if create and not database_path().exists():
             _create()
         with closing(_connect()) as db:
+            _prepare(db)
             yield db
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
@@ -90,37 +91,33 @@ def _create() -> None:
 def _connect() -> Database:
     path = database_path()
     if not path.exists():
-        db = sqlite3.connect(":memory:", isolation_level=None)
+        return sqlite3.connect(":memory:", isolation_level=None)
+    db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+    try:
+        if _version(db) <= 0:
+            raise damaged("it holds no schema")
+    except (sqlite3.Error, Problem) as error:
+        db.close()
+        if isinstance(error, Problem) or not _is_out_of_reach(error) or Path(f"{path}-wal").exists():
+            raise
+        # A read-only sandbox cannot make the log's index. With no log, the file alone is the whole state.
+        return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
+    return db
+
+
+def _prepare(db: Database) -> None:
+    if _version(db) > len(MIGRATIONS):
+        raise Problem(
+            "STATE_TOO_NEW",
+            f"The state in {database_path()} was written by a newer self-evolve. "
+            "It was left as it is, and automatic work is Off.",
+            "Upgrade self-evolve, or set SELF_EVOLVE_HOME to another folder.",
+        )
+    if _version(db) < len(MIGRATIONS):
         _migrate(db)
-    else:
-        db = _connect_to_file(path)
     db.row_factory = sqlite3.Row
     db.execute("PRAGMA foreign_keys = ON")
     db.execute("PRAGMA secure_delete = ON")
-    return db
-
-
-def _connect_to_file(path: Path) -> Database:
-    db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
-    try:
-        version = _version(db)
-    except sqlite3.OperationalError as error:
-        if not _is_out_of_reach(error) or Path(f"{path}-wal").exists():
-            raise
-        # A read-only sandbox cannot make the log's index. With no log, the file alone is the whole state.
-        db = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
-        version = _version(db)
-    if version <= 0:
-        raise damaged("it holds no schema")
-    if version > len(MIGRATIONS):
-        raise Problem(
-            "STATE_TOO_NEW",
-            f"The state in {path} was written by a newer self-evolve. It was left as it is, and automatic work is Off.",
-            "Upgrade self-evolve, or set SELF_EVOLVE_HOME to another folder.",
-        )
-    if version < len(MIGRATIONS):
-        _migrate(db)
-    return db
 
 
 def _version(db: Database) -> int:

@@ -1,6 +1,8 @@
 """The private folder that holds all state."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -55,6 +57,31 @@ def unwritable(cause: Exception) -> Problem:
     )
 
 
-def lock(name: str) -> FileLock:
-    """A lock across processes, which the system releases when its holder dies."""
-    return FileLock(state_folder() / f"{name}.lock", mode=0o600)
+@contextmanager
+def lock(name: str, timeout: float = -1) -> Iterator[None]:
+    """A lock across processes, which the system releases when its holder dies. Raises `TimeoutError`."""
+    held = FileLock(_lock_path(name), mode=0o600)
+    try:
+        held.acquire(timeout=timeout)
+    except TimeoutError:
+        raise
+    except OSError as error:
+        raise unwritable(error) from error
+    try:
+        yield
+    finally:
+        held.release()
+
+
+def is_locked(name: str) -> bool:
+    if not _lock_path(name).exists():
+        return False
+    try:
+        with lock(name, timeout=0):
+            return False
+    except (TimeoutError, Problem) as error:
+        return isinstance(error, TimeoutError)
+
+
+def _lock_path(name: str) -> Path:
+    return state_folder() / f"{name}.lock"

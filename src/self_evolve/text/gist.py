@@ -149,19 +149,19 @@ def agreement(first: Gist, second: Gist) -> float:
     if any(one.head not in second.terms and other.head not in first.terms for one, other in comparable):
         return 0.0
     alike = likeness(first.terms, second.terms)
-    nested = overlap(first.terms, second.terms) >= 0.75 and weight(shared) >= 1.4
+    nested = overlap(first.terms, second.terms) >= 0.75 and weight(shared) >= 1.4 and alike >= 0.3
     return alike if alike >= 0.6 or nested or (alike >= 0.4 and weight(shared) >= 2.4) else 0.0
 
 
 def are_opposite(first: Gist, second: Gist) -> bool:
-    return _forbids(first, second) or _forbids(second, first) or _are_rivals(first, second)
+    return any(test(first, second) or test(second, first) for test in (_forbids, _are_rivals, _differ_in_number))
 
 
 def _same_demand(one: Clause, other: Clause, first: Gist, second: Gist) -> bool:
     if one.head not in second.terms and other.head not in first.terms:
         return False
-    sides = [(one.terms, other.terms), (one.choice, other.choice)]
-    return any(weight(set(a) & set(b)) >= 0.75 and overlap(frozenset(a), frozenset(b)) >= 0.7 for a, b in sides)
+    sides = [(frozenset(one.terms), frozenset(other.terms)), (frozenset(one.choice), frozenset(other.choice))]
+    return any(weight(a & b) >= 0.75 and overlap(a, b) >= 0.7 and likeness(a, b) >= 0.4 for a, b in sides)
 
 
 def _pull_apart(first: Gist, second: Gist) -> bool:
@@ -180,12 +180,22 @@ def _forbids(first: Gist, second: Gist) -> bool:
     ban, demand = first.first("unwanted"), second.first("wanted")
     if not ban or not demand or first.qualified:
         return False
-    banned = frozenset(ban.choice or ban.terms) - first.only("wanted")
-    banned = frozenset(term for term in banned if term in first.only("unwanted")) or banned
+    banned = frozenset(ban.choice or ban.terms) & first.only("unwanted")
     wanted = frozenset(demand.terms) & second.only("wanted")
     if not banned or weight(banned - wanted) > 0.15:
         return False
-    return demand.head in banned or weight(banned) >= weight(wanted) / 2
+    return weight(banned) >= weight(demand.choice or wanted) / 2
+
+
+def _differ_in_number(first: Gist, second: Gist) -> bool:
+    """As in "indent with 2 spaces" against "indent with 4 spaces", but not two rules that mention a ticket."""
+    one, other = first.first("wanted"), second.first("wanted")
+    if not one or not other or len(one.terms) != len(other.terms) or len(one.terms) < 2:
+        return False
+    unlike = [place for place, (a, b) in enumerate(zip(one.terms, other.terms, strict=True)) if a != b]
+    if len(unlike) != 1 or not (one.terms[unlike[0]][0] + other.terms[unlike[0]][0]).isdigit():
+        return False
+    return unlike[0] < len(one.terms) - 1 or one.terms[-1] in one.choice
 
 
 def _are_rivals(first: Gist, second: Gist) -> bool:

@@ -42,7 +42,7 @@ class Drafting:
         for lesson in current_lessons(self.db, run.settings, run.settings.evidence_from if run.automatic else 0):
             if (lesson.ready or lesson.seen_once) and not support.holding(lesson, held):
                 existing = support.live_recommendation(lesson, live)
-                if existing is None or (run.model and _could_be_better(existing)):
+                if existing is None or (run.model and not run.automatic and _could_be_better(existing)):
                     found.append(lesson)
         return [lesson for lesson in found if lesson.ready] + [one for one in found if not one.ready][:_MOST_SEEN_ONCE]
 

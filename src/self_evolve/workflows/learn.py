@@ -10,7 +10,7 @@ from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
 from self_evolve.models.base import Model
 from self_evolve.store import turns
 from self_evolve.store.database import Database
-from self_evolve.store.folder import lock
+from self_evolve.store.folder import is_locked, lock
 from self_evolve.store.recommendations import Form
 from self_evolve.store.turns import Coverage
 from self_evolve.workflows import reading
@@ -55,6 +55,8 @@ def learn(
     agree: Callable[[Estimate], bool],
 ) -> Learned:
     """`agree` is shown the estimate before the first call. If it declines, the run is an offline one."""
+    if is_locked("reader"):
+        progress("Waiting for another run to finish", 0, 1)
     with open_state() as db, lock("reader"):
         run = Run(db, since=since, model=_model(db, offline), max_calls=max_calls, progress=progress)
         run.require_permissions()

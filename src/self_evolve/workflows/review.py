@@ -150,6 +150,10 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
     notes = [finding.message for finding in findings if not finding.blocks]
     if recommendation.seen_once:
         notes.append("Seen once: this procedure comes from a single session.")
+    if recommendation.draft.form == "instruction" and recommendation.original is None:
+        new = Path(recommendation.target or "")
+        beside = [path.name for path in library.instructions if path.parent == new.parent]
+        notes += [f"Some hosts stop loading {name} once {new.name} exists beside it." for name in beside]
     with suppress(Problem):
         if left_out := _hosts_left_out(recommendation, library):
             notes.append(f"{listed([HOSTS[host] for host in left_out])} will not see this change.")

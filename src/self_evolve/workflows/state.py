@@ -18,7 +18,7 @@ def open_state(*, create: bool = True) -> Iterator[Database]:
         if recommendations.in_states(db, ["applying", "undoing"]):
             from self_evolve.apply.writer import settle_interrupted
 
-            with suppress(OSError, sqlite3.OperationalError), lock("writer").acquire(timeout=0):
+            with suppress(TimeoutError, Problem, sqlite3.OperationalError), lock("writer", timeout=0):
                 settle_interrupted(db)
         yield db
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from filelock import Timeout
 from msgspec import Struct
 from msgspec.structs import asdict
 
@@ -15,7 +14,7 @@ from self_evolve.errors import Problem
 from self_evolve.learn.projects import known_project
 from self_evolve.store import activity, recommendations, turns
 from self_evolve.store.database import Database
-from self_evolve.store.folder import lock
+from self_evolve.store.folder import is_locked
 from self_evolve.text.times import iso
 from self_evolve.workflows.state import open_state
 
@@ -50,7 +49,7 @@ def status_in(db: Database) -> Status:
     project = known_project(db, str(Path.cwd()))
     blockers = suppressors.every(db, settings, project.id if project else None)
     awaiting = recommendations.count_awaiting(db)
-    if _is_working():
+    if is_locked("reader"):
         free = Suppressor("working", "History is being read now.", "self-evolve inbox")
     elif awaiting:
         free = Suppressor("awaiting-decision", "A recommendation awaits your decision.", "self-evolve review")
@@ -83,14 +82,3 @@ def shown_model(spec: str | None) -> str:
 def recent_activity(limit: int) -> list[dict[str, Any]]:
     with open_state(create=False) as db:
         return [{**asdict(entry), "at": iso(entry.at)} for entry in activity.latest(db, limit)]
-
-
-def _is_working() -> bool:
-    reader = lock("reader")
-    try:
-        if Path(reader.lock_file).exists():
-            reader.acquire(timeout=0)
-            reader.release()
-    except OSError as error:
-        return isinstance(error, Timeout)
-    return False

@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 
-from filelock import Timeout
 from msgspec import Struct
 
 from self_evolve.control import limits, suppressors
@@ -13,7 +12,7 @@ from self_evolve.hosts.models import open_model
 from self_evolve.recommend.advised import CALLS_PER_DRAFT
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
-from self_evolve.store.folder import lock, tombstone_path, wake_path
+from self_evolve.store.folder import lock, tombstone_path, unwritable, wake_path
 from self_evolve.text.sentences import counted
 from self_evolve.workflows import reading
 from self_evolve.workflows.drafting import Drafting
@@ -41,13 +40,15 @@ def work() -> Worked:
             wake_path().touch(mode=0o600)
             # A worker looks for the wake file again after it lets go of the lock, so no wake-up falls between two.
             while wake_path().exists() and time.monotonic() < deadline:
-                with lock("worker").acquire(timeout=0), lock("reader").acquire(timeout=DEADLINE):
+                with lock("worker", timeout=0), lock("reader", timeout=DEADLINE):
                     wake_path().unlink(missing_ok=True)
                     _guarded_pass(db, deadline, result)
-    except Timeout:
+    except TimeoutError:
         result.stopped_by = "Another process is at work, and will pick this up."
     except Problem as problem:
         result.stopped_by = problem.message
+    except OSError as error:
+        result.stopped_by = unwritable(error).message
     return result
 
 

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/python -m tests.support.loopback_only $(BIN)/pytest -n auto --maxprocesses 4
+
+.PHONY: demo test test-shared lint hosts constraints
+
+demo: .venv/installed
+	$(BIN)/self-evolve demo
+
+test: hosts
+	$(PYTEST)
+
+# SELF_EVOLVE_SHARED names the folder of reference data.
+test-shared: hosts
+	$(PYTEST) -m shared
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+hosts: .venv/installed
+	$(BIN)/python -m tests.support.install_hosts
+
+constraints: .venv/installed
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,26 @@
+"""The whole product on other people's transcripts, skills and labelled turns."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.shared
+
+
+def test_real_history_is_read_whole_and_its_test_prompts_make_no_recommendation(cli, shared, home):
+    shutil.copytree(shared / "real/home", home, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    learned = cli("learn", "--since", "all")
+    assert learned["covered"]["hosts"] == ["claude", "codex", "copilot", "opencode"]
+    assert (learned["recommendations"], learned["newly_read"]["unreadable"], cli("health")["bad_lines"]) == ([], 0, 0)
+
+
+def test_the_offline_reader_reaches_its_aim_on_english_natural_turns(shared):
+    scorer = Path(__file__).parents[1] / "benchmarks/score_reader.py"
+    printed = subprocess.check_output([sys.executable, scorer, shared / "corpus/turns-dev.jsonl", "--lang", "en"])
+    score = json.loads(printed)
+    assert score["precision"] >= 0.6
+    assert score["recall"] >= 0.4
