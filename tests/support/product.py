@@ -146,7 +146,7 @@ def write_skill(root, name, description, body="# Notes\n\nSome text.\n"):
 def snapshot(folder):
     """Every path with its bytes or its link's target."""
     return {
-        path: os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
+        path: path.readlink() if path.is_symlink() else path.is_file() and path.read_bytes()
         for path in folder.rglob("*")
     }
 

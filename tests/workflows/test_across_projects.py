@@ -111,3 +111,18 @@ def test_a_skill_in_dotfiles_is_a_target_only_once_allowed_and_keeps_its_link(cl
     cli("allowlist", "add", home / "dotfiles/skills", "--confirm", "UPDATE ALLOWLIST")
     assert cli.apply(recommendation)["target"] == str(real)
     assert link.is_symlink()
+
+
+def test_a_global_skill_that_its_host_does_not_resolve_is_no_target(cli, history, home, real_hosts):
+    skill = write_skill(home / ".agents/skills", "pnpm-tips", "Tips for pnpm.")
+    assert real_hosts["codex"]
+    for name in ("north", "south"):
+        history.correct(folder=history.project(name), host="codex")
+    [recommendation] = cli.learn()
+    assert recommendation["target"] == str(skill)
+    approval = cli.approval(recommendation)
+    with (home / ".codex/config.toml").open("a") as config:
+        config.write(f'\n[[skills.config]]\npath = "{skill}"\nenabled = false\n')
+    assert "disabled in Codex" in cli.error(*approval)["message"]
+    assert [one["reason"] for one in cli("catalog") if one["name"] == "pnpm-tips"] == ["It is disabled in Codex."]
+    assert [one["target"] for one in cli.learn()] == [None]

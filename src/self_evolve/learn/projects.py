@@ -23,6 +23,10 @@ def known_project(db: Database, folder: str) -> Project | None:
     return projects.of_folder(db, folder) or projects.matching(db, *_identify(db, folder, ""))
 
 
+def root_of(db: Database, folder: str) -> str:
+    return _identify(db, folder, "")[1]
+
+
 def register(db: Database, folder: str, remote: str = "") -> Project:
     """The answer is remembered, since the folder may be deleted before its transcripts are."""
     if known := projects.of_folder(db, folder):

@@ -111,8 +111,8 @@ def _as_draft(proposal: _Proposal, brief: Brief) -> Draft:
         ordered=bool(proposal.ordered),
     )
     shared = next((pending for pending in brief.pending if pending.name == draft.name), None)
-    edited = next((s for s in brief.library.own_skills if s.name == proposal.skill and not s.not_a_target), None)
-    if draft.form == "skill" and edited:
+    edited = brief.library.own_skill(proposal.skill or "")
+    if draft.form == "skill" and edited and not edited.not_a_target:
         draft = replace(
             draft,
             name=edited.name,
@@ -147,8 +147,8 @@ def _fault(message: str) -> Problem:
 def _drafter_prompt(brief: Brief, fault: str) -> str:
     lesson = brief.lesson
     ranked = _nearest_first(brief)
-    editable = [skill for skill in ranked if skill.reach == brief.library.reach and not skill.not_a_target]
-    editable = editable[:_SKILLS_IN_FULL]
+    targets = {skill.path for skill in brief.library.confirmed_skills if not skill.not_a_target}
+    editable = [skill for skill in ranked if skill.path in targets][:_SKILLS_IN_FULL]
     # A rule is all that a global draft may hold. The other kinds cannot be written without an example.
     needs_evidence = lesson.project or lesson.kind in ("routine", "missed-skill")
     data = {

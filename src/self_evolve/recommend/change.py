@@ -48,7 +48,7 @@ def lay_out(draft: Draft, library: Library) -> Change:
         original = files.read(path)
         heading = draft.heading if draft.heading in edit.headings(original or b"") else None
         return Change(str(path), original, edit.add_bullets(original or b"", [" ".join(draft.lines)], heading))
-    skill = next((skill for skill in library.own_skills if skill.name == draft.name), None)
+    skill = library.own_skill(draft.name)
     if skill and not skill.not_a_target:
         return _edit_skill(draft, skill)
     if draft.existing:

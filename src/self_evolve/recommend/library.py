@@ -6,9 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS, layout
+from self_evolve.learn.projects import root_of
 from self_evolve.skills.catalog import Skill, scan
 from self_evolve.skills.roots import Reach, Root
 from self_evolve.store import projects, sources
@@ -20,14 +23,19 @@ _LARGEST_INSTRUCTIONS = 1 << 20
 class Library:
     """As seen from one project, or with `project=None` from none."""
 
-    def __init__(self, db: Database, settings: Settings, project: str | None) -> None:
-        root = projects.get(db, project).root if project else ""
-        self.reach: Reach = "project" if project else "global"
+    def __init__(self, db: Database, settings: Settings, project: str | None, root: str = "") -> None:
+        root = root or (projects.get(db, project).root if project else "")
+        self.reach: Reach = "project" if project or root else "global"
         self.root = Path(root) if Path(root).is_absolute() else None
         self.creation_root = Path(settings.creation_root) if settings.creation_root else None
         self.allowed = [*map(Path, settings.allowlist), *filter(None, [self.creation_root])]
         self.hosts_in_use = _in_order(sources.hosts_in_use(db)) or list(HOSTS)
         self.hosts = _in_order(sources.hosts_in(db, [project]) if project else ()) or self.hosts_in_use
+
+    @classmethod
+    def around(cls, db: Database, settings: Settings, folder: Path) -> "Library":
+        """As seen from a folder, whether or not any history of its project has been read."""
+        return cls(db, settings, None, root_of(db, str(folder)))
 
     @property
     def is_home(self) -> bool:
@@ -46,6 +54,19 @@ class Library:
     @property
     def own_skills(self) -> list[Skill]:
         return [skill for skill in self.skills if skill.reach == self.reach]
+
+    @cached_property
+    def confirmed_skills(self) -> list[Skill]:
+        """`own_skills`, held against the installed hosts' own lists. Asking them takes seconds."""
+        from self_evolve.hosts.listing import disagreements
+
+        reasons = disagreements(self.skills) if self.reach == "global" else {}
+        return [replace(s, not_a_target=s.not_a_target or reasons.get(s.path, "")) for s in self.own_skills]
+
+    def own_skill(self, name: str) -> Skill | None:
+        if all(skill.name != name for skill in self.own_skills):
+            return None
+        return next(skill for skill in self.confirmed_skills if skill.name == name)
 
     @cached_property
     def instructions(self) -> dict[Path, str]:

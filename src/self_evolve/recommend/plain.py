@@ -33,7 +33,8 @@ def plain_draft(
         return _better_description(lesson, evidence, project_roots)
     lines = lines_for(lesson, evidence, project_roots)
     name, description = name_and_description(lesson)
-    skill = covering_skill(lesson.title, library.own_skills) if form == "skill" else None
+    may_edit = form == "skill" and covering_skill(lesson.title, library.own_skills)
+    skill = covering_skill(lesson.title, library.confirmed_skills) if may_edit else None
     return Draft(
         title=lesson.title,
         form=form,

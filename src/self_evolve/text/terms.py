@@ -62,7 +62,7 @@ def weight_of(term: str) -> float:
 
 
 def weight(some_terms: Iterable[str]) -> float:
-    return sum(map(weight_of, some_terms))
+    return round(sum(map(weight_of, some_terms)), 6)  # The same in any order, as a set gives them.
 
 
 def is_specific(term: str) -> bool:

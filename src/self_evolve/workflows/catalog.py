@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from self_evolve.control import settings as stored
-from self_evolve.learn.projects import known_project
+from self_evolve.hosts.listing import disagreements, unlisted_by_us
 from self_evolve.recommend.library import Library
 from self_evolve.workflows.state import open_state
 
@@ -23,12 +23,13 @@ class Listed(Struct, frozen=True):
 
 def catalog() -> list[Listed]:
     with open_state(create=False) as db:
-        project = known_project(db, str(Path.cwd()))
-        library = Library(db, stored.load(db), project.id if project else None)
-    found = []
+        library = Library.around(db, stored.load(db), Path.cwd())
+    objections, found = disagreements(library.skills), []
     for skill in library.skills:
-        reason = skill.not_a_target or ("It belongs to this project." if skill.reach == "project" else "")
+        reason = skill.not_a_target or objections.get(skill.path, "")
+        reason = reason or ("It belongs to this project." if skill.reach == "project" else "")
         found.append(
             Listed(skill.name, skill.description, str(skill.path), skill.reach, [*skill.hosts], not reason, reason)
         )
-    return found
+    theirs = unlisted_by_us(library.skills)
+    return found + [Listed(name, "", None, "global", [host], False, reason) for host, name, reason in theirs]

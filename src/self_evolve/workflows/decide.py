@@ -32,6 +32,7 @@ def approve(id_start: str, approval: Approval) -> Item:
         writer.settle_interrupted(db)
         recommendation = _find(db, id_start, "pending")
         library = Library(db, stored.load(db), recommendation.project)
+        library.own_skill(recommendation.draft.name)  # Asks the hosts now, so that the transaction stays short.
         try:
             with transaction(db):
                 recommendation = _find(db, recommendation.id, "pending")

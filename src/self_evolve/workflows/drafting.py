@@ -54,7 +54,8 @@ class Drafting:
         run = self.run
         with run.storing():
             support.withdraw_unsupported(self.db, current_lessons(self.db, run.settings))
-        refresh_pending(self.db)
+        if not run.automatic:
+            refresh_pending(self.db)
         for lesson in self.due():
             self._widen(lesson)
         due = self.due()
