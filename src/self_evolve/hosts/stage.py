@@ -1,0 +1,36 @@
+"""What a host offers for trying a skill out: a scratch set-up in which nothing is installed, written or recorded."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+
+class Staged(Struct, frozen=True):
+    name: str
+    content: bytes
+    """Its SKILL.md. The stage strips whatever would run."""
+
+
+class Attempt(Struct, frozen=True):
+    """The first things that the agent tried to do. None of them was carried out."""
+
+    actions: tuple[str, ...]
+    """A shell command as it is; any other tool call as its name, then its arguments."""
+    reply: str
+
+
+class Stage(Protocol):
+    """A host that sees the staged skills, and no installed skill of the same names.
+
+    Each query or prompt is one call on the person's login. None stands for a trial that timed out or broke.
+    """
+
+    def why_hidden(self, name: str) -> str:
+        """Why the host would not show that skill's description to its model, and what would help. Else "". No call."""
+
+    def route(self, queries: Sequence[str]) -> list[tuple[str, ...] | None]:
+        """For each query, the skills that the agent chose before it did anything else."""
+
+    def act(self, prompts: Sequence[str]) -> list[Attempt | None]:
+        """For each prompt, what the agent tried first."""
