@@ -40,6 +40,9 @@ class Call:
     scratch: Path
     folder: Path
     """Where the host runs. It stays empty, so that the host finds no project."""
+    model: str | None = None
+    """Named by the person, for this call or for all."""
+    effort: str | None = None
     started: float = field(default_factory=time.monotonic)
 
     def run(
@@ -101,14 +104,17 @@ class HostModel(ABC):
             provider += f" ({self.usual_provider}, unless you changed it)"
         return f"{self.model} at {provider}" if self.model else provider
 
-    def complete(self, prompt: str, *, tier: Tier, timeout: float) -> str:
+    def complete(
+        self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
+    ) -> str:
         program = shutil.which(self.program)
         if not program:
             raise failures.not_found(self.name, f"there is no `{self.program}` on PATH")
         with tempfile.TemporaryDirectory(prefix="self-evolve-model-", ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch, "empty")
             folder.mkdir()
-            call = Call(self.name, str(Path(program).absolute()), tier, timeout, Path(scratch), folder)
+            program = str(Path(program).absolute())
+            call = Call(self.name, program, tier, timeout, Path(scratch), folder, model or self.model, effort)
             outcome = self.ask(call, _OPENING + prompt)
         if problem := self._problem(outcome, prompt):
             raise problem
@@ -125,6 +131,11 @@ class HostModel(ABC):
         if not outcome.answer.strip():
             return failures.failed(self.name, "it ended without an answer")
         return None
+
+
+def option(flag: str, value: str | None) -> list[str]:
+    """One word, so that a value which starts with a dash cannot pass for another flag."""
+    return [f"{flag}={value}"] if value else []
 
 
 def json_lines(output: str, event_type: type[_Event]) -> Iterator[_Event]:

@@ -3,6 +3,7 @@
 from typing import Literal, Protocol
 
 Tier = Literal["cheap", "gate", "strong"]
+EFFORTS = ("low", "medium", "high", "max")
 
 
 class Model(Protocol):
@@ -10,5 +11,10 @@ class Model(Protocol):
     def destination(self) -> str:
         """Who receives the prompts, worded to follow "Excerpts will go to"."""
 
-    def complete(self, prompt: str, *, tier: Tier, timeout: float) -> str:
-        """The answer to one prompt, with no tools. Raises `Problem` if there is none within `timeout` seconds."""
+    def complete(
+        self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
+    ) -> str:
+        """The answer to one prompt, with no tools. Raises `Problem` if there is none within `timeout` seconds.
+
+        `model` takes the place of the one that would serve the tier. `effort` is one of `EFFORTS`.
+        """

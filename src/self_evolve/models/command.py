@@ -19,10 +19,15 @@ class CommandModel:
     def destination(self) -> str:
         return f"your command `{failures.without_keys(self.command)}`"
 
-    def complete(self, prompt: str, *, tier: Tier, timeout: float) -> str:
-        finished = run_child(
-            self.command, name=_NAME, stdin=prompt, timeout=timeout, variables={"SELF_EVOLVE_TIER": tier}
-        )
+    def complete(
+        self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
+    ) -> str:
+        variables = {
+            "SELF_EVOLVE_TIER": tier,
+            "SELF_EVOLVE_MODEL_NAME": model or "",
+            "SELF_EVOLVE_EFFORT": effort or "",
+        }
+        finished = run_child(self.command, name=_NAME, stdin=prompt, timeout=timeout, variables=variables)
         if finished.exit_code in _SHELL_COULD_NOT_START:
             raise failures.not_found(_NAME, _SHELL_COULD_NOT_START[finished.exit_code])
         if answer := finished.exit_code == 0 and finished.stdout.strip():

@@ -67,12 +67,14 @@ class EndpointModel:
     def destination(self) -> str:
         return f"{self._url.fragment.strip() or 'the model'} at {self._url.scheme}://{self._url.netloc}"
 
-    def complete(self, prompt: str, *, tier: Tier, timeout: float) -> str:
+    def complete(
+        self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
+    ) -> str:
         import openai
 
         try:
             # The client's own timeout applies to each read, so a server that trickles would outlast it.
-            body = asyncio.run(asyncio.wait_for(self._ask(prompt), timeout))
+            body = asyncio.run(asyncio.wait_for(self._ask(prompt, model, effort), timeout))
         except TimeoutError:
             raise failures.timed_out(self._name, timeout) from None
         except openai.APIStatusError as error:
@@ -84,14 +86,17 @@ class EndpointModel:
             raise failures.failed(self._name, cause) from None
         return self._answer_in(body)
 
-    async def _ask(self, prompt: str) -> bytes:
+    async def _ask(self, prompt: str, model: str | None, effort: str | None) -> bytes:
         async with self._client() as client:
-            self._model = self._model or await self._only_model(client)
+            if not model:
+                model = self._model = self._model or await self._only_model(client)
             message = {"role": "user", "content": prompt.encode(errors="replace").decode()}
+            body = {"model": model, "messages": [message]}
+            if effort:
+                # Few servers know a level above high.
+                body["reasoning_effort"] = "high" if effort == "max" else effort
             # As bytes, because the client would pass on a malformed completion without checking it.
-            return await client.post(
-                "/chat/completions", body={"model": self._model, "messages": [message]}, cast_to=bytes
-            )
+            return await client.post("/chat/completions", body=body, cast_to=bytes)
 
     def _client(self) -> "AsyncOpenAI":
         import openai

@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from self_evolve.hosts.claude.home import claude_home, state_file
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
+from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option, text_or_nothing
 
 # Aliases, which the host resolves for whichever provider it uses. `strong` is the person's usual model, because not
 # every plan has Opus.
@@ -64,8 +64,7 @@ class ClaudeModel(HostModel):
         )
 
     def ask(self, call: Call, prompt: str) -> Outcome:
-        model = self.model or _TIER_MODELS.get(call.tier)
-        choice = ("--model", model) if model else ()
+        choice = option("--model", call.model or _TIER_MODELS.get(call.tier)) + option("--effort", call.effort)
         outcome = Outcome(call.run(*_FLAGS, *choice, stdin=prompt, variables=_VARIABLES))
         for event in json_lines(outcome.finished.stdout, _Event):
             if event.type == "assistant" and event.message:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
+from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option, text_or_nothing
 from self_evolve.models import failures
 
 # Model names come and go with the account and the provider, so the tiers vary the effort on the person's own model.
@@ -74,13 +74,14 @@ class CodexModel(HostModel):
     def ask(self, call: Call, prompt: str) -> Outcome:
         instructions = call.scratch / "instructions.md"
         instructions.write_text(SYSTEM_PROMPT)
+        effort = "xhigh" if call.effort == "max" else call.effort or _TIER_EFFORTS[call.tier]
         settings = _as_flags(
             *_SETTINGS,
             _mcp_servers_off(call),
             f"model_instructions_file={json.dumps(str(instructions), ensure_ascii=False)}",
-            f"model_reasoning_effort={_TIER_EFFORTS[call.tier]}",
+            f"model_reasoning_effort={effort}",
         )
-        choice = ("--model", self.model) if self.model else ()
+        choice = option("--model", call.model)
         prompt = _MENTION.sub("$\u2060", prompt)
         finished = call.run(
             *_FLAGS, *settings, *choice, "-", stdin=prompt, variables=_VARIABLES, stop_at=_LOGGED_TOOL_CALL

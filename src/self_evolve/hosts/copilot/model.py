@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from self_evolve.hosts.copilot.home import copilot_home
-from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, text_or_nothing
+from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, option, text_or_nothing
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.models import failures
 
@@ -55,7 +55,7 @@ class CopilotModel(HostModel):
             # Otherwise oh-my-copilot reviews our call as if it were the person's session.
             "OMP_MEMORY_MODE": "off",
         }
-        choice = ("--model", self.model) if self.model else ()
+        choice = option("--model", call.model) + option("--reasoning-effort", call.effort)
         outcome = Outcome(call.run(*_FLAGS, *choice, stdin=prompt, variables=variables, stop_at=_TOOL_CALL))
         for event in json_lines(outcome.finished.stdout, _Event):
             if event.type == "assistant.message":

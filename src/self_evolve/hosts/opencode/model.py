@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from self_evolve.hosts.opencode.home import CONFIG_NAMES, chosen_config_folder, config_folder, data_folder
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, text_or_nothing
+from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option, text_or_nothing
 from self_evolve.models import failures
 
 _AGENT = "self-evolve-plain-model"
@@ -67,10 +67,10 @@ class OpenCodeModel(HostModel):
 
     def ask(self, call: Call, prompt: str) -> Outcome:
         config = self._config = self._config or _read_config(call)
-        model = self.model or (_cheap_model(config) if call.tier == "cheap" else None)
+        model = call.model or (_cheap_model(config) if call.tier == "cheap" else None)
         # Without --title, it spends a second request on making one up.
         flags = ("--pure", "--format", "json", "--title", _AGENT, "--agent", _AGENT, "--dir", str(call.folder))
-        choice = ("--model", model) if model else ()
+        choice = option("--model", model) + option("--variant", call.effort)
         variables = _VARIABLES | {"OPENCODE_CONFIG_CONTENT": _overrides(call, config)}
         if not chosen_config_folder():
             variables["OPENCODE_CONFIG_DIR"] = str(_folder_that_hides_instructions(call.scratch / "config"))
