@@ -179,3 +179,25 @@ def test_a_secret_in_a_correction_is_never_stored(cli, history):
     history.correct(f"No, use pnpm, not npm. My token is {secret}")
     assert len(cli.learn()) == 1
     assert secret.encode() not in cli.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Undo the last change",
+        "No, use the second option.",
+        "Should we use pnpm instead of npm?",
+        "I get this:\nnpm WARN deprecated request@2.88.2: use node-fetch instead of request\nCan you look?",
+        "Build fails:\nwarning: unused import, prefer removing it instead",
+    ],
+)
+def test_steering_open_questions_and_pasted_output_are_no_rules(cli, history, typed):
+    history.correct(typed)
+    assert lessons(cli) == []
+
+
+@pytest.mark.parametrize("forced", ["git push --force", "git push -f", "git push --no-verify", "sudo git push"])
+def test_forcing_past_a_safeguard_is_never_learned_as_a_fix(cli, history, forced):
+    for _ in range(3):
+        history.write(Round("Publish it", (Step("git push", "! [rejected]"), Step(forced))))
+    assert lessons(cli) == []

@@ -144,3 +144,16 @@ def test_the_critic_can_ask_for_one_revision_and_does_not_see_the_drafters_reaso
     assert cli("review", cli.learn()[0]["id"])["content"].endswith("\n- Use pnpm.\n")
     assert model.inputs("drafter")[1]["fix_this"] == "Nobody mentioned yarn."
     assert "Trust me" not in model.prompts("critic")[0]
+
+
+def test_a_skill_that_only_shares_a_word_is_left_alone(cli, history, project):
+    write_skill(project / ".claude/skills", "pdf-export", "Export invoices to PDF with Python and reportlab.")
+    history.correct("Always use type hints in Python code.")
+    assert cli.learn()[0]["target"].endswith("/learned-writing-code/SKILL.md")
+
+
+def test_a_correction_that_names_a_projects_things_stays_out_of_a_global_skill(cli, history, home):
+    write_skill(home / ".claude/skills", "migrations", "Runs migrations.")
+    for _ in range(3):
+        history.write(Round("Add a column", skill="migrations"), "Always run migrations against acme_billing first.")
+    assert [one["reach"] for one in cli.learn()] == ["project"]

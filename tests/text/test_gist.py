@@ -19,7 +19,12 @@ SAME = [
         "You forgot to run the linter again",
         "Run the linter before you commit",
     ],
-    ["Never commit to main", "Don't commit directly to main", "Stop committing to the main branch"],
+    [
+        "Never commit to main",
+        "Don't commit directly to main",
+        "Stop committing to the main branch",
+        "Don't push to main",
+    ],
     ["Don't add comments to every line", "stop adding comments", "No comments on each line please"],
     ["Never use mocks in the tests", "Don't use mocks in tests, use the real database", "no mocks in tests"],
     ["Use tabs, not spaces", "Indent with tabs instead of spaces", "We use tabs for indentation, not spaces"],
@@ -40,6 +45,9 @@ DIFFERENT = [
     ("Never push without running the tests", "Push when the review is done"),
     ("No, make the button blue", "No, make the header smaller"),
     ("Never mock the database", "Use the real database"),
+    ("Use snake_case for database columns", "Use snake_case for file names"),
+    ("Use UTC in log output", "Always use UTC for database timestamps"),
+    ("Use tabs in Makefiles", "Use spaces in YAML"),
     ("npmではなくpnpmを使って", "pnpmではなくnpmを使って"),
 ]
 OPPOSITE = [
@@ -53,6 +61,11 @@ OPPOSITE = [
     ("Prefer single quotes over double quotes", "Use double quotes, not single quotes"),
     ("Always use semicolons", "Stop using semicolons"),
     ("Always run the tests before committing", "Never run the tests before committing"),
+    ("Always use single quotes in Python", "Always use double quotes in Python"),
+    ("Always run migrations before deploying", "Always run migrations after deploying"),
+    ("Always rebase feature branches onto main", "Always merge main into feature branches"),
+    ("Always use pnpm for installing packages", "Always use yarn for installing packages"),
+    ("Always use camelCase for JSON keys", "Always use snake_case for JSON keys"),
     ("Não use npm, use pnpm", "Não use pnpm, use npm"),
 ]
 

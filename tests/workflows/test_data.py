@@ -196,3 +196,24 @@ def test_damaged_state_opens_off_and_is_never_overwritten(cli, drafted, damage):
     assert cli(*REINITIALIZE)["state"] == "ready"
     [kept] = cli.state.glob("damaged-*")
     assert kept.read_bytes() == before[cli.state / "state.db"]
+
+
+def test_only_our_own_files_are_ever_deleted_from_the_state_folder(cli, drafted):
+    theirs = [cli.state / "poetry.lock", cli.state / "exports/q3.json"]
+    cli("export")
+    for path in theirs:
+        path.write_text("mine")
+        os.utime(path, (0, 0))
+    cli("work")
+    cli(*PURGE_ALL)
+    assert {path for path in cli.state.rglob("*") if path.is_file()} == {*theirs, cli.state / "purged"}
+
+
+@pytest.mark.parametrize("permission", ["excerpts", "cross-repo"])
+def test_a_rejection_survives_a_revoked_permission(cli, history, drafted, permission):
+    history.say_now(WORDS, folder=history.project("other"))
+    cli("reject", cli.learn()[0]["id"])
+    cli("consent", permission, "off")
+    assert (b"zebrapm" in cli.stored_bytes()) == (permission == "cross-repo")
+    cli("on")
+    assert cli.learn() == []

@@ -185,3 +185,9 @@ def test_the_next_command_settles_an_undo_that_was_killed(cli, skill, edit, step
     cli.apply(edit)
     kill(cli, step, "undo", edit["id"])
     assert (states(cli), "pnpm" in skill.read_text()) == ([state], state == "applied")
+
+
+def test_undo_does_not_claim_success_when_the_project_has_moved(cli, pending, project):
+    cli.apply(pending)
+    project.rename(project.with_name("moved"))
+    assert (cli.error("undo", pending["id"])["code"], states(cli)) == ("PROJECT_MISSING", ["applied"])

@@ -242,3 +242,24 @@ def test_an_unknown_schema_stops_that_host_alone(cli, history, home, set_up):
     path.unlink()
     cli("work")
     assert cli()["state"] == "awaiting-decision"
+
+
+def test_an_exclusion_covers_what_lies_inside_and_later_clones(cli, history, project):
+    cli("exclude", cwd=project)
+    inside = history.project("shop/vendor/module")
+    history.project(remote="git@example.com:team/shop.git")
+    for folder in (inside, history.project("clone", remote="https://example.com/team/shop")):
+        history.correct(folder=folder)
+    assert cli("sync")["turns"] == 0
+    assert cli.error("include", cwd=inside)["code"] == "PROJECT_EXCLUDED"
+
+
+def test_a_reply_from_an_excluded_project_does_not_follow_its_session_elsewhere(cli, history, model, project):
+    other = history.project("other")
+    cli("exclude", cwd=project)
+    path = history.write(Round("Tell me", reply="The zebra merger closes in May."), "Now the other project")
+    before, marker, after = path.read_text().partition("closes in May.")
+    rest_of_line, later = after.split("\n", 1)
+    path.write_text(f"{before}{marker}{rest_of_line}\n{later.replace(str(project), str(other))}")
+    cli.learn()
+    assert model.inputs("reader")[0]["turns"] == [{"n": 1, "session": "s1", "typed": "Now the other project"}]

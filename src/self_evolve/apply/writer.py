@@ -42,6 +42,13 @@ def carry_out_apply(db: Database, intent: Recommendation) -> Recommendation:
 
 
 def undo(db: Database, recommendation: Recommendation) -> Recommendation:
+    made = [Path(folder) for folder in recommendation.made_folders]
+    place = (made[0] if made else _target(recommendation).parent).parent
+    if not place.is_dir():
+        message = f"{place} is gone. If it was moved, the change is still in it. Nothing was changed."
+        raise Problem(
+            "PROJECT_MISSING", message, "Move the folder back and undo again, or take the change out by hand."
+        )
     current = files.read(_target(recommendation))
     if current not in (recommendation.content, recommendation.original):
         later = [

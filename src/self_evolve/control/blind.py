@@ -1,7 +1,9 @@
 """Periods whose activity is never read: while automation was Off, or a project was excluded."""
 
 import math
+import os
 import time
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -19,16 +21,35 @@ class Blind(Struct, frozen=True):
         return Blind((*self.periods, (-math.inf, moment)))
 
 
+# Excluding a folder covers the submodules and other projects inside it. The home folder holds them all, so it does not.
+_COVERED = """FROM blind_periods JOIN projects AS outer_one ON outer_one.id = project JOIN projects AS inner_one
+    ON inner_one.id = project
+    OR (outer_one.root NOT IN ('', :home) AND instr(inner_one.root, outer_one.root || :sep) = 1)"""
+
+
 def of_project(db: Database, project: str) -> Blind:
     """While a project is excluded, none of it is read, however old."""
     if project in excluded_projects(db):
         return Blind(((-math.inf, math.inf),))
-    rows = db.execute("SELECT began, ended FROM blind_periods WHERE project IS NULL OR project = ?", (project,))
+    query = f"""SELECT began, ended FROM blind_periods WHERE project IS NULL
+                UNION SELECT began, ended {_COVERED} WHERE inner_one.id = :id"""
+    rows = db.execute(query, {**_places(), "id": project})
     return Blind(tuple((began, math.inf if ended is None else ended) for began, ended in rows))
 
 
 def excluded_projects(db: Database) -> set[str]:
-    return {row[0] for row in db.execute("SELECT project FROM blind_periods WHERE project NOT NULL AND ended IS NULL")}
+    return {row[0] for row in db.execute(f"SELECT inner_one.id {_COVERED} WHERE ended IS NULL", _places())}
+
+
+def has_begun(db: Database, project: str) -> bool:
+    """Whether the project itself was excluded, and not a folder around it."""
+    return (
+        db.execute("SELECT 1 FROM blind_periods WHERE project = ? AND ended IS NULL", (project,)).fetchone() is not None
+    )
+
+
+def _places() -> dict[str, str]:
+    return {"home": str(Path.home().resolve()), "sep": os.sep}
 
 
 def begin(db: Database, project: str | None) -> None:

@@ -19,7 +19,8 @@ _CAUSES = {
     UNKNOWN_USAGE: r"(?:unknown|unrecognized|invalid|illegal|unexpected) (?:option|argument|flag|command|switch)"
     r"|missing script|no rule to make target|is not a \w+ command|no such (?:option|command)|^usage:",
     "a service that was not running": r"connection refused|econnrefused|could not connect|daemon running",
-    "a missing setting": r"environment variable|\b[A-Z_]{6,}\b.{0,12}(?:not set|not defined|is required)",
+    "a missing setting": r"environment variable|(?-i:KeyError: \W?[A-Z]+_[A-Z_]+\b)"
+    r"|(?-i:\b[A-Z_]{6,}\b).{0,12}(?:not set|not defined|is required)",
     "permission denied": r"permission denied|eacces|externally.managed.environment",
     "a dependency or version conflict": r"eresolve|eunsupportedprotocol|unsupported engine|lockfile|requires python",
     RED_TEST: r"assert|\b\d+ (?:failed|failing|errors?)\b|^\W*fail(?:ed)?\b|\bexpected\b|tests? failed"

@@ -1,5 +1,6 @@
 """The offline reader's search for corrections and standing rules."""
 
+import re
 from collections.abc import Iterable
 
 from self_evolve.learn import cues
@@ -11,6 +12,7 @@ from self_evolve.text.gist import Gist, agreement, gist
 from self_evolve.text.index import TermIndex
 from self_evolve.text.terms import likeness
 
+_OPEN_QUESTION = re.compile(r"(?:should|shall|would|what|how|which|is|are|do|does)\b(?!n).*\?", re.IGNORECASE)
 _RULE_LIKE = 2
 _MOST_TERMS_IN_A_REMARK = 6
 
@@ -62,6 +64,8 @@ def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> N
 
 def _teaches(rule: str) -> bool:
     """A correction such as "that is not what I meant" is friction, but there is nothing to learn from it."""
+    if _OPEN_QUESTION.fullmatch(rule):
+        return False
     meaning = gist(rule)
     takes_a_side = meaning.first("wanted") or meaning.first("unwanted")
     if force(rule) >= _RULE_LIKE or not rule.isascii():

@@ -81,13 +81,20 @@ _PLAIN_ANSWER = _any_of(
     r"^\W*(?:no|nope|nah|n[aã]o)\W*(?:thank|(?:that|it)'s (?:all|it|fine|ok)|all good|go ahead|$)",
     r"^\W*no (?:problem|worries)",
 )
+_PASTED = re.compile(
+    r"""(?:\b(?:errors?|output|warnings?|logs?|says|prints|fails|failed|(?:get|got|getting|see|seeing)(?:\ this)?)
+          (?:\ \w+){0,3}:\s*.*(?:\n(?!\s*$).*)*)                       # the paragraph that such words introduce
+      | (?-i:\b(?:npm\ (?:WARN|ERR|warn|error)|WARNING:|ERROR\b|DEPRECATION|\w+(?:Error|Warning):)).*
+      | ^\s*(?:(?:warning|error|fatal|hint|help)(?:\[\w+\])?:|=\ \w+:|\S+:\d+:|\[?\d{4}-\d\d-\d\d|\$\ ).*""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 _MOST_SENTENCES = 4
 _LONGEST_OPENING_RULE = 1000
 
 
 def spoken(text: str) -> list[str]:
     """The sentences in which a person would put a correction: the first few and the last, not a pasted middle."""
-    said = [sentence for sentence in sentences(text) if len(sentence) <= 400]
+    said = [sentence for sentence in sentences(_PASTED.sub("\n", text)) if len(sentence) <= 400]
     return said[:_MOST_SENTENCES] + said[_MOST_SENTENCES:][-1:]
 
 

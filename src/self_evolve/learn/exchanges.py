@@ -68,7 +68,9 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
     worked = stopped = hidden = False
     for event in events:
         if isinstance(event, Context):
-            context, place = event, locate(event)
+            left, context, place = place, event, locate(event)
+            if left and left[0] != place[0]:
+                reply, loaded = "", {}  # They belong to the project that the session has left.
         elif place is None or (context.subagent and not isinstance(event, Turn)):
             continue  # A subagent's only turns are the person's reasons for refusing its calls.
         elif isinstance(event, ToolCall):

@@ -30,7 +30,8 @@ def read_failures(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
 
 
 def record_failure(notebook: Notebook, exchange: Exchange, failed: Step, title: str, fix: Sequence[Step]) -> None:
-    if notebook.observed(failed.id, "failure"):
+    """Forcing a way past a safeguard makes the error go away too, but only the person can make that a rule."""
+    if notebook.observed(failed.id, "failure") or any(shell.bypasses_a_safeguard(step.subject) for step in fix):
         return
     title = cleaned(title)
     commands = [cleaned(shell.bare(step.subject)) for step in fix]

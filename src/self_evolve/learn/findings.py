@@ -19,7 +19,7 @@ from self_evolve.store import evidence
 from self_evolve.store.evidence import GlobalLesson, Kind, ProjectLesson
 from self_evolve.store.rows import new_id
 from self_evolve.text.details import project_detail
-from self_evolve.text.gist import are_opposite, gist
+from self_evolve.text.gist import agreement, are_opposite, gist
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import likeness
 
@@ -59,6 +59,7 @@ class Recorder:
         self.batch = batch
         self.project_roots = project_roots
         self.may_share = may_share
+        self._opposed: set[str | None] = set()
         self._offline_lessons = {
             (exchange.id, kind): [found.lesson for found in notebook.observed(exchange.id, kind) if found.lesson]
             for exchange in batch.exchanges
@@ -67,6 +68,7 @@ class Recorder:
 
     def record(self, findings: list[Finding]) -> None:
         self.notebook.withdraw([exchange.id for exchange in self.batch.exchanges], ("correction", "missed-skill"))
+        self._opposed = {finding.opposes for finding in findings}
         taught = [(finding, lesson) for finding in findings if (lesson := self._record(finding))]
         named = {finding.rule: lesson for finding, lesson in taught}
         for finding, lesson in taught:
@@ -125,8 +127,10 @@ class Recorder:
         rule = known.title if known else rule
         for lesson in self.notebook.lessons.values():
             same_words = lesson.author == "model" and likeness(gist(rule).terms, gist(lesson.title).terms) >= 0.8
-            restated = same_words and lesson.kind == finding.kind and not are_opposite(gist(rule), gist(lesson.title))
-            if restated or (known and lesson.global_lesson == known.id):
+            restated = same_words and lesson.kind == finding.kind and agreement(gist(rule), gist(lesson.title))
+            if (restated and not finding.opposes and rule not in self._opposed) or (
+                known and lesson.global_lesson == known.id
+            ):
                 return lesson
         general = bool(known or finding.general) and not project_detail(rule, self.project_roots)
         if general and self.may_share and not known:

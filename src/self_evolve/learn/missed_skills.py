@@ -12,6 +12,8 @@ from self_evolve.text.index import TermIndex
 from self_evolve.text.terms import folded, is_specific, terms, weight
 
 _LONGEST_REQUEST = 400
+# "The release notes link is broken" shares a skill's words without asking for its job.
+_ABOUT_ITS_SUBJECT = re.compile(r"\b(?:skill|broken|bug|crash\w*|typo|delete|remove|rename|refactor|why|where)\b")
 _ABOUT_THE_SKILL = re.compile(r"\b(?:don'?t|do not|never|without|stop|edit|update|fix|improve|rename|delete|create)\b")
 
 
@@ -31,7 +33,7 @@ def read_missed_skills(
     for request in exchanges:
         if request.id not in unread or request.skills or len(request.text) > _LONGEST_REQUEST:
             continue
-        if notebook.observed(request.id, "correction") or "skill" in request.text.lower():
+        if notebook.observed(request.id, "correction") or _ABOUT_ITS_SUBJECT.search(folded(request.text)):
             continue
         asked = frozenset(terms(request.text))
         fitting = [skill for skill, name, described in index.near(asked) if _fits(asked, name, described)]

@@ -32,13 +32,22 @@ def register(db: Database, folder: str, remote: str = "") -> Project:
     if known := projects.of_folder(db, folder):
         return known
     identity, root = _identify(db, folder, remote)
-    project = projects.matching(db, identity, root) or Project(new_id(), identity, root)
+    project = (
+        projects.matching(db, identity, root) or _with_new_remote(db, identity) or Project(new_id(), identity, root)
+    )
     if not project.root or (not Path(project.root).is_dir() and Path(root).is_dir()):
         project = replace(project, root=root)
     if project.root == root and identity != _hashed(root):
         project = replace(project, identity=identity)
     projects.put(db, project, folder)
     return project
+
+
+def _with_new_remote(db: Database, identity: str) -> Project | None:
+    """A project that had no remote when it was first seen, and has since been given this one."""
+    without = (project for project in projects.every(db).values() if project.identity == _hashed(project.root))
+    found = (one for one in without if Path(one.root, ".git").is_dir() and _identify(db, one.root, "")[0] == identity)
+    return next((replace(project, identity=identity) for project in found), None)
 
 
 def _identify(db: Database, folder: str, remote: str) -> tuple[str, str]:

@@ -20,6 +20,12 @@ _CHANGES_FILES = re.compile(
     r"|--(?:fix|write)\b|\bgit (?:checkout|restore|stash|apply|revert|reset)\b"
 )
 _VERIFIES = re.compile(r"\b(?:pytest|jest|vitest|tests?|lint|eslint|ruff|mypy|tsc|typecheck|check|clippy|vet)\b")
+_BYPASSES = re.compile(
+    r"--(?:force|no-verify|no-gpg-sign|insecure|no-check|skip|ignore|deselect|break-system|allow-|unsafe|no-sandbox)"
+    r"|\b(?:push|add|rm|clean)\b.* -\w*f\b|\bcommit\b.* -n\b|\bcurl\b.* -\w*k\b|\bsudo\b"
+    r"|\bchmod\b.*777|\|\|\s*(?:true|:)"
+    r"|\b(?:SKIP\w*|HUSKY|\w*NO_VERIFY|\w*REJECT_UNAUTHORIZED)=|\breset --hard\b|hooksPath"
+)
 _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
@@ -47,6 +53,10 @@ def only_looks(command: str) -> bool:
 
 def only_verifies(command: str) -> bool:
     return bool(_VERIFIES.search(head(command)))
+
+
+def bypasses_a_safeguard(command: str) -> bool:
+    return bool(_BYPASSES.search(command))
 
 
 def changes_files(step: Step) -> bool:

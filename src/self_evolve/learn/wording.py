@@ -26,6 +26,7 @@ _HERE = re.compile(
     r",?\s*\b(?:(?:in|for|on) (?:this|our) (?:project|repo|repository|codebase)|here)\b,?", re.IGNORECASE
 )
 _PHRASE_START = re.compile(r"(?=[,;(]|\s[-—–]\s|\s(?:in|for|on|at|because|since|when)\s)|(?<=[.:)])(?=\s)")
+_NAME_IN_CODE = re.compile(r"\b(?!snake_case|camelCase|PascalCase|GitHub|\w+Script)\w*(?:_|[a-z][A-Z])\w+")
 _IDENTIFIER = re.compile(r"\w*(?:\d|_|[a-z][A-Z])\w*|(?<=[a-z,] )[A-Z]\w+|\w+(?:-\w+)+")
 # Pointing to a skill shows that it was missed, which is another kind of lesson.
 _POINTS_AT_ONE_THING = re.compile(r"\b(?:line \d+|this one|that one|the other|(?:use|load)\w* (?:\S+ ){1,3}skill)\b")
@@ -82,7 +83,9 @@ def general_wording(rules_by_project: Mapping[str, Sequence[str]], project_roots
     said = {project: set(terms(" ".join(rules))) for project, rules in rules_by_project.items()}
     candidates: list[tuple[int, str]] = []
     for project, rules in rules_by_project.items():
-        elsewhere = set().union(*(words for other, words in said.items() if other != project)) or said[project]
+        elsewhere = set().union(*(words for other, words in said.items() if other != project))
+        # With no other project to compare with, only what looks like a name in code is taken to be this one's.
+        elsewhere = elsewhere or said[project] - set(terms(" ".join(_NAME_IN_CODE.findall(" ".join(rules)))))
         for rule in rules[:_MOST_COMPARED]:
             general = _without_particulars(rule, elsewhere, project_roots)
             if weight(gist(general).terms) >= 0.75 and not _is_particular(general, elsewhere, project_roots):

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from self_evolve.recommend.library import Library
-from self_evolve.recommend.topics import topic_of
+from self_evolve.recommend.topics import FILLER, topic_of
 from self_evolve.skills.catalog import Skill
+from self_evolve.text.alternatives import tools
 from self_evolve.text.gist import Gist, agreement, are_opposite, gist
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import folded, is_specific, terms, weight
@@ -33,15 +34,16 @@ def contradicted_in(rule: str, library: Library) -> Path | None:
 def fit(rule: str, skill: Skill) -> float:
     """Above 0 if the skill is about the rule's topic, going by its name and description."""
     asked = gist(rule).terms
-    name = frozenset(terms(skill.name.removeprefix("learned-").replace("_", " ")))
+    name = frozenset(terms(skill.name.removeprefix("learned-").replace("_", " "))) - set(terms(FILLER))
     described = name | frozenset(terms(skill.description))
     shared = asked & described
     specific = sum(map(is_specific, shared))
-    topic = topic_of(rule)
+    topic, is_short = topic_of(rule), len(described) <= _SHORT_DESCRIPTION
     covers = (
         (specific >= 2 and weight(shared) >= weight(asked) / 2)
         or (name <= asked and weight(name) >= 0.4)
-        or (specific and (any(map(is_specific, shared & name)) or len(described) <= _SHORT_DESCRIPTION))
+        or (shared & tools() and (shared & name or is_short))
+        or (specific and is_short and topic is not None and topic == topic_of(f"{skill.name} {skill.description}"))
         or (topic is not None and topic.is_named_by(name))
     )
     return 1 + weight(shared) + weight(shared & name) if covers else 0.0

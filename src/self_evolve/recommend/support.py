@@ -1,13 +1,17 @@
 """Whether the evidence still stands behind a recommendation, and whether a decision holds a lesson back."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 
 from self_evolve.control import blind
 from self_evolve.learn.lessons import Lesson
-from self_evolve.store import activity, recommendations
+from self_evolve.store import activity, evidence, recommendations
+from self_evolve.store import holds as stored_holds
 from self_evolve.store.database import Database
+from self_evolve.store.evidence import ProjectLesson
 from self_evolve.store.holds import Hold
 from self_evolve.store.recommendations import Recommendation
+from self_evolve.text.gist import gist
 
 
 def lesson_of(recommendation: Recommendation, lessons: Sequence[Lesson]) -> Lesson | None:
@@ -42,9 +46,23 @@ def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> None:
 
 def holding(lesson: Lesson, holds: Mapping[str, Hold]) -> Hold | None:
     """The person's "no" follows a lesson into its other reach. A model's "no" was about one reach."""
-    found = (holds[name] for name in sorted(lesson.ids) if name in holds)
+    found = (holds[name] for name in [*sorted(lesson.ids), *map(_wordless, lesson.members)] if name in holds)
     binding = (hold for hold in found if hold.lesson == lesson.id or hold.cause in ("rejected", "undone"))
     return next((hold for hold in binding if lesson.observations < hold.until_support), None)
+
+
+def keep_rejections_without_words(db: Database) -> None:
+    """Before lessons are erased: one that is learned again in the same terms is still rejected."""
+    held = stored_holds.every(db)
+    for lesson in evidence.project_lessons(db).values():
+        for hold in filter(None, map(held.get, (lesson.id, lesson.global_lesson or ""))):
+            if hold.cause in ("rejected", "undone"):
+                stored_holds.put(db, Hold(_wordless(lesson), hold.cause, "", hold.until_support))
+
+
+def _wordless(lesson: ProjectLesson) -> str:
+    said = [(clause.stance, clause.terms) for clause in gist(lesson.title).clauses]
+    return f"{lesson.project}:{hashlib.sha256(repr(said).encode()).hexdigest()}"
 
 
 def live_recommendation(lesson: Lesson, live: Sequence[Recommendation]) -> Recommendation | None:

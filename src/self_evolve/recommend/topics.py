@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from self_evolve.text.terms import terms
 
+FILLER = "conventions rules guidelines guide tips workflow style standards manager management"
+"""Words in a skill's name that say nothing of its topic."""
+
 
 class Topic(Struct, frozen=True):
     name: str
@@ -14,7 +17,7 @@ class Topic(Struct, frozen=True):
     """Words that a person's own skill for it would have in its name."""
 
     def is_named_by(self, name_terms: frozenset[str]) -> bool:
-        plain = set(terms(f"{self.names} {self.name} conventions rules guidelines workflow style manager management"))
+        plain = set(terms(f"{self.names} {self.name}"))
         return bool(name_terms & set(terms(self.names))) and name_terms <= plain
 
 
@@ -38,7 +41,6 @@ _TOPICS = (
         "test pytest unittest jest vitest mock fixture assertion",
         "test",
     ),
-    Topic("running-python", "running a Python script, module or tool", "python python3 venv virtualenv", "python"),
     Topic("writing-docs", "writing or changing documentation", "readme docs documentation changelog", "docs"),
     Topic(
         "database-changes",
@@ -53,6 +55,7 @@ _TOPICS = (
         "camelcase snake_case print log exception hardcode",
         "code coding",
     ),
+    Topic("running-python", "running a Python script, module or tool", "python python3 venv virtualenv", "python"),
 )
 
 

@@ -56,6 +56,10 @@ def lessons(db: Database, project: str) -> None:
     db.execute(f"DELETE FROM lessons WHERE project = ? AND id NOT IN ({kept})", (project,))
 
 
+def wordless_holds(db: Database, project: str) -> None:
+    db.execute("DELETE FROM holds WHERE lesson LIKE ? || ':%'", (project,))
+
+
 def excerpts(db: Database) -> None:
     db.execute("UPDATE observations SET excerpt = '', commands = '[]'")
 
@@ -66,7 +70,8 @@ def global_lessons(db: Database) -> None:
 
 
 def whereabouts(db: Database, project: str) -> None:
-    """What is left is a hash, by which an exclusion still finds the project."""
+    """What is left is a hash. An exclusion keeps the root, by which it covers the folders inside."""
     db.execute("DELETE FROM folders WHERE project = ?", (project,))
-    in_place = f"SELECT project FROM recommendations WHERE {_IN_PLACE} AND project NOT NULL"
-    db.execute(f"UPDATE projects SET root = '' WHERE id = ? AND id NOT IN ({in_place})", (project,))
+    needed = f"""SELECT project FROM recommendations WHERE {_IN_PLACE} AND project NOT NULL
+                 UNION SELECT project FROM blind_periods WHERE project NOT NULL"""
+    db.execute(f"UPDATE projects SET root = '' WHERE id = ? AND id NOT IN ({needed})", (project,))

@@ -132,4 +132,5 @@ def drop_unsupported(db: Database) -> None:
         f"""DELETE FROM global_lessons WHERE id NOT IN (SELECT global_lesson FROM lessons WHERE global_lesson NOT NULL)
             AND id NOT IN ({decided})"""
     )
-    db.execute("DELETE FROM holds WHERE lesson NOT IN (SELECT id FROM lessons UNION SELECT id FROM global_lessons)")
+    named = "SELECT id FROM lessons UNION SELECT id FROM global_lessons"
+    db.execute(f"DELETE FROM holds WHERE lesson NOT IN ({named}) AND lesson NOT LIKE '%:%'")

@@ -4,11 +4,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal, get_args
 
 import platformdirs
 from filelock import FileLock
 
 from self_evolve.errors import Problem
+
+EXPORT_PREFIX = "self-evolve-"
+LockName = Literal["reader", "worker", "writer"]
 
 
 def state_folder() -> Path:
@@ -32,6 +36,14 @@ def tombstone_path() -> Path:
 
 def exports_folder() -> Path:
     return state_folder() / "exports"
+
+
+def export_files() -> list[Path]:
+    return list(exports_folder().glob(f"{EXPORT_PREFIX}*.json"))
+
+
+def lock_files() -> list[Path]:
+    return [_lock_path(name) for name in get_args(LockName)]
 
 
 def wake_path() -> Path:
@@ -58,7 +70,7 @@ def unwritable(cause: Exception) -> Problem:
 
 
 @contextmanager
-def lock(name: str, timeout: float = -1) -> Iterator[None]:
+def lock(name: LockName, timeout: float = -1) -> Iterator[None]:
     """A lock across processes, which the system releases when its holder dies. Raises `TimeoutError`."""
     held = FileLock(_lock_path(name), mode=0o600)
     try:
@@ -73,7 +85,7 @@ def lock(name: str, timeout: float = -1) -> Iterator[None]:
         held.release()
 
 
-def is_locked(name: str) -> bool:
+def is_locked(name: LockName) -> bool:
     if not _lock_path(name).exists():
         return False
     try:
@@ -83,5 +95,5 @@ def is_locked(name: str) -> bool:
         return isinstance(error, TimeoutError)
 
 
-def _lock_path(name: str) -> Path:
+def _lock_path(name: LockName) -> Path:
     return state_folder() / f"{name}.lock"

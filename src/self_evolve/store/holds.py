@@ -10,6 +10,7 @@ from self_evolve.store.rows import save, select
 
 class Hold(Struct, frozen=True):
     lesson: str
+    """Its id, or once the lesson has been erased, "project:hash of its terms"."""
     cause: Literal["rejected", "undone", "declined", "blocked"]
     """`declined` is a model's "no change". `blocked` costs nothing to find, so it is only a note until the next run."""
     reason: str

@@ -12,6 +12,8 @@ _DETAIL = re.compile(
       | (?<![\w@/])\./[\w./-]+                            # ./a-script
       | (?<![\w@/.])[\w-]+/[\w./-]*\w\.\w{1,5}\b          # folder/file.ext
       | (?<![\w@/.])[\w-]+/[\w-]+/[\w./-]+                # three/or/more
+      | (?<![\w@/.])(?:src|apps?|services?|packages|libs?|internal|cmd|pkg|scripts|modules|infra|\w+[_-]\w+)/[\w-]+
+      | \b(?:[\w-]+\.){2,}(?:com|net|org|io|dev|app|cloud)\b | \b\w+-[\w-]+\.(?:com|net|org|io|dev)\b   # a host
       | \b[A-Za-z]:\\\S+
       | \b(?!UTF|ISO|SHA|RFC|PEP|AES)[A-Z]{2,}-\d+\b      # a ticket
       | \b[\w-]+\.(?:internal|corp|local)\b(?![.\w])""",

@@ -6,7 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from self_evolve.text.terms import WORD, folded, is_specific, likeness, overlap, terms_of_word, weight
+from self_evolve.text.alternatives import alternatives, tools
+from self_evolve.text.terms import WORD, folded, is_specific, likeness, overlap, terms, terms_of_word, weight
 
 Stance = Literal["wanted", "unwanted", "neutral"]
 
@@ -57,6 +58,8 @@ class Gist(Struct, frozen=True):
     terms: frozenset[str]
     qualified: bool
     """It has an exception, as in "never push unless I ask", so it contradicts nothing outright."""
+    order: tuple[frozenset[str], frozenset[str]]
+    """In "A before B" or "B after A", the terms of A and of B."""
 
     def first(self, stance: Stance) -> Clause | None:
         return next((clause for clause in self.clauses if clause.stance == stance and weight(clause.terms) > 0.3), None)
@@ -130,11 +133,14 @@ class _Scan:
 
 @lru_cache(maxsize=20_000)
 def gist(rule: str) -> Gist:
-    scan = _Scan()
-    for found in _MARKERS.finditer(folded(rule)):
+    scan, text = _Scan(), folded(rule)
+    for found in _MARKERS.finditer(text):
         scan.take(found.lastgroup, found.group())
     scan.turn("neutral")
-    return Gist(tuple(scan.clauses), frozenset(t for clause in scan.clauses for t in clause.terms), scan.qualified)
+    left, word, right = [*re.split(r"\b(before|after)\b", text, maxsplit=1), "", ""][:3]
+    earlier, later = (frozenset(terms(side)) for side in ((right, left) if word == "after" else (left, right)))
+    every_term = frozenset(term for clause in scan.clauses for term in clause.terms)
+    return Gist(tuple(scan.clauses), every_term, scan.qualified, (earlier, later))
 
 
 def agreement(first: Gist, second: Gist) -> float:
@@ -154,19 +160,28 @@ def agreement(first: Gist, second: Gist) -> float:
 
 
 def are_opposite(first: Gist, second: Gist) -> bool:
-    return any(test(first, second) or test(second, first) for test in (_forbids, _are_rivals, _differ_in_number))
+    tests = (_forbids, _are_rivals, _differ_in_number, _differ_in_order)
+    if any(test(first, second) or test(second, first) for test in tests):
+        return True
+    # "Use tabs in Makefiles" and "use spaces in YAML" can both be followed.
+    rests = _besides_alternatives(first, second)
+    return rests is not None and (min(map(weight, rests)) < 0.4 or overlap(*rests) >= 0.7)
 
 
 def _same_demand(one: Clause, other: Clause, first: Gist, second: Gist) -> bool:
     if one.head not in second.terms and other.head not in first.terms:
         return False
-    sides = [(frozenset(one.terms), frozenset(other.terms)), (frozenset(one.choice), frozenset(other.choice))]
+    sides = [(frozenset(one.terms), frozenset(other.terms))]
+    # A tool is chosen for a whole project. Anything else may be chosen for one purpose and not for another.
+    purposes = [frozenset(clause.terms) - set(clause.choice) for clause in (one, other)]
+    if tools() & set(one.choice) or min(map(weight, purposes)) < 0.4 or overlap(*purposes) >= 0.5:
+        sides.append((frozenset(one.choice), frozenset(other.choice)))
     return any(weight(a & b) >= 0.75 and overlap(a, b) >= 0.7 and likeness(a, b) >= 0.4 for a, b in sides)
 
 
 def _pull_apart(first: Gist, second: Gist) -> bool:
     crossed = (first.only("wanted") & second.only("unwanted")) | (second.only("wanted") & first.only("unwanted"))
-    if any(map(is_specific, crossed)) or are_opposite(first, second):
+    if any(map(is_specific, crossed)) or are_opposite(first, second) or _besides_alternatives(first, second):
         return True
     if first.first("wanted") or first.first("unwanted"):
         return False
@@ -185,6 +200,26 @@ def _forbids(first: Gist, second: Gist) -> bool:
     if not banned or weight(banned - wanted) > 0.15:
         return False
     return weight(banned) >= weight(demand.choice or wanted) / 2
+
+
+def _besides_alternatives(first: Gist, second: Gist) -> tuple[frozenset[str], frozenset[str]] | None:
+    """If they want different members of one set of alternatives, what else each of them says."""
+    for group in alternatives():
+        one, other = first.only("wanted") & group, second.only("wanted") & group
+        if one and other and not one & other:
+            return first.terms - group, second.terms - group
+    return None
+
+
+def _differ_in_order(first: Gist, second: Gist) -> bool:
+    (earlier, later), (other_earlier, other_later) = first.order, second.order
+    both_demand = (
+        first.first("wanted")
+        and second.first("wanted")
+        and not first.first("unwanted")
+        and not second.first("unwanted")
+    )
+    return bool(both_demand) and min(overlap(earlier, other_later), overlap(later, other_earlier)) >= 0.7
 
 
 def _differ_in_number(first: Gist, second: Gist) -> bool:

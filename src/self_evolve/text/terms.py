@@ -12,34 +12,45 @@ WORD = rf"\d+(?:\.\d+)+|[{UNSPACED}]+|[^\W{UNSPACED}]+(?:'[a-z]+)?"
 
 _EMPTY = """a about above actually after again ago all already also always am an and another any anymore anything are
 aren't as at avoid back be because been before being below both but by can can't cannot codebase could couldn't did
-didn't do does doesn't doing don't done dont each earlier either else ensure even ever every everything everywhere for
-forget forgot forward from future get go going gonna got had has have haven't he here hey hmm how i i'd i'll i'm i've if
-in instead into is isn't it it's its just keep kept kindly last let let's lets like many may me mean meant might more
-much must my nah need never next no nope not nothing now of off oh ok okay on once one only onto or other our out over
-own per please pls prefer project quit rather really remember remind repo repository said same say second see seriously
-shall should shouldn't so some something sorry still stop such sure tell than thank thanks that that's the their them
-then there there's these they thing think third this those though through time to told too try twice ugh unless until up
-us use used very via wait want was wasn't way we we'd we'll we're we've well were what when whenever where whether which
-while who why will with without won't would wrong yeah yes yet you you'd you'll you're you've your
-al com como con da das de del dem den der des die du ein eine el em en es est et immer ist jamais la las le les los mit
-na nao ne nicht nie nunca não os para pas por pour que se sempre siempre toujours um uma un una und une usa use utilise
-verwende"""
-_VAGUE = """add bad better bug change code continue correct error everything file fine fix good great issue look make
-new nice part problem proceed put right start stuff work"""
+didn't directly do does doesn't doing don't done dont each earlier either else ensure even ever every everything
+everywhere for forget forgot forward from future get go going gonna got had has have haven't he here hey hmm how i i'd
+i'll i'm i've if in instead into is isn't it it's its just keep kept kindly last let let's lets like many may me mean
+meant might more much must my nah need never next no nope not nothing now of off oh ok okay on once one only onto or
+other our out over own per please pls prefer project quit rather really remember remind repo repository said same say
+second see seriously shall should shouldn't so some something sorry still stop such sure tell than thank thanks that
+that's the their them then there there's these they thing think third this those though through time to told too try
+twice ugh unless until up us use used very via wait want was wasn't way we we'd we'll we're we've well were what when
+whenever where whether which while who why will with without won't would wrong yeah yes yet you you'd you'll you're
+you've your al com como con da das de del dem den der des die du ein eine el em en es est et immer ist jamais la las le
+les los mit na nao ne nicht nie nunca não os para pas por pour que se sempre siempre toujours um uma un una und une usa
+use utilise verwende"""
+_VAGUE = """add approach bad better bug change code continue correct error everything file fine fix good great issue
+look make new nice option part previous problem proceed put revert right roll rollback start stuff undo work"""
 _COMMON = """answer api app ask branch build call check class client command commit config create data default delete
-directory doc edit existing feature first folder full function handle implement install library line list local manager
-merge message method modify module name open output package page public push read real remove reply response return run
-script server service set show simple single step string table task test text tool touch update user value version web
-whole write"""
+directory doc edit existing feature first folder follow format full function handle implement install library line list
+local manager merge message method modify module name open output package page public push read real remove reply
+response return run script server service set show simple step string table task test text tool touch update user value
+version web whole write"""
 
+_ANY_AS_A_TYPE = re.compile(r"[`'\"]any[`'\"](?: types?\b)?|\bany types?\b(?! of)")
 _stemmer = EnglishStemmer()
 _words = re.compile(WORD)
 _unspaced = re.compile(f"[{UNSPACED}]")
-_SAME_WORD = {"ran": "run", "wrote": "write", "written": "write", "linter": "lint", "logger": "log", "db": "databas"}
+_SAME_WORD = {
+    "ran": "run",
+    "wrote": "write",
+    "written": "write",
+    "linter": "lint",
+    "logger": "log",
+    "db": "databas",
+    "modify": "edit",
+    "touch": "edit",
+    "old": "exist",
+}
 
 
 def folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("’", "'").casefold()
+    return _ANY_AS_A_TYPE.sub("any_type", unicodedata.normalize("NFKC", text).replace("’", "'").casefold())
 
 
 def terms(text: str) -> list[str]:

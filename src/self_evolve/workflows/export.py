@@ -14,7 +14,7 @@ from self_evolve.learn.projects import known_project
 from self_evolve.recommend.change import change_of, diff
 from self_evolve.store import activity, evidence, recommendations
 from self_evolve.store.database import Database, transaction
-from self_evolve.store.folder import exports_folder, make_private, unwritable
+from self_evolve.store.folder import EXPORT_PREFIX, exports_folder, make_private, unwritable
 from self_evolve.store.recommendations import Recommendation
 from self_evolve.text.scrub import scrub
 from self_evolve.text.times import iso
@@ -53,7 +53,9 @@ def export(scope: Scope) -> Exported:
         document = {"scope": scope, "exported": iso(time.time()), "truncated": truncated, **chosen}
         try:
             folder = make_private(exports_folder())
-            with tempfile.NamedTemporaryFile(dir=folder, prefix=f"{scope}-", suffix=".json", delete=False) as file:
+            with tempfile.NamedTemporaryFile(
+                dir=folder, prefix=f"{EXPORT_PREFIX}{scope}-", suffix=".json", delete=False
+            ) as file:
                 file.write(msgspec.json.format(msgspec.json.encode(document)))
         except OSError as error:
             raise unwritable(error) from error

@@ -1,6 +1,5 @@
 """Deleting data at the person's request, and starting again."""
 
-import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,13 +12,15 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import known_project
-from self_evolve.recommend.support import withdraw_unsupported
+from self_evolve.recommend.support import keep_rejections_without_words, withdraw_unsupported
 from self_evolve.store import activity, erasure, evidence, holds, projects, recommendations
 from self_evolve.store.database import Database, erase_deleted_text, transaction
 from self_evolve.store.folder import (
     database_files,
+    export_files,
     exports_folder,
     lock,
+    lock_files,
     make_private,
     state_folder,
     tombstone_path,
@@ -62,6 +63,7 @@ def purge(scope: Scope, id_start: str = "") -> Purged:
 
 def erase_what_was_permitted(db: Database, permission: str) -> None:
     """An offline lesson's title and draft are the person's own words, so they go with the excerpts."""
+    keep_rejections_without_words(db)
     if permission == "cross-repo":
         _delete(db, lambda found: found.project is None)
     else:
@@ -87,9 +89,9 @@ def purge_all() -> None:
     with lock("writer"):
         tombstone_path().touch(mode=0o600)
         _delete_files()
-    for path in state_folder().glob("*.lock"):
+    for path in lock_files():
         with suppress(OSError):  # Windows keeps a lock that is held. It is empty.
-            path.unlink()
+            path.unlink(missing_ok=True)
 
 
 def reinitialize() -> list[str]:
@@ -133,8 +135,10 @@ def _delete_files() -> None:
 
 
 def _drop_exports() -> None:
-    if exports_folder().exists():
-        shutil.rmtree(exports_folder())
+    for path in export_files():
+        path.unlink(missing_ok=True)
+    with suppress(OSError):  # It is missing, or holds someone else's files.
+        exports_folder().rmdir()
 
 
 def _delete(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged | None = None) -> None:
@@ -177,6 +181,7 @@ def _purge_in_project(db: Database, scope: Scope, project: str, result: Purged) 
     )
     if scope != "observations":
         erasure.lessons(db, project)
+        erasure.wordless_holds(db, project)
     if scope == "project":
         erasure.whereabouts(db, project)
     evidence.drop_unsupported(db)

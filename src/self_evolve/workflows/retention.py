@@ -11,7 +11,7 @@ from self_evolve.learn.lessons import current_lessons
 from self_evolve.recommend import support
 from self_evolve.store import erasure, evidence, holds, recommendations
 from self_evolve.store.database import Database, erase_deleted_text, transaction
-from self_evolve.store.folder import exports_folder
+from self_evolve.store.folder import export_files
 from self_evolve.store.recommendations import IN_PLACE
 
 
@@ -27,7 +27,7 @@ def expire(db: Database) -> None:
             evidence.drop_unsupported(db)
     if deleted:
         erase_deleted_text(db)
-    for export in exports_folder().glob("*.json"):
+    for export in export_files():
         if export.stat().st_mtime < now - settings.export_hours * HOUR:
             export.unlink(missing_ok=True)
 

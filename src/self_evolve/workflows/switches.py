@@ -5,6 +5,7 @@ from pathlib import Path
 
 from self_evolve.control import blind
 from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import register
 from self_evolve.recommend.support import withdraw_unsupported
@@ -54,11 +55,14 @@ def set_included(*, included: bool) -> str:
         require_person("include a project")
     with open_state() as db, transaction(db):
         project = register(db, str(Path.cwd()))
-        if included == (project.id in blind.excluded_projects(db)):
+        if included == blind.has_begun(db, project.id):
             (blind.end if included else blind.begin)(db, project.id)
             stored.close_generation(db)
             withdraw_unsupported(db, current_lessons(db, stored.load(db)))
             activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
+        if included and project.id in blind.excluded_projects(db):
+            message = f"{project.root} lies inside an excluded folder. Nothing was changed."
+            raise Problem("PROJECT_EXCLUDED", message, "Run `self-evolve include` in that folder.")
         return project.root
 
 
