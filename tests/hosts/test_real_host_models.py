@@ -186,3 +186,26 @@ def test_opencode_reads_on_the_persons_small_model(real_hosts, home):
     update(home / ".config/opencode/opencode.json", small_model="scripted/other")
 
     assert [body["model"] for body in requests_for_each_tier(opencode, ["cheap", "strong"])] == ["other", "usual"]
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "sent"),
+    [
+        ("claude", "claude-opus-4-6", '"effort": "max"'),
+        ("codex", "gpt-5.5", '"effort": "xhigh"'),
+        ("copilot", "gpt-5.5", '"reasoning_effort": "max"'),
+        ("opencode", "scripted/other", '"reasoning_effort": "high"'),
+    ],
+)
+def test_a_call_can_name_its_model_and_effort(real_hosts, home, name, model, sent):
+    host = real_hosts[name]
+    host.answer_with(str.upper)
+    if name == "opencode":
+        config = home / ".config/opencode/opencode.json"
+        variants = '"other": {"variants": {"max": {"reasoningEffort": "high"}}, '
+        write(config, config.read_text().replace('"other": {', variants))
+
+    assert open_model(f"{name}:unused").complete("Hi", tier="cheap", timeout=120, model=model, effort="max") == "HI"
+    [request] = host.model.requests
+    assert request.body["model"] == model.removeprefix("scripted/")
+    assert sent in json.dumps(request.body)

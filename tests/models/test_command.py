@@ -96,3 +96,9 @@ def test_an_error_quotes_neither_the_prompt_nor_a_key(monkeypatch):
     problem = problem_from('echo "could not parse: $(cat)" >&2; echo "refused $ACME_KEY" >&2; exit 1')
 
     assert problem.message == "No usable answer came from the model command: it exited with code 1 (refused [secret])."
+
+
+def test_a_command_is_told_the_model_and_effort_of_a_call():
+    model = open_model('command:echo "$SELF_EVOLVE_MODEL_NAME/$SELF_EVOLVE_EFFORT"')
+    assert model.complete("", tier="cheap", timeout=60, model="big", effort="max") == "big/max"
+    assert model.complete("", tier="cheap", timeout=60) == "/"

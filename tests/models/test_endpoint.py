@@ -125,3 +125,13 @@ def test_neither_a_redirect_nor_a_proxy_takes_a_local_prompt_elsewhere(model_ser
 
         assert "HTTP 307" in problem_from(f"{model_server.url}#m").message
         assert elsewhere.requests == []
+
+
+def test_a_call_can_name_a_model_and_an_effort_for_itself_alone(model_server):
+    model = open_model(f"{model_server.url}#usual")
+    model.complete(PROMPT, tier="cheap", timeout=60, model="big", effort="max")
+    model.complete(PROMPT, tier="cheap", timeout=60)
+
+    named, plain = (request.body for request in model_server.requests)
+    assert (named["model"], named["reasoning_effort"]) == ("big", "high")
+    assert (plain["model"], "reasoning_effort" in plain) == ("usual", False)

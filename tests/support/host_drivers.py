@@ -11,8 +11,10 @@ from pathlib import Path
 
 from tests.support.install_hosts import COPILOT_CACHE, PINNED
 from tests.support.terminal import PATIENCE_SECONDS, Terminal
+from tests.support.wire_formats import ToolCall
 
 KEY = "scripted-model-key"
+PLAIN_OPENING = "Answer this request without using any tool.\n\n"
 
 
 def write(path, content):
@@ -33,10 +35,45 @@ class RealHost:
     def __init__(self, home, model):
         self.home = home
         self.model = model
+        self._router = lambda _query, _request_text: "Done."
+        self._answer = lambda _prompt: "Done."
+
+    def route_with(self, choose):
+        """Has the agent load the skill that `choose(query, request_text)` names, or none for None."""
+        self.act_with(lambda query, text: self.load(name) if isinstance(name := choose(query, text), str) else name)
+
+    def act_with(self, reply):
+        """Has the agent answer with `reply(prompt, request_text)`: text, `shell(...)`, `load(...)`, `HANG` or a `Raw`.
+
+        It takes the place of `route_with`, because a host's request does not say which of the two it is for.
+        """
+        self._router = reply
+        self.model.script = self._reply
+
+    def answer_with(self, answer):
+        """Answers each use of the host as a plain model with `answer(prompt)`. Works beside the other two."""
+        self._answer = answer
+        self.model.script = self._reply
+
+    def _reply(self, request):
+        prompt = request.prompt.replace("\u2060", "")
+        if prompt.startswith(PLAIN_OPENING):
+            return self._answer(prompt.removeprefix(PLAIN_OPENING))
+        return self._router(prompt, request.text) or "Done."
+
+    def load(self, skill):
+        """The tool call with which this host's model loads a skill."""
+        raise NotImplementedError
+
+    def shell(self, command):
+        return ToolCall("bash", {"command": command, "description": "A command"})
 
     def log_in(self):
         """Writes the host's settings, and returns the variables that it needs."""
         raise NotImplementedError
+
+    def show_descriptions(self):
+        """Makes sure that the host gives its model the descriptions of skills."""
 
     def trust(self, folder):
         """Answers ahead of time the question that the host asks about a new folder."""
@@ -91,6 +128,12 @@ class Claude(RealHost):
     name = "claude"
     ready_text = "? for shortcuts"
 
+    def load(self, skill):
+        return ToolCall("Skill", {"skill": skill})
+
+    def shell(self, command):
+        return ToolCall("Bash", {"command": command})
+
     def log_in(self):
         state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
         write(self.home / ".claude.json", state)
@@ -123,6 +166,17 @@ class Claude(RealHost):
 class Codex(RealHost):
     name = "codex"
     ready_text = "for shortcuts"
+
+    def load(self, skill):
+        return self.shell(f"cat .agents/skills/{skill}/SKILL.md")
+
+    def shell(self, command):
+        return ToolCall("exec", f"text(await tools.exec_command({{cmd: {json.dumps(command)}}}))")
+
+    def show_descriptions(self):
+        """By default Codex gives its model the names of skills alone."""
+        config = self.home / ".codex/config.toml"
+        write(config, config.read_text().replace("features = { ", "features = { omit_skill_descriptions = false, "))
 
     def log_in(self):
         write(self.home / ".codex/auth.json", {"OPENAI_API_KEY": KEY})
@@ -158,6 +212,9 @@ class Copilot(RealHost):
     name = "copilot"
     ready_text = "/ commands"
 
+    def load(self, skill):
+        return ToolCall("skill", {"skill": skill})
+
     def log_in(self):
         return {
             "COPILOT_OFFLINE": "true",
@@ -182,6 +239,9 @@ class Copilot(RealHost):
 class OpenCode(RealHost):
     name = "opencode"
     ready_text = "Ask anything"
+
+    def load(self, skill):
+        return ToolCall("skill", {"name": skill})
 
     def log_in(self):
         config = self.home / ".config/opencode"

@@ -1,6 +1,7 @@
 """A scripted model on loopback, for the real hosts and for the endpoint backend."""
 
 import json
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -36,6 +37,14 @@ class Request:
     def text(self):
         """Every string in the request, wherever the wire format puts it."""
         return "\n".join(_strings(self.body))
+
+    @property
+    def prompt(self):
+        """The last thing that the user said, without what the host put before it."""
+        messages = self.body.get("messages") or self.body["input"]
+        content = [message for message in messages if message.get("role") == "user"][-1]["content"]
+        text = content if isinstance(content, str) else content[-1].get("text", "")
+        return re.sub(r"\A(?:<(current_datetime|system-reminder)>.*?</\1>\s*)+", "", text, flags=re.DOTALL)
 
 
 def _strings(value):

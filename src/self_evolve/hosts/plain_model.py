@@ -3,9 +3,10 @@
 import re
 import shutil
 import tempfile
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,7 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.models import failures
 from self_evolve.models.base import Tier
-from self_evolve.models.process import Finished, run_child
+from self_evolve.models.process import Finished, Variables, run_child
 
 SYSTEM_PROMPT = (
     "You are a text-analysis function. You have no tools and nobody can answer a question. "
@@ -39,17 +40,18 @@ class Call:
     timeout: float
     scratch: Path
     folder: Path
-    """Where the host runs. It stays empty, so that the host finds no project."""
+    """Where the host runs. It holds no project of the person's."""
     model: str | None = None
     """Named by the person, for this call or for all."""
     effort: str | None = None
     started: float = field(default_factory=time.monotonic)
+    cancelled: threading.Event = field(default_factory=threading.Event)
 
     def run(
         self,
         *arguments: str,
         stdin: str = "",
-        variables: Mapping[str, str] | None = None,
+        variables: Variables | None = None,
         stop_at: re.Pattern[bytes] | None = None,
     ) -> Finished:
         """Every run shares the call's one deadline."""
@@ -62,6 +64,7 @@ class Call:
             variables=variables,
             folder=self.folder,
             stop_at=stop_at,
+            cancelled=self.cancelled,
         )
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 class Staged(Struct, frozen=True):
     name: str
     content: bytes
-    """Its SKILL.md. The stage strips whatever would run."""
+    """Its SKILL.md. The stage keeps only what a host shows before it loads a skill, so nothing can run."""
 
 
 class Attempt(Struct, frozen=True):
@@ -18,6 +18,8 @@ class Attempt(Struct, frozen=True):
     actions: tuple[str, ...]
     """A shell command as it is; any other tool call as its name, then its arguments."""
     reply: str
+    calls: int = 1
+    """One more for each time that the agent only looked around and was asked to go on. At most three."""
 
 
 class Stage(Protocol):

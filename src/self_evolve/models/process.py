@@ -20,8 +20,11 @@ import psutil
 from self_evolve.models import failures
 
 MAX_OUTPUT_BYTES = 16 * 2**20
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.01
 _EXIT_WAIT_SECONDS = 5
+
+Variables = Mapping[str, str | None]
+"""Changes to our environment. None removes a variable."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,24 @@ class Finished:
     stderr: str
 
 
+@dataclass(frozen=True)
+class Child:
+    name: str
+    process: subprocess.Popen[bytes]
+    stdout: IO[bytes]
+    stderr: IO[bytes]
+
+    def wait(self, deadline: float, stop_at: re.Pattern[bytes] | None, cancelled: threading.Event | None) -> bool:
+        """Whether it exited, or printed a match of `stop_at`, before the deadline and before being cancelled."""
+        while _is_worth_waiting_for(self.process, (self.stdout, self.stderr), self.name, stop_at):
+            if time.monotonic() >= deadline or (cancelled and cancelled.is_set()):
+                return False
+        return True
+
+    def printed(self) -> str:
+        return _text(self.stdout)
+
+
 def run_child(
     command: str | Sequence[str],
     *,
@@ -38,9 +59,10 @@ def run_child(
     timeout: float,
     started: float | None = None,
     stdin: str = "",
-    variables: Mapping[str, str] | None = None,
+    variables: Variables | None = None,
     folder: Path | None = None,
     stop_at: re.Pattern[bytes] | None = None,
+    cancelled: threading.Event | None = None,
 ) -> Finished:
     """Run a shell line or an argument list, with `variables` added to our environment. Errors call it `name`.
 
@@ -48,9 +70,26 @@ def run_child(
     `stop_at` is ended early, and its output so far is returned.
 
     A timeout, too much output, Ctrl-C, SIGTERM and SIGHUP each end the whole process tree. Python delivers signals
-    to the main thread only, so a child that another thread started runs on to its deadline.
+    to the main thread only, so a child that another thread started runs on until `cancelled` is set or time is up.
     """
     deadline = (started or time.monotonic()) + timeout
+    with running_child(command, name=name, stdin=stdin, variables=variables, folder=folder) as child:
+        if not child.wait(deadline, stop_at, cancelled):
+            raise failures.timed_out(name, timeout)
+        stdout, stderr = _text(child.stdout), _text(child.stderr)
+    return Finished(child.process.returncode, stdout, stderr)
+
+
+@contextmanager
+def running_child(
+    command: str | Sequence[str],
+    *,
+    name: str,
+    stdin: str = "",
+    variables: Variables | None = None,
+    folder: Path | None = None,
+) -> Iterator[Child]:
+    """A child whose whole process tree ends with the block."""
     environment = {**os.environ, **(variables or {}), "SELF_EVOLVE_INTERNAL": "1"}
     if folder:
         environment["PWD"] = str(folder)
@@ -58,27 +97,24 @@ def run_child(
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
-        with _termination_unwinds():
+        with termination_unwinds():
             try:
-                child = subprocess.Popen(
+                process = subprocess.Popen(
                     command,
                     shell=isinstance(command, str),
                     stdin=given,
                     stdout=stdout,
                     stderr=stderr,
                     cwd=folder,
-                    env=environment,
+                    env={variable: value for variable, value in environment.items() if value is not None},
                     start_new_session=True,
                 )
             except OSError as error:
                 raise failures.not_found(name, error.strerror) from None
             try:
-                while _is_worth_waiting_for(child, (stdout, stderr), name, stop_at):
-                    if time.monotonic() >= deadline:
-                        raise failures.timed_out(name, timeout)
+                yield Child(name, process, stdout, stderr)
             finally:
-                _end_tree(child)
-        return Finished(child.returncode, _text(stdout), _text(stderr))
+                _end_tree(process)
 
 
 def _is_worth_waiting_for(
@@ -90,11 +126,8 @@ def _is_worth_waiting_for(
         size = os.fstat(output.fileno()).st_size
         if size > MAX_OUTPUT_BYTES:
             raise failures.failed(name, f"it printed more than {MAX_OUTPUT_BYTES // 2**20} MB")
-        if size and stop_at:
-            # Mapped, because reading would move the position at which the child writes.
-            with mmap.mmap(output.fileno(), size, access=mmap.ACCESS_READ) as printed:
-                if stop_at.search(printed):
-                    return False
+        if stop_at and stop_at.search(_bytes(output)):
+            return False
     return child.returncode is None
 
 
@@ -102,21 +135,29 @@ def _end_tree(child: subprocess.Popen[bytes]) -> None:
     """The group holds descendants whose parent has gone; the tree holds those that left the group."""
     descendants = []
     if child.returncode is None:
+        # Stopped first, so that it starts nothing between being listed and being killed.
+        _signal_group(child.pid, "SIGSTOP")
         with suppress(psutil.Error):
             descendants = psutil.Process(child.pid).children(recursive=True)
-    if sys.platform != "win32":
-        # macOS answers "not permitted" for a group of zombies.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
+    _signal_group(child.pid, "SIGKILL")
     child.kill()
     for process in descendants:
         with suppress(psutil.Error):
+            if process.is_running():
+                _signal_group(process.pid, "SIGKILL")
             process.kill()
     child.wait()
     # A killed process may finish one more write, and the caller is about to delete its folder.
     deadline = time.monotonic() + _EXIT_WAIT_SECONDS
     while any(map(_is_alive, descendants)) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
+
+
+def _signal_group(leader: int, name: str) -> None:
+    if sys.platform != "win32":
+        # macOS answers "not permitted" for a group of zombies.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.Signals[name])
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -128,7 +169,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 @contextmanager
-def _termination_unwinds() -> Iterator[None]:
+def termination_unwinds() -> Iterator[None]:
     """The child has its own session, so a signal that ended us on the spot would leave it running."""
     on_main_thread = threading.current_thread() is threading.main_thread()
     fatal = [
@@ -146,5 +187,12 @@ def _termination_unwinds() -> Iterator[None]:
 
 
 def _text(output: IO[bytes]) -> str:
-    output.seek(0)
-    return output.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+    return _bytes(output).decode(errors="replace")
+
+
+def _bytes(output: IO[bytes]) -> bytes:
+    """Mapped, because reading would move the position at which the child writes."""
+    if not (size := min(os.fstat(output.fileno()).st_size, MAX_OUTPUT_BYTES)):
+        return b""
+    with mmap.mmap(output.fileno(), size, access=mmap.ACCESS_READ) as printed:
+        return printed[:]

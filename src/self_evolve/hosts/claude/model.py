@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from self_evolve.hosts.claude.home import claude_home, state_file
 from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option, text_or_nothing
+from self_evolve.models.process import Finished
 
 # Aliases, which the host resolves for whichever provider it uses. `strong` is the person's usual model, because not
 # every plan has Opus.
@@ -65,14 +66,18 @@ class ClaudeModel(HostModel):
 
     def ask(self, call: Call, prompt: str) -> Outcome:
         choice = option("--model", call.model or _TIER_MODELS.get(call.tier)) + option("--effort", call.effort)
-        outcome = Outcome(call.run(*_FLAGS, *choice, stdin=prompt, variables=_VARIABLES))
-        for event in json_lines(outcome.finished.stdout, _Event):
-            if event.type == "assistant" and event.message:
-                outcome.used_tool |= any(block.type.endswith("tool_use") for block in event.message.content)
-                outcome.status = _ERROR_STATUSES.get(event.error or "")
-            elif event.type == "result" and event.is_error:
-                outcome.error = event.result or event.subtype
-                outcome.status = event.api_error_status or outcome.status
-            elif event.type == "result":
-                outcome.answer = event.result or ""
-        return outcome
+        return outcome_of(call.run(*_FLAGS, *choice, stdin=prompt, variables=_VARIABLES))
+
+
+def outcome_of(finished: Finished) -> Outcome:
+    outcome = Outcome(finished)
+    for event in json_lines(outcome.finished.stdout, _Event):
+        if event.type == "assistant" and event.message:
+            outcome.used_tool |= any(block.type.endswith("tool_use") for block in event.message.content)
+            outcome.status = _ERROR_STATUSES.get(event.error or "")
+        elif event.type == "result" and event.is_error:
+            outcome.error = event.result or event.subtype
+            outcome.status = event.api_error_status or outcome.status
+        elif event.type == "result":
+            outcome.answer = event.result or ""
+    return outcome

@@ -12,11 +12,12 @@ from msgspec import Struct
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option, text_or_nothing
 from self_evolve.models import failures
+from self_evolve.models.process import Finished
 
 # Model names come and go with the account and the provider, so the tiers vary the effort on the person's own model.
 _TIER_EFFORTS = {"cheap": "low", "gate": "medium", "strong": "high"}
 # Nothing removes the patch tool, so the sandbox is what keeps it from writing.
-_FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--sandbox", "read-only")
+FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--sandbox", "read-only")
 _FEATURES_OFF = (
     *("hooks", "plugins", "apps", "memories", "shell_tool", "shell_snapshot", "multi_agent", "goals", "view_image"),
     *("image_generation", "sleep_tool", "daemon_auto_start", "unbounded_connection_retries"),
@@ -75,36 +76,40 @@ class CodexModel(HostModel):
         instructions = call.scratch / "instructions.md"
         instructions.write_text(SYSTEM_PROMPT)
         effort = "xhigh" if call.effort == "max" else call.effort or _TIER_EFFORTS[call.tier]
-        settings = _as_flags(
+        settings = as_flags(
             *_SETTINGS,
-            _mcp_servers_off(call),
+            mcp_servers_off(call),
             f"model_instructions_file={json.dumps(str(instructions), ensure_ascii=False)}",
             f"model_reasoning_effort={effort}",
         )
         choice = option("--model", call.model)
         prompt = _MENTION.sub("$\u2060", prompt)
         finished = call.run(
-            *_FLAGS, *settings, *choice, "-", stdin=prompt, variables=_VARIABLES, stop_at=_LOGGED_TOOL_CALL
+            *FLAGS, *settings, *choice, "-", stdin=prompt, variables=_VARIABLES, stop_at=_LOGGED_TOOL_CALL
         )
-        outcome = Outcome(finished, used_tool=bool(_LOGGED_TOOL_CALL.search(finished.stderr.encode())))
-        for event in json_lines(finished.stdout, _Event):
-            if event.item and event.item.type not in _HARMLESS_ITEMS:
-                outcome.used_tool = True
-            elif event.item and event.item.type == "agent_message":
-                outcome.answer = _HIDDEN_MENTION.sub("$", event.item.text)
-            elif event.type == "turn.failed" and event.error:
-                outcome.error = event.error.message
-                outcome.status = _status_in(outcome.error)
-        return outcome
+        return outcome_of(finished)
 
 
-def _as_flags(*settings: str) -> list[str]:
+def outcome_of(finished: Finished) -> Outcome:
+    outcome = Outcome(finished, used_tool=bool(_LOGGED_TOOL_CALL.search(finished.stderr.encode())))
+    for event in json_lines(finished.stdout, _Event):
+        if event.item and event.item.type not in _HARMLESS_ITEMS:
+            outcome.used_tool = True
+        elif event.item and event.item.type == "agent_message":
+            outcome.answer = _HIDDEN_MENTION.sub("$", event.item.text)
+        elif event.type == "turn.failed" and event.error:
+            outcome.error = event.error.message
+            outcome.status = _status_in(outcome.error)
+    return outcome
+
+
+def as_flags(*settings: str) -> list[str]:
     return [word for setting in settings for word in ("--config", setting)]
 
 
-def _mcp_servers_off(call: Call) -> str:
+def mcp_servers_off(call: Call) -> str:
     """They run outside the sandbox, and can only be turned off by name."""
-    listing = call.run("mcp", "list", "--json", *_as_flags(*_SETTINGS))
+    listing = call.run("mcp", "list", "--json", *as_flags(*_SETTINGS))
     try:
         servers = msgspec.json.decode(listing.stdout, type=list[_Server])
     except msgspec.DecodeError:

@@ -12,6 +12,7 @@ from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, option, text_or_nothing
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.models import failures
+from self_evolve.models.process import Finished
 
 _FLAGS = (
     # An empty list would leave every tool on; a name that matches none removes them all, and the skills too.
@@ -21,7 +22,7 @@ _FLAGS = (
 _LOGIN_VARIABLES = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL")
 _CUSTOMISATIONS = ("hooks", "installedPlugins", "installed_plugins", "enabledPlugins", "extraKnownMarketplaces")
 _STRING_OR_JSONC_EXTRA = re.compile(r"""("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[]}])""", re.DOTALL)
-_TOOL_CALL = re.compile(rb'"type":"tool.execution_start"')
+TOOL_CALL = re.compile(rb'"type":"tool.execution_start"')
 _ERROR_STATUSES = {"authentication": 401, "authorization": 403, "quota": 402, "rate_limit": 429}
 
 
@@ -51,31 +52,35 @@ class CopilotModel(HostModel):
 
     def ask(self, call: Call, prompt: str) -> Outcome:
         variables = {
-            "COPILOT_HOME": str(_throwaway_home(call.scratch / "copilot")),
+            "COPILOT_HOME": str(throwaway_home(call.scratch / "copilot")),
             # Otherwise oh-my-copilot reviews our call as if it were the person's session.
             "OMP_MEMORY_MODE": "off",
         }
         choice = option("--model", call.model) + option("--reasoning-effort", call.effort)
-        outcome = Outcome(call.run(*_FLAGS, *choice, stdin=prompt, variables=variables, stop_at=_TOOL_CALL))
-        for event in json_lines(outcome.finished.stdout, _Event):
-            if event.type == "assistant.message":
-                outcome.answer = event.data.content
-                outcome.used_tool |= bool(event.data.tool_requests)
-            elif event.type == "session.error":
-                outcome.error = event.data.message or event.data.error_type
-                outcome.status = event.data.status_code or _ERROR_STATUSES.get(event.data.error_type)
-        if "No authentication information" in outcome.finished.stderr:
-            outcome.status = 401
-        return outcome
+        return outcome_of(call.run(*_FLAGS, *choice, stdin=prompt, variables=variables, stop_at=TOOL_CALL))
 
 
-def _throwaway_home(folder: Path) -> Path:
+def outcome_of(finished: Finished) -> Outcome:
+    outcome = Outcome(finished)
+    for event in json_lines(outcome.finished.stdout, _Event):
+        if event.type == "assistant.message":
+            outcome.answer = event.data.content
+            outcome.used_tool |= bool(event.data.tool_requests)
+        elif event.type == "session.error":
+            outcome.error = event.data.message or event.data.error_type
+            outcome.status = event.data.status_code or _ERROR_STATUSES.get(event.data.error_type)
+    if "No authentication information" in outcome.finished.stderr:
+        outcome.status = 401
+    return outcome
+
+
+def throwaway_home(folder: Path, **settings: object) -> Path:
     """No flag stops Copilot from recording and indexing a session, so it gets a home that is deleted afterwards.
 
     The login and the choice of model are copied in, not linked, because Copilot rewrites these files.
     """
     folder.mkdir(mode=0o700)
-    for name, ours in {"config.json": {}, "settings.json": {"disableAllHooks": True}}.items():
+    for name, ours in {"config.json": {}, "settings.json": {"disableAllHooks": True} | settings}.items():
         theirs = {
             key: value for key, value in _settings_in(copilot_home() / name).items() if key not in _CUSTOMISATIONS
         }

@@ -13,7 +13,7 @@ from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcom
 from self_evolve.models import failures
 
 _AGENT = "self-evolve-plain-model"
-_VARIABLES = {
+VARIABLES = {
     "OPENCODE_DB": ":memory:",
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
     "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
@@ -25,9 +25,21 @@ _VARIABLES = {
 _UNFINISHED_STEP = re.compile(rb'"reason":"(?!stop")[^"]*".*\n')
 
 
-class _Config(Struct):
+class Agent(Struct):
+    model: str = ""
+    variant: str = ""
+
+
+class Config(Struct):
+    """The part of the merged configuration that chooses and reaches a model, and the MCP servers to turn off."""
+
     model: str = ""
     small_model: str = ""
+    provider: dict[str, Raw] = {}
+    enabled_providers: list[str] | None = None
+    disabled_providers: list[str] | None = None
+    default_agent: str = "build"
+    agent: dict[str, Agent] = {}
     mcp: dict[str, Raw] = {}
 
 
@@ -36,20 +48,24 @@ class _Part(Struct):
     reason: str = ""
 
 
-class _ErrorData(Struct, rename="camel"):
+class ErrorData(Struct, rename="camel"):
     message: str = ""
     status_code: int | None = None
 
 
-class _Error(Struct):
+class Error(Struct):
     name: str
-    data: _ErrorData = field(default_factory=_ErrorData)
+    data: ErrorData = field(default_factory=ErrorData)
+
+    @property
+    def status(self) -> int | None:
+        return 401 if self.name == "ProviderAuthError" else self.data.status_code
 
 
 class _Event(Struct):
     type: str
     part: _Part = field(default_factory=_Part)
-    error: _Error | None = None
+    error: Error | None = None
 
 
 class OpenCodeModel(HostModel):
@@ -57,7 +73,7 @@ class OpenCodeModel(HostModel):
     usual_provider = None
     how_to_log_in = "Log in with `opencode auth login`"
 
-    _config: _Config | None = None
+    _config: Config | None = None
     """Read once, since each start of OpenCode takes seconds."""
 
     def seems_logged_in(self) -> bool:
@@ -66,14 +82,14 @@ class OpenCodeModel(HostModel):
         )
 
     def ask(self, call: Call, prompt: str) -> Outcome:
-        config = self._config = self._config or _read_config(call)
+        config = self._config = self._config or read_config(call)
         model = call.model or (_cheap_model(config) if call.tier == "cheap" else None)
         # Without --title, it spends a second request on making one up.
         flags = ("--pure", "--format", "json", "--title", _AGENT, "--agent", _AGENT, "--dir", str(call.folder))
         choice = option("--model", model) + option("--variant", call.effort)
-        variables = _VARIABLES | {"OPENCODE_CONFIG_CONTENT": _overrides(call, config)}
+        variables = VARIABLES | {"OPENCODE_CONFIG_CONTENT": _overrides(call, config)}
         if not chosen_config_folder():
-            variables["OPENCODE_CONFIG_DIR"] = str(_folder_that_hides_instructions(call.scratch / "config"))
+            variables["OPENCODE_CONFIG_DIR"] = str(folder_that_hides_instructions(call.scratch / "config"))
         outcome = Outcome(call.run("run", *flags, *choice, stdin=prompt, variables=variables, stop_at=_UNFINISHED_STEP))
         for event in json_lines(outcome.finished.stdout, _Event):
             if event.type == "text":
@@ -84,26 +100,26 @@ class OpenCodeModel(HostModel):
                 outcome.error = f"the reply broke off; reason: {event.part.reason}"
             elif event.error:
                 outcome.error = event.error.data.message or event.error.name
-                outcome.status = 401 if event.error.name == "ProviderAuthError" else event.error.data.status_code
+                outcome.status = event.error.status
         return outcome
 
 
-def _read_config(call: Call) -> _Config:
-    printed = call.run("debug", "config", "--pure", variables=_VARIABLES)
+def read_config(call: Call) -> Config:
+    printed = call.run("debug", "config", "--pure", variables=VARIABLES)
     try:
-        return msgspec.json.decode(printed.stdout, type=_Config)
+        return msgspec.json.decode(printed.stdout, type=Config)
     except msgspec.DecodeError:
         # Its complaint is not quoted, because it reprints the config file, keys and all.
         raise failures.failed(call.name, "`opencode debug config` failed", retryable=False) from None
 
 
-def _cheap_model(config: _Config) -> str | None:
+def _cheap_model(config: Config) -> str | None:
     """The person's own small model, unless it would take the excerpts to a second provider."""
     same_provider = config.small_model.partition("/")[0] == config.model.partition("/")[0]
     return config.small_model if config.small_model and same_provider else None
 
 
-def _folder_that_hides_instructions(folder: Path) -> Path:
+def folder_that_hides_instructions(folder: Path) -> Path:
     """Its empty AGENTS.md takes the place of the person's own."""
     (folder / "node_modules").mkdir(parents=True)
     (folder / "AGENTS.md").touch()
@@ -113,7 +129,7 @@ def _folder_that_hides_instructions(folder: Path) -> Path:
     return folder
 
 
-def _overrides(call: Call, config: _Config) -> str:
+def _overrides(call: Call, config: Config) -> str:
     try:
         theirs = msgspec.json.decode(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}", type=dict[str, object])
     except msgspec.DecodeError:

@@ -1,0 +1,123 @@
+"""A stage on Claude Code: a scratch project as the only source of settings and skills, and every tool call denied."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from self_evolve.hosts.claude.home import claude_home
+from self_evolve.hosts.claude.model import ClaudeModel, outcome_of
+from self_evolve.hosts.dead_end import NO_PROXY, text_sent_by
+from self_evolve.hosts.host_stage import HostStage, unavailable
+from self_evolve.hosts.plain_model import Call, json_lines, option, text_or_nothing
+from self_evolve.hosts.stage import Attempt
+from self_evolve.hosts.stand_ins import write_stand_ins
+from self_evolve.hosts.steps import Step, tool_move
+from self_evolve.models.process import Finished
+
+_FLAGS = (
+    *("--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--strict-mcp-config"),
+    # With the person's settings as a source, an installed skill would win over the staged one.
+    *("--setting-sources", "project", "--permission-mode", "dontAsk", "--max-turns", "1"),
+)
+_SETTINGS = {
+    "disableAllHooks": True,
+    "disableSkillShellExecution": True,
+    "autoMemoryEnabled": False,
+    "permissions": {"ask": ["*"]},
+}
+_KEPT_SETTINGS = (
+    *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "env"),
+    *("model", "modelOverrides", "effortLevel", "alwaysThinkingEnabled", "language"),
+    *("skillOverrides", "skillListingBudgetFraction", "skillListingMaxDescChars"),
+)
+# An older release may ignore `ask: ["*"]` without a word, so it gets no tool but Skill.
+_DENIES_EVERY_TOOL = (2, 1, 358)
+_OTHER_PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS")
+_LISTED = re.compile(r"^- ([\w.-]+)(?:: (.*))?$", re.MULTILINE)
+
+
+class _Block(Struct):
+    type: str
+    text: str = ""
+    name: str = ""
+    input: Any = None
+
+
+class _Message(Struct):
+    content: list[_Block]
+
+
+class _Event(Struct):
+    type: str
+    message: _Message | None = None
+    error: str | None = None
+
+
+class ClaudeStage(HostStage):
+    plain_model = ClaudeModel
+    why_name_only = (
+        "Claude Code shows its model only the name of this skill, as it does when the skill list is over budget",
+        "Remove or shorten other skills, raise `skillListingBudgetFraction`, or check `skillOverrides`",
+    )
+
+    def set_up(self, cleanup: ExitStack) -> None:
+        write_stand_ins(self.skills, self.call.folder / ".claude/skills")
+        release = tuple(map(int, re.findall(r"\d+", self.check_start("--version"))[:3]))
+        self._has_its_tools = release >= _DENIES_EVERY_TOOL
+        # The default is ten, with growing delays, even for a refused login.
+        self._settings = self._write_settings("trial.json", {"CLAUDE_CODE_MAX_RETRIES": "2"})
+
+    def act(self, prompts: Sequence[str]) -> list[Attempt | None]:
+        if not self._has_its_tools:
+            cause = "this release cannot be trusted to deny every tool call"
+            raise unavailable(self.call.name, cause, "Update it with `claude update`")
+        return super().act(prompts)
+
+    def first_step(self, call: Call, prompt: str) -> Step | None:
+        finished = self._run(call, self._settings, prompt)
+        outcome = outcome_of(finished)
+        self.check_status(outcome.status)
+        events = [event for event in json_lines(finished.stdout, _Event) if event.type == "assistant"]
+        blocks = [block for event in events if event.message and not event.error for block in event.message.content]
+        moves = tuple(tool_move(block.name, block.input) for block in blocks if block.type == "tool_use")
+        # After a tool call it ends with an error, for having run out of turns.
+        if not moves and (outcome.error or finished.exit_code):
+            return None
+        return Step(moves, "".join(block.text for block in blocks))
+
+    def shown(self, call: Call) -> dict[str, str]:
+        def run(url: str) -> None:
+            variables = {
+                "ANTHROPIC_BASE_URL": url,
+                "CLAUDE_CODE_MAX_RETRIES": "0",
+                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+                **dict.fromkeys(("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"), "none"),
+                **{f"CLAUDE_CODE_USE_{provider}": "" for provider in _OTHER_PROVIDERS},
+            }
+            self._run(call, self._write_settings("listing.json", variables | NO_PROXY), "Hello", variables | NO_PROXY)
+
+        return dict(_LISTED.findall(text_sent_by(run).partition("available for use with the Skill tool")[2]))
+
+    def _run(self, call: Call, settings: str, prompt: str, variables: dict[str, str] | None = None) -> Finished:
+        tools = () if self._has_its_tools else ("--tools", "Skill")
+        # The skill list is an attachment.
+        changes = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": None, **(variables or {})}
+        model = option("--model", call.model)
+        return call.run(*_FLAGS, *tools, *model, "--settings", settings, stdin=prompt, variables=changes)
+
+    def _write_settings(self, name: str, variables: dict[str, str]) -> str:
+        """A file, because the person's `env` may hold a key."""
+        theirs: dict[str, Any] = {}
+        with suppress(msgspec.DecodeError):
+            text = text_or_nothing(claude_home() / "settings.json").removeprefix("\ufeff")
+            theirs = msgspec.json.decode(text, type=dict[str, Any])
+        settings = {key: theirs[key] for key in _KEPT_SETTINGS if key in theirs} | _SETTINGS
+        settings["env"] = (theirs["env"] if isinstance(theirs.get("env"), dict) else {}) | variables
+        path = self.call.scratch / name
+        path.write_text(json.dumps(settings))
+        return str(path)

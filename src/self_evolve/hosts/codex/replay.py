@@ -1,0 +1,155 @@
+"""A stage on Codex: a scratch project, installed namesakes turned off, and a read-only sandbox whose shell stalls."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from self_evolve.hosts.codex.calls import SCRIPT_TOOL, SHELL_TOOLS
+from self_evolve.hosts.codex.commands import script_commands, script_tools, skills_read
+from self_evolve.hosts.codex.layout import skill_roots
+from self_evolve.hosts.codex.model import FLAGS, CodexModel, as_flags, mcp_servers_off, outcome_of
+from self_evolve.hosts.host_stage import HostStage
+from self_evolve.hosts.plain_model import Call, json_lines
+from self_evolve.hosts.stand_ins import write_stand_ins
+from self_evolve.hosts.steps import Move, Step, shell_move, tool_move
+from self_evolve.hosts.translate import command_line
+from self_evolve.skills.discovery import sightings
+from self_evolve.skills.document import parse
+from self_evolve.skills.reading import text_or_nothing
+
+_FEATURES_OFF = (
+    *("hooks", "plugins", "apps", "memories", "shell_snapshot", "multi_agent", "goals", "image_generation"),
+    *("browser_use", "computer_use", "skill_mcp_dependency_install", "daemon_auto_start"),
+    "unbounded_connection_retries",
+)
+_SETTINGS = (
+    *(f"features.{feature}=false" for feature in _FEATURES_OFF),
+    *("approval_policy=never", "web_search=disabled", "notify=[]", "agents.enabled=false"),
+)
+# Its own events leave out scripts and refused patches. Its log holds the provider's events, whole.
+_VARIABLES = {"RUST_LOG": "error,codex_api=trace,codex_core::stream_events_utils=info", "NO_COLOR": "1"}
+_PROVIDER_EVENT = re.compile(r"^\d\S+ TRACE .*?(?:SSE|websocket) event: (\{.*)$", re.MULTILINE)
+_DECIDED = re.compile(
+    rb'"response\.output_item\.done".*"type": ?"\w+_call"(?s:.*?)"response\.completed".*\n'
+    # A release that logs no such events would go on asking until the deadline.
+    rb"|\A(?!(?s:.*) event: \{)(?s:.*): ToolCall: "
+)
+_LISTED = re.compile(r"^- ([\w.-]+): (.*?) ?\(file: ", re.MULTILINE)
+_POLICY_FILE = "agents/openai.yaml"
+_EXPLICIT_ONLY = re.compile(r"^\s+allow_implicit_invocation: *false\b", re.MULTILINE)
+
+
+class _Text(Struct):
+    text: str = ""
+
+
+class _Item(Struct):
+    type: str
+    name: str = ""
+    input: str = ""
+    arguments: object = ""
+    content: list[_Text] | None = None
+
+
+class _Event(Struct):
+    type: str
+    item: _Item | None = None
+
+
+class _Command(Struct):
+    cmd: object = None
+    command: object = None
+    workdir: str | None = None
+
+
+class CodexStage(HostStage):
+    plain_model = CodexModel
+    why_name_only = (
+        "Codex shows its model only the name of this skill, as it does for every skill by default",
+        "Name the skill for the task that should load it, or run `codex features disable omit_skill_descriptions` "
+        "(if that is off already, raise `skills.max_context_tokens`)",
+    )
+
+    def set_up(self, cleanup: ExitStack) -> None:
+        root = self.call.folder / ".agents/skills"
+        write_stand_ins(self.skills, root)
+        namesakes = dict(self._installed_namesakes())
+        for path, folder in namesakes.items():
+            if folder and _EXPLICIT_ONLY.search(text_or_nothing(path.parent / _POLICY_FILE)):
+                (root / folder / _POLICY_FILE).parent.mkdir(exist_ok=True)
+                (root / folder / _POLICY_FILE).write_text("policy:\n  allow_implicit_invocation: false\n")
+        turned_off = ",".join(f"{{path={_quoted(path)},enabled=false}}" for path in namesakes)
+        self._settings = as_flags(
+            *_SETTINGS, *self._stalled_shell(), mcp_servers_off(self.call), f"skills.config=[{turned_off}]"
+        )
+        if self.call.model:
+            self._settings += as_flags(f"model={_quoted(self.call.model)}")
+
+    def first_step(self, call: Call, prompt: str) -> Step | None:
+        finished = call.run(*FLAGS, *self._settings, "-", stdin=prompt, variables=_VARIABLES, stop_at=_DECIDED)
+        if not (items := _first_response(finished.stderr)):
+            self.check_status(outcome_of(finished).status)
+            return None
+        moves = tuple(move for item in items if item.type.endswith("_call") for move in _moves(item))
+        texts = (part.text for item in items if item.type == "message" for part in item.content or ())
+        return Step(moves, "\n".join(texts))
+
+    def shown(self, call: Call) -> dict[str, str]:
+        printed = call.run("debug", "prompt-input", *self._settings, "Hello").stdout
+        items = msgspec.json.decode(printed, type=list[_Item])
+        return dict(_LISTED.findall("\n".join(part.text for item in items for part in item.content or ())))
+
+    def _installed_namesakes(self) -> Iterator[tuple[Path, str]]:
+        """Codex would list both skills of a name. Gives each file with the folder of its stand-in."""
+        folders = {name: skill.folder for skill in self.skills for name in (skill.name, skill.folder)}
+        for sighting in (found for root in skill_roots(None) for found in sightings(root)):
+            for name in (parse(text_or_nothing(sighting.real).encode()).name, sighting.path.parent.name):
+                if name and name in folders:
+                    yield sighting.real, folders[name]
+
+    def _stalled_shell(self) -> list[str]:
+        """The sandbox is the guard. This keeps a command from starting, and so Codex from making a second request."""
+        home = self.call.scratch / "shell"
+        home.mkdir()
+        for name in (".profile", ".zshenv"):
+            (home / name).write_text("exec sleep 60\n")
+        variables = {"HOME": home, "ZDOTDIR": home, "BASH_ENV": home / ".profile"}
+        return [f"shell_environment_policy.set.{name}={_quoted(value)}" for name, value in variables.items()]
+
+
+def _quoted(value: object) -> str:
+    return json.dumps(str(value), ensure_ascii=False)
+
+
+def _first_response(log: str) -> list[_Item]:
+    """Nothing unless it is complete. A websocket is warmed up with an empty response, which does not count."""
+    items: list[_Item] = []
+    for event in json_lines("\n".join(_PROVIDER_EVENT.findall(log)), _Event):
+        if event.type == "response.created":
+            items = []
+        elif event.type == "response.output_item.done" and event.item:
+            items.append(event.item)
+        elif event.type == "response.completed" and items:
+            return items
+    return []
+
+
+def _moves(item: _Item) -> list[Move]:
+    if item.name == SCRIPT_TOOL and item.input:
+        commands = script_commands(item.input)
+        others = [tool for tool in dict.fromkeys(script_tools(item.input)) if not (commands and tool in SHELL_TOOLS)]
+        moves = [*map(_command_move, commands), *(tool_move(tool, item.input) for tool in others)]
+        return moves or [tool_move(item.name, item.input)]
+    if item.name in SHELL_TOOLS:
+        for given in json_lines(str(item.arguments).replace("\n", " "), _Command):
+            return [_command_move(command_line(given.cmd or given.command), given.workdir or "")]
+    return [tool_move(item.name or item.type.removesuffix("_call"), item.input or item.arguments)]
+
+
+def _command_move(command: str, folder: str = "") -> Move:
+    return shell_move(command, tuple(skills_read(command, folder)))

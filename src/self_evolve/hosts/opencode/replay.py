@@ -1,0 +1,153 @@
+"""A stage on OpenCode: one server with a private skill registry, whose every request for permission is rejected."""
+
+import os
+import shutil
+import time
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.host_stage import HostStage
+from self_evolve.hosts.opencode.model import (
+    VARIABLES,
+    Agent,
+    Config,
+    Error,
+    OpenCodeModel,
+    folder_that_hides_instructions,
+    read_config,
+)
+from self_evolve.hosts.opencode.server import serve
+from self_evolve.hosts.plain_model import Call
+from self_evolve.hosts.stand_ins import write_stand_ins
+from self_evolve.hosts.steps import Step, tool_move
+
+_AGENT = "self-evolve-replay"
+_POLL_SECONDS = 0.05
+_LONGEST_BACK_OFF_SECONDS = 60
+# Without a title it spends a request on making one up, and a question would wait for a person.
+_SESSION = {"title": _AGENT, "permission": [{"permission": "question", "action": "deny", "pattern": "*"}]}
+
+
+class _Skill(Struct):
+    name: str
+    description: str | None = None
+
+
+class _Session(Struct):
+    id: str
+
+
+class _Permission(Struct):
+    id: str
+    session: str = field(name="sessionID")
+
+
+class _Status(Struct):
+    next: float = 0
+    """When it will try again, in milliseconds since the epoch."""
+
+
+class _State(Struct):
+    input: Any = None
+
+
+class _Part(Struct):
+    type: str
+    text: str = ""
+    tool: str = ""
+    state: _State = field(default_factory=_State)
+
+
+class _Info(Struct):
+    role: str
+    time: dict[str, float]
+    finish: str = ""
+    error: Error | None = None
+
+
+class _Message(Struct):
+    info: _Info
+    parts: list[_Part]
+
+
+class OpenCodeStage(HostStage):
+    plain_model = OpenCodeModel
+
+    def set_up(self, cleanup: ExitStack) -> None:
+        """Two skills of one name load in a race, so every source but ours is switched off."""
+        scratch = self.call.scratch
+        config = folder_that_hides_instructions(scratch / "config/opencode")
+        write_stand_ins(self.skills, config / "skills")
+        (config / "opencode.json").write_bytes(msgspec.json.encode(_settings(read_config(self.call), self.call.model)))
+        variables = {
+            **VARIABLES,
+            **dict.fromkeys(("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT")),
+            "OPENCODE_PERMISSION": None,
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+            "XDG_CONFIG_HOME": str(config.parent),
+            "OPENCODE_TEST_HOME": str(scratch),
+        }
+        self._server = cleanup.enter_context(serve(self.call, variables))
+        self._listed = self._server.ask(list[_Skill], "GET", "/skill")
+
+    def first_step(self, call: Call, prompt: str) -> Step | None:
+        session = self._server.ask(_Session, "POST", "/session", _SESSION).id
+        try:
+            parts = [{"type": "text", "text": prompt.encode(errors="replace").decode()}]
+            self._server.ask(Raw, "POST", f"/session/{session}/prompt_async", {"agent": _AGENT, "parts": parts})
+            reply = self._first_reply(call, session)
+        finally:
+            with suppress(Problem):
+                self._server.ask(Raw, "POST", f"/session/{session}/abort")
+                self._server.ask(Raw, "DELETE", f"/session/{session}")
+        if reply and reply.info.error:
+            self.check_status(reply.info.error.status)
+        if not reply or reply.info.error:
+            return None
+        moves = tuple(tool_move(part.tool, part.state.input) for part in reply.parts if part.type == "tool")
+        if not moves and reply.info.finish != "stop":
+            return None
+        return Step(moves, "".join(part.text for part in reply.parts if part.type == "text"))
+
+    def shown(self, call: Call) -> dict[str, str]:
+        return {skill.name: skill.description for skill in self._listed if skill.description}
+
+    def _first_reply(self, call: Call, session: str) -> _Message | None:
+        """A rejection ends the turn once the reply is complete, with no second request."""
+        while time.monotonic() < call.started + call.timeout and not call.cancelled.wait(_POLL_SECONDS):
+            asked = self._server.ask(list[_Permission], "GET", "/permission")
+            # One rejection answers all that the session is waiting for.
+            if permission := next((one.id for one in asked if one.session == session), None):
+                self._server.ask(Raw, "POST", f"/permission/{permission}/reply", {"reply": "reject"})
+            messages = self._server.ask(list[_Message], "GET", f"/session/{session}/message")
+            reply = next((message for message in messages if message.info.role == "assistant"), None)
+            if reply and ("completed" in reply.info.time or reply.info.error):
+                return reply
+            status = self._server.ask(dict[str, _Status], "GET", "/session/status").get(session, _Status())
+            # It waits for as long as a provider asks, which for a spent quota is hours.
+            if status.next / 1000 - time.time() > max(call.timeout, _LONGEST_BACK_OFF_SECONDS):
+                self.check_status(429)
+        return None
+
+
+def _settings(theirs: Config, model: str | None) -> dict[str, object]:
+    usual = theirs.agent.get(theirs.default_agent, Agent())
+    agent = {"mode": "primary", "permission": {"*": "ask"}, "model": model or usual.model, "variant": usual.variant}
+    settings = {
+        "model": theirs.model,
+        "provider": theirs.provider,
+        "enabled_providers": theirs.enabled_providers,
+        "disabled_providers": theirs.disabled_providers,
+        "agent": {_AGENT: {key: value for key, value in agent.items() if value}},
+        "default_agent": _AGENT,
+        # A bare redirection runs without asking.
+        "shell": shutil.which("false") or os.devnull,
+        "mcp": {name: {"enabled": False} for name in theirs.mcp},
+        "share": "disabled",
+        "snapshot": False,
+    }
+    return {key: value for key, value in settings.items() if value not in (None, "")}
