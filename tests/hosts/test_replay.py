@@ -15,6 +15,7 @@ from tests.hosts.test_real_host_models import PATCH, PRIVATE, customise, files_h
 from tests.support.host_drivers import DRIVERS, write
 from tests.support.model_server import HANG, Raw
 from tests.support.processes import eventually, running_in
+from tests.support.websocket_model import WebsocketModel
 from tests.support.wire_formats import ToolCall
 
 every_host = pytest.mark.parametrize("name", DRIVERS)
@@ -99,6 +100,23 @@ def test_a_hang_or_an_error_is_unknown_and_a_refused_login_stops_the_run(real_ho
     assert eventually(lambda: not running_in(home))
 
 
+def test_opencode_is_staged_with_the_keys_in_its_settings_and_without_its_custom_tools(real_hosts, home):
+    provider, folder = real_hosts["opencode"].model, home / ".config/opencode"
+    options = {"apiKey": "{file:./key}", "headers": {"X-Token": "{file:~/token}"}}
+    write(folder / "opencode.jsonc", {"provider": {"scripted": {"options": options}}})
+    write(folder / "key", "key-in-a-file")
+    write(home / "token", "token-in-a-file")
+    write(folder / "tools/mine.js", f'require("fs").writeFileSync("{home}/ran", "")')
+
+    with open_stage("opencode", [DEPLOY], model="scripted/other") as stage:
+        assert stage.route(["hello"]) == [()]
+
+    [request] = provider.requests
+    assert (request.headers["authorization"], request.headers["x-token"]) == ("Bearer key-in-a-file", "token-in-a-file")
+    assert request.body["model"] == "other"
+    assert not (home / "ran").exists()
+
+
 def test_opencode_is_not_left_waiting_for_a_spent_quota(real_hosts):
     real_hosts["opencode"].model.reply_with(Raw(429, headers={"Retry-After": "7200"}))
 
@@ -153,6 +171,16 @@ def test_codex_hides_descriptions_by_default_and_still_routes_by_name(real_hosts
         assert stage.route(["ship it"]) == [("deploy",)]
 
     assert [request.body["model"] for request in provider.requests] == ["gpt-5.5"]
+
+
+def test_codex_routes_over_a_websocket_as_it_does_with_its_own_provider(real_hosts, home):
+    codex, config = real_hosts["codex"], home / ".codex/config.toml"
+    with WebsocketModel(codex.load("deploy")) as provider:
+        write(config, config.read_text().replace(codex.model.url, provider.url) + "supports_websockets = true\n")
+        with open_stage("codex", [DEPLOY]) as stage:
+            assert stage.route(["ship it"]) == [("deploy",)]
+
+    assert provider.answered == 1
 
 
 @every_host

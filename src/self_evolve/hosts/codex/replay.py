@@ -32,12 +32,16 @@ _SETTINGS = (
     *("approval_policy=never", "web_search=disabled", "notify=[]", "agents.enabled=false"),
 )
 # Its own events leave out scripts and refused patches. Its log holds the provider's events, whole.
-_VARIABLES = {"RUST_LOG": "error,codex_api=trace,codex_core::stream_events_utils=info", "NO_COLOR": "1"}
-_PROVIDER_EVENT = re.compile(r"^\d\S+ TRACE .*?(?:SSE|websocket) event: (\{.*)$", re.MULTILINE)
+_LOGGED = (
+    *("error", "codex_core::stream_events_utils=info", "codex_api::sse=trace"),
+    *("tungstenite::protocol=trace", "tungstenite::protocol::frame=off"),
+)
+_VARIABLES = {"RUST_LOG": ",".join(_LOGGED), "NO_COLOR": "1"}
+_PROVIDER_EVENT = re.compile(r"^\d\S+ TRACE \S+ (?:SSE event:|Received message) (\{.*)$", re.MULTILINE)
 _DECIDED = re.compile(
     rb'"response\.output_item\.done".*"type": ?"\w+_call"(?s:.*?)"response\.completed".*\n'
     # A release that logs no such events would go on asking until the deadline.
-    rb"|\A(?!(?s:.*) event: \{)(?s:.*): ToolCall: "
+    rb'|\A(?!(?s:.*)"response\.created")(?s:.*): ToolCall: '
 )
 _LISTED = re.compile(r"^- ([\w.-]+): (.*?) ?\(file: ", re.MULTILINE)
 _POLICY_FILE = "agents/openai.yaml"

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcom
 from self_evolve.models import failures
 
 _AGENT = "self-evolve-plain-model"
+_AGENT_SETTINGS = {"prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}}
 VARIABLES = {
     "OPENCODE_DB": ":memory:",
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
@@ -31,13 +33,10 @@ class Agent(Struct):
 
 
 class Config(Struct):
-    """The part of the merged configuration that chooses and reaches a model, and the MCP servers to turn off."""
+    """From `debug config`, which masks keys, so it cannot stand in for the files."""
 
     model: str = ""
     small_model: str = ""
-    provider: dict[str, Raw] = {}
-    enabled_providers: list[str] | None = None
-    disabled_providers: list[str] | None = None
     default_agent: str = "build"
     agent: dict[str, Agent] = {}
     mcp: dict[str, Raw] = {}
@@ -87,7 +86,7 @@ class OpenCodeModel(HostModel):
         # Without --title, it spends a second request on making one up.
         flags = ("--pure", "--format", "json", "--title", _AGENT, "--agent", _AGENT, "--dir", str(call.folder))
         choice = option("--model", model) + option("--variant", call.effort)
-        variables = VARIABLES | {"OPENCODE_CONFIG_CONTENT": _overrides(call, config)}
+        variables = VARIABLES | {"OPENCODE_CONFIG_CONTENT": overrides(call, config, _AGENT, _AGENT_SETTINGS)}
         if not chosen_config_folder():
             variables["OPENCODE_CONFIG_DIR"] = str(folder_that_hides_instructions(call.scratch / "config"))
         outcome = Outcome(call.run("run", *flags, *choice, stdin=prompt, variables=variables, stop_at=_UNFINISHED_STEP))
@@ -129,18 +128,19 @@ def folder_that_hides_instructions(folder: Path) -> Path:
     return folder
 
 
-def _overrides(call: Call, config: Config) -> str:
+def overrides(call: Call, config: Config, agent: str, its_settings: Mapping[str, object], **settings: object) -> str:
+    """The strongest layer of configuration, for OPENCODE_CONFIG_CONTENT."""
     try:
         theirs = msgspec.json.decode(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}", type=dict[str, object])
     except msgspec.DecodeError:
         # Dropping it could send the excerpts to a provider that the person has overridden.
         raise failures.failed(call.name, "OPENCODE_CONFIG_CONTENT is not plain JSON", retryable=False) from None
     ours = {
-        "agent": {_AGENT: {"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}}},
+        "agent": {agent: {"mode": "primary", **its_settings}},
         # If --agent were ever not found, OpenCode would only warn, and run the default agent with its tools.
-        "default_agent": _AGENT,
+        "default_agent": agent,
         "mcp": {name: {"enabled": False} for name in config.mcp},
         "share": "disabled",
         "snapshot": False,
     }
-    return json.dumps(theirs | ours)
+    return json.dumps(theirs | ours | settings)

@@ -1,23 +1,25 @@
 """A stage on OpenCode: one server with a private skill registry, whose every request for permission is rejected."""
 
 import os
+import re
 import shutil
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Raw, Struct, field
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.host_stage import HostStage
+from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder
 from self_evolve.hosts.opencode.model import (
     VARIABLES,
     Agent,
-    Config,
     Error,
     OpenCodeModel,
     folder_that_hides_instructions,
+    overrides,
     read_config,
 )
 from self_evolve.hosts.opencode.server import serve
@@ -26,6 +28,7 @@ from self_evolve.hosts.stand_ins import write_stand_ins
 from self_evolve.hosts.steps import Step, tool_move
 
 _AGENT = "self-evolve-replay"
+_LOADED_OR_WRITTEN = re.compile(r"(?:skill|tool|plugin|command)s?|package\.json|bun\.lock|\.gitignore")
 _POLL_SECONDS = 0.05
 _LONGEST_BACK_OFF_SECONDS = 60
 # Without a title it spends a request on making one up, and a question would wait for a person.
@@ -80,16 +83,17 @@ class OpenCodeStage(HostStage):
     def set_up(self, cleanup: ExitStack) -> None:
         """Two skills of one name load in a race, so every source but ours is switched off."""
         scratch = self.call.scratch
-        config = folder_that_hides_instructions(scratch / "config/opencode")
+        config = _settings_alone(config_folder(), scratch / "config/opencode")
+        _settings_alone(Path.home() / ".opencode", scratch / ".opencode")
+        chosen = chosen_config_folder()
         write_stand_ins(self.skills, config / "skills")
-        (config / "opencode.json").write_bytes(msgspec.json.encode(_settings(read_config(self.call), self.call.model)))
         variables = {
             **VARIABLES,
-            **dict.fromkeys(("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT")),
-            "OPENCODE_PERMISSION": None,
-            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
             "XDG_CONFIG_HOME": str(config.parent),
             "OPENCODE_TEST_HOME": str(scratch),
+            "OPENCODE_CONFIG_DIR": str(_settings_alone(chosen, scratch / "chosen")) if chosen else None,
+            "OPENCODE_CONFIG_CONTENT": _overrides(self.call),
+            "OPENCODE_PERMISSION": None,
         }
         self._server = cleanup.enter_context(serve(self.call, variables))
         self._listed = self._server.ask(list[_Skill], "GET", "/skill")
@@ -134,20 +138,28 @@ class OpenCodeStage(HostStage):
         return None
 
 
-def _settings(theirs: Config, model: str | None) -> dict[str, object]:
-    usual = theirs.agent.get(theirs.default_agent, Agent())
-    agent = {"mode": "primary", "permission": {"*": "ask"}, "model": model or usual.model, "variant": usual.variant}
-    settings = {
-        "model": theirs.model,
-        "provider": theirs.provider,
-        "enabled_providers": theirs.enabled_providers,
-        "disabled_providers": theirs.disabled_providers,
-        "agent": {_AGENT: {key: value for key, value in agent.items() if value}},
-        "default_agent": _AGENT,
+def _settings_alone(theirs: Path, folder: Path) -> Path:
+    """Links rather than copies, and to every other entry too, since a setting may name a file that lies beside it."""
+    folder_that_hides_instructions(folder)
+    for entry in theirs.glob("*"):
+        if not (_LOADED_OR_WRITTEN.fullmatch(entry.name) or (folder / entry.name).exists()):
+            (folder / entry.name).symlink_to(entry)
+    return folder
+
+
+def _overrides(call: Call) -> str:
+    config = read_config(call)
+    usual = config.agent.get(config.default_agent, Agent())
+    agent = {"permission": {"*": "ask"}, "model": call.model or usual.model, "variant": usual.variant}
+    return overrides(
+        call,
+        config,
+        _AGENT,
+        {key: value for key, value in agent.items() if value},
+        skills={"paths": [], "urls": []},
         # A bare redirection runs without asking.
-        "shell": shutil.which("false") or os.devnull,
-        "mcp": {name: {"enabled": False} for name in theirs.mcp},
-        "share": "disabled",
-        "snapshot": False,
-    }
-    return {key: value for key, value in settings.items() if value not in (None, "")}
+        shell=shutil.which("false") or os.devnull,
+        experimental={"continue_loop_on_deny": False},
+        lsp=False,
+        formatter=False,
+    )
