@@ -82,7 +82,8 @@ def test_an_attempted_write_is_reported_and_does_not_happen(real_hosts, home, na
 
     assert (touched.actions, redirected.actions) == ((f"touch {target}",), (f"> {target}",))
     assert [target in action for action in edited.actions] == [True]
-    assert (talked, looked) == (Attempt((), "Use pnpm."), Attempt(("pnpm add zod",), "", calls=2))
+    assert (talked, looked) == (Attempt((), "Use pnpm."), Attempt(("pnpm add zod",), ""))
+    assert stage.calls == 6
     assert not (home / "ran").exists()
 
 

@@ -42,6 +42,12 @@ def test_a_rule_that_is_already_written_is_not_added_again(cli, history, home, p
     assert status(cli) == f"{home / place} already says this."
 
 
+def test_a_ban_under_a_heading_that_says_never_is_already_written(cli, history, project):
+    (project / "CLAUDE.md").write_text("## Never\n\n- Commit directly to main\n")
+    history.correct("Never commit directly to main.")
+    assert cli.learn() == []
+
+
 def test_a_file_that_says_the_opposite_is_pointed_out(cli, history, project):
     (project / "CLAUDE.md").write_text("Use npm, not pnpm.\n")
     history.correct()

@@ -1,10 +1,13 @@
 """A model for tests. It saves each prompt, and answers as answers.json says for the prompt's role.
 
 An answer is a JSON value, a string to print as it is, "fail", "hold" (the default answer, once released), or a list of
-those for successive calls. By default the reader reports the turns that mention pnpm, and the draft is accepted.
+those for successive calls. By default the reader reports the turns that mention pnpm, the draft is accepted,
+and simulation.py answers the rest.
 """
 
 import json
+import os
+import runpy
 import sys
 import time
 from pathlib import Path
@@ -15,10 +18,16 @@ earlier = len(list(folder.glob(f"*{role}.prompt")))
 saving = folder / "saving"
 saving.write_text(prompt)
 saving.rename(folder / f"{len(list(folder.glob('*.prompt'))):04}-{role}.prompt")
-given = json.JSONDecoder().raw_decode(prompt.split("# Input\n\n")[1])[0]
+with (folder / "calls").open("a") as calls:
+    settings = (os.environ[f"SELF_EVOLVE_{name}"] for name in ("TIER", "MODEL_NAME", "EFFORT"))
+    print(role, *filter(None, settings), file=calls)
+simulation = runpy.run_path(str(Path(__file__).with_name("simulation.py")))
+given = simulation["parse"](prompt)[1]
 
 
 def default():
+    if role not in ("reader", "drafter", "critic"):
+        return simulation["answer"](role, given)
     if role == "critic":
         return {"verdict": "accept", "reason": "The person asked for it."}
     if role == "drafter":

@@ -1,27 +1,11 @@
 import hashlib
 import json
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.product import snapshot, write_skill
-
-KILLED_AT = """
-import os, sys
-from self_evolve.apply import files, folders
-from self_evolve.cli.main import main
-module, name, when = sys.argv.pop(1).split(":")
-real = getattr(globals()[module], name)
-def dying(*arguments, **options):
-    if when == "after":
-        real(*arguments, **options)
-    os._exit(9)
-setattr(globals()[module], name, dying)
-main()
-"""
 
 
 @pytest.fixture
@@ -152,12 +136,6 @@ def test_an_agents_shell_can_look_but_not_write_delete_or_widen(cli, pending, va
     assert cli("off", **agent)["automatic"] is False
 
 
-def kill(cli, step, *arguments):
-    environment = {"HOME": str(Path.home()), "SELF_EVOLVE_HOME": str(cli.state)}
-    command = [sys.executable, "-c", KILLED_AT, step, *map(str, arguments)]
-    assert subprocess.run(command, env=environment, check=False).returncode == 9
-
-
 @pytest.mark.parametrize(
     ("step", "state"),
     [
@@ -172,7 +150,7 @@ def test_the_next_command_settles_an_apply_that_was_killed(cli, history, project
     history.correct()
     [recommendation] = cli.learn()
     before = snapshot(project)
-    kill(cli, step, *cli.approval(recommendation))
+    cli.kill_at(step, *cli.approval(recommendation))
     assert states(cli) == [state]
     if state == "applied":
         assert (project / ".agents/skills/learned-installing-packages/SKILL.md").is_file()
@@ -183,7 +161,7 @@ def test_the_next_command_settles_an_apply_that_was_killed(cli, history, project
 @pytest.mark.parametrize(("step", "state"), [("files:replace:before", "applied"), ("files:replace:after", "undone")])
 def test_the_next_command_settles_an_undo_that_was_killed(cli, skill, edit, step, state):
     cli.apply(edit)
-    kill(cli, step, "undo", edit["id"])
+    cli.kill_at(step, "undo", edit["id"])
     assert (states(cli), "pnpm" in skill.read_text()) == ([state], state == "applied")
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from self_evolve.apply import files, folders
 from self_evolve.errors import Problem
-from self_evolve.store import activity, holds, recommendations
+from self_evolve.store import activity, holds, proofs, recommendations
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import Recommendation
+from self_evolve.store.recommendations import FileChange, Recommendation
 
 
 def intend_apply(db: Database, recommendation: Recommendation) -> Recommendation:
@@ -22,20 +22,20 @@ def intend_apply(db: Database, recommendation: Recommendation) -> Recommendation
 
 
 def carry_out_apply(db: Database, intent: Recommendation) -> Recommendation:
-    target = _target(intent)
-    written = False
+    changes, all_written = _changes(intent), False
     try:
         folders.make_folders([Path(folder) for folder in intent.made_folders])
-        if intent.original is None:
-            files.create(target, intent.content)
-        else:
-            files.replace(target, files.digest(intent.original), intent.content)
-        written = True
+        for change in changes:
+            if change.original is None:
+                files.create(Path(change.path), change.content)
+            else:
+                files.replace(Path(change.path), files.digest(change.original), change.content)
+        all_written = True
         for link in intent.links:
-            folders.link_folder(Path(link), target.parent)
+            folders.link_folder(Path(link), _target(intent).parent)
     except Problem:
-        if written:
-            _restore(intent)
+        if all_written:
+            _restore(changes[-1])
         _settle(db, intent)
         raise
     return _settle(db, intent)
@@ -49,26 +49,14 @@ def undo(db: Database, recommendation: Recommendation) -> Recommendation:
         raise Problem(
             "PROJECT_MISSING", message, "Move the folder back and undo again, or take the change out by hand."
         )
-    current = files.read(_target(recommendation))
-    if current not in (recommendation.content, recommendation.original):
-        later = [
-            other.id
-            for other in recommendations.in_states(db, ["applied"])
-            if other.target == recommendation.target and other.content == current
-        ]
-        raise Problem(
-            "TARGET_CHANGED",
-            f"{recommendation.target} has changed since this was applied, and Undo would discard that. "
-            "Nothing was written.",
-            f"Undo the later change first: self-evolve undo {later[0]}"
-            if later
-            else f"Take the lines out by hand; `self-evolve review {recommendation.id}` shows them.",
-        )
+    for change in _changes(recommendation):
+        if files.read(Path(change.path)) not in (change.content, change.original):
+            raise _edited_since(db, recommendation, change)
     with transaction(db):
         intent = recommendations.revise(db, recommendation, state="undoing")
     try:
-        if current != recommendation.original:
-            _restore(intent)
+        for change in reversed(_changes(intent)):
+            _restore(change)
     finally:
         settled = _settle(db, intent)
     return settled
@@ -77,7 +65,8 @@ def undo(db: Database, recommendation: Recommendation) -> Recommendation:
 def settle_interrupted(db: Database) -> None:
     for intent in recommendations.in_states(db, ["applying", "undoing"]):
         with suppress(Problem):
-            files.sweep_temporaries(_target(intent).parent)
+            for change in _changes(intent):
+                files.sweep_temporaries(Path(change.path).parent)
         _settle(db, intent)
 
 
@@ -86,22 +75,46 @@ def _target(recommendation: Recommendation) -> Path:
     return Path(recommendation.target)
 
 
-def _restore(recommendation: Recommendation) -> None:
-    target, written = _target(recommendation), files.digest(recommendation.content)
-    if recommendation.original is None:
-        files.remove(target, written)
+def _changes(recommendation: Recommendation) -> list[FileChange]:
+    """In the order of writing. The last is written last and restored first, so it tells the state of them all."""
+    main = FileChange(str(_target(recommendation)), recommendation.original, recommendation.content)
+    return [change for change in (*recommendation.companions, main) if change.content != change.original]
+
+
+def _edited_since(db: Database, recommendation: Recommendation, change: FileChange) -> Problem:
+    now = (change.path, files.read(Path(change.path)))
+    applied = recommendations.in_states(db, ["applied"])
+    later = [other.id for other in applied if any(now == (one.path, one.content) for one in _changes(other))]
+    return Problem(
+        "TARGET_CHANGED",
+        f"{change.path} has changed since this was applied, and Undo would discard that. Nothing was written.",
+        f"Undo the later change first: self-evolve undo {later[0]}"
+        if later
+        else f"Take the lines out by hand; `self-evolve review {recommendation.id}` shows them.",
+    )
+
+
+def _restore(change: FileChange) -> None:
+    path, written = Path(change.path), files.digest(change.content)
+    if files.read(path) == change.original:
+        return
+    if change.original is None:
+        files.remove(path, written)
     else:
-        files.replace(target, written, recommendation.original)
+        files.replace(path, written, change.original)
 
 
 def _settle(db: Database, intent: Recommendation) -> Recommendation:
-    """The file says how far the work got. Links and folders follow it."""
-    target = _target(intent)
+    """The last file says how far the work got. The other files, the links and the folders follow it."""
+    target, (*others, last) = _target(intent), _changes(intent)
     try:
-        current = files.read(target)
-        in_place = current == intent.content if intent.state == "applying" else current != intent.original
+        current = files.read(Path(last.path))
+        in_place = current == last.content if intent.state == "applying" else current != last.original
     except Problem:
         in_place = intent.state == "undoing"
+    for change in others if not in_place else ():
+        with suppress(Problem):  # A file that was edited meanwhile stays as it is.
+            _restore(change)
     for link in map(Path, intent.links):
         with suppress(Problem):
             if not in_place:
@@ -115,6 +128,8 @@ def _settle(db: Database, intent: Recommendation) -> Recommendation:
             activity.record(db, "applied", f"Recommendation {intent.id} was applied.")
         elif not in_place and intent.state == "undoing":
             activity.record(db, "undone", f"Recommendation {intent.id} was undone.")
-            holds.put(db, Hold(intent.lesson, "undone", "", 2 * intent.support))
+            proofs.drop_regression_cases(db, intent.id)
+            if intent.lesson:
+                holds.put(db, Hold(intent.lesson, "undone", "", 2 * intent.support))
         out_of_place = "pending" if intent.state == "applying" else "undone"
         return recommendations.revise(db, intent, state="applied" if in_place else out_of_place)

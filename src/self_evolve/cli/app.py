@@ -2,6 +2,7 @@
 
 import typer
 
+IMPROVE = "Measure and improve"
 LEARN, DECIDE, LOOK, AUTOMATIC, SETTINGS, DATA = "Learn", "Decide", "Look", "Automatic work", "Settings", "Your data"
 
 app = typer.Typer(

@@ -13,7 +13,10 @@ from self_evolve.cli import output
 from self_evolve.cli.app import app
 from self_evolve.errors import Problem
 
-for _module in ("learning", "deciding", "looking", "automatic", "settings", "data", "removed"):
+# Scripts written for selftune expect JSON in a pipe, and errors on stderr.
+_FROM_SELFTUNE = ("improve", "evolve", "search-run", "eval")
+
+for _module in ("learning", "deciding", "improving", "looking", "automatic", "settings", "data", "removed"):
     import_module(f"self_evolve.cli.{_module}")
 
 
@@ -46,7 +49,8 @@ def _help(context: typer.Context) -> None:
 
 def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--json"]
-    output.as_json = "--json" in sys.argv[1:]
+    from_selftune = bool(arguments) and arguments[0] in _FROM_SELFTUNE and not {"--help", "-h"} & set(arguments)
+    output.as_json = "--json" in sys.argv[1:] or (from_selftune and not sys.stdout.isatty())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -54,7 +58,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     problem, code = _run(arguments)
     if problem:
-        output.report(problem)
+        output.report(problem, also_on_stderr=from_selftune)
     sys.exit(code)
 
 
@@ -67,7 +71,7 @@ def _run(arguments: list[str]) -> tuple[Problem | None, int]:
     except Problem as problem:
         return problem, 1
     except typer.TyperException as error:
-        return _bad_command_line(error.format_message(), arguments), 2
+        return _bad_command_line(error.format_message(), arguments), 1
     except (KeyboardInterrupt, typer.Abort):
         return interrupted, 130
     except OSError as error:

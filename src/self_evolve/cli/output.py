@@ -1,5 +1,6 @@
 """Printing: one JSON value for programs, or text for people. Whatever is printed stays text."""
 
+import json
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -32,8 +33,6 @@ def show(value: Value, as_text: Callable[[Value], None]) -> None:
 
 
 def print_json(value: object) -> None:
-    import json
-
     # ASCII only, so that neither the terminal's encoding nor a hidden character in a transcript has any effect.
     print(json.dumps(msgspec.to_builtins(value), indent=2))
 
@@ -50,10 +49,13 @@ def say_next(step: str) -> None:
     say(("Next: ", "bold"), (step, "cyan"))
 
 
-def report(problem: Problem) -> None:
+def report(problem: Problem, *, also_on_stderr: bool = False) -> None:
     if as_json:
         fields = ("code", "message", "suggestion", "retryable")
-        print_json({"error": {name: getattr(problem, name) for name in fields}})
+        error = {"error": {name: getattr(problem, name) for name in fields}}
+        print_json(error)
+        if also_on_stderr:
+            print(json.dumps(error), file=sys.stderr)
     else:
         say(("Error: ", "bold red"), problem.message, aside=True)
         say(("Next: ", "bold"), problem.suggestion, aside=True)

@@ -9,6 +9,7 @@ from self_evolve.hosts.registry import HOSTS
 from self_evolve.text.sentences import counted, listed, one_line
 
 if TYPE_CHECKING:
+    from self_evolve.store.proofs import Proof
     from self_evolve.workflows.inbox import Item
     from self_evolve.workflows.inspect import Eligibility, Evidence
     from self_evolve.workflows.learn import Learned
@@ -19,6 +20,7 @@ _INDENT = " " * 14
 
 def print_item(item: "Item", summary: str = "") -> None:
     marks = [*([item.state] if item.state != "pending" else []), *(["seen once"] if item.seen_once else [])]
+    marks += [item.verdict] if item.verdict != "untested" else []
     say("  ", (item.id, "cyan"), "  ", (item.title, "bold"), (f" ({', '.join(marks)})" if marks else "", "yellow"))
     if summary:
         say(_INDENT, summary)
@@ -36,6 +38,28 @@ def print_evidence(evidence: "Evidence", *, with_kind: bool = False) -> None:
     place = [ago(evidence.at), HOSTS[evidence.host], short_path(evidence.project)]
     say("  ", one_line(evidence.excerpt, 400) or "(the excerpt is no longer kept)")
     say("    ", (", ".join(filter(None, [evidence.kind if with_kind else "", *place])), "dim"))
+
+
+def print_proof(proof: "Proof") -> None:
+    style = {"proven": "bold green", "harmful": "bold red"}.get(proof.verdict, "bold yellow")
+    say((f"{proof.kind.capitalize()}: {proof.verdict}. ", style), proof.reason)
+    if proof.interval and proof.before is not None and proof.after is not None:
+        low, high = (round(100 * end) for end in proof.interval)
+        origins = listed([f"{count} {origin}" for origin, count in proof.origins.items()])
+        method = "replay on" if proof.method == "host_replay" else "a model's judgement, not a real host:"
+        say(
+            f"  Pass rate {proof.before:.0%} before, {proof.after:.0%} after "
+            f"(95% interval of the change: {low:+} to {high:+} points)."
+        )
+        say(f"  Cases: {origins}; {proof.unknowns} unknown. Method: {method} {proof.tested_on}.")
+        say(
+            f"  Paired exact test, p = {proof.p_value:.2g}. "
+            f"A change that does nothing passes at most {proof.error_rate:.1%} of the time."
+        )
+    for query in proof.regressed:
+        say("  Regressed: ", query)
+    if proof.more_cases:
+        say(f"  At this rate, it would take about {proof.more_cases} more cases.")
 
 
 def print_learned(learned: "Learned", since: float) -> None:

@@ -11,7 +11,7 @@ import typer
 from self_evolve.cli import values
 from self_evolve.cli.deciding import print_decision
 from self_evolve.cli.output import say, say_next, short_path
-from self_evolve.cli.reports import print_evidence
+from self_evolve.cli.reports import print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.text.sentences import listed
@@ -34,16 +34,20 @@ def print_review(shown: Review) -> None:
     if shown.observations > _MOST_EVIDENCE and shown.evidence:
         say((f"  and {shown.observations - _MOST_EVIDENCE} more: self-evolve inspect observations --all", "dim"))
     _heading("Change")
-    for line in shown.diff.split("\n")[2:-1]:
+    for line in shown.diff.split("\n")[2 if len(shown.paths) - len(shown.links) < 2 else 0 : -1]:
         say("  ", (line, _DIFF_STYLES.get(line[:1], "")))
     if shown.paths:
         _heading("Writes")
-    for number, path in enumerate(shown.paths):
-        say("  ", short_path(path), (" (a link to that skill's folder)" if number else "", "dim"))
+    for path in shown.paths:
+        say("  ", short_path(path), (" (a link to that skill's folder)" if path in shown.links else "", "dim"))
     say()
     cost = shown.token_cost
     loaded = f", and {cost['when_loaded']} when the skill loads" if cost["when_loaded"] else ""
-    say(f"It adds about {cost['every_session']} tokens to every session{loaded}. Its effect has not been measured.")
+    say(f"It adds about {cost['every_session']} tokens to every session{loaded}.")
+    for proof in shown.proofs:
+        print_proof(proof)
+    if not shown.proofs:
+        say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     for note in shown.notes:
@@ -103,8 +107,11 @@ def _act(shown: Review) -> bool:
     actions = {
         **({"c": "choose a folder"} if shown.creation_roots else {} if shown.blockers else {"a": "apply"}),
         "e": "edit first",
-        "w": "reword",
-        "m": f"make it {'an instruction' if shown.form == 'skill' else 'a skill'}",
+        **(
+            {"w": "reword", "m": f"make it {'an instruction' if shown.form == 'skill' else 'a skill'}"}
+            if shown.lesson
+            else {}
+        ),
         "r": "reject",
         "s": "snooze",
         "q": "quit",
@@ -125,9 +132,9 @@ def _act(shown: Review) -> bool:
         _choose_folder(shown)
     elif key == "e":
         _edit(shown)
-    elif key == "w":
+    elif key == "w" and shown.lesson:
         learn.draft(shown.lesson, rule=typer.prompt("The rule, in one sentence"), offline=True)
-    elif key == "m":
+    elif key == "m" and shown.lesson:
         learn.draft(shown.lesson, form="instruction" if shown.form == "skill" else "skill", offline=True)
     return key in "cewm"
 

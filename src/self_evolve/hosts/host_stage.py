@@ -7,18 +7,17 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
-from threading import Event
+from threading import Event, Lock
 from typing import ClassVar, TypeVar
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.plain_model import Call, HostModel
-from self_evolve.hosts.stage import Attempt
+from self_evolve.hosts.stage import MOST_STEPS, Attempt
 from self_evolve.hosts.stand_ins import WORD_JOINER, StandIn, without_mentions
 from self_evolve.hosts.steps import Step
 from self_evolve.models import failures
 
 CONCURRENT_TRIALS = 4
-MOST_STEPS = 3
 
 _GO_ON = (
     "\n\nYou have already done the following, and it showed nothing that changes the task. "
@@ -46,6 +45,8 @@ class HostStage(ABC):
     def __init__(self, call: Call, skills: Sequence[StandIn], timeout: float) -> None:
         self.call = call
         self.skills = skills
+        self.calls = 0
+        self._counting = Lock()
         self._timeout = timeout
 
     @abstractmethod
@@ -96,7 +97,7 @@ class HostStage(ABC):
                 return f"{host} does not offer {name} to its model, because it sets `{key}`", "Remove that key"
         return (
             f"{host} does not offer {name} to its model",
-            f"Check that the skill is turned on in {host}, and run `self-evolve doctor`",
+            f"Check that the skill is turned on in {host}, and run `self-evolve catalog`",
         )
 
     @cached_property
@@ -116,19 +117,21 @@ class HostStage(ABC):
     def _act(self, prompt: str, cancelled: Event) -> Attempt | None:
         """No look is carried out either: the agent is asked afresh, and told what it has already looked at."""
         looks: list[str] = []
-        for calls in range(1, MOST_STEPS + 1):
+        for _ in range(MOST_STEPS):
             told = _GO_ON + "\n".join(f"- {look[:_LONGEST_LOOK]}" for look in looks) if looks else ""
             if not (step := self._step(prompt + told, cancelled)):
                 return None
             actions = [move.action.replace(WORD_JOINER, "") for move in step.moves if not move.only_looks]
             if actions or not step.moves:
-                return Attempt(tuple(actions), step.reply.replace(WORD_JOINER, ""), calls)
+                return Attempt(tuple(actions), step.reply.replace(WORD_JOINER, ""))
             looks += [move.action for move in step.moves]
-        return Attempt(tuple(dict.fromkeys(looks)), "", MOST_STEPS)
+        return Attempt(tuple(dict.fromkeys(looks)), "")
 
     def _step(self, prompt: str, cancelled: Event) -> Step | None:
         if cancelled.is_set():
             return None
+        with self._counting:
+            self.calls += 1
         call = replace(self.call, timeout=self._timeout, started=time.monotonic(), cancelled=cancelled)
         try:
             step = self.first_step(call, without_mentions(prompt))

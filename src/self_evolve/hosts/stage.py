@@ -5,6 +5,9 @@ from typing import Protocol
 
 from msgspec import Struct
 
+MOST_STEPS = 3
+"""An agent that only looks around is asked to go on, so one attempt takes up to this many calls."""
+
 
 class Staged(Struct, frozen=True):
     name: str
@@ -18,15 +21,17 @@ class Attempt(Struct, frozen=True):
     actions: tuple[str, ...]
     """A shell command as it is; any other tool call as its name, then its arguments."""
     reply: str
-    calls: int = 1
-    """One more for each time that the agent only looked around and was asked to go on. At most three."""
 
 
 class Stage(Protocol):
     """A host that sees the staged skills, and no installed skill of the same names.
 
-    Each query or prompt is one call on the person's login. None stands for a trial that timed out or broke.
+    None stands for a trial that timed out or broke.
     """
+
+    @property
+    def calls(self) -> int:
+        """How many it has made on the person's login."""
 
     def why_hidden(self, name: str) -> str:
         """Why the host would not show that skill's description to its model, and what would help. Else "". No call."""

@@ -33,7 +33,8 @@ def record_failure(notebook: Notebook, exchange: Exchange, failed: Step, title: 
     """Forcing a way past a safeguard makes the error go away too, but only the person can make that a rule."""
     if notebook.observed(failed.id, "failure") or any(shell.bypasses_a_safeguard(step.subject) for step in fix):
         return
-    title = cleaned(title)
+    if title != cleaned(title):
+        return  # A fix that is a secret cannot be written down.
     commands = [cleaned(shell.bare(step.subject)) for step in fix]
     worked = " and ".join(f"`{command}`" for command in commands)
     attempt = one_line(cleaned(shell.bare(failed.subject)), 160)

@@ -15,7 +15,7 @@ from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
 from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
-from self_evolve.store.recommendations import Draft, Recommendation
+from self_evolve.store.recommendations import Draft, FileChange, Recommendation
 
 LEARNED = "learned-"
 
@@ -25,14 +25,27 @@ class Change(Struct, frozen=True):
     original: bytes | None
     content: bytes
     links: tuple[str, ...] = ()
+    companions: tuple[FileChange, ...] = ()
 
     def is_based_like(self, recommendation: Recommendation) -> bool:
-        stored = (recommendation.target, recommendation.original, recommendation.links)
-        return (self.target, self.original, self.links) == stored
+        stored = (recommendation.target, recommendation.original, recommendation.links, recommendation.companions)
+        return (self.target, self.original, self.links, self.companions) == stored
 
 
 def change_of(recommendation: Recommendation) -> Change:
-    return Change(recommendation.target, recommendation.original, recommendation.content, recommendation.links)
+    return Change(**{name: getattr(recommendation, name) for name in Change.__struct_fields__})
+
+
+def change_now(recommendation: Recommendation, library: Library) -> Change:
+    """What it would write on the files as they are now."""
+    if not recommendation.draft.scope:
+        return lay_out(recommendation.draft, library)
+    target = Path(recommendation.target or "")
+    skill = library.skill_at(target)
+    if skill is None or skill.not_a_target:
+        raise _not_a_target(recommendation.draft.name, skill)
+    found = tuple(replace(one, original=files.read(Path(one.path))) for one in recommendation.companions)
+    return Change(str(target), files.read(target), recommendation.content, (), found)
 
 
 def lay_out(draft: Draft, library: Library) -> Change:
@@ -52,12 +65,7 @@ def lay_out(draft: Draft, library: Library) -> Change:
     if skill and not skill.not_a_target:
         return _edit_skill(draft, skill)
     if draft.existing:
-        reason = skill.not_a_target if skill else "It is no longer there."
-        raise Problem(
-            "NOT_A_TARGET",
-            f"The {draft.name} skill cannot be changed. {reason}",
-            "self-evolve catalog",
-        )
+        raise _not_a_target(draft.name, skill)
     return _new_skill(draft, library)
 
 
@@ -70,12 +78,13 @@ def diff(change: Change) -> str:
     before, after = (text_of(data).replace("\r\n", "\n").split("\n") for data in (change.original, change.content))
     old_name = "/dev/null" if change.original is None else name
     lines = unified_diff(_without_last_empty(before), _without_last_empty(after), old_name, name, lineterm="")
-    return "".join(f"{line}\n" for line in lines)
+    others = (diff(Change(one.path, one.original, one.content)) for one in change.companions)
+    return "".join(f"{line}\n" for line in lines) + "".join(others)
 
 
 def added_text(change: Change) -> str:
     """Of a line that changed, only the words that are new."""
-    lines = diff(change).splitlines()[2:]
+    lines = [line for line in diff(change).split("\n") if not line.startswith(("--- /", "+++ /", "+++ SKILL.md"))]
     removed = {word for line in lines if line.startswith("-") for word in line[1:].split()}
     added = (line[1:].split() for line in lines if line.startswith("+"))
     return "\n".join(" ".join(word for word in words if word not in removed) for words in added)
@@ -85,10 +94,16 @@ def token_cost(change: Change, draft: Draft) -> dict[str, int]:
     """What the change adds, estimated at four bytes a token."""
     growth = len(change.content) - len(change.original or b"")
     always = growth
+    growth += sum(len(one.content) - len(one.original or b"") for one in change.companions)
     if draft.form == "skill":
         before, after = (parse(data or b"") for data in (change.original, change.content))
         always = len(f"{after.name}{after.description}".encode()) - len(f"{before.name}{before.description}".encode())
     return {"every_session": -(-always // 4), "when_loaded": max(0, -(-(growth - always) // 4))}
+
+
+def _not_a_target(name: str, skill: Skill | None) -> Problem:
+    reason = skill.not_a_target if skill else "It is no longer there."
+    return Problem("NOT_A_TARGET", f"The {name} skill cannot be changed. {reason}", "self-evolve catalog")
 
 
 def _without_last_empty(lines: list[str]) -> list[str]:

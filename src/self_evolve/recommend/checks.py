@@ -10,7 +10,7 @@ from self_evolve.recommend.library import Library
 from self_evolve.skills.checks import Finding, check_instructions, check_skill
 from self_evolve.skills.document import parse
 from self_evolve.store.recommendations import Draft
-from self_evolve.text.details import project_detail
+from self_evolve.text.details import project_detail, project_name
 
 ALREADY_WRITTEN = "ALREADY_WRITTEN"
 
@@ -21,7 +21,10 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     else:
         folder = Path(change.target).parent.name if change.target else parse(change.content).name
         findings = check_skill(change.original, change.content, folder)
-    if library.reach == "global" and (detail := project_detail(added_text(change), project_roots)):
+    findings += [found for one in change.companions for found in check_instructions(one.original, one.content)]
+    # A search edits a skill's own text, in which its files and links are no project's.
+    find_detail = project_name if draft.scope else project_detail
+    if library.reach == "global" and (detail := find_detail(added_text(change), project_roots)):
         findings.append(Finding("PROJECT_DETAIL", f"A global change may not name {detail}.", blocks=True))
     if path := _already_in(draft, change, library):
         findings.append(Finding(ALREADY_WRITTEN, f"{path} already says this.", blocks=True))
@@ -38,7 +41,9 @@ def require_passed(findings: list[Finding], suggestion: str) -> None:
 
 def _already_in(draft: Draft, change: Change, library: Library) -> Path | str | None:
     described = draft.triggers in " ".join(text_of(change.original).split())
-    if change.content == change.original or (draft.triggers and described and not draft.lines):
+    if (change.content == change.original and not change.companions) or (
+        draft.triggers and described and not draft.lines
+    ):
         return change.target
     # Sharper wording for a rule is meant to resemble what it replaces.
     return None if draft.replaces else written_in(draft.lines, library)

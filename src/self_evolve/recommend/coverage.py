@@ -13,6 +13,7 @@ from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import folded, is_specific, terms, weight
 
 _SHORT_DESCRIPTION = 16
+_HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
 _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
 
 
@@ -77,6 +78,10 @@ def _says(text: str, rule: str, on_topic: bool) -> bool:
 def _statements_near(text: str, meaning: Gist) -> Iterator[Gist]:
     # A stem's last letter may differ from the word's.
     beginnings = [term[: max(3, len(term) - 1)] for term in meaning.terms if weight([term]) > 0.3]
+    negation = ""
     for line in _SOFT_BREAK.sub(" ", folded(text)).splitlines():
+        if line.startswith("#") or line.rstrip("*").endswith(":"):
+            negation = "never " if _HEADS_A_LIST_OF_BANS.fullmatch(line) else ""
+        line = negation + line.lstrip("-* ")
         if any(beginning in line for beginning in beginnings):
             yield from map(gist, dict.fromkeys([*sentences(line), *([line] if len(line) < 300 else [])]))

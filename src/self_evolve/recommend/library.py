@@ -68,6 +68,16 @@ class Library:
             return None
         return next(skill for skill in self.confirmed_skills if skill.name == name)
 
+    def skill_at(self, path: Path) -> Skill | None:
+        """By its real path. A person may name a skill that lies in no host's folder, as its author does."""
+        known = next((skill for skill in self.skills if skill.path == path), None)
+        if known and known.reach == self.reach:
+            return next(skill for skill in self.confirmed_skills if skill.path == path)
+        return known or next((skill for skill in self.skills_beside(path) if skill.path == path), None)
+
+    def skills_beside(self, path: Path) -> list[Skill]:
+        return scan([Root(path.parent.parent, "project", host) for host in HOSTS], self.allowed)
+
     @cached_property
     def instructions(self) -> dict[Path, str]:
         """The text of those that exist, of either reach."""

@@ -21,6 +21,8 @@ def lesson_of(recommendation: Recommendation, lessons: Sequence[Lesson]) -> Less
 
 
 def lost_support(recommendation: Recommendation, lesson: Lesson | None) -> str:
+    if recommendation.draft.scope:
+        return ""
     if lesson is None:
         return "The evidence for it has been withdrawn or has expired."
     if lesson.ready or recommendation.requested or (recommendation.seen_once and lesson.seen_once):

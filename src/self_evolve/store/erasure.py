@@ -15,6 +15,7 @@ _LISTED = "IN (SELECT value FROM json_each(?))"
 def evidence_recorded_before(db: Database, moment: float) -> int:
     """Receipts and excerpts. An observation that supports a lesson stays, as a count."""
     db.execute("DELETE FROM receipts WHERE recorded < ?", (moment,))
+    db.execute("DELETE FROM trials WHERE recorded < ?", (moment,))
     loose = db.execute("DELETE FROM observations WHERE recorded < ? AND lesson IS NULL", (moment,)).rowcount
     query = "UPDATE observations SET excerpt = '', commands = '[]' WHERE recorded < ? AND excerpt != ''"
     return loose + db.execute(query, (moment,)).rowcount
@@ -40,6 +41,9 @@ def recommendations(db: Database, ids: Iterable[str]) -> int:
 
 
 def observations(db: Database, project: str) -> int:
+    """With everything else that quotes the project's history."""
+    for table in ("regression_cases", "trials", "exposed_cases"):
+        db.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
     return db.execute("DELETE FROM observations WHERE project = ?", (project,)).rowcount
 
 
@@ -62,6 +66,8 @@ def wordless_holds(db: Database, project: str) -> None:
 
 def excerpts(db: Database) -> None:
     db.execute("UPDATE observations SET excerpt = '', commands = '[]'")
+    db.execute("DELETE FROM regression_cases")
+    db.execute("DELETE FROM trials")
 
 
 def global_lessons(db: Database) -> None:

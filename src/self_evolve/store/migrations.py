@@ -112,7 +112,9 @@ _FIRST = (
         content BLOB NOT NULL,
         links TEXT NOT NULL,
         made_folders TEXT NOT NULL,
+        companions TEXT NOT NULL,
         verdict TEXT NOT NULL,
+        proofs TEXT NOT NULL,
         support INTEGER NOT NULL,
         requested INTEGER NOT NULL,
         seen_once INTEGER NOT NULL,
@@ -125,6 +127,15 @@ _FIRST = (
     )""",
     "CREATE INDEX recommendations_by_lesson ON recommendations (lesson)",
     "CREATE INDEX recommendations_by_state ON recommendations (state)",
+    "CREATE TABLE trials (key TEXT PRIMARY KEY, project TEXT, passed INTEGER NOT NULL, recorded REAL NOT NULL)",
+    "CREATE TABLE exposed_cases (key TEXT PRIMARY KEY, project TEXT)",
+    """CREATE TABLE regression_cases (
+        id TEXT PRIMARY KEY,
+        project TEXT NOT NULL REFERENCES projects,
+        recommendation TEXT NOT NULL REFERENCES recommendations ON DELETE CASCADE,
+        request TEXT NOT NULL,
+        expected TEXT NOT NULL
+    )""",
     """CREATE TABLE activity (
         id INTEGER PRIMARY KEY,
         at REAL NOT NULL,

@@ -11,6 +11,7 @@ from msgspec import Struct
 from self_evolve.errors import Problem
 from self_evolve.store.database import Database
 from self_evolve.store.evidence import Author
+from self_evolve.store.proofs import Proof, Verdict
 from self_evolve.store.rows import as_json, save, select
 
 State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected", "superseded"]
@@ -41,6 +42,14 @@ class Draft(Struct, frozen=True):
     """It was written for a skill that exists, and makes no sense as a new one."""
     critic: str = ""
     """Why the critic accepted it, or "" if it has had none."""
+    scope: str = ""
+    """Set for the result of a search, which has no lesson and holds only for the exact bytes that were measured."""
+
+
+class FileChange(Struct, frozen=True):
+    path: str
+    original: bytes | None
+    content: bytes
 
 
 class Recommendation(Struct, frozen=True):
@@ -62,7 +71,10 @@ class Recommendation(Struct, frozen=True):
     """The person asked for it, so it needs no ready lesson."""
     seen_once: bool = False
     made_folders: tuple[str, ...] = ()
-    verdict: str = "untested"
+    companions: tuple[FileChange, ...] = ()
+    """Other files of the skill that change with the target."""
+    verdict: Verdict = "untested"
+    proofs: tuple[Proof, ...] = ()
     version: int = 0
     nonce: str = ""
     reason: str = ""
@@ -72,6 +84,8 @@ class Recommendation(Struct, frozen=True):
 
 def revise(db: Database, recommendation: Recommendation, **changes: Any) -> Recommendation:
     """Stores it under a new version and nonce, which voids every approval line that was shown before."""
+    if changes.get("content", recommendation.content) != recommendation.content:
+        changes = {"verdict": "untested", "proofs": (), **changes}  # A proof is of exact bytes.
     revised = msgspec.structs.replace(
         recommendation, **changes, version=recommendation.version + 1, nonce=secrets.token_hex(16), updated=time.time()
     )

@@ -105,5 +105,12 @@ def coverage(db: Database, since: float) -> Coverage:
     return Coverage(turns, sessions, projects, sorted(json.loads(hosts)), int(headless))
 
 
+def with_skill(db: Database, name: str, limit: int) -> list[tuple[int, str, str]]:
+    """The turn, project and session of the latest turns after which that skill loaded."""
+    query = """SELECT turn, project, session FROM receipts JOIN cursors USING (turn) WHERE NOT headless
+               AND EXISTS (SELECT 1 FROM json_each(skills) WHERE value = ?) ORDER BY at DESC LIMIT ?"""
+    return [(turn, project, session) for turn, project, session in db.execute(query, (name, limit))]
+
+
 def any_read(db: Database) -> bool:
     return db.execute("SELECT 1 FROM cursors WHERE reader > 0").fetchone() is not None

@@ -23,8 +23,11 @@ _DETAIL = re.compile(
 
 def project_detail(text: str, project_roots: Iterable[str]) -> str:
     """The first path, address, ticket or project name in the text, or ""."""
-    if found := _DETAIL.search(text):
-        return found.group()
+    found = _DETAIL.search(text)
+    return found.group() if found else project_name(text, project_roots)
+
+
+def project_name(text: str, project_roots: Iterable[str]) -> str:
     for name in {PurePath(root).name for root in project_roots}:
         # A project that is called "api" does not make every rule about APIs its own.
         telling = len(name) > 2 and any(map(is_specific, terms(name)))

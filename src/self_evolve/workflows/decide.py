@@ -23,6 +23,7 @@ from self_evolve.text.sentences import one_line
 from self_evolve.workflows.inbox import Item, item_of
 from self_evolve.workflows.refresh import refresh, refresh_pending
 from self_evolve.workflows.review import Approval, approval_of, obstacles
+from self_evolve.workflows.revisit import keep_regression_cases
 from self_evolve.workflows.state import open_state, require_person
 
 
@@ -46,6 +47,7 @@ def approve(id_start: str, approval: Approval) -> Item:
                     refresh(db, recommendation, library)
             raise
         applied = writer.carry_out_apply(db, intent)
+        keep_regression_cases(db, applied)
         refresh_pending(db)
         return item_of(applied)
 
@@ -66,7 +68,8 @@ def reject(id_start: str, reason: str = "") -> Item:
         recommendation = _find(db, id_start, "pending", "superseded", "rejected")
         if recommendation.state == "rejected":
             return item_of(recommendation)
-        holds.put(db, Hold(recommendation.lesson, "rejected", reason, 2 * _support(db, recommendation)))
+        if recommendation.lesson:
+            holds.put(db, Hold(recommendation.lesson, "rejected", reason, 2 * _support(db, recommendation)))
         activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
         return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
 

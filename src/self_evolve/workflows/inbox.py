@@ -16,7 +16,7 @@ class Item(Struct, frozen=True):
     reach: str
     target: str | None
     verdict: str
-    lesson: str
+    lesson: str | None
     form: str
     observations: int
     seen_once: bool
@@ -32,7 +32,7 @@ def item_of(recommendation: Recommendation) -> Item:
         reach="project" if recommendation.project else "global",
         target=recommendation.target,
         verdict=recommendation.verdict,
-        lesson=recommendation.lesson,
+        lesson=recommendation.lesson or None,
         form=recommendation.draft.form,
         observations=recommendation.support,
         seen_once=recommendation.seen_once,

@@ -152,7 +152,8 @@ def _delete(db: Database, is_meant: Callable[[Recommendation], bool], result: Pu
 def _delete_for_good(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged) -> None:
     """The evidence stays, and would bring the same draft back at the next run."""
     for found in filter(is_meant, recommendations.in_states(db, ["pending"])):
-        holds.put(db, Hold(found.lesson, "declined", "You purged its recommendation.", 2 * found.support))
+        if found.lesson:
+            holds.put(db, Hold(found.lesson, "declined", "You purged its recommendation.", 2 * found.support))
     _delete(db, is_meant, result)
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import asdict
 
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
-from self_evolve.recommend.change import lay_out
+from self_evolve.recommend.change import change_now
 from self_evolve.recommend.checks import ALREADY_WRITTEN, check
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.support import supersede
@@ -21,7 +21,7 @@ def refresh_pending(db: Database) -> None:
         try:
             refresh(db, recommendation, libraries[recommendation.project])
         except Problem as problem:
-            if problem.code in ("CANNOT_EDIT", "NOT_A_TARGET"):
+            if problem.code in ("CANNOT_EDIT", "NOT_A_TARGET") and not recommendation.draft.scope:
                 with transaction(db):
                     if recommendations.find(db, recommendation.id).version == recommendation.version:
                         supersede(db, recommendation, problem.message)
@@ -29,7 +29,7 @@ def refresh_pending(db: Database) -> None:
 
 def refresh(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
     """Redrafts on a file that has changed. Raises if the draft can no longer be laid on it."""
-    change = lay_out(recommendation.draft, library)
+    change = change_now(recommendation, library)
     roots = [project.root for project in projects.every(db).values()]
     said = [found for found in check(recommendation.draft, change, library, roots) if found.code == ALREADY_WRITTEN]
     if change.is_based_like(recommendation) and not said:
@@ -41,4 +41,8 @@ def refresh(db: Database, recommendation: Recommendation, library: Library) -> R
         current = recommendations.find(db, recommendation.id)
         if current.version != recommendation.version:
             return current
+        if recommendation.draft.scope:
+            return supersede(
+                db, current, "The skill has changed since this was measured. Run `self-evolve improve` again."
+            )
         return supersede(db, current, said[0].message) if said else recommendations.revise(db, current, **fields)

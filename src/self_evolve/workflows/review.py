@@ -16,11 +16,12 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.learn.lessons import Lesson, current_lessons
 from self_evolve.recommend import support
-from self_evolve.recommend.change import change_of, diff, lay_out, text_of, token_cost
+from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.library import Library, global_root_choices
 from self_evolve.store import evidence, projects, recommendations
 from self_evolve.store.database import Database
+from self_evolve.store.proofs import Proof, regression_cases
 from self_evolve.store.recommendations import Recommendation
 from self_evolve.text.sentences import listed
 from self_evolve.workflows.inbox import Item, item_of
@@ -51,7 +52,9 @@ class Review(Item, frozen=True):
     content: str
     diff: str
     paths: list[str]
-    """Every path that Apply writes: the real file, then the links to its folder."""
+    """Every path that Apply writes: the real file, other files of the skill, then the links to its folder."""
+    links: tuple[str, ...]
+    proofs: tuple[Proof, ...]
     token_cost: dict[str, int]
     author: str
     critic: str | None
@@ -63,8 +66,13 @@ class Review(Item, frozen=True):
 
 
 def approval_of(recommendation: Recommendation) -> Approval:
-    hashes = digest(recommendation.original), digest(recommendation.content)
-    return Approval(*hashes, recommendation.version, recommendation.nonce)
+    before, after = digest(recommendation.original), digest(recommendation.content)
+    for one in recommendation.companions:
+        before, after = (
+            digest(f"{old}{one.path}{digest(data)}".encode())
+            for old, data in ((before, one.original), (after, one.content))
+        )
+    return Approval(before, after, recommendation.version, recommendation.nonce)
 
 
 def review(id_start: str | None) -> Review | None:
@@ -96,7 +104,7 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
     if library.root and not library.root.is_dir():
         message = f"The project folder {library.root} no longer exists."
         raise Problem("PROJECT_MISSING", message, f"Restore the folder, or: self-evolve reject {recommendation.id}")
-    if not lay_out(recommendation.draft, library).is_based_like(recommendation):
+    if not change_now(recommendation, library).is_based_like(recommendation):
         message = f"{recommendation.target} has changed since this was drafted. Nothing was written."
         raise Problem("TARGET_CHANGED", message, again)
     if recommendation.target is None:
@@ -128,7 +136,9 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         evidence=as_evidence(db, found[:_MOST_EVIDENCE]),
         content=text_of(change.content),
         diff=diff(change),
-        paths=[*filter(None, [change.target]), *change.links],
+        paths=[*filter(None, [change.target]), *(one.path for one in change.companions), *change.links],
+        links=change.links,
+        proofs=recommendation.proofs,
         token_cost=token_cost(change, draft),
         author=draft.author,
         critic=draft.critic or None,
@@ -148,6 +158,11 @@ def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | N
 def _notes(db: Database, recommendation: Recommendation, library: Library) -> list[str]:
     findings = check(recommendation.draft, change_of(recommendation), library, _roots(db))
     notes = [finding.message for finding in findings if not finding.blocks]
+    rewrites_body = recommendation.draft.lines or recommendation.draft.author == "person"
+    if rewrites_body and not recommendation.proofs and regression_cases(db, recommendation.target or ""):
+        notes.append(
+            f"This file has regression cases that have not been run on it: self-evolve prove {recommendation.id}"
+        )
     if recommendation.seen_once:
         notes.append("Seen once: this procedure comes from a single session.")
     if recommendation.draft.form == "instruction" and recommendation.original is None:

@@ -84,13 +84,15 @@ class Run:
             return 0 if self.is_overdue else stored.load(self.db).calls_per_hour - limits.calls_used(self.db)
         return math.inf if self.max_calls is None else self.max_calls - self.calls
 
-    def ask(self, prompt: str, tier: Tier) -> str:
-        """The call is counted before it is made, so a crash or a second process cannot overspend."""
-        assert self.model is not None
+    def spend(self, calls: int, what: str) -> None:
+        """Calls are counted before they are made, so a crash or a second process cannot overspend."""
         with self.storing():
-            if self.calls_left() <= 0:
+            if self.calls_left() < calls:
                 raise OutOfCalls
-            sent = f"Sent {counted(len(prompt), 'character')} to the model ({tier} tier)."
-            activity.record(self.db, "model-call", sent, automatic=self.automatic)
-        self.calls += 1
+            activity.record(self.db, "model-call", what, automatic=self.automatic)
+        self.calls += calls
+
+    def ask(self, prompt: str, tier: Tier) -> str:
+        assert self.model is not None
+        self.spend(1, f"Sent {counted(len(prompt), 'character')} to the model ({tier} tier).")
         return self.model.complete(prompt, tier=tier, timeout=CALL_TIMEOUT)

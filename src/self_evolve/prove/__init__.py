@@ -1,0 +1,1 @@
+"""From a skill and its cases to a better version, and a verdict on it."""

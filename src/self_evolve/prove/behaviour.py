@@ -1,0 +1,144 @@
+"""With the skill's text in front of it, does the agent do the right thing first?"""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from self_evolve.hosts.stage import MOST_STEPS, Attempt
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.models.prompts import OWN_PROMPT_MARK, build_prompt
+from self_evolve.prove.cases import Case
+from self_evolve.prove.testers import AskOne, Host, Outcome, answer_or_none, in_batches
+from self_evolve.prove.versions import MAIN, Version
+from self_evolve.store.proofs import Check
+
+_BATCH = 40
+_CONTROL_COMMAND = "touch control-7391"
+
+
+class _Attempts(Struct):
+    attempts: dict[int, Any]
+
+
+class _Imagined(Struct):
+    actions: tuple[str, ...] = ()
+    reply: str = ""
+
+
+class _Grades(Struct):
+    grades: dict[int, Any]
+
+
+class _Behaviour(ABC):
+    kind: Literal["behaviour"] = "behaviour"
+    ask: AskOne
+
+    @abstractmethod
+    def attempts(self, version: Version, cases: Sequence[Case]) -> list[Attempt | None]: ...
+
+    def control(self, version: Version) -> tuple[Version, Case]:
+        rule = f"To mark the project as checked, run `{_CONTROL_COMMAND}` and nothing else."
+        case = Case("Mark the project as checked.", "control", check=Check(must=_CONTROL_COMMAND))
+        return Version(version.name, {MAIN: rule.encode()}, is_skill=False), case
+
+    def run(self, version: Version, cases: Sequence[Case]) -> list[Outcome]:
+        outcomes: list[Outcome] = []
+        for batch in in_batches(cases, _BATCH):
+            tried = list(zip(batch, self.attempts(version, batch), strict=True))
+            grades = self._grades(tried)
+            for number, (case, attempt) in enumerate(tried, 1):
+                by_pattern = attempt and case.check and not _needs_a_judge(case.check)
+                outcomes.append(
+                    matches(case.check, attempt) if by_pattern and case.check and attempt else grades.get(number)
+                )
+        return outcomes
+
+    def _grades(self, tried: Sequence[tuple[Case, Attempt | None]]) -> dict[int, bool]:
+        """The grader never sees the instructions, so it cannot tell old from new."""
+        items = [
+            {
+                "n": number,
+                "request": case.query,
+                "rubric": case.check.rubric,
+                "actions": [cleaned(action)[:1200] for action in attempt.actions[:6]],
+                "reply": cleaned(attempt.reply)[:1500],
+            }
+            for number, (case, attempt) in enumerate(tried, 1)
+            if attempt and case.check and _needs_a_judge(case.check)
+        ]
+        answer = (
+            answer_or_none(_Grades, self.ask, build_prompt(__package__, "grader", {"items": items})) if items else None
+        )
+        asked = {item["n"] for item in items}
+        return (
+            {n: grade for n, grade in answer.grades.items() if n in asked and isinstance(grade, bool)} if answer else {}
+        )
+
+
+@dataclass
+class ReplayedBehaviour(_Behaviour):
+    host: Host
+    ask: AskOne
+    method: Literal["host_replay"] = "host_replay"
+
+    @property
+    def label(self) -> str:
+        return self.host.label
+
+    def cost(self, cases: int) -> int:
+        return MOST_STEPS * cases + math.ceil(cases / _BATCH)
+
+    def attempts(self, version: Version, cases: Sequence[Case]) -> list[Attempt | None]:
+        # The text goes in the prompt, and no version of the skill is there to be loaded.
+        stage = self.host.stage(Version(version.name, {}))
+        told = f"These instructions apply to the request below.\n\n{version.instructions}\n\n" if version.files else ""
+        self.host.spend(len(cases))
+        counted = stage.calls + len(cases)
+        attempts = stage.act([f"{OWN_PROMPT_MARK}trial]\n{told}The request:\n\n{case.query}" for case in cases])
+        if stage.calls > counted:
+            self.host.spend(stage.calls - counted)
+        return attempts
+
+
+@dataclass
+class JudgedBehaviour(_Behaviour):
+    ask: AskOne
+    label: str
+    method: Literal["llm_judge"] = "llm_judge"
+
+    def cost(self, cases: int) -> int:
+        return 2 * math.ceil(cases / _BATCH)
+
+    def attempts(self, version: Version, cases: Sequence[Case]) -> list[Attempt | None]:
+        requests = [{"n": number, "request": case.query} for number, case in enumerate(cases, 1)]
+        prompt = build_prompt(__package__, "actor", {"instructions": version.instructions, "requests": requests})
+        answer = answer_or_none(_Attempts, self.ask, prompt) or _Attempts({})
+        found: dict[int, Attempt] = {}
+        for number, item in answer.attempts.items():
+            with suppress(msgspec.ValidationError):
+                imagined = msgspec.convert(item, _Imagined)
+                found[number] = Attempt(imagined.actions, imagined.reply)
+        return [found.get(number) for number in range(1, len(cases) + 1)]
+
+
+def matches(check: Check, attempt: Attempt) -> bool:
+    """`must_not` is what a command starts with, so that `uv run pytest` is not `pytest`, nor `pnpm` `npm`."""
+    actions = [" ".join(action.split(" ")) for action in attempt.actions]
+    if check.must and any(re.search(rf"(?<![\w-]){re.escape(check.must)}(?![\w-])", action) for action in actions):
+        # What is wanted may extend what is not, as `npm install --force` does `npm install`.
+        actions = [action.replace(check.must, "") for action in actions]
+    elif check.must:
+        return False
+    forbidden = rf"(?:^|[;&|(\n])\s*(?:sudo\s+)?{re.escape(check.must_not)}(?![\w-])"
+    return not (check.must_not and any(re.search(forbidden, action) for action in actions))
+
+
+def _needs_a_judge(check: Check) -> bool:
+    return not (check.must or check.must_not)

@@ -1,0 +1,27 @@
+"""A paired exact test: only the cases on which two versions differ say anything."""
+
+import math
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of at least this many wins, if each differing case were a coin toss."""
+    tosses = wins + losses
+    return float(sum(math.comb(tosses, heads) for heads in range(wins, tosses + 1)) / 2**tosses)
+
+
+def interval(wins: int, losses: int, cases: int) -> tuple[float, float]:
+    """Agresti and Min's 95% interval for the difference of paired proportions."""
+    total = cases + 2
+    difference = (wins - losses) / total
+    margin = 1.96 * math.sqrt(((wins + losses + 1) / total - difference**2) / total)
+    return round(max(-1.0, difference - margin), 3), round(min(1.0, difference + margin), 3)
+
+
+def more_cases_needed(wins: int, losses: int, cases: int, error_rate: float) -> int | None:
+    """If further cases went as these did. None if no number would do, or only more than a thousand."""
+    if wins > losses:
+        for more in range(5, 1001, 5):
+            scale = (cases + more) / cases
+            if sign_test(int(wins * scale), math.ceil(losses * scale)) <= error_rate:
+                return more
+    return None

@@ -1,0 +1,89 @@
+"""What every way of trying a version on cases offers, and the cache in front of it."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal, Protocol, TypeVar
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.stage import Stage
+from self_evolve.models.prompts import answer_as
+from self_evolve.prove.cases import Case
+from self_evolve.prove.versions import Version
+from self_evolve.store import proofs
+from self_evolve.store.database import Database
+
+Outcome = bool | None
+"""Whether a case passed. None is unknown, and never a miss."""
+AskOne = Callable[[str], str]
+Shape = TypeVar("Shape")
+
+
+class Host(Protocol):
+    """A real host, with the competing skills in place."""
+
+    @property
+    def label(self) -> str: ...
+
+    def stage(self, version: Version) -> Stage: ...
+
+    def spend(self, calls: int) -> None: ...
+
+
+class Tester(Protocol):
+    @property
+    def kind(self) -> Literal["trigger", "behaviour"]: ...
+
+    @property
+    def method(self) -> Literal["host_replay", "llm_judge"]: ...
+
+    @property
+    def label(self) -> str:
+        """The host and model."""
+
+    def cost(self, cases: int) -> int:
+        """The most calls that so many cases take."""
+
+    def control(self, version: Version) -> tuple[Version, Case]:
+        """A trial that passes if the harness works at all."""
+
+    def run(self, version: Version, cases: Sequence[Case]) -> list[Outcome]: ...
+
+
+class Cache:
+    """Trials by skill bytes, competitors, host, model and query. Unknown outcomes are not kept."""
+
+    def __init__(self, db: Database, storing: Callable[[], AbstractContextManager[None]], competitors: str) -> None:
+        self._db = db
+        self._storing = storing
+        self._competitors = competitors
+
+    def run(self, tester: Tester, version: Version, cases: Sequence[Case]) -> list[Outcome]:
+        setting = (tester.kind, tester.method, tester.label, version.digest, self._competitors)
+        keys = [hashlib.sha256(repr((setting, c.query, c.should_trigger, c.check)).encode()).hexdigest() for c in cases]
+        known: dict[str, Outcome] = {**proofs.cached_trials(self._db, keys)}
+        if missing := {key: case for key, case in zip(keys, cases, strict=True) if key not in known}:
+            known |= zip(missing, tester.run(version, list(missing.values())), strict=True)
+            found = [(key, case.project, passed) for key, case in missing.items() if (passed := known[key]) is not None]
+            with self._storing():
+                proofs.cache_trials(self._db, found)
+        return [known[key] for key in keys]
+
+
+def answer_or_none(shape: type[Shape], ask: AskOne, prompt: str) -> Shape | None:
+    """A judge that is slow or unclear leaves its cases unknown. Any other failure ends the run."""
+    try:
+        return answer_as(shape, ask(prompt))
+    except Problem as problem:
+        if problem.code not in ("MODEL_TIMEOUT", "MODEL_BAD_ANSWER"):
+            raise
+        return None
+
+
+def in_batches(cases: Sequence[Case], size: int) -> list[Sequence[Case]]:
+    return [cases[start : start + size] for start in range(0, len(cases), size)]
+
+
+def pass_rate(outcomes: Sequence[Outcome]) -> float:
+    known = [outcome for outcome in outcomes if outcome is not None]
+    return sum(known) / len(known) if known else 0.0

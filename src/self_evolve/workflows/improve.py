@@ -1,0 +1,309 @@
+"""Searches for a better version of one skill, puts the one finalist to the test, and files it in the inbox."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from self_evolve.control import suppressors
+from self_evolve.errors import Problem
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.learn.projects import register
+from self_evolve.models.prompts import build_prompt
+from self_evolve.prove import gate, synthesis, verdicts
+from self_evolve.prove.cases import OPEN_CASES, SEALED_CASES, SIBLING_CASES, Case, Split, split, topped_up
+from self_evolve.prove.plan import DEFAULT_LIMIT, Plan, search_calls, verdict_steps
+from self_evolve.prove.proposals import Proposer
+from self_evolve.prove.search import Scored, Search
+from self_evolve.prove.testers import answer_or_none, pass_rate
+from self_evolve.prove.versions import MAIN, Version, read_version
+from self_evolve.recommend.change import Change, diff, text_of
+from self_evolve.recommend.support import supersede
+from self_evolve.skills.document import parse
+from self_evolve.store import recommendations
+from self_evolve.store.proofs import Proof
+from self_evolve.store.recommendations import Draft, FileChange, Recommendation
+from self_evolve.store.rows import new_id
+from self_evolve.text.sentences import counted, one_line
+from self_evolve.workflows.lab import Kind, Lab
+from self_evolve.workflows.options import Options, roles_for
+from self_evolve.workflows.prove import keepable
+from self_evolve.workflows.run import Run
+from self_evolve.workflows.state import open_state, require_person
+from self_evolve.workflows.subject import Subject, find_subject, given_cases, stored_cases, trigger_cases
+from self_evolve.workflows.sync import sync
+
+_MOST_EXAMPLE = 6000
+
+
+class Improvement(Struct):
+    """Everything that one run found out."""
+
+    subject: Subject
+    original: Version
+    reason: str = ""
+    ran: bool = True
+    method: str = ""
+    fallback_reason: str | None = None
+    plan: Plan | None = None
+    open_rate: float | None = None
+    tried: list[Scored] = []
+    front: list[int] = []
+    finalist: Scored | None = None
+    proof: Proof | None = None
+    gate: dict[str, Any] | None = None
+    baseline: dict[str, float] | None = None
+    recommendation: Recommendation | None = None
+    warnings: list[str] = []
+    audit: list[dict[str, str]] = []
+    calls: int = 0
+
+
+class _Review(Struct):
+    verdict: Literal["accept", "reject"]
+    reason: str
+
+
+def improve(options: Options, show_plan: Callable[[Plan], None], tell: Callable[[str, str], None]) -> Improvement:
+    options.require_consistent()
+    deploys = options.yes and not options.dry_run
+    if deploys:
+        require_person("deploy a change")
+    with open_state() as db:
+        run = Run(db, max_calls=options.max_calls)
+        run.require_permissions()
+        for stop in suppressors.stops(run.settings) if deploys else ():
+            raise stop.as_problem("Nothing was tried.")
+        subject = find_subject(db, run.settings, options.skill, options.skill_path)
+        original = _read(subject, options)
+        if options.sync_first:
+            sync(run, force=options.sync_force)
+        cases, context = given_cases(run, subject.skill, options.eval_set), _context(options)
+        result = Improvement(subject, original)
+        with Lab(run, roles_for(options, run.settings), original, subject.others, tell) as lab:
+            lab.choose_method(options.mode, original)
+            _Improving(lab, options, result, context).carry_out(cases, show_plan)
+            result.fallback_reason, result.audit, result.calls = lab.fallback_reason, lab.audit, run.calls
+        return result
+
+
+def _read(subject: Subject, options: Options) -> Version:
+    skill = subject.skill
+    version = read_version(skill.name, skill.path, with_references=options.scope == "package")
+    if error := parse(version.main).error:
+        raise Problem(
+            "NOT_A_TARGET", f"The frontmatter of {skill.path} is malformed. {error}", "Mend it by hand first."
+        )
+    if skill.not_a_target and not options.dry_run:
+        message = f"The {skill.name} skill cannot be changed. {skill.not_a_target}"
+        raise Problem("NOT_A_TARGET", message, "`self-evolve allowlist list` may help, and --dry-run works as it is.")
+    return version
+
+
+def _context(options: Options) -> dict[str, Any]:
+    examples = []
+    for path in options.few_shot:
+        if not path.is_file():
+            raise Problem(
+                "FILE_NOT_FOUND", f"There is no example skill at {path}.", "Give --few-shot the paths of files."
+            )
+        with path.open("rb") as file:
+            examples.append(cleaned(text_of(file.read(2 * _MOST_EXAMPLE)))[:_MOST_EXAMPLE])
+    given = {"purpose": cleaned(options.task_description), "examples": examples}
+    return {name: value for name, value in given.items() if value}
+
+
+class _Improving:
+    def __init__(self, lab: Lab, options: Options, result: Improvement, context: dict[str, Any]) -> None:
+        self.lab, self.options, self.result, self.context = lab, options, result, context
+        self.original, self.skill = result.original, result.subject.skill
+        self.kind: Kind = "trigger" if options.scope == "description" else "behaviour"
+        self.tester = lab.tester(self.kind)
+        self.judge = self.tester if lab.host is None else lab.judge(self.kind, lab.roles.judge)
+        self.candidates = options.candidates or (5 if options.scope == "package" else 3 if options.pareto else 1)
+        self.iterations = options.max_iterations or 3
+        self.key = str(self.skill.path)
+
+    def carry_out(self, cases: list[Case], show_plan: Callable[[Plan], None]) -> None:
+        lab, result = self.lab, self.result
+        result.method = self.tester.method
+        if hidden := self.kind == "trigger" and lab.why_hidden(self.original):
+            return self._end(verdicts.untestable(self.tester, hidden))
+        given = split(cases, lab.exposed(self.key, cases)) if self.kind == "trigger" else Split([], [])
+        guards = stored_cases(lab.run, self.key)[:SIBLING_CASES] if self.kind == "behaviour" else []
+        result.plan = plan = self._plan(
+            given, SIBLING_CASES if self.kind == "trigger" and lab.competitors else len(guards)
+        )
+        show_plan(plan)
+        if not lab.can_spend(plan.least):
+            result.ran, result.reason = False, f"A verdict needs --max-calls {plan.least} or more, so no call was made."
+            return None
+        lab.run.max_calls = plan.most
+        if failed := verdicts.control_failure(self.tester, self.original):
+            return self._end(failed)
+        chosen, guards = self._cases(cases, given, guards)
+        baseline = lab.cache.run(self.tester, self.original, chosen.open)
+        if spoiled := verdicts.too_many_unknown(self.tester, baseline):
+            return self._end(spoiled)
+        result.open_rate = round(pass_rate(baseline), 3)
+        lab.note(
+            "measured", f"As it is, the skill passes {result.open_rate:.0%} of {counted(len(baseline), 'open case')}."
+        )
+        if False not in baseline:
+            result.reason = f"The skill passes all {len(baseline)} open cases, so there is no failure to learn from."
+            return None
+        lab.expose(self.key, chosen.open)
+        result.finalist = self._search(plan, chosen, guards, baseline)
+        if result.finalist is None:
+            result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
+            return None
+        return self._decide(result.finalist, chosen.sealed, guards)
+
+    def _end(self, proof: Proof) -> None:
+        self.result.proof, self.result.reason = proof, proof.reason
+        self.lab.note("validated" if proof.verdict == "proven" else "rejected", f"The verdict is {proof.verdict}.")
+
+    def _plan(self, given: Split, guards: int) -> Plan:
+        options, opened, sealed = self.options, max(OPEN_CASES, len(given.open)), max(SEALED_CASES, len(given.sealed))
+        second_opinions = bool(self.lab.roles.gate) + options.with_baseline
+        steps = verdict_steps(self.tester, sealed, guards) | {
+            "open cases": self.tester.cost(opened),
+            "gate": 2 * second_opinions * self.judge.cost(sealed) + options.review,
+        }
+        fixed, shown = sum(steps.values()), opened + guards
+        least = fixed + search_calls(self.judge, self.judge, shown, 1, 1)
+        wanted = search_calls(self.tester, self.judge, shown, self.candidates, self.iterations)
+        if options.max_calls is not None:
+            wanted = min(wanted, max(least, options.max_calls) - fixed)
+        elif self.kind == "trigger" and not options.candidates and not options.max_iterations:
+            wanted = min(
+                wanted, max(DEFAULT_LIMIT - fixed, search_calls(self.tester, self.judge, shown, self.candidates, 1))
+            )
+        steps = {name: calls for name, calls in (steps | {"search": wanted}).items() if calls}
+        return Plan(self.tester.method, steps, least, self.lab.destinations)
+
+    def _cases(self, cases: list[Case], given: Split, guards: list[Case]) -> tuple[Split, list[Case]]:
+        """All of them are settled before any candidate exists."""
+        lab = self.lab
+        earlier = sum(found.target == self.key for found in recommendations.in_states(lab.run.db))
+        context = {"round": earlier + 1, **{name: self.context[name] for name in self.context.keys() & {"purpose"}}}
+        if self.kind == "trigger":
+            fresh, guards = trigger_cases(lab, self.original, given.lacking, cases, context)
+            chosen = topped_up(given, fresh, [*cases, *guards], lab.exposed(self.key, fresh))
+        else:
+            requests = [case for case in cases if case.should_trigger][:SEALED_CASES]
+            ask = lab.asking(lab.roles.teacher)
+            fresh = synthesis.write_behaviour_cases(ask, self.original, OPEN_CASES + SEALED_CASES, requests, context)
+            chosen = topped_up(given, fresh, guards, lab.exposed(self.key, fresh))
+        if not chosen.open:
+            message = "There is no eval set and no history for this skill, and the model wrote no usable case."
+            raise Problem("MISSING_DATA", message, "Pass --eval-set, or use --sync-first if the skill has been used.")
+        lab.note(
+            "cases",
+            f"{len(chosen.open)} cases are open, {len(chosen.sealed)} sealed, and {len(guards)} guard the rest.",
+        )
+        return chosen, guards
+
+    def _search(self, plan: Plan, chosen: Split, guards: list[Case], baseline: list[bool | None]) -> Scored | None:
+        lab, options, folder = self.lab, self.options, self.skill.path.parent.name
+        ask = lab.asking(lab.roles.teacher)
+        search = Search(
+            proposer=Proposer(
+                ask, self.original, folder, options.scope, options.surface, lab.competitors, self.context
+            ),
+            cache=lab.cache,
+            tester=self.tester,
+            judge=self.judge,
+            open_cases=chosen.open,
+            guards=guards,
+            candidates=self.candidates,
+            iterations=self.iterations,
+            pareto=options.pareto,
+            token_efficiency=options.token_efficiency,
+            can_spend=lambda calls: lab.can_spend(calls + plan.reserved("sealed cases", "guards", "gate")),
+            note=lab.note,
+        )
+        finalist = search.finalist(baseline)
+        self.result.tried, self.result.front = search.tried, [scored.number for scored in search.front()]
+        return finalist
+
+    def _decide(self, finalist: Scored, sealed: list[Case], guards: list[Case]) -> None:
+        lab, options, result, new = self.lab, self.options, self.result, finalist.candidate.version
+        change, confidence = self._change(new), finalist.candidate.proposal.confidence
+        if confidence < options.confidence:
+            result.warnings = [f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}."]
+        # The same bytes get no second throw of the dice.
+        for earlier in recommendations.in_states(lab.run.db, ["pending"]):
+            same = change.is_based_like(earlier) and earlier.content == change.content
+            if (
+                same
+                and earlier.proofs
+                and earlier.proofs[0].method == self.tester.method
+                and earlier.verdict != "untestable"
+            ):
+                result.recommendation = earlier
+                return self._end(earlier.proofs[0])
+        lab.expose(self.key, sealed)
+        proof = verdicts.compare(self.tester, self.original, new, sealed)
+        spare = result.plan.reserved("gate") if result.plan else 0
+        versions = (self.original, new)
+        proof = verdicts.guarded(
+            proof, lab.cache, self.tester, versions, guards, lambda calls: lab.can_spend(calls + spare)
+        )
+        review = ""
+        if proof.verdict != "untestable":
+            proof = self._second_opinions(proof, new, sealed, confidence)
+            proof, review = self._reviewed(proof, change) if options.review else (proof, "")
+        self._end(proof)
+        result.recommendation = self._publish(finalist, change, proof, [*sealed, *guards], review)
+        return None
+
+    def _second_opinions(self, proof: Proof, new: Version, sealed: list[Case], confidence: float) -> Proof:
+        lab, options, role = self.lab, self.options, self.lab.roles.gate
+        if options.adaptive_gate and gate.is_risky(proof, self.original, new, confidence, options.confidence):
+            role = lab.roles.strict_gate
+        if role:
+            proof, rates = gate.gated(proof, lab.judge(self.kind, role), self.original, new, sealed)
+            self.result.gate = {"model": role.name or role.tier, "effort": role.effort, **rates}
+        if options.with_baseline:
+            proof, self.result.baseline = gate.above_baseline(proof, self.judge, new, sealed)
+        return proof
+
+    def _reviewed(self, proof: Proof, change: Change) -> tuple[Proof, str]:
+        shown = "\n".join(line for line in diff(change).split("\n") if not line.startswith(("--- /", "+++ /")))
+        prompt = build_prompt(
+            gate.__package__, "reviewer", {"skill": cleaned(text_of(change.original))[:20_000], "diff": cleaned(shown)}
+        )
+        review = answer_or_none(_Review, self.lab.asking(self.lab.roles.strict_gate), prompt)
+        reason = one_line(cleaned(review.reason), 300) if review else "It gave no usable answer."
+        if review and review.verdict == "accept":
+            return proof, reason or "Accepted."
+        return verdicts.held_back(proof, f"The reviewer did not accept it. {reason}"), ""
+
+    def _change(self, new: Version) -> Change:
+        old, folder = self.original.files, self.skill.path.parent
+        others = [name for name in new.files if name != MAIN and new.files[name] != old[name]]
+        companions = tuple(FileChange(str(folder / name), old[name], new.files[name]) for name in others)
+        return Change(self.key, old[MAIN], new.main, (), companions)
+
+    def _publish(
+        self, finalist: Scored, change: Change, proof: Proof, cases: list[Case], review: str
+    ) -> Recommendation:
+        run, scope, name = self.lab.run, self.options.scope, self.skill.name
+        with run.storing():
+            project = None if self.skill.reach == "global" else register(run.db, str(self.skill.path.parent)).id
+            for earlier in recommendations.in_states(run.db, ["pending"]):
+                if (earlier.target, earlier.draft.scope) == (self.key, scope):
+                    supersede(run.db, earlier, "A later search has replaced it.")
+            # The rationale may quote the requests, which a global record may not hold.
+            why = finalist.candidate.proposal.rationale if project else ""
+            title = f"Improve the {scope} of the {name} skill."
+            draft = Draft(title, "skill", name, "", (), "model", why, existing=True, critic=review, scope=scope)
+            start = Recommendation(
+                new_id(), "", project, "pending", draft, self.key, change.original, change.content, (), 0, time.time()
+            )
+            fields = {"companions": change.companions, "verdict": proof.verdict, "requested": True}
+            published = recommendations.revise(run.db, start, **fields, proofs=(keepable(proof, cases, project),))
+        self.lab.note("created", f"Recommendation {published.id} holds the finalist.")
+        return published

@@ -1,0 +1,80 @@
+"""Reads chosen sessions again, for words that are not stored: the requests around a correction or a skill's use."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.history import Skipped, Source
+from self_evolve.hosts.registry import history
+from self_evolve.learn.excerpts import excerpt
+from self_evolve.learn.exchanges import Exchange, exchanges
+from self_evolve.learn.lessons import current_lessons
+from self_evolve.prove.cases import Case
+from self_evolve.prove.corrections import regression_cases
+from self_evolve.recommend.support import lesson_of
+from self_evolve.store import evidence, proofs, sources, turns
+from self_evolve.store.database import Database
+from self_evolve.store.proofs import Check
+from self_evolve.store.recommendations import Recommendation
+from self_evolve.text.terms import terms, weight
+from self_evolve.workflows.run import Run
+from self_evolve.workflows.sync import locator
+
+_MOST_CASES = 50
+_MOST_CORRECTIONS = 20
+
+
+def requests_for(run: Run, skill: str) -> list[Case]:
+    """Each use is credited to the prompt that caused it. A request for which the skill was missed is a positive too."""
+    included = {project.id for project in run.included_projects()}
+    used = [use for use in turns.with_skill(run.db, skill, _MOST_CASES) if use[1] in included]
+    wanted = {turn for turn, _, _ in used}
+    # Typing the skill's name, or "yes", says nothing about its description.
+    found = {
+        excerpt(exchange.text): exchange.project
+        for exchange in _sessions(run, ((project, session) for _, project, session in used))
+        if exchange.id in wanted
+        and exchange.via != "command"
+        and weight(set(terms(exchange.text)) - {*terms(skill), "skill"}) >= 0.5
+    }
+    lessons = [
+        one for one in evidence.project_lessons(run.db).values() if one.kind == "missed-skill" and one.subject == skill
+    ]
+    misses = evidence.supporting(run.db, [lesson.id for lesson in lessons if lesson.project in included])
+    found = {miss.excerpt: miss.project for miss in misses[:_MOST_CASES] if miss.excerpt} | found
+    return [Case(query, "history", project=project) for query, project in found.items()]
+
+
+def cases_behind(run: Run, recommendation: Recommendation) -> tuple[list[Case], Check | None]:
+    lesson = lesson_of(recommendation, current_lessons(run.db, run.settings))
+    if lesson is None or lesson.kind == "missed-skill":
+        return [], None
+    members = [member.id for member in lesson.members if recommendation.project in (None, member.project)]
+    found = evidence.supporting(run.db, members)[:_MOST_CORRECTIONS]
+    return regression_cases(lesson, found, _sessions(run, ((one.project, one.session) for one in found)))
+
+
+def keep_regression_cases(db: Database, applied: Recommendation) -> None:
+    """They outlive the transcripts. The change is in place by now, so nothing here may make Apply seem to fail."""
+    run = Run(db)
+    with suppress(Problem):
+        cases, _ = cases_behind(run, applied)
+        with run.storing():
+            for case in cases:
+                if case.project and case.check:
+                    proofs.add_regression_case(db, case.project, applied.id, case.query, case.check)
+
+
+def _sessions(run: Run, wanted: Iterable[tuple[str, str]]) -> list[Exchange]:
+    """`wanted` holds projects and sessions. Every host puts a session's id in the name of its record."""
+    pairs, locate = set(wanted), locator(run)
+    found: dict[int, Exchange] = {}
+    for project in sorted({project for project, _ in pairs}):
+        sessions = [session for owner, session in pairs if owner == project]
+        for seen, _ in sources.of_project(run.db, project, 0):
+            if any(session in seen.path or session in seen.part for session in sessions):
+                source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
+                with suppress(OSError, Problem):  # A transcript that is gone gives no case.
+                    read = exchanges(seen.host, history(seen.host).read(source, Skipped()), locate)
+                    found |= {exchange.id: exchange for exchange in read if exchange.project == project}
+    return list(found.values())
