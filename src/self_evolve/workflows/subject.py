@@ -11,7 +11,7 @@ from msgspec import Struct
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.prove import synthesis
-from self_evolve.prove.cases import SIBLING_CASES, Case
+from self_evolve.prove.cases import SIBLING_CASES, Case, near_duplicates
 from self_evolve.prove.eval_sets import find_eval_set, read_eval_set
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend.library import Library
@@ -72,9 +72,9 @@ def trigger_cases(
     for sibling in siblings:
         share, theirs = SIBLING_CASES // len(siblings), []
         with suppress(Problem):  # Another skill's broken eval set is no reason to stop.
-            theirs = [
-                case for case in given_cases(lab.run, sibling, None) if case.should_trigger and case.query not in ours
-            ]
+            theirs = [case for case in given_cases(lab.run, sibling, None) if case.should_trigger]
+        # The search sees the guards, so none may repeat a case that could be sealed.
+        theirs = [group[0] for group in near_duplicates([*have, *theirs]) if group[0] not in have]
         guards += [synthesis.sibling_case(case.query, case.project) for case in theirs[:share]]
         lacking |= {sibling: share - len(theirs)} if len(theirs) < share else {}
     if not count and not lacking:
