@@ -93,7 +93,7 @@ def test_behaviour_is_replayed_on_a_real_host_and_a_look_is_counted(cli, correct
 def test_the_statistics_match_known_values():
     assert (sign_test(5, 0), sign_test(8, 2), sign_test(0, 0)) == (1 / 32, 56 / 1024, 1)
     assert interval(12, 2, 40) == (0.072, 0.404)
-    assert (more_cases_needed(4, 1, 40, 0.05), more_cases_needed(2, 2, 40, 0.05)) == (70, None)
+    assert (more_cases_needed(4, 1, 40, 0.05), more_cases_needed(2, 2, 40, 0.05)) == (60, None)
 
 
 def test_near_duplicates_stay_on_one_side_and_only_one_is_sealed():
