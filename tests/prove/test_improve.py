@@ -54,6 +54,7 @@ def test_yes_deploys_a_proven_winner_and_rollback_restores_the_bytes(cli, improv
     assert result["stderr"].startswith("Plan: at most ")
     assert skill.read_bytes() == before.replace(DESCRIPTION.encode(), BETTER.encode())
     assert {"created", "validated", "applied"} <= {entry["action"] for entry in cli("activity", 100)}
+    assert improve("--dry-run", command="evolve rollback", eval_set=False)["rolledBack"] is False
     undone = improve(command="evolve rollback", eval_set=False)
     assert (undone["rolledBack"], undone["restoredDescription"], skill.read_bytes()) == (True, DESCRIPTION, before)
     assert improve(command="evolve rollback", eval_set=False)["exit"] == 1
@@ -100,6 +101,36 @@ def test_the_same_finalist_is_not_tested_twice(improve):
     assert second["llm_calls"] < first["llm_calls"]
 
 
+def test_checks_that_are_asked_for_still_run_on_a_finalist_that_was_tested_before(improve, model):
+    improve("--dry-run")
+    model.answer(reviewer={"verdict": "reject", "reason": "No."})
+    assert improve("--yes", "--review")["deployed"] is False
+
+
+def test_trying_the_same_bytes_again_after_a_rejection_halves_the_error_rate(cli, improve):
+    cli("reject", improve("--dry-run")["proposal_id"])
+    assert improve("--dry-run")["proof"]["error_rate"] == 0.025
+
+
+def test_without_its_siblings_requests_nothing_is_proven_and_a_sealed_case_is_never_one(improve, model, project):
+    ours = json.loads((project / "evals.json").read_text())
+    copied = [{"skill": name, "query": case["query"]} for name in simulation.SIBLINGS for case in ours]
+    model.answer(trigger_cases={"cases": simulation.cases(30, random.Random(2)), "sibling_cases": copied})
+    result = improve("--yes")
+    assert (result["verdict"], "Too few of its siblings' requests" in result["reason"]) == ("unproven", True)
+
+
+def test_a_bad_answer_in_a_later_iteration_keeps_the_best_so_far(improve, model):
+    model.answer(description_proposer=[proposing(THIEF), "Sorry.", "Sorry."])
+    assert improve("--dry-run")["verdict"] == "harmful"
+
+
+def test_another_projects_skill_of_the_same_name_gives_no_case(cli, improve, history):
+    history.write(Round("summarise the zebra merger", skill="reports"), folder=history.project("other"))
+    cli("sync")
+    assert improve("--offline", command="eval generate", eval_set=False)["error"]["code"] == "MISSING_DATA"
+
+
 def test_a_change_that_does_nothing_is_dropped_and_the_rates_are_still_reported(improve, model):
     model.answer(description_proposer=proposing(NO_OP))
     result = improve("--yes", "--max-iterations", "2")
@@ -111,11 +142,13 @@ def test_a_change_that_does_nothing_is_dropped_and_the_rates_are_still_reported(
     assert len(model.prompts("description_proposer")) == 2
 
 
-def test_a_description_that_steals_a_siblings_requests_is_harmful(improve, model, skill):
+def test_a_description_that_steals_a_siblings_requests_is_harmful_and_stays_so(cli, improve, model, skill):
     model.answer(description_proposer=proposing(THIEF))
     result = improve("--yes")
     assert (result["verdict"], result["deployed"], THIEF in skill.read_text()) == ("harmful", False, False)
     assert result["proof"]["regressed"][0].startswith("decks ")
+    model.answer(trigger_cases={"cases": simulation.cases(48, random.Random(2))})
+    assert cli("prove", result["proposal_id"])["verdict"] == "harmful"
 
 
 def test_with_pareto_the_candidate_that_steals_nothing_wins(improve, model):
@@ -211,7 +244,7 @@ def test_max_calls_is_never_passed(improve, model):
     too_few = improve("--dry-run", "--max-calls", "5")
     assert (too_few["exit"], too_few["llm_calls"], model.calls()) == (1, 0, [])
     model.answer(description_proposer=proposing(NO_OP))
-    assert improve("--dry-run", "--max-calls", "25")["plan"]["most_calls"] == 25
+    assert improve("--dry-run", "--max-calls", "44")["plan"]["most_calls"] == 44
 
 
 def test_cases_come_from_history_with_each_use_credited_to_its_own_prompt(improve, history, model):

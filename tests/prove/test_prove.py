@@ -9,7 +9,7 @@ from self_evolve.hosts.stage import Attempt
 from self_evolve.prove.behaviour import matches
 from self_evolve.prove.cases import Case, split
 from self_evolve.prove.eval_sets import find_eval_set, read_eval_set
-from self_evolve.prove.statistics import interval, more_cases_needed, sign_test
+from self_evolve.prove.statistics import interval, more_cases_needed, sign_flip_test, sign_test
 from self_evolve.store.proofs import Check
 from tests.support import simulation
 from tests.support.product import PNPM, write_skill
@@ -40,6 +40,17 @@ def test_a_new_skill_is_proved_for_behaviour_and_trigger_and_review_shows_it(cli
     assert "Behaviour: proven. It won 40 and lost 0" in cli.text("review")
     assert cli("prove", recommendation["id"])["proofs"][0]["error_rate"] == 0.025
     assert cli("draft", recommendation["lesson"], "--rule", "Prefer pnpm.")["verdict"] == "untested"
+
+
+def test_answers_from_one_completion_count_once(cli, corrected, model):
+    """The judge ignores the instructions, and by luck says pnpm throughout four calls on the new side."""
+
+    def saying(command):
+        return {"attempts": {n: {"actions": [command]} for n in range(1, 41)}}
+
+    model.answer(actor=[None, *[saying("npm i")] * 10, *[saying("pnpm i")] * 4, *[saying("npm i")] * 6])
+    [proof] = cli("prove", cli("draft", corrected()["lesson"], "--as", "instruction")["id"])["proofs"]
+    assert (proof["verdict"], proof["wins"], proof["p_value"]) == ("unproven", 16, 1 / 16)
 
 
 def test_a_few_cases_are_a_check_and_not_a_proof(cli, corrected, model):
@@ -92,6 +103,7 @@ def test_behaviour_is_replayed_on_a_real_host_and_a_look_is_counted(cli, correct
 
 def test_the_statistics_match_known_values():
     assert (sign_test(5, 0), sign_test(8, 2), sign_test(0, 0)) == (1 / 32, 56 / 1024, 1)
+    assert (sign_flip_test([1] * 8 + [-1] * 2 + [0]), sign_flip_test([3, 1, -1])) == (56 / 1024, 3 / 8)
     assert interval(12, 2, 40) == (0.072, 0.404)
     assert (more_cases_needed(4, 1, 40, 0.05), more_cases_needed(2, 2, 40, 0.05)) == (60, None)
 

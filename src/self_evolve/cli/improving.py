@@ -96,7 +96,7 @@ def improve(
     from self_evolve.workflows.options import Options
 
     if verb == "rollback":
-        return _rollback(Options(skill, skill_path), proposal_id)
+        return _rollback(Options(skill, skill_path, dry_run=dry_run), proposal_id)
     if proposal_id:
         raise Problem(
             "INVALID_FLAG", "--proposal-id belongs to a rollback.", "self-evolve evolve rollback --skill NAME"
@@ -234,7 +234,7 @@ def _rollback(options: "Options", proposal_id: str | None) -> None:
 
     result = rollback(options, proposal_id)
     show(result, lambda _: say(result["reason"]))
-    if not result["rolledBack"]:
+    if not result["rolledBack"] and not options.dry_run:
         raise typer.Exit(1)
 
 

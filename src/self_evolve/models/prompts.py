@@ -43,7 +43,7 @@ def answer_as(shape: type[Shape], answer: str) -> Shape:
     raise Problem(
         "MODEL_BAD_ANSWER",
         "The model did not answer with the JSON that was asked for. Nothing from this answer was stored.",
-        "Run the command again, choose another model with `self-evolve model`, or use `self-evolve learn --offline`.",
+        "Run the command again, or choose another model, or none, with `self-evolve model`.",
         retryable=True,
     )
 

@@ -19,10 +19,14 @@ def default_path(name: str) -> Path:
     return Path.cwd() / f"{Path(name).name}_trigger_eval.json"
 
 
+def personal_path(name: str) -> Path:
+    return Path.home() / ".selftune/eval-sets" / f"{Path(name).name}.json"
+
+
 def find_eval_set(name: str, skill_folder: Path) -> Path | None:
     places = [
         default_path(name),
-        Path.home() / ".selftune/eval-sets" / f"{Path(name).name}.json",
+        personal_path(name),
         skill_folder / "evals/routing.json",
     ]
     found = next((path for path in places if path.is_file()), None)
@@ -82,7 +86,7 @@ def _case(path: Path, number: int, entry: Any, name: str) -> Case:
         raise _invalid(path, f"entry {number} is not an object")
     query = entry.get("query", entry.get("prompt"))
     label = entry.get("should_trigger", _EXPECTED.get(str(entry.get("expected")).strip().lower()))
-    query = cleaned(query.encode(errors="replace").decode()) if isinstance(query, str) else ""
+    query = cleaned(query.encode(errors="replace").decode().replace("\xa0", " ")) if isinstance(query, str) else ""
     if not query:
         raise _invalid(path, f'entry {number} has no "query" text')
     if not isinstance(label, bool):

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from self_evolve.prove.testers import Tester
-from self_evolve.prove.verdicts import CONTROL_TRIES, RETESTS
+from self_evolve.prove.verdicts import CONTROL_TRIES, RETESTS, comparison_cost
 
 DEFAULT_LIMIT = 150
 # The search may spend this much on the host in one iteration.
@@ -30,7 +30,7 @@ def verdict_steps(tester: Tester, sealed: int, guards: int) -> dict[str, int]:
     return {
         "controls": CONTROL_TRIES * tester.cost(1),
         "writing cases": 1,
-        "sealed cases": 2 * tester.cost(sealed),
+        "sealed cases": comparison_cost(tester, sealed),
         "guards": tester.cost(guards) + RETESTS * tester.cost(1) if guards else 0,
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
+from self_evolve.errors import Problem
 from self_evolve.prove.cases import Case
 from self_evolve.prove.proposals import Candidate, Proposer
 from self_evolve.prove.testers import Cache, Outcome, Tester, pass_rate
@@ -60,7 +61,7 @@ class Search:
             if not self.can_spend(1 + self.judge.cost(len(shown))):
                 break
             self.note("searching", f"Iteration {iteration}: asking for {self.candidates} candidates.")
-            for candidate in self.proposer.propose(self.candidates, failing, passing, self._feedback()):
+            for candidate in self._proposals(failing, passing):
                 self.tried.append(scored := Scored(candidate, len(self.tried) + 1))
                 scored.dropped = candidate.fault or self._score(scored, failing, judged)
                 outcome = scored.dropped or f"It passes {scored.rate:.0%} of the open cases."
@@ -83,6 +84,15 @@ class Search:
             for scored, own in zip(alive, points, strict=True)
             if not any(other != own and all(a >= b for a, b in zip(other, own, strict=True)) for other in points)
         ]
+
+    def _proposals(self, failing: Sequence[Case], passing: Sequence[Case]) -> list[Candidate]:
+        try:
+            return self.proposer.propose(self.candidates, failing, passing, self._feedback())
+        except Problem as problem:
+            if not self.tried or problem.code not in ("MODEL_TIMEOUT", "MODEL_BAD_ANSWER"):
+                raise
+            self.note("rejected", "The proposer gave no usable answer in this iteration.")
+            return []
 
     def _length(self, scored: Scored) -> tuple[int, ...]:
         return (scored.candidate.version.size,) if self.token_efficiency else ()

@@ -1,12 +1,24 @@
 """A paired exact test: only the cases on which two versions differ say anything."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 
 
 def sign_test(wins: int, losses: int) -> float:
     """The chance of at least this many wins, if each differing case were a coin toss."""
     tosses = wins + losses
     return float(sum(math.comb(tosses, heads) for heads in range(wins, tosses + 1)) / 2**tosses)
+
+
+def sign_flip_test(gains: Sequence[int]) -> float:
+    """The same for blocks of cases that may rise and fall together: each block's net gain is one toss."""
+    ways = Counter({0: 1})
+    for gain in gains:
+        ways = Counter({total + gain: n for total, n in ways.items()}) + Counter(
+            {total - gain: n for total, n in ways.items()}
+        )
+    return sum(n for total, n in ways.items() if total >= sum(gains)) / ways.total()
 
 
 def interval(wins: int, losses: int, cases: int) -> tuple[float, float]:

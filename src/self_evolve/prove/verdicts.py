@@ -1,5 +1,6 @@
 """The one comparison that counts: old against new on cases that neither has been tuned on."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ ERROR_RATE = 0.05
 CONTROL_TRIES = 3
 RETESTS = 12
 MOST_UNKNOWN = 0.2
+_BLOCKS = 10
 
 _WORST_FIRST: tuple[Verdict, ...] = ("harmful", "untestable", "unproven", "untested", "proven")
 
@@ -52,17 +54,22 @@ def compare(
     tester: Tester, old: Version, new: Version, sealed: Sequence[Case], error_rate: float = ERROR_RATE
 ) -> Proof:
     """Every case is run once on each side, and the test is taken once, at the end."""
-    cases = random.Random(42).sample(list(sealed), len(sealed))
-    before, after = tester.run(old, cases), tester.run(new, cases)
+    shuffled = random.Random(42).sample(list(sealed), len(sealed))
+    calls = [shuffled[start :: _separate_runs(tester)] for start in range(min(_separate_runs(tester), len(shuffled)))]
+    cases = [case for together in calls for case in together]
+    before, after = ([passed for together in calls for passed in tester.run(one, together)] for one in (old, new))
     if spoiled := too_many_unknown(
         tester, [None if None in pair else True for pair in zip(before, after, strict=True)]
     ):
         return spoiled
     known = [(case, a, b) for case, a, b in zip(cases, before, after, strict=True) if a is not None and b is not None]
     wins, lost = sum(b and not a for _, a, b in known), [case for case, a, b in known if a and not b]
-    p_value = statistics.sign_test(wins, len(lost))
+    gains = {case: b - a for case, a, b in known}
+    blocks = [[case] for case in cases] if _separate_runs(tester) == 1 else calls
+    net = [sum(gains.get(case, 0) for case in block) for block in blocks]
+    p_value = statistics.sign_flip_test(net)
     verdict: Verdict = "proven" if p_value <= error_rate else "unproven"
-    if statistics.sign_test(len(lost), wins) <= error_rate:
+    if statistics.sign_flip_test([-gain for gain in net]) <= error_rate:
         verdict = "harmful"
     score = f"It won {wins} and lost {len(lost)} of {counted(len(known), 'unseen case')}"
     ending = {"proven": "which chance does not explain", "harmful": "so it makes things worse"}
@@ -87,6 +94,15 @@ def compare(
         if verdict == "unproven"
         else None,
     )
+
+
+def comparison_cost(tester: Tester, sealed: int) -> int:
+    return 2 * _separate_runs(tester) * tester.cost(math.ceil(sealed / _separate_runs(tester)))
+
+
+def _separate_runs(tester: Tester) -> int:
+    """The answers in one completion are not independent, so a judge gets the cases in blocks that count once."""
+    return 1 if (tester.kind, tester.method) == ("trigger", "host_replay") else _BLOCKS
 
 
 def guarded(

@@ -105,11 +105,11 @@ def coverage(db: Database, since: float) -> Coverage:
     return Coverage(turns, sessions, projects, sorted(json.loads(hosts)), int(headless))
 
 
-def with_skill(db: Database, name: str, limit: int) -> list[tuple[int, str, str]]:
-    """The turn, project and session of the latest turns after which that skill loaded."""
+def with_skill(db: Database, name: str) -> list[tuple[int, str, str]]:
+    """The turn, project and session of each turn after which that skill loaded, the latest first."""
     query = """SELECT turn, project, session FROM receipts JOIN cursors USING (turn) WHERE NOT headless
-               AND EXISTS (SELECT 1 FROM json_each(skills) WHERE value = ?) ORDER BY at DESC LIMIT ?"""
-    return [(turn, project, session) for turn, project, session in db.execute(query, (name, limit))]
+               AND EXISTS (SELECT 1 FROM json_each(skills) WHERE value = ?) ORDER BY at DESC"""
+    return [(turn, project, session) for turn, project, session in db.execute(query, (name,))]
 
 
 def any_read(db: Database) -> bool:

@@ -9,7 +9,6 @@ from msgspec import Struct
 from self_evolve.control import suppressors
 from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
-from self_evolve.learn.projects import register
 from self_evolve.models.prompts import build_prompt
 from self_evolve.prove import gate, synthesis, verdicts
 from self_evolve.prove.cases import OPEN_CASES, SEALED_CASES, SIBLING_CASES, Case, Split, split, topped_up
@@ -79,9 +78,9 @@ def improve(options: Options, show_plan: Callable[[Plan], None], tell: Callable[
         original = _read(subject, options)
         if options.sync_first:
             sync(run, force=options.sync_force)
-        cases, context = given_cases(run, subject.skill, options.eval_set), _context(options)
+        cases, context = given_cases(run, subject.skill, subject.project, options.eval_set), _context(options)
         result = Improvement(subject, original)
-        with Lab(run, roles_for(options, run.settings), original, subject.others, tell) as lab:
+        with Lab(run, roles_for(options, run.settings), original, subject.others, subject.project, tell) as lab:
             lab.choose_method(options.mode, original)
             _Improving(lab, options, result, context).carry_out(cases, show_plan)
             result.fallback_reason, result.audit, result.calls = lab.fallback_reason, lab.audit, run.calls
@@ -131,7 +130,7 @@ class _Improving:
         if hidden := self.kind == "trigger" and lab.why_hidden(self.original):
             return self._end(verdicts.untestable(self.tester, hidden))
         given = split(cases, lab.exposed(self.key, cases)) if self.kind == "trigger" else Split([], [])
-        guards = stored_cases(lab.run, self.key)[:SIBLING_CASES] if self.kind == "behaviour" else []
+        guards = stored_cases(lab.run, self.key) if self.kind == "behaviour" else []
         result.plan = plan = self._plan(
             given, SIBLING_CASES if self.kind == "trigger" and lab.competitors else len(guards)
         )
@@ -233,30 +232,26 @@ class _Improving:
         change, confidence = self._change(new), finalist.candidate.proposal.confidence
         if confidence < options.confidence:
             result.warnings = [f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}."]
-        # The same bytes get no second throw of the dice.
-        for earlier in recommendations.in_states(lab.run.db, ["pending"]):
-            same = change.is_based_like(earlier) and earlier.content == change.content
-            if (
-                same
-                and earlier.proofs
-                and earlier.proofs[0].method == self.tester.method
-                and earlier.verdict != "untestable"
-            ):
-                result.recommendation = earlier
-                return self._end(earlier.proofs[0])
         lab.expose(self.key, sealed)
-        proof = verdicts.compare(self.tester, self.original, new, sealed)
-        spare = result.plan.reserved("gate") if result.plan else 0
-        versions = (self.original, new)
-        proof = verdicts.guarded(
-            proof, lab.cache, self.tester, versions, guards, lambda calls: lab.can_spend(calls + spare)
-        )
+        earlier = self._already_measured(change)
+        reserve = result.plan.reserved("gate") if result.plan else 0
+        proof = earlier.proofs[0] if earlier else lab.verdict(self.kind, (self.original, new), sealed, guards, reserve)
+        if earlier:
+            result.warnings.append(f"These bytes were tested before, as {earlier.id}, and that result stands.")
         review = ""
         if proof.verdict != "untestable":
             proof = self._second_opinions(proof, new, sealed, confidence)
             proof, review = self._reviewed(proof, change) if options.review else (proof, "")
         self._end(proof)
-        result.recommendation = self._publish(finalist, change, proof, [*sealed, *guards], review)
+        unchanged = earlier and earlier.proofs == (proof,)
+        kept = keepable(proof, [*sealed, *guards], lab.project)
+        result.recommendation = earlier if unchanged else self._publish(finalist, change, kept, review)
+
+    def _already_measured(self, change: Change) -> Recommendation | None:
+        for earlier in recommendations.in_states(self.lab.run.db, ["pending"]):
+            same = change.is_based_like(earlier) and earlier.content == change.content and len(earlier.proofs) == 1
+            if same and earlier.proofs[0].method == self.tester.method and earlier.verdict != "untestable":
+                return earlier
         return None
 
     def _second_opinions(self, proof: Proof, new: Version, sealed: list[Case], confidence: float) -> Proof:
@@ -287,12 +282,9 @@ class _Improving:
         companions = tuple(FileChange(str(folder / name), old[name], new.files[name]) for name in others)
         return Change(self.key, old[MAIN], new.main, (), companions)
 
-    def _publish(
-        self, finalist: Scored, change: Change, proof: Proof, cases: list[Case], review: str
-    ) -> Recommendation:
-        run, scope, name = self.lab.run, self.options.scope, self.skill.name
+    def _publish(self, finalist: Scored, change: Change, proof: Proof, review: str) -> Recommendation:
+        run, project, scope, name = self.lab.run, self.lab.project, self.options.scope, self.skill.name
         with run.storing():
-            project = None if self.skill.reach == "global" else register(run.db, str(self.skill.path.parent)).id
             for earlier in recommendations.in_states(run.db, ["pending"]):
                 if (earlier.target, earlier.draft.scope) == (self.key, scope):
                     supersede(run.db, earlier, "A later search has replaced it.")
@@ -304,6 +296,6 @@ class _Improving:
                 new_id(), "", project, "pending", draft, self.key, change.original, change.content, (), 0, time.time()
             )
             fields = {"companions": change.companions, "verdict": proof.verdict, "requested": True}
-            published = recommendations.revise(run.db, start, **fields, proofs=(keepable(proof, cases, project),))
+            published = recommendations.revise(run.db, start, **fields, proofs=(proof,))
         self.lab.note("created", f"Recommendation {published.id} holds the finalist.")
         return published

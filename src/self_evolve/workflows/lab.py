@@ -3,20 +3,23 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from itertools import count
 from typing import Literal
 
 from self_evolve.errors import Problem
 from self_evolve.hosts import replay
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.hosts.stage import Stage, Staged
+from self_evolve.prove import verdicts
 from self_evolve.prove.behaviour import JudgedBehaviour, ReplayedBehaviour
-from self_evolve.prove.cases import Case
+from self_evolve.prove.cases import SIBLING_CASES, Case
 from self_evolve.prove.testers import AskOne, Cache, Tester
 from self_evolve.prove.triggers import JudgedTriggers, ReplayedTriggers
 from self_evolve.prove.versions import Version
 from self_evolve.skills.catalog import Skill
 from self_evolve.skills.document import parse
 from self_evolve.store import activity, proofs
+from self_evolve.store.proofs import Proof
 from self_evolve.text.sentences import counted
 from self_evolve.text.terms import likeness, terms
 from self_evolve.workflows.options import Mode, Role, Roles
@@ -30,12 +33,19 @@ _OPEN_STAGES = 3
 
 class Lab(ExitStack):
     def __init__(
-        self, run: Run, roles: Roles, subject: Version, others: Sequence[Skill], tell: Callable[[str, str], None]
+        self,
+        run: Run,
+        roles: Roles,
+        subject: Version,
+        others: Sequence[Skill],
+        project: str | None,
+        tell: Callable[[str, str], None],
     ) -> None:
-        """`tell` hears of each step."""
+        """`project` is None for a global skill. `tell` hears of each step."""
         super().__init__()
         self.run = run
         self.roles = roles
+        self.project = project
         self.tell = tell
         self.host = roles.replay_host
         self.fallback_reason: str | None = None
@@ -110,6 +120,31 @@ class Lab(ExitStack):
     def expose(self, subject: str, cases: Sequence[Case]) -> None:
         with self.run.storing():
             proofs.expose(self.run.db, [(case.mark(subject), case.project) for case in cases])
+
+    def verdict(
+        self,
+        kind: Kind,
+        versions: tuple[Version, Version],
+        sealed: Sequence[Case],
+        guards: Sequence[Case],
+        reserve: int,
+    ) -> Proof:
+        """Each new try at the same bytes gets half the error rate, or trying again would prove anything in the end."""
+        old, new = versions
+        tries = (hashlib.sha256(f"{kind} {old.digest} {new.digest} {n}".encode()).hexdigest() for n in count())
+        earlier, mark = next((n, mark) for n, mark in enumerate(tries) if not proofs.exposed_cases(self.run.db, [mark]))
+        proof = verdicts.compare(self.tester(kind), old, new, sealed, verdicts.ERROR_RATE / 2**earlier)
+        if proof.verdict != "untestable":
+            with self.run.storing():
+                proofs.expose(self.run.db, [(mark, self.project)])
+        proof = verdicts.guarded(
+            proof, self.cache, self.tester(kind), versions, guards, lambda calls: self.can_spend(calls + reserve)
+        )
+        if kind == "trigger" and self.competitors and len(guards) < SIBLING_CASES // 2:
+            return verdicts.held_back(
+                proof, "Too few of its siblings' requests could be found to check that it leaves them."
+            )
+        return proof
 
     @property
     def destinations(self) -> list[str]:

@@ -51,7 +51,7 @@ def prove(
             message = f"Recommendation {recommendation.id} is {recommendation.state}, not pending."
             raise Problem("WRONG_STATE", message, "self-evolve inbox")
         old, new = _versions(recommendation)
-        with Lab(run, roles_for(options, run.settings), new, library.skills, tell) as lab:
+        with Lab(run, roles_for(options, run.settings), new, library.skills, recommendation.project, tell) as lab:
             lab.choose_method(options.mode, new)
             proving = _Proving(lab, recommendation, old, new)
             show_plan(plan := proving.plan())
@@ -73,13 +73,15 @@ def prove(
 
 
 def keepable(proof: Proof, cases: Sequence[Case], project: str | None) -> Proof:
-    """A record quotes no other project's history, and a global one none at all."""
-    foreign = {verdicts.name_of(case) for case in cases if case.project not in (None, project)}
+    """A record quotes no other project's history, and a global one only what a model made up."""
+    foreign = {
+        verdicts.name_of(case)
+        for case in cases
+        if case.project not in (None, project) or (project is None and case.origin != "synthetic")
+    }
     return replace(
         proof,
-        regressed=tuple(
-            "(a request from a project's history)" if name in foreign else name for name in proof.regressed
-        ),
+        regressed=tuple("(a request that is not kept here)" if name in foreign else name for name in proof.regressed),
     )
 
 
@@ -102,12 +104,9 @@ class _Proving:
             "trigger": new.is_skill and old.description != new.description,
         }
         self.kinds = [kind for kind, changed in changes.items() if changed]
-        self.stored = stored_cases(lab.run, recommendation.target or "")[:SIBLING_CASES]
+        self.stored = stored_cases(lab.run, recommendation.target or "")
         self.cases: list[Case] = []
         self.requests: list[Case] = []
-        # Each new try at the same bytes gets half the error rate, or trying again would prove anything in the end.
-        rates = [proof.error_rate / (1 if proof.verdict == "untestable" else 2) for proof in recommendation.proofs]
-        self.error_rate = min(rates, default=verdicts.ERROR_RATE)
 
     def plan(self) -> Plan:
         steps: dict[str, int] = {}
@@ -128,7 +127,9 @@ class _Proving:
             if pass_rate(loaded) < 0.5:
                 reason = f"But the skill loaded for only {sum(map(bool, loaded))} of {len(loaded)} such requests."
                 found[0] = verdicts.held_back(found[0], reason)
-        return [replace(proof, error_rate=self.error_rate) for proof in found]
+        # Harm that was shown is not undone by a test that misses it.
+        harm = [proof for proof in self.recommendation.proofs if proof.verdict == "harmful"]
+        return found if verdicts.overall(found) == "harmful" else found + harm
 
     @property
     def _only_the_body_changes(self) -> bool:
@@ -145,8 +146,7 @@ class _Proving:
         else:
             written = synthesis.write_behaviour_cases(ask, self.old, SEALED_CASES, [], {})
         self.requests = self._independent([*real, *written])
-        proof = verdicts.compare(tester, self.old, self.new, self.requests, self.error_rate)
-        return self._guarded(proof, "behaviour", self.stored)
+        return self._verdict("behaviour", self.requests, self.stored)
 
     def _trigger(self) -> Proof:
         """A new skill is tried on requests like those behind its lesson, and on near misses."""
@@ -160,7 +160,7 @@ class _Proving:
         blind = self.old if self.old.files else Version(self.new.name, {MAIN: self.new.instructions.encode()}, False)
         fresh, guards = trigger_cases(lab, blind, SEALED_CASES, own, {})
         cases = self._independent([*own, *(case for case in fresh if not own or not case.should_trigger), *fresh])
-        return self._guarded(verdicts.compare(tester, self.old, self.new, cases, self.error_rate), "trigger", guards)
+        return self._verdict("trigger", cases, guards)
 
     def _independent(self, cases: list[Case]) -> list[Case]:
         """One of each group of near-duplicates, and none that a search has seen."""
@@ -169,15 +169,7 @@ class _Proving:
         self.cases += chosen
         return chosen
 
-    def _guarded(self, proof: Proof, kind: Kind, guards: list[Case]) -> Proof:
+    def _verdict(self, kind: Kind, sealed: list[Case], guards: list[Case]) -> Proof:
         self.cases += guards
-        allowance = self.lab.run.calls + self.plan().steps.get(f"{kind}: guards", 0)
-        versions = (self.old, self.new)
-        return verdicts.guarded(
-            proof,
-            self.lab.cache,
-            self.lab.tester(kind),
-            versions,
-            guards,
-            lambda calls: self.lab.run.calls + calls <= allowance,
-        )
+        later = (calls for step, calls in self.plan().steps.items() if not step.startswith("behaviour"))
+        return self.lab.verdict(kind, (self.old, self.new), sealed, guards, sum(later) if kind == "behaviour" else 0)

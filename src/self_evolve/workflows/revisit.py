@@ -24,10 +24,10 @@ _MOST_CASES = 50
 _MOST_CORRECTIONS = 20
 
 
-def requests_for(run: Run, skill: str) -> list[Case]:
+def requests_for(run: Run, skill: str, only_project: str | None) -> list[Case]:
     """Each use is credited to the prompt that caused it. A request for which the skill was missed is a positive too."""
-    included = {project.id for project in run.included_projects()}
-    used = [use for use in turns.with_skill(run.db, skill, _MOST_CASES) if use[1] in included]
+    included = {project.id for project in run.included_projects() if only_project in (None, project.id)}
+    used = [use for use in turns.with_skill(run.db, skill) if use[1] in included][:_MOST_CASES]
     wanted = {turn for turn, _, _ in used}
     # Typing the skill's name, or "yes", says nothing about its description.
     found = {

@@ -8,8 +8,9 @@ from msgspec import to_builtins
 
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
+from self_evolve.learn.projects import known_project
 from self_evolve.prove.cases import OPEN_CASES, SEALED_CASES
-from self_evolve.prove.eval_sets import default_path, save_eval_set
+from self_evolve.prove.eval_sets import default_path, personal_path, save_eval_set
 from self_evolve.prove.scopes import description_quality
 from self_evolve.prove.synthesis import write_trigger_cases
 from self_evolve.prove.versions import MAIN, read_version
@@ -148,6 +149,8 @@ def rollback(options: Options, proposal_id: str | None) -> dict[str, Any]:
                 "restoredDescription": "",
                 "reason": "No such change to this skill is in place.",
             }
+        if options.dry_run:
+            return {"rolledBack": False, "restoredDescription": "", "reason": f"A dry run. It would undo {chosen.id}."}
         try:
             decide.undo(chosen.id)
         except Problem as problem:
@@ -165,14 +168,19 @@ def generate_eval_set(options: Options, output: Path | None, *, offline: bool) -
         run = Run(db)
         run.require_permissions()
         subject = find_subject(db, run.settings, options.skill, options.skill_path)
-        name, path = subject.skill.name, (output or default_path(subject.skill.name)).absolute()
+        name, cases = subject.skill.name, requests_for(run, subject.skill.name, subject.project)
+        here = known_project(db, str(Path.cwd()))
+        # Other projects' words do not belong in this one's folder.
+        is_ours = all(here and case.project == here.id for case in cases)
+        path = (output or (default_path(name) if is_ours else personal_path(name))).absolute()
         if path.exists():
             raise Problem("INVALID_FLAG", f"{path} exists, and was left as it is.", "Name another file with --output.")
-        cases = requests_for(run, name)
         from_history = len(cases)
         if not offline:
             version = read_version(name, subject.skill.path, with_references=False)
-            with Lab(run, roles_for(options, run.settings), version, subject.others, lambda *_: None) as lab:
+            with Lab(
+                run, roles_for(options, run.settings), version, subject.others, subject.project, lambda *_: None
+            ) as lab:
                 count = max(OPEN_CASES, SEALED_CASES - from_history)
                 fresh, _ = write_trigger_cases(lab.asking(lab.roles.teacher), version, count, {}, cases, {})
             cases += list(

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
+from self_evolve.learn.projects import register
 from self_evolve.prove import synthesis
 from self_evolve.prove.cases import SIBLING_CASES, Case, near_duplicates
 from self_evolve.prove.eval_sets import find_eval_set, read_eval_set
@@ -17,7 +18,7 @@ from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend.library import Library
 from self_evolve.skills.catalog import Skill
 from self_evolve.store import proofs
-from self_evolve.store.database import Database
+from self_evolve.store.database import Database, transaction
 from self_evolve.workflows.lab import Lab
 from self_evolve.workflows.revisit import requests_for
 from self_evolve.workflows.run import Run
@@ -29,6 +30,7 @@ class Subject(Struct, frozen=True):
     skill: Skill
     others: list[Skill]
     """The skills that it competes with."""
+    project: str | None
 
 
 def find_subject(db: Database, settings: Settings, name: str | None, given: Path | None) -> Subject:
@@ -48,12 +50,14 @@ def find_subject(db: Database, settings: Settings, name: str | None, given: Path
         raise Problem(
             "FILE_NOT_FOUND", f"There is no {MAIN} at {given}.", "`self-evolve catalog` lists the known skills."
         )
-    return Subject(skill, [*library.skills, *beside])
+    with transaction(db):
+        project = None if skill.reach == "global" else register(db, str(path.parent)).id
+    return Subject(skill, [*library.skills, *beside], project)
 
 
-def given_cases(run: Run, skill: Skill, eval_set: Path | None) -> list[Case]:
+def given_cases(run: Run, skill: Skill, project: str | None, eval_set: Path | None) -> list[Case]:
     path = eval_set or find_eval_set(skill.name, skill.path.parent)
-    return read_eval_set(path, skill.name) if path else requests_for(run, skill.name)
+    return read_eval_set(path, skill.name) if path else requests_for(run, skill.name, project)
 
 
 def stored_cases(run: Run, target: str) -> list[Case]:
@@ -72,9 +76,8 @@ def trigger_cases(
     for sibling in siblings:
         share, theirs = SIBLING_CASES // len(siblings), []
         with suppress(Problem):  # Another skill's broken eval set is no reason to stop.
-            theirs = [case for case in given_cases(lab.run, sibling, None) if case.should_trigger]
-        # The search sees the guards, so none may repeat a case that could be sealed.
-        theirs = [group[0] for group in near_duplicates([*have, *theirs]) if group[0] not in have]
+            theirs = [case for case in given_cases(lab.run, sibling, lab.project, None) if case.should_trigger]
+        theirs = _apart_from(have, theirs)
         guards += [synthesis.sibling_case(case.query, case.project) for case in theirs[:share]]
         lacking |= {sibling: share - len(theirs)} if len(theirs) < share else {}
     if not count and not lacking:
@@ -82,7 +85,12 @@ def trigger_cases(
     fresh, written = synthesis.write_trigger_cases(
         lab.asking(lab.roles.teacher), version, count, lacking, have, context
     )
-    return fresh, list(dict.fromkeys([*guards, *written]))
+    return fresh, _apart_from(have, [*guards, *written])
+
+
+def _apart_from(cases: Sequence[Case], guards: Sequence[Case]) -> list[Case]:
+    """The search sees the guards, so none may repeat a case that could be sealed."""
+    return [group[0] for group in near_duplicates([*cases, *guards]) if group[0] not in cases]
 
 
 def _path_by_name(library: Library, name: str | None) -> Path:
