@@ -255,6 +255,13 @@ def test_cases_come_from_history_with_each_use_credited_to_its_own_prompt(improv
     assert [given["already_have"] for given in model.inputs("trigger_cases")] == [[], ["plain numbers for the board"]]
 
 
+def test_a_project_outside_git_has_its_history_too(cli, history, home):
+    write_skill(home / "notes/.claude/skills", "reports", DESCRIPTION)
+    history.write(Round("plain numbers for the board", skill="reports"), folder=home / "notes")
+    cli("sync")
+    assert cli("eval", "generate", "--skill", "reports", "--offline", cwd=home / "notes")["from_history"] == 1
+
+
 def test_eval_generate_saves_a_set_that_improve_finds_and_never_overwrites(improve, project):
     saved = improve(command="eval generate", eval_set=False)
     assert (saved["path"], saved["cases"]) == (str(project / "reports_trigger_eval.json"), 48)

@@ -161,6 +161,14 @@ def test_an_excluded_project_is_not_read_then_or_later(cli, history, project, pe
     assert cli.apply(pending)["state"] == "applied"
 
 
+def test_what_came_before_an_exclusion_is_read_once_the_project_is_included(cli, history, project):
+    history.correct()
+    cli("exclude", cwd=project)
+    assert cli.learn() == []
+    cli("include", cwd=project)
+    assert len(cli.learn()) == 1
+
+
 def test_a_budget_of_zero_means_no_calls_and_free_reading_goes_on(cli, history, model, set_up):
     cli("budget", "--calls-per-hour", "0")
     history.say_now()

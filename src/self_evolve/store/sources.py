@@ -44,6 +44,11 @@ def forget(db: Database, sources: Iterable[SeenSource]) -> None:
     db.executemany(query, [(source.host, source.path, source.part) for source in sources])
 
 
+def mark_all_unread(db: Database) -> None:
+    """For activity that was passed over, and may now be read. Cursors keep the rest from counting again."""
+    db.execute("UPDATE sources SET stamp = 'unread' WHERE stamp != ''")
+
+
 def of_project(db: Database, project: str, since: float) -> list[tuple[SeenSource, float]]:
     """Those with activity since then, each with the time of its latest, the oldest first."""
     rows = "FROM project_sources JOIN sources ON id = source WHERE project = ? AND latest >= ? ORDER BY latest, id"

@@ -1,67 +1,32 @@
-"""Searches for a better version of one skill, puts the one finalist to the test, and files it in the inbox."""
+"""Searches for a better version of one skill, within a plan of calls, for one finalist."""
 
-import time
 from collections.abc import Callable
-from typing import Any, Literal
-
-from msgspec import Struct
+from typing import Any
 
 from self_evolve.control import suppressors
 from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
-from self_evolve.models.prompts import build_prompt
-from self_evolve.prove import gate, synthesis, verdicts
+from self_evolve.prove import synthesis, verdicts
 from self_evolve.prove.cases import OPEN_CASES, SEALED_CASES, SIBLING_CASES, Case, Split, split, topped_up
 from self_evolve.prove.plan import DEFAULT_LIMIT, Plan, search_calls, verdict_steps
 from self_evolve.prove.proposals import Proposer
 from self_evolve.prove.search import Scored, Search
-from self_evolve.prove.testers import answer_or_none, pass_rate
-from self_evolve.prove.versions import MAIN, Version, read_version
-from self_evolve.recommend.change import Change, diff, text_of
-from self_evolve.recommend.support import supersede
+from self_evolve.prove.testers import pass_rate
+from self_evolve.prove.versions import Version, read_version
+from self_evolve.recommend.change import text_of
 from self_evolve.skills.document import parse
 from self_evolve.store import recommendations
-from self_evolve.store.proofs import Proof
-from self_evolve.store.recommendations import Draft, FileChange, Recommendation
-from self_evolve.store.rows import new_id
-from self_evolve.text.sentences import counted, one_line
-from self_evolve.workflows.lab import Kind, Lab
-from self_evolve.workflows.options import Options, roles_for
-from self_evolve.workflows.prove import keepable
+from self_evolve.text.sentences import counted
+from self_evolve.workflows.final import Final
+from self_evolve.workflows.improvement import Improvement
+from self_evolve.workflows.lab import Lab
+from self_evolve.workflows.options import Kind, Options, roles_for
 from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.subject import Subject, find_subject, given_cases, stored_cases, trigger_cases
 from self_evolve.workflows.sync import sync
 
 _MOST_EXAMPLE = 6000
-
-
-class Improvement(Struct):
-    """Everything that one run found out."""
-
-    subject: Subject
-    original: Version
-    reason: str = ""
-    ran: bool = True
-    method: str = ""
-    fallback_reason: str | None = None
-    plan: Plan | None = None
-    open_rate: float | None = None
-    tried: list[Scored] = []
-    front: list[int] = []
-    finalist: Scored | None = None
-    proof: Proof | None = None
-    gate: dict[str, Any] | None = None
-    baseline: dict[str, float] | None = None
-    recommendation: Recommendation | None = None
-    warnings: list[str] = []
-    audit: list[dict[str, str]] = []
-    calls: int = 0
-
-
-class _Review(Struct):
-    verdict: Literal["accept", "reject"]
-    reason: str
 
 
 def improve(options: Options, show_plan: Callable[[Plan], None], tell: Callable[[str, str], None]) -> Improvement:
@@ -117,7 +82,7 @@ class _Improving:
     def __init__(self, lab: Lab, options: Options, result: Improvement, context: dict[str, Any]) -> None:
         self.lab, self.options, self.result, self.context = lab, options, result, context
         self.original, self.skill = result.original, result.subject.skill
-        self.kind: Kind = "trigger" if options.scope == "description" else "behaviour"
+        self.kind: Kind = options.kind
         self.tester = lab.tester(self.kind)
         self.judge = self.tester if lab.host is None else lab.judge(self.kind, lab.roles.judge)
         self.candidates = options.candidates or (5 if options.scope == "package" else 3 if options.pareto else 1)
@@ -128,7 +93,7 @@ class _Improving:
         lab, result = self.lab, self.result
         result.method = self.tester.method
         if hidden := self.kind == "trigger" and lab.why_hidden(self.original):
-            return self._end(verdicts.untestable(self.tester, hidden))
+            return result.conclude(lab, verdicts.untestable(self.tester, hidden))
         given = split(cases, lab.exposed(self.key, cases)) if self.kind == "trigger" else Split([], [])
         guards = stored_cases(lab.run, self.key) if self.kind == "behaviour" else []
         result.plan = plan = self._plan(
@@ -140,11 +105,11 @@ class _Improving:
             return None
         lab.run.max_calls = plan.most
         if failed := verdicts.control_failure(self.tester, self.original):
-            return self._end(failed)
+            return result.conclude(lab, failed)
         chosen, guards = self._cases(cases, given, guards)
         baseline = lab.cache.run(self.tester, self.original, chosen.open)
         if spoiled := verdicts.too_many_unknown(self.tester, baseline):
-            return self._end(spoiled)
+            return result.conclude(lab, spoiled)
         result.open_rate = round(pass_rate(baseline), 3)
         lab.note(
             "measured", f"As it is, the skill passes {result.open_rate:.0%} of {counted(len(baseline), 'open case')}."
@@ -157,11 +122,7 @@ class _Improving:
         if result.finalist is None:
             result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
             return None
-        return self._decide(result.finalist, chosen.sealed, guards)
-
-    def _end(self, proof: Proof) -> None:
-        self.result.proof, self.result.reason = proof, proof.reason
-        self.lab.note("validated" if proof.verdict == "proven" else "rejected", f"The verdict is {proof.verdict}.")
+        return Final(lab, self.options, result).decide(result.finalist, chosen.sealed, guards)
 
     def _plan(self, given: Split, guards: int) -> Plan:
         options, opened, sealed = self.options, max(OPEN_CASES, len(given.open)), max(SEALED_CASES, len(given.sealed))
@@ -226,76 +187,3 @@ class _Improving:
         finalist = search.finalist(baseline)
         self.result.tried, self.result.front = search.tried, [scored.number for scored in search.front()]
         return finalist
-
-    def _decide(self, finalist: Scored, sealed: list[Case], guards: list[Case]) -> None:
-        lab, options, result, new = self.lab, self.options, self.result, finalist.candidate.version
-        change, confidence = self._change(new), finalist.candidate.proposal.confidence
-        if confidence < options.confidence:
-            result.warnings = [f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}."]
-        lab.expose(self.key, sealed)
-        earlier = self._already_measured(change)
-        reserve = result.plan.reserved("gate") if result.plan else 0
-        proof = earlier.proofs[0] if earlier else lab.verdict(self.kind, (self.original, new), sealed, guards, reserve)
-        if earlier:
-            result.warnings.append(f"These bytes were tested before, as {earlier.id}, and that result stands.")
-        review = ""
-        if proof.verdict != "untestable":
-            proof = self._second_opinions(proof, new, sealed, confidence)
-            proof, review = self._reviewed(proof, change) if options.review else (proof, "")
-        self._end(proof)
-        unchanged = earlier and earlier.proofs == (proof,)
-        kept = keepable(proof, [*sealed, *guards], lab.project)
-        result.recommendation = earlier if unchanged else self._publish(finalist, change, kept, review)
-
-    def _already_measured(self, change: Change) -> Recommendation | None:
-        for earlier in recommendations.in_states(self.lab.run.db, ["pending"]):
-            same = change.is_based_like(earlier) and earlier.content == change.content and len(earlier.proofs) == 1
-            if same and earlier.proofs[0].method == self.tester.method and earlier.verdict != "untestable":
-                return earlier
-        return None
-
-    def _second_opinions(self, proof: Proof, new: Version, sealed: list[Case], confidence: float) -> Proof:
-        lab, options, role = self.lab, self.options, self.lab.roles.gate
-        if options.adaptive_gate and gate.is_risky(proof, self.original, new, confidence, options.confidence):
-            role = lab.roles.strict_gate
-        if role:
-            proof, rates = gate.gated(proof, lab.judge(self.kind, role), self.original, new, sealed)
-            self.result.gate = {"model": role.name or role.tier, "effort": role.effort, **rates}
-        if options.with_baseline:
-            proof, self.result.baseline = gate.above_baseline(proof, self.judge, new, sealed)
-        return proof
-
-    def _reviewed(self, proof: Proof, change: Change) -> tuple[Proof, str]:
-        shown = "\n".join(line for line in diff(change).split("\n") if not line.startswith(("--- /", "+++ /")))
-        prompt = build_prompt(
-            gate.__package__, "reviewer", {"skill": cleaned(text_of(change.original))[:20_000], "diff": cleaned(shown)}
-        )
-        review = answer_or_none(_Review, self.lab.asking(self.lab.roles.strict_gate), prompt)
-        reason = one_line(cleaned(review.reason), 300) if review else "It gave no usable answer."
-        if review and review.verdict == "accept":
-            return proof, reason or "Accepted."
-        return verdicts.held_back(proof, f"The reviewer did not accept it. {reason}"), ""
-
-    def _change(self, new: Version) -> Change:
-        old, folder = self.original.files, self.skill.path.parent
-        others = [name for name in new.files if name != MAIN and new.files[name] != old[name]]
-        companions = tuple(FileChange(str(folder / name), old[name], new.files[name]) for name in others)
-        return Change(self.key, old[MAIN], new.main, (), companions)
-
-    def _publish(self, finalist: Scored, change: Change, proof: Proof, review: str) -> Recommendation:
-        run, project, scope, name = self.lab.run, self.lab.project, self.options.scope, self.skill.name
-        with run.storing():
-            for earlier in recommendations.in_states(run.db, ["pending"]):
-                if (earlier.target, earlier.draft.scope) == (self.key, scope):
-                    supersede(run.db, earlier, "A later search has replaced it.")
-            # The rationale may quote the requests, which a global record may not hold.
-            why = finalist.candidate.proposal.rationale if project else ""
-            title = f"Improve the {scope} of the {name} skill."
-            draft = Draft(title, "skill", name, "", (), "model", why, existing=True, critic=review, scope=scope)
-            start = Recommendation(
-                new_id(), "", project, "pending", draft, self.key, change.original, change.content, (), 0, time.time()
-            )
-            fields = {"companions": change.companions, "verdict": proof.verdict, "requested": True}
-            published = recommendations.revise(run.db, start, **fields, proofs=(proof,))
-        self.lab.note("created", f"Recommendation {published.id} holds the finalist.")
-        return published

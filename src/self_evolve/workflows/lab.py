@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
-from typing import Literal
 
 from self_evolve.errors import Problem
 from self_evolve.hosts import replay
@@ -22,10 +21,8 @@ from self_evolve.store import activity, proofs
 from self_evolve.store.proofs import Proof
 from self_evolve.text.sentences import counted
 from self_evolve.text.terms import likeness, terms
-from self_evolve.workflows.options import Mode, Role, Roles
+from self_evolve.workflows.options import Kind, Mode, Role, Roles
 from self_evolve.workflows.run import CALL_TIMEOUT, Run
-
-Kind = Literal["trigger", "behaviour"]
 
 _MOST_STAGED = 300
 _OPEN_STAGES = 3

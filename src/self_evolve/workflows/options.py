@@ -16,6 +16,7 @@ from self_evolve.prove.scopes import Scope, Surface
 
 Agent = Literal["claude", "codex", "opencode", "copilot", "pi"]
 Effort = Literal["low", "medium", "high", "max"]
+Kind = Literal["trigger", "behaviour"]
 Mode = Literal["auto", "replay", "judge"]
 
 _ON_PATH_IN_ORDER: tuple[Agent, ...] = ("claude", "codex", "opencode", "copilot", "pi")
@@ -53,6 +54,10 @@ class Options(Struct, frozen=True):
     task_description: str = ""
     few_shot: tuple[Path, ...] = ()
     review: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        return "trigger" if self.scope == "description" else "behaviour"
 
     def require_consistent(self) -> None:
         ungated = self.full_model and not self.gate_model

@@ -17,8 +17,8 @@ from self_evolve.skills.document import parse
 from self_evolve.store import recommendations
 from self_evolve.store.proofs import Proof, Verdict
 from self_evolve.store.recommendations import Recommendation
-from self_evolve.workflows.lab import Kind, Lab
-from self_evolve.workflows.options import Options, roles_for
+from self_evolve.workflows.lab import Lab
+from self_evolve.workflows.options import Kind, Options, roles_for
 from self_evolve.workflows.refresh import refresh
 from self_evolve.workflows.revisit import cases_behind
 from self_evolve.workflows.run import Run

@@ -20,7 +20,7 @@ from self_evolve.store import activity, recommendations
 from self_evolve.store.database import transaction
 from self_evolve.text.times import iso
 from self_evolve.workflows import decide
-from self_evolve.workflows.improve import Improvement
+from self_evolve.workflows.improvement import Improvement
 from self_evolve.workflows.lab import Lab
 from self_evolve.workflows.options import Options, roles_for
 from self_evolve.workflows.review import approval_of

@@ -51,7 +51,7 @@ def find_subject(db: Database, settings: Settings, name: str | None, given: Path
             "FILE_NOT_FOUND", f"There is no {MAIN} at {given}.", "`self-evolve catalog` lists the known skills."
         )
     with transaction(db):
-        project = None if skill.reach == "global" else register(db, str(path.parent)).id
+        project = None if skill.reach == "global" else register(db, str(library.root)).id
     return Subject(skill, [*library.skills, *beside], project)
 
 

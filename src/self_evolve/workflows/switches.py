@@ -9,7 +9,7 @@ from self_evolve.errors import Problem
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import register
 from self_evolve.recommend.support import withdraw_unsupported
-from self_evolve.store import activity
+from self_evolve.store import activity, sources
 from self_evolve.store.database import Database, erase_deleted_text, transaction
 from self_evolve.workflows.purge import erase_what_was_permitted
 from self_evolve.workflows.state import open_state, require_person
@@ -57,6 +57,8 @@ def set_included(*, included: bool) -> str:
         project = register(db, str(Path.cwd()))
         if included == blind.has_begun(db, project.id):
             (blind.end if included else blind.begin)(db, project.id)
+            if included:
+                sources.mark_all_unread(db)
             stored.close_generation(db)
             withdraw_unsupported(db, current_lessons(db, stored.load(db)))
             activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
