@@ -149,6 +149,7 @@ def test_the_critic_can_ask_for_one_revision_and_does_not_see_the_drafters_reaso
     model.answer(drafter=drafts, critic=[{"verdict": "revise", "reason": "Nobody mentioned yarn."}])
     assert cli("review", cli.learn()[0]["id"])["content"].endswith("\n- Use pnpm.\n")
     assert model.inputs("drafter")[1]["fix_this"] == "Nobody mentioned yarn."
+    assert model.inputs("drafter")[1]["last_try"] == drafts[0]
     assert "Trust me" not in model.prompts("critic")[0]
 
 

@@ -136,7 +136,7 @@ def matches(check: Check, attempt: Attempt) -> bool:
         actions = [action.replace(check.must, "") for action in actions]
     elif check.must:
         return False
-    forbidden = rf"(?:^|[;&|(\n])\s*(?:sudo\s+)?{re.escape(check.must_not)}(?![\w-])"
+    forbidden = rf"(?:^|[;&|(\n])\s*(?:sudo\s+)?{re.escape(check.must_not)}(?![\w./-])"
     return not (check.must_not and any(re.search(forbidden, action) for action in actions))
 
 

@@ -72,7 +72,7 @@ def compare(
     if statistics.sign_flip_test([-gain for gain in net]) <= error_rate:
         verdict = "harmful"
     score = f"It won {wins} and lost {len(lost)} of {counted(len(known), 'unseen case')}"
-    ending = {"proven": "which chance does not explain", "harmful": "so it makes things worse"}
+    ending = {"proven": "which is unlikely to be chance", "harmful": "so it makes things worse"}
     return Proof(
         kind=tester.kind,
         verdict=verdict,

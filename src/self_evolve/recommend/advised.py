@@ -44,7 +44,7 @@ class Declined(Struct, frozen=True):
     reason: str
 
 
-class _Proposal(Struct, frozen=True):
+class _Proposal(Struct, frozen=True, omit_defaults=True):
     action: Literal["none", "new-skill", "edit-skill", "instruction"]
     title: str | None = None
     skill: str | None = None
@@ -64,9 +64,9 @@ class _Judgement(Struct, frozen=True):
 
 def advised_draft(brief: Brief, ask: Ask, checked: Callable[[Draft], Change]) -> Draft | Declined:
     """`checked` lays a draft out, and raises if a deterministic check fails."""
-    fault = ""
+    fault, proposal = "", None
     for _ in range(_TRIES):
-        proposal = answer_as(_Proposal, ask(_drafter_prompt(brief, fault), "strong"))
+        proposal = answer_as(_Proposal, ask(_drafter_prompt(brief, proposal, fault), "strong"))
         if proposal.action == "none":
             return Declined(f"The drafter saw no need for a change. {_keepable(brief, proposal.why)}".strip())
         try:
@@ -144,7 +144,7 @@ def _fault(message: str) -> Problem:
     return Problem("CHECK_FAILED", message, "Draft it again.")
 
 
-def _drafter_prompt(brief: Brief, fault: str) -> str:
+def _drafter_prompt(brief: Brief, last_try: _Proposal | None, fault: str) -> str:
     lesson = brief.lesson
     ranked = _nearest_first(brief)
     targets = {skill.path for skill in brief.library.confirmed_skills if not skill.not_a_target}
@@ -162,7 +162,12 @@ def _drafter_prompt(brief: Brief, fault: str) -> str:
         ],
         "instruction_files": _instructions(brief),
     }
-    extra = {"required_form": brief.form, "rejected_before": brief.rejected_before, "fix_this": _line(fault, 600)}
+    extra = {
+        "required_form": brief.form,
+        "rejected_before": brief.rejected_before,
+        "last_try": last_try,
+        "fix_this": _line(fault, 600),
+    }
     return build_prompt(__package__, "drafter", data | {key: value for key, value in extra.items() if value})
 
 
