@@ -12,7 +12,7 @@ from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.models.prompts import answer_as, build_prompt
 from self_evolve.prove.cases import Case
-from self_evolve.prove.scopes import Scope, Surface, fault_in, what_may_change
+from self_evolve.prove.scopes import Scope, Surface, fault_in, most_words, what_may_change
 from self_evolve.prove.testers import AskOne
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.skills import edit
@@ -78,6 +78,7 @@ class Proposer:
         return "description_proposer", {
             "skill": {"name": self.original.name, "description": cleaned(self.original.description)},
             "body": self.original.instructions[:_MOST_BODY],
+            "most_words": most_words(self.original.description),
             "competitors": [{"name": s.name, "description": one_line(cleaned(s.description), 400)} for s in near],
         }
 

@@ -1,5 +1,6 @@
 """What a candidate may change in each scope, checked on its bytes before any call is spent on it."""
 
+import math
 import re
 from itertools import pairwise
 from typing import Literal
@@ -47,6 +48,10 @@ def fault_in(old: Version, new: Version, scope: Scope, surface: Surface, folder_
     )
 
 
+def most_words(description: str) -> int:
+    return max(3 * len(description.split()), _SHORT_DESCRIPTION_MAY_GROW_TO)
+
+
 def description_quality(description: str) -> float:
     """The share of five plain marks of a good description that it has. A hint, not a measurement."""
     marks = (
@@ -66,8 +71,8 @@ def _broad_sentences(description: str) -> list[str]:
 
 def _description_fault(old: str, new: str) -> str:
     before, after = len(old.split()), len(new.split())
-    if not 0.3 * before <= after <= max(3 * before, _SHORT_DESCRIPTION_MAY_GROW_TO):
-        return "It must have from 0.3 to 3 times as many words as now."
+    if not 0.3 * before <= after <= most_words(old):
+        return f"It must have from {math.ceil(0.3 * before)} to {most_words(old)} words."
     if set(re.findall(r"</?\w[^>]*>", new)) - set(re.findall(r"</?\w[^>]*>", old)):
         return "It has an XML tag."
     if len(_broad_sentences(new)) > len(_broad_sentences(old)):
