@@ -1,6 +1,7 @@
 """Keeps every test out of the real home, and turns skips into failures in CI."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ IN_CI = bool(os.environ.get("CI"))
 SHARED = os.environ.get("SELF_EVOLVE_SHARED")
 KEPT_VARIABLES = {"PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"}
 HOST_PROGRAMS = ("claude", "codex", "copilot", "opencode")
+
+# A run that a shell started in the background ignores Ctrl-C, and so would every process that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _path_without_hosts(folder):
