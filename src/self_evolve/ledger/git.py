@@ -1,0 +1,42 @@
+"""What git has to do with a ledger folder."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from self_evolve.ledger.places import FOLDER, LEGACY_FOLDER
+
+_PATIENCE = 5
+
+
+class Committed:
+    """The files in a root's ledger folders that git tracks. They came with the repository, from anyone."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._names = _tracked(root)
+
+    def __contains__(self, path: Path) -> bool:
+        return self._names is None or path.relative_to(self._root).as_posix().lower() in self._names
+
+
+def _tracked(root: Path) -> set[str] | None:
+    """None where there is an index that git cannot be asked about: then any file may be in it."""
+    gits = (folder / ".git" for folder in (root, *root.parents))
+    if not any(os.path.isfile(git) or os.path.isfile(git / "index") for git in gits):  # noqa: PTH113
+        return set()
+    # A repository's own settings may name a monitor program, which git would run.
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--recurse-submodules", "--"]
+    try:
+        listed = subprocess.run(
+            [*command, f":(icase){FOLDER}", f":(icase){LEGACY_FOLDER}"],
+            cwd=root,
+            env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_PATIENCE,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return set(os.fsdecode(listed.stdout).lower().split("\0"))
