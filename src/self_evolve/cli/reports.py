@@ -31,11 +31,13 @@ def print_item(item: "Item", summary: str = "") -> None:
 def print_lesson(lesson: "Eligibility") -> None:
     say("  ", (lesson.id, "cyan"), "  ", one_line(lesson.title, 160))
     seen = f"{counted(lesson.observations, 'observation')} in {counted(lesson.sessions, 'session')}."
+    seen = seen if lesson.sessions else f"{counted(lesson.reported, 'ledger line')}."
     say(_INDENT, (f"{seen} {lesson.status}", "dim"))
 
 
 def print_evidence(evidence: "Evidence", *, with_kind: bool = False) -> None:
-    place = [ago(evidence.at), HOSTS[evidence.host], short_path(evidence.project)]
+    source = HOSTS.get(evidence.host, "reported by an agent in the ledger")
+    place = [ago(evidence.at), source, short_path(evidence.project)]
     say("  ", one_line(evidence.excerpt, 400) or "(the excerpt is no longer kept)")
     say("    ", (", ".join(filter(None, [evidence.kind if with_kind else "", *place])), "dim"))
 
@@ -66,6 +68,8 @@ def print_learned(learned: "Learned", since: float) -> None:
     from self_evolve.workflows.inspect import summary_of
 
     _print_coverage(learned, since)
+    for problem in learned.ledger_problems:
+        say((problem, "yellow"))
     by_recommendation = {lesson.recommendation: lesson for lesson in learned.lessons}
     say()
     if learned.recommendations:

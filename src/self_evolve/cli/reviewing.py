@@ -49,6 +49,7 @@ def print_review(shown: Review) -> None:
     if not shown.proofs:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
+    origin["agent"] = "From the ledger folder, in an agent's words"
     say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     for note in shown.notes:
         say(("Note: ", "yellow"), note)

@@ -9,11 +9,12 @@ from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.store import evidence
 from self_evolve.store.database import Database
-from self_evolve.store.evidence import Author, GlobalLesson, Kind, ProjectLesson, Support
+from self_evolve.store.evidence import LEDGER, Author, GlobalLesson, Kind, ProjectLesson, Support
 from self_evolve.text.sentences import counted, listed
 
 OBSERVATIONS_NEEDED = 3
 SESSIONS_NEEDED = 2
+LEDGER_LINES_NEEDED = 3
 
 
 class Lesson(Struct, frozen=True):
@@ -31,6 +32,12 @@ class Lesson(Struct, frozen=True):
     """When its newest support was recorded."""
     conflicts: tuple[str, ...]
     """The titles of opposite lessons in the same project."""
+    reported: int = 0
+    """Its ledger lines."""
+
+    @property
+    def topic(self) -> str:
+        return next((member.topic for member in self.members if member.topic), "")
 
     @property
     def projects(self) -> set[str]:
@@ -45,6 +52,10 @@ class Lesson(Struct, frozen=True):
     def lacks(self) -> str:
         if self.conflicts:
             return f"It conflicts with: {' '.join(self.conflicts)}"
+        if self.reported >= LEDGER_LINES_NEEDED:
+            return ""
+        if self.reported and not self.sessions:
+            return f"It needs {counted(LEDGER_LINES_NEEDED - self.reported, 'more ledger line')}."
         short = (("observation", OBSERVATIONS_NEEDED - self.observations), ("session", SESSIONS_NEEDED - self.sessions))
         missing = [counted(number, f"more {noun}") for noun, number in short if number > 0]
         return f"It needs {listed(missing)}." if missing else ""
@@ -70,8 +81,13 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
         if other in own:
             opposed[lesson_id].append(own[other])
 
+    topics = {lesson.same_as: lesson for lesson in own.values() if lesson.same_as in own}
+
     def view(named: ProjectLesson | GlobalLesson, members: list[ProjectLesson]) -> Lesson:
+        members = members + [topics[member.id] for member in members if member.id in topics]
         rows = [row for member in members for row in support[member.id]]
+        quoted = [row for row in rows if row.host != LEDGER]
+        reported = sum(row.observations + row.echoes for row in rows if row.host == LEDGER)
         project = named.project if isinstance(named, ProjectLesson) else None
         return Lesson(
             id=named.id,
@@ -80,15 +96,16 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
             author=named.author,
             project=project,
             members=tuple(members),
-            observations=sum(row.observations for row in rows),
-            sessions=len({(row.host, row.session) for row in rows}),
-            hosts=tuple(sorted({row.host for row in rows})),
+            observations=max(reported, sum(row.observations for row in rows)),
+            sessions=len({(row.host, row.session) for row in quoted}),
+            hosts=tuple(sorted({row.host for row in quoted})),
             recorded=max(row.recorded for row in rows),
             conflicts=tuple(other.title for other in opposed[named.id] if other.project == project),
+            reported=reported,
         )
 
     families: dict[str | None, list[ProjectLesson]] = defaultdict(list)
-    for lesson in own.values():
+    for lesson in (lesson for lesson in own.values() if lesson.same_as not in topics):
         families[lesson.global_lesson].append(lesson)
     shared = evidence.global_lessons(db)
     found = []

@@ -23,13 +23,13 @@ class Notebook:
     def __init__(self, db: Database, project: str) -> None:
         self.db = db
         self.project = project
-        self.lessons = evidence.project_lessons(db, project)
+        self.lessons = {name: one for name, one in evidence.project_lessons(db, project).items() if not one.topic}
         self._by_origin: dict[int, list[Observation]] = defaultdict(list)
         self._wordings: dict[str, list[str]] = defaultdict(list)
         self._index: TermIndex[tuple[str, Gist]] = TermIndex()
         for lesson in self.lessons.values():
             self._add_wording(lesson, lesson.title)
-        for observation in evidence.observations(db, project):
+        for observation in (one for one in evidence.observations(db, project) if one.host != evidence.LEDGER):
             self._by_origin[observation.origin].append(observation)
             if observation.lesson and len(self._wordings[observation.lesson]) < _MOST_WORDINGS:
                 self._add_wording_from(self.lessons[observation.lesson], observation.excerpt)

@@ -84,6 +84,17 @@ def write(path: Path, data: bytes) -> None:
         Path(scratch, "file").replace(path)
 
 
+def move(source: Path, target: Path) -> None:
+    make_folder(target.parent)
+    with _writing(target):
+        source.rename(target)
+
+
+def remove(path: Path) -> None:
+    with _writing(path):
+        path.unlink(missing_ok=True)
+
+
 def _require_real(path: Path) -> None:
     if not is_real(path):
         message = f"{path} is, or lies behind, a symbolic link, which a ledger may not use. It was left as it is."

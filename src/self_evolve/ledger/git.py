@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from self_evolve.ledger.places import FOLDER, LEGACY_FOLDER
+from self_evolve.skills.reading import existing, text_or_nothing
 
 _PATIENCE = 5
 
@@ -20,10 +21,15 @@ class Committed:
         return self._names is None or path.relative_to(self._root).as_posix().lower() in self._names
 
 
+def _has_index(git: Path) -> bool:
+    """In a linked worktree, `.git` is a file that names the real folder."""
+    named = text_or_nothing(git).removeprefix("gitdir:").strip()
+    return bool(existing((git.parent / named if named else git) / "index"))
+
+
 def _tracked(root: Path) -> set[str] | None:
     """None where there is an index that git cannot be asked about: then any file may be in it."""
-    gits = (folder / ".git" for folder in (root, *root.parents))
-    if not any(os.path.isfile(git) or os.path.isfile(git / "index") for git in gits):  # noqa: PTH113
+    if not any(_has_index(folder / ".git") for folder in (root, *root.parents)):
         return set()
     # A repository's own settings may name a monitor program, which git would run.
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--recurse-submodules", "--"]

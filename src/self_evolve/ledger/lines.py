@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -27,16 +27,17 @@ def lines_of(data: bytes) -> list[str]:
     return re.split(r"\r\n|\r|\n", data.decode("utf-8-sig", "replace"))
 
 
-def entry_in(line: str) -> Entry | None:
+def entry_in(line: str, clean: Callable[[str], str] = str) -> Entry | None:
     with suppress(ValueError):  # Too few fields, or no such day.
         start, topic, area, summary = (field.strip() for field in line.split("|", 3))
-        if (day := _DAY.fullmatch(start)) and int(day[1]) > 1970 and kebab(topic) and summary:
-            return Entry(date(*map(int, day.groups())), kebab(topic), area or "-", summary)
+        if (day := _DAY.fullmatch(start)) and int(day[1]) > 1970 and (topic := kebab(clean(topic))) and summary:
+            return Entry(date(*map(int, day.groups())), topic, area or "-", summary)
     return None
 
 
-def entries_in(data: bytes) -> list[Entry]:
-    return list(filter(None, map(entry_in, lines_of(data))))
+def entries_in(data: bytes, clean: Callable[[str], str] = str) -> list[Entry]:
+    """`clean` is given each topic as it was written, before kebab-case could disguise a secret in it."""
+    return [entry for line in lines_of(data) if (entry := entry_in(line, clean))]
 
 
 def not_understood(data: bytes) -> Iterator[int]:

@@ -8,6 +8,7 @@ LEGACY_FOLDER = ".oh-my-copilot"
 LOG = Path(FOLDER, "self-evolve", "log.md")
 LEGACY_LOG = Path(LEGACY_FOLDER, "self-evolve", "log.md")
 DRAFTS = Path(FOLDER, "self-evolve", "drafts")
+PROMOTED = Path(".github", "skills")
 
 
 def ledger_root(folder: Path) -> Path:
@@ -27,6 +28,14 @@ def wants_ledger(folder: Path) -> bool:
 def has_ledger_folder(root: Path) -> bool:
     folders = (root / FOLDER, root / LEGACY_FOLDER)
     return not is_home(root) and any(os.path.isdir(one) and is_real(one) for one in folders)  # noqa: PTH112
+
+
+def draft_path(root: Path, slug: str) -> Path:
+    return root / DRAFTS / slug / "SKILL.md"
+
+
+def draft_paths(root: Path) -> list[Path]:
+    return sorted(filter(is_real, (root / DRAFTS).glob("*/SKILL.md"))) if is_real(root / DRAFTS) else []
 
 
 def is_home(root: Path) -> bool:

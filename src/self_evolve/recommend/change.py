@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from self_evolve.apply import files
 from self_evolve.errors import Problem
+from self_evolve.ledger.places import PROMOTED
 from self_evolve.recommend.library import Library
 from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
@@ -38,6 +39,11 @@ def change_of(recommendation: Recommendation) -> Change:
 
 def change_now(recommendation: Recommendation, library: Library) -> Change:
     """What it would write on the files as they are now."""
+    if file := recommendation.draft.file:
+        if files.digest(files.read(Path(file.path))) != file.hash:
+            message = f"{file.path} has changed since it was shown. Nothing was written."
+            raise Problem("TARGET_CHANGED", message, f"self-evolve review {recommendation.id}")
+        return promotion(recommendation.draft.name, recommendation.content, library)
     if not recommendation.draft.scope:
         return lay_out(recommendation.draft, library)
     target = Path(recommendation.target or "")
@@ -46,6 +52,14 @@ def change_now(recommendation: Recommendation, library: Library) -> Change:
         raise _not_a_target(recommendation.draft.name, skill)
     found = tuple(replace(one, original=files.read(Path(one.path))) for one in recommendation.companions)
     return Change(str(target), files.read(target), recommendation.content, (), found)
+
+
+def promotion(name: str, content: bytes, library: Library) -> Change:
+    """A draft file becomes a skill where oh-my-copilot's users put theirs."""
+    folder, links = library.place_for(name, PROMOTED)
+    assert folder is not None
+    free = (link for link in links if library.knows_hosts and not os.path.lexists(link))
+    return Change(str(folder / "SKILL.md"), None, content, tuple(map(str, free)))
 
 
 def lay_out(draft: Draft, library: Library) -> Change:

@@ -22,6 +22,8 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
         folder = Path(change.target).parent.name if change.target else parse(change.content).name
         findings = check_skill(change.original, change.content, folder)
     findings += [found for one in change.companions for found in check_instructions(one.original, one.content)]
+    if draft.file and draft.file.has_secret:
+        findings.append(Finding("SECRET", "The draft holds what looks like a password, key or token.", blocks=True))
     # A search edits a skill's own text, in which its files and links are no project's.
     find_detail = project_name if draft.scope else project_detail
     if library.reach == "global" and (detail := find_detail(added_text(change), project_roots)):

@@ -29,6 +29,7 @@ class Library:
         self.root = Path(root) if Path(root).is_absolute() else None
         self.creation_root = Path(settings.creation_root) if settings.creation_root else None
         self.allowed = [*map(Path, settings.allowlist), *filter(None, [self.creation_root])]
+        self.knows_hosts = bool(sources.hosts_in_use(db))
         self.hosts_in_use = _in_order(sources.hosts_in_use(db)) or list(HOSTS)
         self.hosts = _in_order(sources.hosts_in(db, [project]) if project else ()) or self.hosts_in_use
 
@@ -100,10 +101,10 @@ class Library:
         real = _resolved(instruction_file)
         return [host for host in self.hosts if real in map(_resolved, layout(host).instruction_files(self._place()))]
 
-    def place_for(self, name: str) -> tuple[Path | None, list[Path]]:
+    def place_for(self, name: str, inside: Path | None = None) -> tuple[Path | None, list[Path]]:
         """The real folder for a new skill, and links to it for the hosts that would not find it there."""
         place = self._place()
-        root = self._real(_widest_root(self.hosts, place)) if place else self.creation_root
+        root = self._real(place / (inside or _widest_root(self.hosts, place))) if place else self.creation_root
         if root is None:
             return None, []
         links: list[Path] = []

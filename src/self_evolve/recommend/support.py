@@ -21,7 +21,8 @@ def lesson_of(recommendation: Recommendation, lessons: Sequence[Lesson]) -> Less
 
 
 def lost_support(recommendation: Recommendation, lesson: Lesson | None) -> str:
-    if recommendation.draft.scope:
+    file = recommendation.draft.file
+    if recommendation.draft.scope or (file and not file.generated):
         return ""
     if lesson is None:
         return "The evidence for it has been withdrawn or has expired."

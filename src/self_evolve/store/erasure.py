@@ -58,6 +58,7 @@ def lessons(db: Database, project: str) -> None:
     """Rejected ones too."""
     kept = f"SELECT lesson FROM recommendations WHERE {_IN_PLACE}"
     db.execute(f"DELETE FROM lessons WHERE project = ? AND id NOT IN ({kept})", (project,))
+    db.execute("DELETE FROM ledger_drafts WHERE project = ?", (project,))
 
 
 def wordless_holds(db: Database, project: str) -> None:
@@ -78,6 +79,7 @@ def global_lessons(db: Database) -> None:
 def whereabouts(db: Database, project: str) -> None:
     """What is left is a hash. An exclusion keeps the root, by which it covers the folders inside."""
     db.execute("DELETE FROM folders WHERE project = ?", (project,))
+    db.execute("DELETE FROM ledgers WHERE project = ?", (project,))
     needed = f"""SELECT project FROM recommendations WHERE {_IN_PLACE} AND project NOT NULL
                  UNION SELECT project FROM blind_periods WHERE project NOT NULL"""
     db.execute(f"UPDATE projects SET root = '' WHERE id = ? AND id NOT IN ({needed})", (project,))

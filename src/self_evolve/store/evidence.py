@@ -12,7 +12,9 @@ from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, save, select
 
 Kind = Literal["correction", "failure", "routine", "missed-skill"]
-Author = Literal["offline", "model", "person"]
+Author = Literal["offline", "model", "person", "agent"]
+LEDGER = "ledger"
+"""In place of a host, for what an agent reported and no transcript shows."""
 
 
 class Observation(Struct, frozen=True):
@@ -33,6 +35,8 @@ class Observation(Struct, frozen=True):
     skills: tuple[str, ...]
     """The skills that the session had loaded."""
     recorded: float
+    echo: bool = False
+    """A ledger line whose correction is also quoted from a transcript, and is counted there."""
 
 
 class ProjectLesson(Struct, frozen=True):
@@ -48,6 +52,10 @@ class ProjectLesson(Struct, frozen=True):
     worth_once: bool = False
     """A procedure that the model reader thought worth a draft after one session."""
     global_lesson: str | None = None
+    topic: str = ""
+    """Set for a ledger's topic."""
+    same_as: str | None = None
+    """For a topic, the lesson from the transcripts that teaches the same thing."""
 
 
 class GlobalLesson(Struct, frozen=True):
@@ -82,13 +90,19 @@ def remove_observations(db: Database, observations: Iterable[Observation]) -> No
 
 def observations(db: Database, project: str | None = None, limit: int = -1) -> list[Observation]:
     """The newest first."""
-    where, parameters = ("WHERE project = ?", [project]) if project else ("", [])
-    return select(db, Observation, f"SELECT * FROM observations {where} ORDER BY at DESC LIMIT ?", [*parameters, limit])
+    where, parameters = ("AND project = ?", [project]) if project else ("", [])
+    query = f"SELECT * FROM observations WHERE NOT echo {where} ORDER BY at DESC LIMIT ?"
+    return select(db, Observation, query, [*parameters, limit])
 
 
-def supporting(db: Database, lessons: Iterable[str]) -> list[Observation]:
-    query = "SELECT * FROM observations WHERE lesson IN (SELECT value FROM json_each(?)) ORDER BY at DESC"
-    return select(db, Observation, query, (as_json(list(lessons)),))
+def reported(db: Database, project: str) -> list[Observation]:
+    return select(db, Observation, "SELECT * FROM observations WHERE project = ? AND host = ?", (project, LEDGER))
+
+
+def supporting(db: Database, lessons: Iterable[str], *, with_reported: bool = False) -> list[Observation]:
+    query = """SELECT * FROM observations WHERE lesson IN (SELECT value FROM json_each(?))
+               AND (host != ? OR (? AND NOT echo)) ORDER BY at DESC"""
+    return select(db, Observation, query, (as_json(list(lessons)), LEDGER, with_reported))
 
 
 class Support(Struct, frozen=True):
@@ -99,12 +113,14 @@ class Support(Struct, frozen=True):
     session: str
     observations: int
     recorded: float
+    echoes: int
 
 
 def support(db: Database, since: float, headless: bool) -> list[Support]:
-    query = """SELECT lesson, host, session, count(*), max(recorded) FROM observations
-               WHERE lesson IS NOT NULL AND at >= ? AND headless <= ? GROUP BY lesson, host, session"""
-    return [Support(*row) for row in db.execute(query, (since, headless))]
+    query = """SELECT lesson, host, session, sum(NOT echo), max(recorded), sum(echo) FROM observations
+               WHERE lesson IS NOT NULL AND (at >= ? OR host = ?) AND headless <= ?
+               GROUP BY lesson, host, session"""
+    return [Support(*row) for row in db.execute(query, (since, LEDGER, headless))]
 
 
 def mark_opposite(db: Database, lesson: str, other: str) -> None:

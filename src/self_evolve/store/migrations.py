@@ -67,7 +67,9 @@ _FIRST = (
         author TEXT NOT NULL,
         local INTEGER NOT NULL,
         worth_once INTEGER NOT NULL,
-        global_lesson TEXT REFERENCES global_lessons ON DELETE SET NULL
+        global_lesson TEXT REFERENCES global_lessons ON DELETE SET NULL,
+        topic TEXT NOT NULL,
+        same_as TEXT REFERENCES lessons ON DELETE SET NULL
     )""",
     "CREATE INDEX lessons_by_project ON lessons (project)",
     "CREATE INDEX lessons_by_global ON lessons (global_lesson)",
@@ -90,11 +92,27 @@ _FIRST = (
         excerpt TEXT NOT NULL,
         commands TEXT NOT NULL,
         skills TEXT NOT NULL,
-        recorded REAL NOT NULL
+        recorded REAL NOT NULL,
+        echo INTEGER NOT NULL
     )""",
     "CREATE UNIQUE INDEX observations_once ON observations (origin, kind, coalesce(lesson, id))",
     "CREATE INDEX observations_by_lesson ON observations (lesson)",
     "CREATE INDEX observations_by_project ON observations (project, at)",
+    "CREATE TABLE ledgers (root TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, looked REAL NOT NULL)",
+    """CREATE TABLE ledger_lines (
+        id INTEGER PRIMARY KEY,
+        project TEXT NOT NULL REFERENCES projects,
+        at REAL NOT NULL,
+        counts INTEGER NOT NULL
+    )""",
+    """CREATE TABLE ledger_drafts (
+        path TEXT PRIMARY KEY,
+        project TEXT NOT NULL REFERENCES projects,
+        lesson TEXT NOT NULL,
+        recommendation TEXT NOT NULL,
+        hash TEXT NOT NULL,
+        generated INTEGER NOT NULL
+    )""",
     """CREATE TABLE holds (
         lesson TEXT PRIMARY KEY,
         cause TEXT NOT NULL,

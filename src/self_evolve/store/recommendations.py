@@ -20,6 +20,18 @@ Form = Literal["skill", "instruction"]
 IN_PLACE: tuple[State, ...] = ("applying", "applied", "undoing")
 
 
+class DraftFile(Struct, frozen=True):
+    """A draft's file in a ledger folder, as it was last read."""
+
+    path: str
+    hash: str
+    text: str | None
+    """None if it holds anything that may not be stored."""
+    has_secret: bool
+    generated: bool = False
+    """self-evolve wrote it from evidence, and nobody has edited it."""
+
+
 class Draft(Struct, frozen=True):
     """What to say, apart from any file's bytes, so that it can be laid on a file that has changed since."""
 
@@ -44,6 +56,7 @@ class Draft(Struct, frozen=True):
     """Why the critic accepted it, or "" if it has had none."""
     scope: str = ""
     """Set for the result of a search, which has no lesson and holds only for the exact bytes that were measured."""
+    file: DraftFile | None = None
 
 
 class FileChange(Struct, frozen=True):

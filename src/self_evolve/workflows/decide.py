@@ -10,7 +10,7 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import current_lessons
-from self_evolve.recommend import support
+from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.change import change_of
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.library import Library
@@ -47,6 +47,7 @@ def approve(id_start: str, approval: Approval) -> Item:
                     refresh(db, recommendation, library)
             raise
         applied = writer.carry_out_apply(db, intent)
+        draft_files.retire(applied)
         keep_regression_cases(db, applied)
         refresh_pending(db)
         return item_of(applied)
@@ -58,6 +59,7 @@ def undo(id_start: str) -> Item:
         writer.settle_interrupted(db)
         recommendation = _find(db, id_start, "applied")
         undone = writer.undo(db, replace(recommendation, support=_support(db, recommendation)))
+        draft_files.restore(undone)
         refresh_pending(db)
         return item_of(undone)
 

@@ -8,8 +8,8 @@ from self_evolve.control import limits
 from self_evolve.errors import Problem
 from self_evolve.learn import linking
 from self_evolve.learn.excerpts import cleaned
-from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
-from self_evolve.recommend import support
+from self_evolve.learn.lessons import SESSIONS_NEEDED, Lesson, current_lessons, find_lesson
+from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advised_draft
 from self_evolve.recommend.change import Change, lay_out
 from self_evolve.recommend.checks import ALREADY_WRITTEN, check, require_passed
@@ -38,10 +38,14 @@ class Drafting:
         """The lessons that should be drafted now, or drafted again because a model has since been chosen."""
         run, held = self.run, holds.every(self.db)
         live = recommendations.in_states(self.db, ["pending", *IN_PLACE])
-        found = []
+        found, finished = [], draft_files.finished_lessons(self.db)
         for lesson in current_lessons(self.db, run.settings, run.settings.evidence_from if run.automatic else 0):
             if (lesson.ready or lesson.seen_once) and not support.holding(lesson, held):
                 existing = support.live_recommendation(lesson, live)
+                # A ledger's topic is drafted from its lines, and a lesson with a draft file only once.
+                by_ledger = lesson.topic and lesson.sessions < SESSIONS_NEEDED
+                if lesson.project and (by_ledger or (existing is None and lesson.ids & finished)):
+                    continue
                 if existing is None or (run.model and not run.automatic and _could_be_better(existing)):
                     found.append(lesson)
         return [lesson for lesson in found if lesson.ready] + [one for one in found if not one.ready][:_MOST_SEEN_ONCE]
@@ -104,7 +108,7 @@ class Drafting:
 
     def _widen(self, lesson: Lesson) -> None:
         """One project's lesson is global if it is about a global skill, or if that project is no real one."""
-        if lesson.project is None or not self.run.may_share:
+        if lesson.project is None or not self.run.may_share or lesson.members[0].topic:
             return
         library, observations = self._library(lesson.project), self._evidence(lesson)
         if lesson.kind == "missed-skill":
@@ -124,7 +128,7 @@ class Drafting:
             lay_out(description_draft(lesson, "Also."), library)  # No call is spent on a skill that cannot be changed.
         elif path := written_in(lines_for(lesson, observations, run.project_roots), library):
             raise Problem(ALREADY_WRITTEN, f"{path} already says this.", "If agents ignore it, sharpen it there.")
-        if run.model is None:
+        if run.model is None or not observations:
             draft = plain_draft(lesson, observations, library, run.project_roots, form or "skill")
             return self._publish(lesson, draft, requested=requested)
         if run.calls_left() < CALLS_PER_DRAFT:

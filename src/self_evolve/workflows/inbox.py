@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from self_evolve.store import recommendations
 from self_evolve.store.recommendations import Recommendation
+from self_evolve.workflows.ledger_inbox import notice_drafts
 from self_evolve.workflows.state import open_state
 
 
@@ -41,6 +42,7 @@ def item_of(recommendation: Recommendation) -> Item:
 
 
 def inbox(*, everything: bool = False) -> list[Item]:
+    notice_drafts()
     with open_state(create=False) as db:
         items = map(item_of, recommendations.in_states(db, None if everything else ["pending"]))
         shown = [item for item in items if everything or item.state == "pending"]

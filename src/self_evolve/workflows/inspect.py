@@ -34,6 +34,8 @@ class Evidence(Struct, frozen=True):
     at: str
     lesson: str | None
     project: str
+    source: str
+    """`quoted` from a transcript, or `reported` by an agent in a ledger."""
 
 
 class Eligibility(Struct, frozen=True):
@@ -50,6 +52,7 @@ class Eligibility(Struct, frozen=True):
     recommendation: str | None
     status: str
     """What it still lacks, or what became of it."""
+    reported: int
 
 
 def transcript(path: Path) -> dict[str, Any]:
@@ -90,6 +93,7 @@ def as_evidence(db: Database, found: Sequence[Observation]) -> list[Evidence]:
             iso(one.at),
             shown_as.get(one.lesson or ""),
             roots[one.project],
+            "reported" if one.host == evidence.LEDGER else "quoted",
         )
         for one in found
     ]
@@ -129,12 +133,16 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
                 conflicts=lesson.conflicts,
                 recommendation=recommendation.id if recommendation else None,
                 status=status,
+                reported=lesson.reported,
             )
         )
     return found
 
 
 def summary_of(lesson: Lesson | Eligibility) -> str:
+    reported = f"An agent reported this in {counted(lesson.reported, 'ledger line')}." if lesson.reported else ""
+    if not lesson.sessions:
+        return reported
     opening = {
         "correction": "You have told your agents this",
         "failure": "Your agents have run into this",
@@ -144,7 +152,7 @@ def summary_of(lesson: Lesson | Eligibility) -> str:
     times = {1: "once", 2: "twice"}.get(lesson.observations, f"{lesson.observations:,} times")
     spread = len(lesson.projects) if isinstance(lesson, Lesson) else lesson.projects
     where = counted(lesson.sessions, "session") + (f" of {spread} projects" if spread > 1 else "")
-    return f"{opening} {times}, in {where}, in {listed([HOSTS[host] for host in lesson.hosts])}."
+    return f"{opening} {times}, in {where}, in {listed([HOSTS[host] for host in lesson.hosts])}. {reported}".strip()
 
 
 def _why_held(hold: Hold) -> str:

@@ -8,12 +8,12 @@ from self_evolve.control import settings as stored
 from self_evolve.hosts.models import open_model
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
 from self_evolve.models.base import Model
-from self_evolve.store import turns
+from self_evolve.store import recommendations, turns
 from self_evolve.store.database import Database
 from self_evolve.store.folder import is_locked, lock
 from self_evolve.store.recommendations import Form
 from self_evolve.store.turns import Coverage
-from self_evolve.workflows import reading
+from self_evolve.workflows import ledger_count, ledger_drafts, reading
 from self_evolve.workflows.drafting import Drafting
 from self_evolve.workflows.inbox import Item, inbox, item_of
 from self_evolve.workflows.inspect import UNDRAFTED, Eligibility, eligibility_in
@@ -44,6 +44,7 @@ class Learned(Struct, frozen=True):
     drafts_waiting: int
     lessons: list[Eligibility]
     """Those that are ready or nearly so."""
+    ledger_problems: list[str]
 
 
 def learn(
@@ -74,7 +75,9 @@ def learn(
         if run.model:
             reading.read_with_model(run)
             reading.connect_lessons(run)
+        ledger_problems = ledger_count.catch_up(run, again=True)
         drafting.draft_all_due()
+        ledger_drafts.file_new_skills(run)
         lessons = eligibility_in(db)
         undrafted = {lesson.id for lesson in lessons if lesson.status == UNDRAFTED}
         return Learned(
@@ -87,6 +90,7 @@ def learn(
             observations=run.observations,
             turns_waiting=sum(count for count, _ in reading.waiting_for_model(run).values()) if run.model else 0,
             drafts_waiting=len(undrafted),
+            ledger_problems=ledger_problems,
             lessons=[
                 lesson
                 for lesson in lessons
@@ -99,7 +103,9 @@ def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, o
     with open_state() as db, lock("reader"):
         run = Run(db, model=_model(db, offline))
         run.require_permissions()
-        return item_of(Drafting(run).draft_now(id_start, form, rule))
+        drafted = Drafting(run).draft_now(id_start, form, rule)
+        ledger_drafts.file_new_skills(run)
+        return item_of(recommendations.find(db, drafted.id))
 
 
 def _model(db: Database, offline: bool) -> Model | None:

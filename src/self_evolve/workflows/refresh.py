@@ -6,6 +6,7 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.recommend.change import change_now
 from self_evolve.recommend.checks import ALREADY_WRITTEN, check
+from self_evolve.recommend.draft_files import follow
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.support import supersede
 from self_evolve.store import projects, recommendations
@@ -29,6 +30,9 @@ def refresh_pending(db: Database) -> None:
 
 def refresh(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
     """Redrafts on a file that has changed. Raises if the draft can no longer be laid on it."""
+    recommendation = follow(db, recommendation, library)
+    if recommendation.state != "pending":
+        return recommendation
     change = change_now(recommendation, library)
     roots = [project.root for project in projects.every(db).values()]
     said = [found for found in check(recommendation.draft, change, library, roots) if found.code == ALREADY_WRITTEN]

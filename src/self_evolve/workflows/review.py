@@ -15,7 +15,7 @@ from self_evolve.control import suppressors
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.learn.lessons import Lesson, current_lessons
-from self_evolve.recommend import support
+from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.library import Library, global_root_choices
@@ -26,6 +26,7 @@ from self_evolve.store.recommendations import Recommendation
 from self_evolve.text.sentences import listed
 from self_evolve.workflows.inbox import Item, item_of
 from self_evolve.workflows.inspect import Evidence, as_evidence, summary_of
+from self_evolve.workflows.ledger_inbox import notice_drafts
 from self_evolve.workflows.refresh import refresh
 from self_evolve.workflows.state import open_state
 
@@ -77,6 +78,7 @@ def approval_of(recommendation: Recommendation) -> Approval:
 
 def review(id_start: str | None) -> Review | None:
     """With no id, the best recommendation that awaits a decision."""
+    notice_drafts()
     with open_state(create=False) as db:
         if id_start:
             return _review(db, recommendations.find(db, id_start))
@@ -127,7 +129,8 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
     draft, change, is_pending = recommendation.draft, change_of(recommendation), recommendation.state == "pending"
     lesson = support.lesson_of(recommendation, current_lessons(db, settings))
     members = [m.id for m in lesson.members if recommendation.project in (None, m.project)] if lesson else []
-    found = [one for one in evidence.supporting(db, members) if settings.count_headless or not one.headless]
+    supporting = evidence.supporting(db, members, with_reported=True)
+    found = [one for one in supporting if settings.count_headless or not one.headless]
     blockers = obstacles(db, recommendation, library) if is_pending else []
     return Review(
         **asdict(item_of(recommendation)),
@@ -157,7 +160,7 @@ def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | N
 
 def _notes(db: Database, recommendation: Recommendation, library: Library) -> list[str]:
     findings = check(recommendation.draft, change_of(recommendation), library, _roots(db))
-    notes = [finding.message for finding in findings if not finding.blocks]
+    notes = [finding.message for finding in findings if not finding.blocks] + draft_files.notes(recommendation)
     rewrites_body = recommendation.draft.lines or recommendation.draft.author == "person"
     if rewrites_body and not recommendation.proofs and regression_cases(db, recommendation.target or ""):
         notes.append(

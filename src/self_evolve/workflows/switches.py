@@ -6,6 +6,7 @@ from pathlib import Path
 from self_evolve.control import blind
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
+from self_evolve.learn.ledger_lines import take_stock_everywhere
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import register
 from self_evolve.recommend.support import withdraw_unsupported
@@ -21,6 +22,7 @@ def turn_on() -> None:
         if stored.load(db).automatic:
             return
         blind.end(db, None)
+        take_stock_everywhere(db)
         now = time.time()
         stored.change(db, automatic=True, revoked=(), boundary=now, evidence_from=now)
         stored.close_generation(db)
@@ -56,9 +58,11 @@ def set_included(*, included: bool) -> str:
     with open_state() as db, transaction(db):
         project = register(db, str(Path.cwd()))
         if included == blind.has_begun(db, project.id):
+            take_stock_everywhere(db)
             (blind.end if included else blind.begin)(db, project.id)
             if included:
                 sources.mark_all_unread(db)
+            take_stock_everywhere(db)
             stored.close_generation(db)
             withdraw_unsupported(db, current_lessons(db, stored.load(db)))
             activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
@@ -89,5 +93,6 @@ def _turn_off(db: Database) -> None:
     if stored.load(db).automatic:
         stored.change(db, automatic=False)
         stored.close_generation(db)
+        take_stock_everywhere(db)
         blind.begin(db, None)
         activity.record(db, "off", "Automatic recommendations were turned Off.")
