@@ -12,6 +12,7 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import known_project
+from self_evolve.recommend.draft_files import erase_generated
 from self_evolve.recommend.support import keep_rejections_without_words, withdraw_unsupported
 from self_evolve.store import activity, erasure, evidence, holds, projects, recommendations
 from self_evolve.store.database import Database, erase_deleted_text, transaction
@@ -143,6 +144,7 @@ def _drop_exports() -> None:
 
 def _delete(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged | None = None) -> None:
     meant = list(filter(is_meant, recommendations.in_states(db)))
+    erase_generated(db, meant)
     deleted = erasure.recommendations(db, [found.id for found in meant])
     if result:
         result.recommendations += deleted

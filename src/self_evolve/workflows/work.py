@@ -14,7 +14,7 @@ from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import lock, tombstone_path, unwritable, wake_path
 from self_evolve.text.sentences import counted
-from self_evolve.workflows import reading
+from self_evolve.workflows import ledger_count, ledger_drafts, reading
 from self_evolve.workflows.drafting import Drafting
 from self_evolve.workflows.retention import expire
 from self_evolve.workflows.run import OutOfCalls, Run
@@ -90,7 +90,9 @@ def _pass(run: Run) -> None:
         with suppress(OutOfCalls):
             reading.read_with_model(run)
         reading.connect_lessons(run)
+    ledger_count.catch_up(run)
     drafting.draft_all_due()
+    ledger_drafts.file_new_skills(run)
     if run.observations:
         with run.storing():
             found = f"Found {counted(run.observations, 'observation')} in {counted(synced.turns, 'new turn')}."
