@@ -23,6 +23,7 @@ from msgspec import Struct
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.store.folder import make_private, state_folder
+from self_evolve.text.visible import without_controls
 
 SHIPPED = Path(__file__).with_name("plugin_files")
 _INSTALLER_SECONDS = 180
@@ -104,7 +105,7 @@ def run_installer(host: str, *arguments: str, folder: Path | None = None) -> str
         command = [str(Path(program).absolute()), *arguments]
         done = run_child(command, name=HOSTS[host], timeout=_INSTALLER_SECONDS, folder=folder or Path(empty))
     if done.exit_code:
-        said = " ".join((done.stderr.strip() or done.stdout).split())[-400:]
+        said = " ".join((without_controls(done.stderr).strip() or without_controls(done.stdout)).split())[-400:]
         message = f"`{shlex.join([host, *arguments])}` failed: {said}"
         raise Problem("INSTALLER_FAILED", message, "Put that right, then run the command again.", retryable=True)
     return done.stdout

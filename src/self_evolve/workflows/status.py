@@ -18,6 +18,9 @@ from self_evolve.store.folder import is_locked
 from self_evolve.text.times import iso
 from self_evolve.workflows.state import open_state
 
+PROTOCOL = 1
+"""Raised when JSON that a plugin draws changes its meaning. A plugin with another number is read-only."""
+
 _UNUSABLE = {"PURGED": "purged", "STATE_CORRUPT": "corrupt", "STATE_TOO_NEW": "corrupt"}
 
 
@@ -31,6 +34,7 @@ class Status(Struct, frozen=True):
     model: str | None = None
     permissions: dict[str, bool] = {}
     emergency_stop: bool = False
+    protocol: int = PROTOCOL
 
 
 def status() -> Status:

@@ -1,5 +1,6 @@
 """One automatic pass, as a host's plugin starts it after each turn."""
 
+import os
 import time
 from contextlib import suppress
 
@@ -19,6 +20,7 @@ from self_evolve.workflows.drafting import Drafting
 from self_evolve.workflows.retention import expire
 from self_evolve.workflows.run import OutOfCalls, Run
 from self_evolve.workflows.state import open_state
+from self_evolve.workflows.status import PROTOCOL
 from self_evolve.workflows.sync import sync
 
 DEADLINE = 15 * 60
@@ -34,6 +36,8 @@ class Worked(Struct):
 
 def work() -> Worked:
     """Never fails: nobody is there to read an error, and `status` tells the same."""
+    if os.environ.get("SELF_EVOLVE_PLUGIN_PROTOCOL", str(PROTOCOL)) != str(PROTOCOL):
+        return Worked(stopped_by="The plugin speaks another protocol version. `self-evolve install` updates it.")
     result, deadline = Worked(), time.monotonic() + DEADLINE
     try:
         with open_state() as db:

@@ -8,8 +8,8 @@ from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder,
 from self_evolve.skills.reading import existing, json_setting
 from self_evolve.skills.roots import Root
 
-AGENT_SHELL_VARIABLES: tuple[str, ...] = ("OPENCODE", "OPENCODE_PID")
-"""A plugin's child processes carry these too, unless the plugin removes them."""
+AGENT_SHELL_VARIABLES: tuple[str, ...] = ("OPENCODE", "OPENCODE_PID", "SELF_EVOLVE_AGENT_SHELL")
+"""Our plugin removes the first two for what the person does. It sets the last in the agent's shell, for good."""
 
 
 def skill_roots(project: Path | None) -> list[Root]:

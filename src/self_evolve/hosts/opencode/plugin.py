@@ -1,0 +1,104 @@
+"""Registers the plugin package with OpenCode, which lists its server half and its TUI half in separate files."""
+
+import os
+from pathlib import Path
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.config_file import ConfigFile
+from self_evolve.hosts.opencode import plugin_list
+from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_config_folders
+from self_evolve.hosts.plugins import Registration, copy_plugin, plugins_folder, run_installer
+from self_evolve.skills.reading import existing, text_or_nothing
+
+PACKAGE = Path(__file__).with_name("package")
+_COPY = "opencode"
+_PREDECESSOR = "opencode-self-evolve"
+_TUI_NAMES = ("tui.json", "tui.jsonc")
+# OpenCode never writes a file on one line, so a file that is exactly this again is one that we made.
+_NEW_FILES = {
+    "opencode": '{ "$schema": "https://opencode.ai/config.json" }\n',
+    "tui": '{ "$schema": "https://opencode.ai/tui.json" }\n',
+}
+
+
+def config_files(project: Path | None) -> list[Path]:
+    return [(existing(*half) or half)[0] for half in _halves(project)]
+
+
+def register(project: Path | None) -> None:
+    spec = str(copy_plugin(PACKAGE, _COPY, {"COPIED": "yes"}))
+    if all(any(spec in _entries(path) for path in half) for half in _halves(project)):
+        return
+    own = _files(project)
+    # It loads these on its way, which is enough to change them.
+    others = [*_files(None), *(ConfigFile(project / name) for name in CONFIG_NAMES)] if project else []
+    chosen: list[ConfigFile] = []
+    try:
+        run_installer("opencode", "plugin", spec, *([] if project else ["--global"]), folder=project)
+        chosen = [file for file in own if spec in _entries(file.path)]
+    finally:
+        # The installer checks the package and picks the files, but it also reformats them and adds `$schema`.
+        for file in (*others, *own):
+            if (text := _registered(file, spec) if file in chosen else file.original) != file.read():
+                file.write(text)
+    if not status(project).trusted:
+        message = f"OpenCode did not list the plugin in {config_files(project)[0].parent}."
+        raise Problem("INSTALLER_FAILED", message, f'Add "{spec}" to "plugin" in opencode.json and tui.json there.')
+
+
+def unregister(project: Path | None) -> None:
+    for file in _files(project):
+        if (rest := _without_ours(file.original)) != file.original:
+            file.write("" if rest == _NEW_FILES[file.path.stem] else rest)
+
+
+def status(project: Path | None) -> Registration:
+    listed = [any(_ours() & {*_entries(path)} for path in half) for half in _halves(project)]
+    mend = "self-evolve install opencode" + (" --project" if project else "")
+    return Registration(
+        registered=any(listed),
+        trusted=all(listed),
+        next_step=f"Only one half of the plugin is listed. Run: {mend}" if any(listed) != all(listed) else None,
+        predecessor=_predecessor(project or Path.cwd()),
+    )
+
+
+def _halves(project: Path | None) -> list[list[Path]]:
+    folder = project / ".opencode" if project else config_folder()
+    return [[folder / name for name in names] for names in (CONFIG_NAMES, _TUI_NAMES)]
+
+
+def _files(project: Path | None) -> list[ConfigFile]:
+    return [ConfigFile(path) for half in _halves(project) for path in half]
+
+
+def _ours() -> set[str]:
+    """The copy, and the package itself, which is what a person registers by hand."""
+    return {spec for folder in (plugins_folder() / _COPY, PACKAGE) for spec in (str(folder), folder.as_uri())}
+
+
+def _entries(path: Path) -> list[str]:
+    return plugin_list.entries(text_or_nothing(path))
+
+
+def _registered(file: ConfigFile, spec: str) -> str:
+    text = _without_ours(file.original) if file.original.strip() else _NEW_FILES[file.path.stem]
+    return plugin_list.with_entry(text, spec)
+
+
+def _without_ours(text: str) -> str:
+    for spec in _ours():
+        text = plugin_list.without(text, spec)
+    return text
+
+
+def _predecessor(folder: Path) -> str | None:
+    around = [place for parent in (folder, *folder.parents) for place in (parent, parent / ".opencode")]
+    places = [*global_config_folders(), *around]
+    files = [config_folder() / "config.json", *map(Path, filter(None, [os.environ.get("OPENCODE_CONFIG")]))]
+    files += [place / name for place in places for name in (*CONFIG_NAMES, *_TUI_NAMES)]
+    found = [path for path in files if any(_PREDECESSOR in spec for spec in {*_entries(path)} - _ours())]
+    # OpenCode also loads whatever lies in these folders.
+    for place in (*global_config_folders(), folder / ".opencode"):
+        found += [path for name in ("plugin", "plugins") for path in (place / name).glob(f"{_PREDECESSOR}*")]
+    return str(found[0]) if found else None
