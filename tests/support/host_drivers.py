@@ -96,11 +96,11 @@ class RealHost:
         with Terminal([self.name], folder) as terminal:
             terminal.wait_until(lambda: terminal.has_drawn(self.ready_text), f"{self.name} to start")
             for prompt in prompts:
-                self._take_turn(terminal, prompt)
+                self.take_turn(terminal, prompt)
             terminal.paste(self.quit_command)
             terminal.wait_until(terminal.has_exited, f"{self.name} to quit", repeating="\r")
 
-    def _take_turn(self, terminal, prompt):
+    def take_turn(self, terminal, prompt):
         turns = self.finished_turns()
         terminal.paste(prompt)
         terminal.wait_until(lambda: self.finished_turns() > turns, f"the reply to {prompt!r}", repeating="\r")

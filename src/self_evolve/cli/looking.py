@@ -40,7 +40,8 @@ def print_status(shown: "Status") -> None:
 
 @app.command(rich_help_panel=LOOK)
 def health() -> None:
-    """Show what was found of each host's history, and what could not be read."""
+    """Show what was found of each host's history, what could not be read, and the state of its plugin."""
+    from self_evolve.cli.installing import described
     from self_evolve.workflows import health as workflow
 
     def as_text(shown: workflow.Health) -> None:
@@ -53,6 +54,7 @@ def health() -> None:
                 (f"{HOSTS[host.host]}: ", "bold"),
                 f"{counted(host.sessions_found, 'transcript')}, {host.sessions_read} read",
             )
+            say(f"  Plugin: {described(host.plugin)}.", (f" {host.plugin.next_step or ''}".rstrip(), "cyan"))
             if host.bad_lines:
                 say(f"  Skipped {counted(host.bad_lines, 'bad line')}.")
             if host.unknown_records:

@@ -16,7 +16,18 @@ from self_evolve.errors import Problem
 # Scripts written for selftune expect JSON in a pipe, and errors on stderr.
 _FROM_SELFTUNE = ("improve", "evolve", "search-run", "eval")
 
-for _module in ("learning", "deciding", "ledger", "improving", "looking", "automatic", "settings", "data", "removed"):
+for _module in (
+    "learning",
+    "deciding",
+    "ledger",
+    "improving",
+    "looking",
+    "installing",
+    "automatic",
+    "settings",
+    "data",
+    "removed",
+):
     import_module(f"self_evolve.cli.{_module}")
 
 

@@ -1,9 +1,12 @@
 """Says whose excerpts go to which provider, and asks where there is a person to ask."""
 
+from collections.abc import Collection
+
 import typer
 
-from self_evolve.cli.output import at_terminal, say
+from self_evolve.cli.output import at_terminal, say, short_path
 from self_evolve.hosts.registry import HOSTS, agent_shell_variable
+from self_evolve.store.folder import provider_path
 from self_evolve.text.sentences import counted
 from self_evolve.workflows import preferences
 from self_evolve.workflows.learn import Estimate
@@ -14,19 +17,31 @@ WHAT_IS_SENT = (
 )
 
 
+def disclosure(destination: str | None) -> str:
+    return f"Excerpts will go to {destination}: {WHAT_IS_SENT}." if destination else "Nothing leaves this machine."
+
+
 def disclose(destination: str) -> None:
-    say(f"Excerpts will go to {destination}: {WHAT_IS_SENT}.", aside=True)
+    say(disclosure(destination), aside=True)
 
 
-def offer_a_model() -> None:
+def tell_of_kept_provider() -> None:
+    if provider_path().exists():
+        where = short_path(str(provider_path()))
+        say(f"Copilot hides its provider variables from hooks, so they are kept, with any key, in {where}.", aside=True)
+
+
+def offer_a_model(among: Collection[str] = HOSTS) -> None:
     choice = preferences.model_choice()
-    if choice.chosen or not choice.logged_in_hosts or agent_shell_variable():
+    hosts = [host for host in choice.logged_in_hosts if host in among]
+    if choice.chosen or not hosts or agent_shell_variable():
         return
     say("A model finds far more than the offline reader, in any language. It can run on a login that you already have.")
-    for host in choice.logged_in_hosts:
+    for host in hosts:
         disclose(preferences.destination_of(host) or host)
         if typer.confirm(f"Use {HOSTS[host]} as the model?", default=False):
             preferences.choose_model(host)
+            tell_of_kept_provider()
             return
     preferences.choose_model("offline")
     say("Reading offline. `self-evolve model` changes that at any time.")

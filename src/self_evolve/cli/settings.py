@@ -20,9 +20,10 @@ def model(
     spec: Annotated[
         str | None, typer.Argument(metavar="[SPEC]", help="offline, HOST, HOST:MODEL, URL#MODEL or command:CMD.")
     ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be sent where.")] = False,
 ) -> None:
     """Show or choose the model that reads and drafts."""
-    from self_evolve.cli.model_consent import disclose
+    from self_evolve.cli.model_consent import disclose, disclosure, tell_of_kept_provider
     from self_evolve.workflows import preferences
 
     def as_text(choice: preferences.ModelChoice) -> None:
@@ -33,12 +34,16 @@ def model(
                 say(f"To use your {HOSTS[host]} login: self-evolve model {host}")
             say(f"To choose one: self-evolve model {'|'.join(HOSTS)}|URL#MODEL|command:CMD")
 
+    if spec is not None and dry_run:
+        said = disclosure(preferences.destination_of(spec))
+        return show({"disclosure": said}, lambda _: say(said))
     if spec is not None:
         if destination := preferences.destination_of(spec):
             disclose(destination)
         if not destination or not at_terminal() or typer.confirm("Use this model?", default=True):
             preferences.choose_model(spec)
-    show(preferences.model_choice(), as_text)
+            tell_of_kept_provider()
+    return show(preferences.model_choice(), as_text)
 
 
 @app.command(rich_help_panel=SETTINGS)

@@ -35,6 +35,8 @@ class Settings(Struct, frozen=True):
     creation_root: str | None = None
     allowlist: tuple[str, ...] = ()
     count_headless: bool = False
+    session_notice: bool | None = None
+    """Whether a session starts with a line about new recommendations. None until the person has said."""
     calls_per_hour: Amount = 6
     drafts_per_day: Amount = 24
     quiet_hours: Annotated[str, Meta(pattern=f"^({CLOCK_RANGE})?$")] = ""

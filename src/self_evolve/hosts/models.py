@@ -45,6 +45,13 @@ def logged_in_hosts() -> list[str]:
     return [host for host in _HOSTS if shutil.which(host) and _host_model(host)(None).seems_logged_in()]
 
 
+def remember_provider(spec: str | None) -> None:
+    """Keeps what a worker needs to reach this model and will not find in its environment. Forgets any other's."""
+    from self_evolve.hosts.copilot import provider
+
+    provider.remember(provider.in_environment() if (spec or "").partition(":")[0].strip() == "copilot" else {})
+
+
 def _host_model(host: str) -> type["HostModel"]:
     model: type[HostModel] = getattr(import_module(f"self_evolve.hosts.{host}.model"), _HOSTS[host])
     return model

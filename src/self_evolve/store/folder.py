@@ -50,6 +50,10 @@ def wake_path() -> Path:
     return state_folder() / "wake"
 
 
+def provider_path() -> Path:
+    return state_folder() / "provider.json"
+
+
 def make_private(folder: Path) -> Path:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

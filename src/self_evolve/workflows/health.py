@@ -1,4 +1,4 @@
-"""What was found of each host's history, and what could not be read."""
+"""What was found of each host's history, what could not be read, and the state of its plugin."""
 
 from collections import Counter
 
@@ -13,6 +13,7 @@ from self_evolve.store import sources
 from self_evolve.store.database import damaged
 from self_evolve.store.folder import state_folder
 from self_evolve.store.sources import SeenSource
+from self_evolve.workflows.install import PluginState, plugin_state
 from self_evolve.workflows.state import open_state
 
 
@@ -29,6 +30,7 @@ class HostHealth(Struct, frozen=True):
     bad_lines: int
     unknown_records: dict[str, int]
     problems: list[Trouble]
+    plugin: PluginState
 
 
 class Health(Struct, frozen=True):
@@ -71,6 +73,7 @@ def _of_host(host: str, seen: list[SeenSource]) -> HostHealth:
         bad_lines=sum(source.bad_lines for source in seen),
         unknown_records=dict(sum((Counter(source.unknown_records) for source in seen), Counter[str]())),
         problems=problems,
+        plugin=plugin_state(host),
     )
 
 

@@ -11,7 +11,7 @@ from self_evolve.control import limits
 from self_evolve.control import settings as stored
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
-from self_evolve.hosts.models import logged_in_hosts, open_model
+from self_evolve.hosts.models import logged_in_hosts, open_model, remember_provider
 from self_evolve.recommend.library import Library, global_root_choices
 from self_evolve.store import activity, projects
 from self_evolve.store.database import Database, transaction
@@ -62,6 +62,7 @@ def choose_model(spec: str) -> None:
         if stored.load(db).model != spec:
             stored.close_generation(db)
         _change(db, "The model was chosen.", model=spec, agreed_model=stored.fingerprint(spec))
+        remember_provider(spec)
 
 
 def agree_to_current_model() -> None:

@@ -23,6 +23,7 @@ from self_evolve.store.folder import (
     lock,
     lock_files,
     make_private,
+    provider_path,
     state_folder,
     tombstone_path,
     wake_path,
@@ -130,7 +131,7 @@ def _is_sound() -> bool:
 
 def _delete_files() -> None:
     """Only our own, in case SELF_EVOLVE_HOME names a folder that holds other things."""
-    for path in [*database_files(), *state_folder().glob("damaged-*-state.db*"), wake_path()]:
+    for path in [*database_files(), *state_folder().glob("damaged-*-state.db*"), wake_path(), provider_path()]:
         path.unlink(missing_ok=True)
     _drop_exports()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct, field
 
+from self_evolve.hosts.copilot import provider
 from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, option, text_or_nothing
 from self_evolve.hosts.registry import HOSTS
@@ -52,6 +53,7 @@ class CopilotModel(HostModel):
 
     def ask(self, call: Call, prompt: str) -> Outcome:
         variables = {
+            **provider.missing_variables(),
             "COPILOT_HOME": str(throwaway_home(call.scratch / "copilot")),
             # Otherwise oh-my-copilot reviews our call as if it were the person's session.
             "OMP_MEMORY_MODE": "off",

@@ -1,0 +1,42 @@
+"""Registers the plugin with Claude Code."""
+
+import shutil
+from pathlib import Path
+
+from self_evolve.hosts import marketplace
+from self_evolve.hosts.claude.home import claude_home
+from self_evolve.hosts.marketplace import ENABLED, MARKETPLACES, NAME, PLUGIN
+from self_evolve.hosts.plugins import Registration, run_installer
+
+
+def config_files(project: Path | None) -> list[Path]:
+    return [_settings(project), claude_home() / "plugins"]
+
+
+def register(project: Path | None) -> None:
+    folder = marketplace.copy_marketplace()
+    with marketplace.changing_settings(_settings(project), registered=True):
+        _run(project, "marketplace", "add", str(folder))
+        _run(project, "install", PLUGIN)
+
+
+def unregister(project: Path | None) -> None:
+    settings = _settings(project)
+    steps = {ENABLED: ("uninstall", PLUGIN), MARKETPLACES: ("marketplace", "remove", NAME)}
+    if needed := [step for section, step in steps.items() if marketplace.entry(settings, section) is not None]:
+        with marketplace.changing_settings(settings, registered=False):
+            for step in needed if shutil.which("claude") else ():
+                _run(project, *step)
+
+
+def status(project: Path | None) -> Registration:
+    return marketplace.registration_in(_settings(project), _settings(None))
+
+
+def _settings(project: Path | None) -> Path:
+    """The entries hold a path of this machine, so a project's go in the file that is not committed."""
+    return project / ".claude/settings.local.json" if project else claude_home() / "settings.json"
+
+
+def _run(project: Path | None, *arguments: str) -> None:
+    run_installer("claude", "plugin", *arguments, "--scope", "local" if project else "user", folder=project)

@@ -1,0 +1,109 @@
+"""Registers the plugin with Codex."""
+
+import re
+import shutil
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from self_evolve.hosts.codex.home import codex_home
+from self_evolve.hosts.config_file import ConfigFile
+from self_evolve.hosts.json_text import dumped
+from self_evolve.hosts.marketplace import NAME, PLUGIN, copy_marketplace
+from self_evolve.hosts.plugins import Registration, run_installer
+from self_evolve.skills.reading import text_or_nothing
+
+_MARKETPLACE_TABLE, _PLUGIN_TABLE = f"[marketplaces.{NAME}]", f'[plugins."{PLUGIN}"]'
+_TURN_END_HOOK = f"{PLUGIN}:hooks/hooks.json:stop:0:0"
+
+
+def config_files(project: Path | None) -> list[Path]:
+    return [*dict.fromkeys([_config(project), _config(None)]), codex_home() / "plugins"]
+
+
+def register(project: Path | None) -> None:
+    """Codex installs only for the user. For one project, the plugin is disabled there and enabled in the project."""
+    folder = str(copy_marketplace())
+    everywhere = project is None or status(None).registered
+    tables = {
+        _MARKETPLACE_TABLE: f'source_type = "local"\nsource = {dumped(folder)}\n',
+        _PLUGIN_TABLE: f"enabled = {dumped(everywhere)}\n",
+    }
+    # Codex refuses a CODEX_HOME that does not exist.
+    codex_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _changing(_config(None), tables):
+        _run("marketplace", "add", folder)
+        _run("add", PLUGIN)
+    if project:
+        with _changing(_config(project), {_PLUGIN_TABLE: "enabled = true\n"}):
+            pass
+
+
+def unregister(project: Path | None) -> None:
+    config = _config(project)
+    steps = {("plugins", PLUGIN): ("remove", PLUGIN), ("marketplaces", NAME): ("marketplace", "remove", NAME)}
+    if needed := [step for keys, step in steps.items() if _setting(config, *keys) is not None]:
+        with _changing(config, {_MARKETPLACE_TABLE: "", _PLUGIN_TABLE: ""}):
+            for step in needed if project is None and shutil.which("codex") else ():
+                _run(*step)
+
+
+def status(project: Path | None) -> Registration:
+    is_installed = _setting(_config(None), "marketplaces", NAME) is not None
+    if not (is_installed and _setting(_config(project), "plugins", PLUGIN, "enabled")):
+        return Registration(registered=False, trusted=False)
+    step = _what_trust_lacks()
+    return Registration(registered=True, trusted=step is None, next_step=step)
+
+
+def _what_trust_lacks() -> str | None:
+    config = _config(None)
+    for feature in ("plugins", "hooks"):
+        if _setting(config, "features", feature) is False:
+            return f"Run `codex features enable {feature}`, then start Codex and trust self-evolve's hooks."
+    state = _setting(config, "hooks", "state", _TURN_END_HOOK) or {}
+    if state.get("trusted_hash") and state.get("enabled", True):
+        return None
+    return "Start Codex and trust self-evolve's hooks when it asks, or in /hooks. Until then it skips them."
+
+
+def _config(project: Path | None) -> Path:
+    return (project / ".codex" if project else codex_home()) / "config.toml"
+
+
+def _setting(config: Path, *keys: str) -> Any:
+    value: Any = _parsed(text_or_nothing(config))
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _parsed(text: str) -> dict[str, Any] | None:
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError:
+        return None
+
+
+def _run(*arguments: str) -> None:
+    run_installer("codex", "--enable", "plugins", "plugin", *arguments)
+
+
+@contextmanager
+def _changing(config: Path, tables: Mapping[str, str]) -> Iterator[None]:
+    """The installer changes line endings, so our tables go into the earlier text. One with no lines is removed."""
+    file = ConfigFile(config)
+    text = file.original
+    if _parsed(text) is None:
+        raise file.malformed()
+    with file.restored_on_failure():
+        yield
+    for header, lines in tables.items():
+        table = f"\n{header}\n{lines}" if lines else ""
+        old = re.search(rf"(?:\r?\n|\A){re.escape(header)}\r?\n(?:\w+ *=.*\n?)*", text)
+        text = text[: old.start()] + table + text[old.end() :] if old else text + table
+    # Tables that someone has respelled, as inline ones for example, stay as the installer left them.
+    if _parsed(text) is not None and (any(tables.values()) or PLUGIN not in (_parsed(text) or {}).get("plugins", {})):
+        file.write(text)

@@ -1,0 +1,39 @@
+"""Registers the plugin with Copilot CLI."""
+
+import shutil
+from pathlib import Path
+
+from self_evolve.hosts import marketplace
+from self_evolve.hosts.copilot.home import copilot_home
+from self_evolve.hosts.marketplace import ENABLED, MARKETPLACES, NAME, PLUGIN
+from self_evolve.hosts.plugins import Registration, run_installer
+
+
+def config_files(project: Path | None) -> list[Path]:
+    return [_settings(project)]
+
+
+def register(project: Path | None) -> None:
+    """The installer knows no projects, but Copilot reads the same two entries from a project's settings."""
+    folder, settings = marketplace.copy_marketplace(), _settings(project)
+    with marketplace.changing_settings(settings, registered=True):
+        if project is None and marketplace.entry(settings, MARKETPLACES) is None:
+            run_installer("copilot", "plugin", "marketplace", "add", str(folder))
+            run_installer("copilot", "plugin", "install", PLUGIN)
+
+
+def unregister(project: Path | None) -> None:
+    settings = _settings(project)
+    is_known = marketplace.entry(settings, MARKETPLACES) is not None
+    if is_known or marketplace.entry(settings, ENABLED) is not None:
+        with marketplace.changing_settings(settings, registered=False):
+            if project is None and is_known and shutil.which("copilot"):
+                run_installer("copilot", "plugin", "marketplace", "remove", NAME, "--force")
+
+
+def status(project: Path | None) -> Registration:
+    return marketplace.registration_in(_settings(project), _settings(None))
+
+
+def _settings(project: Path | None) -> Path:
+    return project / ".github/copilot/settings.local.json" if project else copilot_home() / "settings.json"

@@ -1,0 +1,154 @@
+"""Registering the plugins with the hosts, and taking them out again."""
+
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
+from self_evolve.hosts.models import remember_provider
+from self_evolve.hosts.plugins import fired_path, plugin, plugins_folder
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.store import activity
+from self_evolve.store.database import transaction
+from self_evolve.text.sentences import listed
+from self_evolve.text.times import iso
+from self_evolve.workflows.preferences import current_settings
+from self_evolve.workflows.state import open_state, require_person
+from self_evolve.workflows.switches import turn_off
+
+WITH_A_SIDEBAR = frozenset({"opencode"})
+
+
+class PluginState(Struct, frozen=True):
+    host: str
+    registered: bool
+    trusted: bool
+    fired: bool
+    last_fired: str | None
+    scope: str | None
+    """`global` or `project`, where it is registered."""
+    next_step: str | None
+
+
+class Plan(Struct, frozen=True):
+    changes: dict[str, list[str]]
+    """For each host, the files of its own that will change."""
+    project: str | None
+    plugins_folder: str
+    off_because: str | None = None
+    """Why automatic work will start Off."""
+
+
+def plugin_state(host: str) -> PluginState:
+    """As it is for a session in the working directory."""
+    scope, found = "global", plugin(host).status(None)
+    if not found.registered:
+        scope, found = "project", plugin(host).status(_project_root())
+    fired = iso(fired_path(host).stat().st_mtime) if fired_path(host).exists() else None
+    step = found.next_step if found.registered else f"self-evolve install {host}" if shutil.which(host) else None
+    return PluginState(
+        host, found.registered, found.trusted, bool(fired), fired, scope if found.registered else None, step
+    )
+
+
+def plan_install(hosts: Sequence[str], *, project_only: bool) -> Plan:
+    require_person("install the plugins")
+    present = [host for host in HOSTS if shutil.which(host)]
+    if missing := [host for host in _checked(hosts) if host not in present] or ([] if present else list(HOSTS)):
+        message = f"Not found on PATH: {', '.join(missing)}. Nothing was changed."
+        raise Problem("HOST_NOT_FOUND", message, "Install the host, or add it to PATH.")
+    is_first = current_settings().boundary is None
+    return _plan(hosts or present, _scope(project_only=project_only), _why_off() if is_first else None)
+
+
+def plan_uninstall(hosts: Sequence[str], *, project_only: bool) -> Plan:
+    """It needs no state, so it works after `purge --all` too."""
+    project = _scope(project_only=project_only)
+    known = [host for host in HOSTS if shutil.which(host) or plugin(host).status(project).registered]
+    return _plan(_checked(hosts) or known, project)
+
+
+def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginState]:
+    require_person("install the plugins")
+    # Both come before any hook can start a worker.
+    if plan.off_because:
+        turn_off()
+    with open_state() as db, transaction(db):
+        if stored.load(db).boundary is None:
+            stored.change(db, boundary=time.time())
+            activity.record(db, "set-up", "The plugins were set up. Automatic work reads nothing older.")
+        if notice is not None:
+            stored.change(db, session_notice=notice)
+    remember_provider(current_settings().model_spec)
+    if ledger:
+        from self_evolve.workflows.ledger import opt_in
+
+        opt_in(Path.cwd())
+    return _for_each_host(plan, lambda host, project: plugin(host).register(project))
+
+
+def uninstall(plan: Plan) -> list[PluginState]:
+    def unregister(host: str, project: Path | None) -> None:
+        plugin(host).unregister(project)
+        if not plugin(host).status(None).registered:
+            fired_path(host).unlink(missing_ok=True)
+
+    return _for_each_host(plan, unregister)
+
+
+def _for_each_host(plan: Plan, act: Callable[[str, Path | None], None]) -> list[PluginState]:
+    """One host that fails does not hold up the others."""
+    problems: dict[str, Problem] = {}
+    for host in plan.changes:
+        try:
+            act(host, Path(plan.project) if plan.project else None)
+        except Problem as problem:
+            problems[host] = problem
+    if problems:
+        first = next(iter(problems.values()))
+        done = [HOSTS[host] for host in plan.changes if host not in problems]
+        said = [f"{HOSTS[host]}: {problem.message}" for host, problem in problems.items()]
+        said += [f"It worked for {listed(done)}."] if done else []
+        raise Problem(first.code, "\n".join(said), first.suggestion, retryable=first.retryable)
+    return [plugin_state(host) for host in plan.changes]
+
+
+def _plan(hosts: Sequence[str], project: Path | None, off_because: str | None = None) -> Plan:
+    changes = {host: [str(path) for path in plugin(host).config_files(project)] for host in hosts}
+    return Plan(changes, str(project) if project else None, str(plugins_folder()), off_because)
+
+
+def _checked(hosts: Sequence[str]) -> Sequence[str]:
+    for host in hosts:
+        if host not in HOSTS:
+            raise Problem("INVALID_FLAG", f"`{host}` is not a host.", f"Name any of: {', '.join(HOSTS)}.")
+    return hosts
+
+
+def _project_root() -> Path:
+    """This worktree, since that is where a host looks for a project's settings."""
+    here, home = Path.cwd(), Path.home().resolve()
+    return next((top for top in (here, *here.parents) if top != home and (top / ".git").exists()), here)
+
+
+def _scope(*, project_only: bool) -> Path | None:
+    if project_only and _project_root() == Path.home().resolve():
+        message = "Your home folder is not a project. Nothing was changed."
+        raise Problem("INVALID_FLAG", message, "Run it in a project, or leave out --project.")
+    return _project_root() if project_only else None
+
+
+def _why_off() -> str | None:
+    """The worker reads every host's history, so this holds whichever hosts are being set up."""
+    for host in HOSTS:
+        if where := plugin(host).status(None).predecessor or plugin(host).status(_project_root()).predecessor:
+            return (
+                f"opencode-self-evolve is registered in {where}. Whether you turned it Off or excluded projects there "
+                "is unknown to self-evolve, so automatic recommendations start Off. Run `self-evolve exclude` in each "
+                "project that must not be read, then `self-evolve on`."
+            )
+    return None

@@ -1,0 +1,133 @@
+"""The plugin inside the real Claude Code, Codex and Copilot CLI."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.support.plugins import plugin_health, wait_for, wait_for_workers
+from tests.support.product import PNPM
+from tests.support.terminal import Terminal
+
+HOSTS = ["claude", "codex", "copilot"]
+CONFIGS = {"claude": ".claude/settings.json", "codex": ".codex/config.toml", "copilot": ".copilot/settings.json"}
+NOTICE = "self-evolve has a new recommendation"
+
+
+@pytest.fixture(autouse=True)
+def _workers_end_before_the_model_does(real_hosts):
+    yield
+    wait_for_workers()
+
+
+@pytest.fixture
+def shop(home):
+    subprocess.run(["git", "init", "-q", home / "shop"], check=True)
+    return home / "shop"
+
+
+def logged_in(real_hosts, name):
+    host = real_hosts[name]
+    config = host.home / CONFIGS[name]
+    if name == "codex":
+        config.write_text(config.read_text().replace("plugins = false, ", ""))
+    return host
+
+
+def trust_hooks(cli, host, folder):
+    """Codex alone asks, when it starts."""
+    host.trust(folder)
+    if host.name == "codex":
+        assert not plugin_health(cli, "codex", cwd=folder)["trusted"]
+        with Terminal(["codex"], folder) as terminal:
+            terminal.wait_until(lambda: terminal.has_drawn("Trust all"), "the question about hooks")
+            config = host.home / CONFIGS["codex"]
+            terminal.wait_until(lambda: "trusted_hash" in config.read_text(), "trust", repeating="2\r")
+
+
+def one_headless_turn(host, folder):
+    """What the model was sent."""
+    host.run(folder, *{"claude": ["-p"], "codex": ["exec", "-"], "copilot": ["-s"]}[host.name], stdin="Hello")
+    return host.model.requests[-1].text
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_three_corrections_become_a_recommendation_with_no_further_command(cli, real_hosts, shop, name):
+    host = logged_in(real_hosts, name)
+    cli("install", "--notice")
+    trust_hooks(cli, host, shop)
+    host.chat(shop, ["Add a date picker", PNPM, "Add a chart", "Don't use npm, use pnpm."])
+    host.chat(shop, ["Add a form", "We use pnpm here."])
+
+    [recommendation] = wait_for(lambda: cli("inbox"), "a recommendation")
+    assert recommendation["target"].endswith("learned-installing-packages/SKILL.md")
+    assert recommendation["observations"] == 3
+    assert [found["host"] for found in cli("health")["hosts"] if found["plugin"]["fired"]] == [name]
+    assert plugin_health(cli, name)["trusted"]
+
+    wait_for_workers()
+    with Terminal([name], shop) as terminal:
+        terminal.wait_until(lambda: terminal.has_drawn(host.ready_text), "the start")
+        host.take_turn(terminal, "Add a table")
+        terminal.wait_until(lambda: terminal.has_drawn(NOTICE), "the notice")
+    assert not [request for request in host.model.requests if NOTICE in request.text]
+
+    cli("uninstall")
+    assert "self-evolve" not in one_headless_turn(host, shop)
+    assert [plugin_health(cli, name)[fact] for fact in ("registered", "fired")] == [False, False]
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_installing_twice_and_uninstalling_twice_keeps_the_config_byte_for_byte(cli, real_hosts, home, shop, name):
+    host = logged_in(real_hosts, name)
+    config, real = home / CONFIGS[name], home / "dotfile"
+    if name == "codex":
+        original = b"# Mine\r\n" + config.read_bytes().replace(b"\n", b"\r\n").rstrip()
+    else:
+        original = b'{\n\t"theme" : "dark",   "enabledPlugins":{}\n}'
+        original = b"// Mine\n" + original if name == "copilot" else original
+    real.write_bytes(original)
+    config.parent.mkdir(exist_ok=True)
+    config.unlink(missing_ok=True)
+    config.symlink_to(real)
+
+    cli("install")
+    installed = config.read_bytes()
+    remaining = iter(installed)
+    assert all(byte in remaining for byte in original)
+    cli("install")
+    assert config.read_bytes() == installed
+    assert "self-evolve" in one_headless_turn(host, shop)
+    assert {found["global_target"] for found in cli("catalog") if "self-evolve" in found["name"]} == {False}
+
+    for _ in range(2):
+        cli("uninstall", name)
+    assert config.is_symlink()
+    assert real.read_bytes() == original
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_project_only_registration_brings_the_ledger_instruction_there_alone(cli, real_hosts, home, shop, name):
+    host = logged_in(real_hosts, name)
+    other = home / "other"
+    subprocess.run(["git", "init", "-q", other], check=True)
+    [state] = cli("install", "--project", "--ledger", cwd=shop)["hosts"]
+    assert state["scope"] == "project"
+    trust_hooks(cli, host, shop)
+
+    assert "self-evolve" not in one_headless_turn(host, other)
+    assert not plugin_health(cli, name, cwd=other)["fired"]
+    assert "self-evolve log --topic" in one_headless_turn(host, shop)
+
+    cli("uninstall", "--project", cwd=shop)
+    assert "self-evolve" not in one_headless_turn(host, shop)
+
+
+def test_a_worker_started_from_copilot_reaches_the_persons_own_provider(cli, real_hosts, history, shop):
+    copilot = real_hosts["copilot"]
+    copilot.answer_with(lambda _prompt: json.dumps({"findings": []}))
+    cli("install")
+    cli("model", "copilot")
+    history.say_now(folder=shop)
+    one_headless_turn(copilot, shop)
+    wait_for(lambda: any(PNPM in request.text for request in copilot.model.requests), "the worker's call")
