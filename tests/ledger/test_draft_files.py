@@ -1,3 +1,7 @@
+import os
+import sys
+
+import pexpect
 import pytest
 import yaml
 
@@ -114,3 +118,14 @@ def test_drafting_again_never_writes_over_a_hand_edit(cli, ledger):
     cli("inbox")
     cli("draft", item["lesson"], "--rule", "Only ever use pnpm.")
     assert (ledger.drafts / "use-pnpm/SKILL.md").read_bytes() == before
+
+
+def test_promote_at_a_terminal_applies_on_the_persons_word(cli, ledger):
+    ledger.draft()
+    environment = {**os.environ, "SELF_EVOLVE_HOME": str(cli.state)}
+    with pexpect.spawn(sys.executable, ["-m", "self_evolve", "promote", "small-prs"], env=environment) as terminal:
+        terminal.expect("Your choice", timeout=120)
+        assert not ledger.skills.exists()
+        terminal.sendline("a")
+        terminal.expect("Applied to", timeout=120)
+    assert (ledger.skills / "learned-small-prs/SKILL.md").read_text().endswith("Keep it small.\n")

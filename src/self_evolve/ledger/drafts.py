@@ -40,7 +40,7 @@ def promoted(text: str, name: str) -> bytes:
 
     Whatever else is wrong stays in, for the checks to name.
     """
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     end = read_frontmatter(text).end
     head = _MARKER.sub("", text[:end])
     content = (head + text[end:]).encode()

@@ -8,6 +8,8 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
+from self_evolve.text.visible import without_controls
+
 _LONGEST_SLUG = 40
 _DAY = re.compile(r"[\s\ufeff]*(?:[-*+]\s*)?(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T\s].*)?")
 _COVERED_BY = re.compile(r"\s*#\s*covered-by:(?P<skill>[^|]*)\|(?P<topic>[^|]*)", re.IGNORECASE)
@@ -29,9 +31,9 @@ def lines_of(data: bytes) -> list[str]:
 
 def entry_in(line: str, clean: Callable[[str], str] = str) -> Entry | None:
     with suppress(ValueError):  # Too few fields, or no such day.
-        start, topic, area, summary = (field.strip() for field in line.split("|", 3))
+        start, topic, area, summary = (field.strip() for field in without_controls(line).split("|", 3))
         if (day := _DAY.fullmatch(start)) and int(day[1]) > 1970 and (topic := kebab(clean(topic))) and summary:
-            return Entry(date(*map(int, day.groups())), topic, area or "-", summary)
+            return Entry(date(*map(int, day.groups())), topic, area if kebab(area) else "-", summary)
     return None
 
 

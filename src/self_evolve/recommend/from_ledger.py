@@ -28,7 +28,9 @@ def topic_draft(title: str, lines: Sequence[Line]) -> tuple[Draft, str]:
     task = topic_of(f"{words} {title}")
     occasion = task.occasion if task else f"a task involves {words}"
     occasion += f", above all in {listed(areas[-_MOST_AREAS:])}" if areas else ""
-    description = quote_imports(re.sub("[<>`]", "", f"This project's rules on {words}. Use when {occasion}."))
+    description = quote_imports(
+        re.sub("[<>`]", "", f"{words.capitalize()}, as this project wants it. Use when {occasion}.")
+    )
     bullets = "".join(f"- {rule}\n" for rule in rules)
     source = f"{len(lines)} corrections that an agent reported in the ledger."
     body = f"# Learned: {words.capitalize()}\n\n## Do\n\n{bullets}\n## Source\n\n{source}\n"
