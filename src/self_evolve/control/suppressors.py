@@ -84,7 +84,7 @@ def off(settings: Settings) -> list[Suppressor]:
 
 def every(db: Database, settings: Settings, project: str | None) -> list[Suppressor]:
     """In the order in which they name the state."""
-    never_ran = Suppressor("not-validated", "Automatic work has not run yet.", "self-evolve work")
+    never_ran = Suppressor("not-validated", "Automatic work has not run yet.", "self-evolve install")
     return [
         *stops(settings),
         *exclusion(db, project),
