@@ -2,6 +2,9 @@
 
 import subprocess
 import time
+from contextlib import suppress
+
+import psutil
 
 from tests.support.terminal import PATIENCE_SECONDS
 
@@ -12,17 +15,26 @@ class Tmux:
     def __init__(self, folder, command, cwd, size=(160, 50)):
         self._folder = folder
         self._call("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", str(cwd), *command)
+        self._server = psutil.Process(int(self._call("display-message", "-p", "#{pid}")))
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self._call("kill-server", check=False)
+        # On a busy machine a program can outlast `kill-server`, and would keep writing in the test's home.
+        started = [self._server]
+        with suppress(psutil.NoSuchProcess):
+            started += self._server.children(recursive=True)
+        for process in started:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        psutil.wait_procs(started, timeout=5)
+        (self._folder / "tmux.socket").unlink(missing_ok=True)
 
-    def _call(self, *arguments, check=True):
+    def _call(self, *arguments):
         # The socket's path is relative, because an absolute one may be too long for a socket.
         command = ["tmux", "-u", "-f", "/dev/null", "-S", "tmux.socket", *arguments]
-        return subprocess.run(command, cwd=self._folder, capture_output=True, text=True, check=check).stdout
+        return subprocess.run(command, cwd=self._folder, capture_output=True, text=True, check=True).stdout
 
     def screen(self):
         return self._call("capture-pane", "-p")
