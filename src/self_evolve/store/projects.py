@@ -20,6 +20,11 @@ def every(db: Database) -> dict[str, Project]:
     return {project.id: project for project in select(db, Project, "SELECT * FROM projects")}
 
 
+def roots(db: Database) -> list[str]:
+    """Of the projects that have one."""
+    return [project.root for project in every(db).values() if project.root]
+
+
 def get(db: Database, project_id: str) -> Project:
     return select(db, Project, "SELECT * FROM projects WHERE id = ?", (project_id,))[0]
 

@@ -90,7 +90,7 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
         _require_as_shown(recommendation, shown)
         draft = replace(recommendation.draft, author="person", critic="")
         library = Library(db, stored.load(db), recommendation.project)
-        roots = [project.root for project in projects.every(db).values()]
+        roots = projects.roots(db)
         findings = check(draft, replace(change_of(recommendation), content=content), library, roots)
         require_passed(findings, "Edit it again.")
         recommendations.revise(db, recommendation, draft=draft, content=content)

@@ -34,7 +34,7 @@ def refresh(db: Database, recommendation: Recommendation, library: Library) -> R
     if recommendation.state != "pending":
         return recommendation
     change = change_now(recommendation, library)
-    roots = [project.root for project in projects.every(db).values()]
+    roots = projects.roots(db)
     said = [found for found in check(recommendation.draft, change, library, roots) if found.code == ALREADY_WRITTEN]
     if change.is_based_like(recommendation) and not said:
         return recommendation

@@ -112,11 +112,7 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
     if recommendation.target is None:
         message = "A new global skill needs a folder to go in, and you have not chosen one."
         raise Problem("CREATION_ROOT_NEEDED", message, f"self-evolve creation-root {next(iter(global_root_choices()))}")
-    require_passed(check(recommendation.draft, change_of(recommendation), library, _roots(db)), again)
-
-
-def _roots(db: Database) -> list[str]:
-    return [project.root for project in projects.every(db).values()]
+    require_passed(check(recommendation.draft, change_of(recommendation), library, projects.roots(db)), again)
 
 
 def _review(db: Database, recommendation: Recommendation) -> Review:
@@ -159,7 +155,7 @@ def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | N
 
 
 def _notes(db: Database, recommendation: Recommendation, library: Library) -> list[str]:
-    findings = check(recommendation.draft, change_of(recommendation), library, _roots(db))
+    findings = check(recommendation.draft, change_of(recommendation), library, projects.roots(db))
     notes = [finding.message for finding in findings if not finding.blocks] + draft_files.notes(recommendation)
     rewrites_body = recommendation.draft.lines or recommendation.draft.author == "person"
     if rewrites_body and not recommendation.proofs and regression_cases(db, recommendation.target or ""):

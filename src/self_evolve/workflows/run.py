@@ -65,7 +65,7 @@ class Run:
 
     @cached_property
     def project_roots(self) -> list[str]:
-        return [project.root for project in projects.every(self.db).values() if project.root]
+        return projects.roots(self.db)
 
     def included_projects(self) -> list[Project]:
         excluded = blind.excluded_projects(self.db)
