@@ -166,3 +166,16 @@ def test_the_first_learn_at_a_terminal_offers_the_logged_in_host_once(cli, termi
     answer(terminal("learn"), "Use Claude Code as the model?", typed)
     assert cli("model")["model"] == chosen
     assert "as the model?" not in answer(terminal("learn"))
+
+
+@pytest.mark.parametrize("command", ["status", "inbox", "inbox --all", "sync", "sync --since all", "sync --since x"])
+def test_an_everyday_command_prints_the_same_with_and_without_the_parser(cli, pending, command):
+    plain = cli.run(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    parsed = cli.run(*command.split(), "--", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (plain.returncode, plain.stdout) == (parsed.returncode, parsed.stdout)
+    assert (" typer\n" in plain.stderr, " typer\n" in parsed.stderr) == (False, True)
+
+
+def test_the_shell_completes_a_command(cli):
+    typed = {"_SELF_EVOLVE_COMPLETE": "complete_bash", "COMP_WORDS": "self-evolve stat", "COMP_CWORD": "1"}
+    assert cli.text(env=typed) == "status\n"

@@ -23,7 +23,7 @@ def show_change(message: str) -> None:
     """What was done, then the state that it leads to."""
     from msgspec.structs import asdict
 
-    from self_evolve.cli.looking import print_status
+    from self_evolve.cli.everyday import print_status
     from self_evolve.workflows.status import status
 
     now = status()

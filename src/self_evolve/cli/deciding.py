@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from self_evolve.cli import values
+from self_evolve.cli import everyday, values
 from self_evolve.cli.app import DECIDE, app
-from self_evolve.cli.output import at_terminal, say, say_next, short_path, show
+from self_evolve.cli.output import at_terminal, say, short_path, show
 
 if TYPE_CHECKING:
     from self_evolve.workflows.inbox import Item
@@ -19,18 +19,7 @@ def inbox(
     everything: Annotated[bool, typer.Option("--all", help="Also the snoozed and decided ones.")] = False,
 ) -> None:
     """List the recommendations that await your decision, the best first."""
-    from self_evolve.cli.reports import print_item
-    from self_evolve.workflows import inbox as workflow
-
-    def as_text(items: list["Item"]) -> None:
-        for item in items:
-            print_item(item)
-        if any(item.state == "pending" for item in items):
-            say_next("self-evolve review")
-        else:
-            print_nothing_awaits()
-
-    show(workflow.inbox(everything=everything), as_text)
+    everyday.inbox(everything=everything)
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -43,7 +32,7 @@ def review(
 
     shown = workflow.review(recommendation)
     if shown is None:
-        show(None, lambda _: print_nothing_awaits())
+        show(None, lambda _: everyday.print_nothing_awaits())
     elif at_terminal() and shown.state in ("pending", "snoozed"):
         reviewing.decide_at_terminal(shown)
     else:
@@ -91,11 +80,6 @@ def undo(recommendation: Id) -> None:
     from self_evolve.workflows import decide
 
     show(decide.undo(recommendation), print_decision)
-
-
-def print_nothing_awaits() -> None:
-    say("Nothing awaits your decision.")
-    say_next("self-evolve learn")
 
 
 def print_decision(item: "Item") -> None:

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from self_evolve.cli import values
+from self_evolve.cli import everyday, values
 from self_evolve.cli.app import LEARN, app
 from self_evolve.cli.output import at_terminal, progress_bar, say, say_next, show
-from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
     from self_evolve.workflows.learn import Estimate
@@ -18,7 +17,7 @@ Offline = Annotated[bool, typer.Option("--offline", help="Use no model, whicheve
 
 @app.command(rich_help_panel=LEARN)
 def learn(
-    since: Since = "30d",
+    since: Since = values.USUAL_SINCE,
     offline: Offline = False,
     max_calls: Annotated[int | None, typer.Option(min=0, metavar="N", help="Stop after N model calls.")] = None,
 ) -> None:
@@ -42,20 +41,11 @@ def learn(
 
 @app.command(rich_help_panel=LEARN)
 def sync(
-    since: Since = "30d",
+    since: Since = values.USUAL_SINCE,
     force: Annotated[bool, typer.Option("--force", help="Also re-read transcripts that look unchanged.")] = False,
 ) -> None:
     """Take note of new activity, with no model and no text stored."""
-    from self_evolve.workflows.sync import Synced, sync_history
-
-    def as_text(synced: Synced) -> None:
-        read = f"Read {counted(synced.turns, 'new typed turn')} in {counted(synced.sessions, 'session')}."
-        say(read if synced.turns else "There are no new typed turns.")
-        if synced.unreadable:
-            say(f"{counted(synced.unreadable, 'transcript')} could not be read; `self-evolve health` says why.")
-        say_next("self-evolve learn")
-
-    show(sync_history(values.since(since), force=force), as_text)
+    everyday.sync(since, force=force)
 
 
 @app.command(rich_help_panel=LEARN)

@@ -1,17 +1,15 @@
 """status, health, activity, catalog and inspect. None of them changes anything."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from self_evolve.cli import everyday
 from self_evolve.cli.app import LOOK, app
 from self_evolve.cli.output import ago, say, say_next, short_path, show
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.text.sentences import counted, listed
-
-if TYPE_CHECKING:
-    from self_evolve.workflows.status import Status
 
 _MOST_PROBLEMS = 10
 
@@ -22,20 +20,7 @@ app.add_typer(inspect, name="inspect", rich_help_panel=LOOK)
 @app.command(rich_help_panel=LOOK)
 def status() -> None:
     """Show your preference, the real state, and the one next step."""
-    from self_evolve.workflows import status as workflow
-
-    show(workflow.status(), print_status)
-
-
-def print_status(shown: "Status") -> None:
-    say("Automatic recommendations: ", ("On", "bold green") if shown.automatic else ("Off", "bold yellow"))
-    say(f"State: {shown.state}. {shown.reason}")
-    for blocker in shown.blockers[1:]:
-        say((f"Also: {blocker.reason}", "dim"))
-    if shown.model:
-        say(f"Model: {shown.model}")
-        say(f"Awaiting your decision: {shown.awaiting_decision}")
-    say_next(shown.next_step)
+    everyday.status()
 
 
 @app.command(rich_help_panel=LOOK)

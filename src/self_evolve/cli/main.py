@@ -1,64 +1,22 @@
 """The entry point: runs a command, and turns whatever goes wrong into one clear error."""
 
+import gc
 import io
 import os
 import signal
 import sys
-from importlib import import_module
-from typing import Annotated
 
-import typer
-
-from self_evolve.cli import output
-from self_evolve.cli.app import app
+from self_evolve.cli import everyday, output
 from self_evolve.errors import Problem
 
 # Scripts written for selftune expect JSON in a pipe, and errors on stderr.
 _FROM_SELFTUNE = ("improve", "evolve", "search-run", "eval")
-
-for _module in (
-    "learning",
-    "deciding",
-    "ledger",
-    "improving",
-    "looking",
-    "installing",
-    "automatic",
-    "settings",
-    "data",
-    "removed",
-):
-    import_module(f"self_evolve.cli.{_module}")
-
-
-@app.callback(invoke_without_command=True)
-def _root(
-    context: typer.Context,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value. It may go anywhere.")] = False,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
-    if version:
-        from importlib.metadata import version as installed
-
-        output.show({"version": installed("self-evolve")}, lambda shown: print(f"self-evolve {shown['version']}"))
-        raise typer.Exit
-    if context.invoked_subcommand is None:
-        from self_evolve.cli.looking import status
-
-        status()
-
-
-@app.command("help", hidden=True)
-def _help(context: typer.Context) -> None:
-    assert context.parent is not None
-    if output.as_json:
-        commands = typer.main.get_group(app).commands.items()
-        output.print_json({name: (found.help or "").split("\n")[0] for name, found in commands if not found.hidden})
-    else:
-        print(context.parent.get_help())
+# By default Python looks for cycles after every 700 new objects. Reading history makes millions, and almost no cycles.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     arguments = [argument for argument in sys.argv[1:] if argument != "--json"]
     from_selftune = bool(arguments) and arguments[0] in _FROM_SELFTUNE and not {"--help", "-h"} & set(arguments)
     output.as_json = "--json" in sys.argv[1:] or (from_selftune and not sys.stdout.isatty())
@@ -78,13 +36,20 @@ def _run(arguments: list[str]) -> tuple[Problem | None, int]:
         "INTERRUPTED", "Stopped. What was finished is kept.", "Run it again to go on.", retryable=True
     )
     try:
-        code = app(arguments, prog_name="self-evolve", standalone_mode=False)
+        if command := everyday.named_by(arguments):
+            command()
+            return None, 0
+        from self_evolve.cli import parser
+
+        return None, parser.run(arguments)
     except Problem as problem:
         return problem, 1
-    except typer.TyperException as error:
-        return _bad_command_line(error.format_message(), arguments), 1
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return interrupted, 130
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return None, 1
     except OSError as error:
         message = f"{error.filename or 'A file'} could not be used: {error.strerror or error}."
         return Problem("IO_ERROR", message, "Check that it exists, its permissions and the free space."), 1
@@ -93,13 +58,3 @@ def _run(arguments: list[str]) -> tuple[Problem | None, int]:
             raise
         suggestion = "Run it again with SELF_EVOLVE_DEBUG=1, and report what that prints."
         return Problem("INTERNAL_ERROR", f"self-evolve met a bug of its own ({type(error).__name__}).", suggestion), 1
-    # Typer turns Ctrl-C inside a command into this exit code.
-    return (interrupted, 130) if code == 130 else (None, code or 0)
-
-
-def _bad_command_line(message: str, arguments: list[str]) -> Problem:
-    if message.startswith("No such command"):
-        return Problem("UNKNOWN_COMMAND", message, "self-evolve --help")
-    command = [argument for argument in arguments[:1] if not argument.startswith("-")]
-    code = "MISSING_FLAG" if message.startswith("Missing") else "INVALID_FLAG"
-    return Problem(code, message, " ".join(["self-evolve", *command, "--help"]))

@@ -8,6 +8,8 @@ from datetime import datetime
 from self_evolve.control.settings import CLOCK_RANGE
 from self_evolve.errors import Problem
 
+USUAL_SINCE = "30d"
+
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DURATION = re.compile(r"(\d{1,6}) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")

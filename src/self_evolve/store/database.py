@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -74,6 +73,8 @@ def _is_out_of_reach(error: sqlite3.Error) -> bool:
 
 def _create() -> None:
     """The file appears whole, so an empty one can only be damage and is never mistaken for a fresh install."""
+    import tempfile
+
     folder = make_private(state_folder())
     try:
         with tempfile.TemporaryDirectory(dir=folder, prefix="new-") as scratch:

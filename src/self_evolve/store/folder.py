@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal, get_args
 
 import platformdirs
-from filelock import FileLock
 
 from self_evolve.errors import Problem
 
@@ -76,6 +75,8 @@ def unwritable(cause: Exception) -> Problem:
 @contextmanager
 def lock(name: LockName, timeout: float = -1) -> Iterator[None]:
     """A lock across processes, which the system releases when its holder dies. Raises `TimeoutError`."""
+    from filelock import FileLock
+
     held = FileLock(_lock_path(name), mode=0o600)
     try:
         held.acquire(timeout=timeout)

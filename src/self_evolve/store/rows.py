@@ -1,6 +1,6 @@
 """Records to rows and back. A record's fields are its table's columns; nested values are stored as JSON."""
 
-import secrets
+import os
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ Record = TypeVar("Record", bound=Struct)
 
 
 def new_id() -> str:
-    return secrets.token_hex(5)
+    return os.urandom(5).hex()
 
 
 def as_json(value: object) -> str:

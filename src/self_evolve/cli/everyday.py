@@ -1,0 +1,82 @@
+"""status, inbox and sync. Loading the parser takes longer than they do, so their plain spellings run without it."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from self_evolve.cli import values
+from self_evolve.cli.output import say, say_next, show
+from self_evolve.text.sentences import counted
+
+if TYPE_CHECKING:
+    from self_evolve.workflows.inbox import Item
+    from self_evolve.workflows.status import Status
+
+_SET_FOR_COMPLETION = "_SELF_EVOLVE_COMPLETE"
+
+
+def named_by(arguments: list[str]) -> Callable[[], None] | None:
+    """None for any other command line, which is the parser's to run, explain or refuse."""
+    match arguments:
+        case _ if _SET_FOR_COMPLETION in os.environ:
+            return None
+        case [] | ["status"]:
+            return status
+        case ["inbox"] | ["inbox", "--all"]:
+            return partial(inbox, everything="--all" in arguments)
+        case ["sync"]:
+            return partial(sync, values.USUAL_SINCE)
+        case ["sync", "--since", since]:
+            return partial(sync, since)
+    return None
+
+
+def status() -> None:
+    from self_evolve.workflows import status as workflow
+
+    show(workflow.status(), print_status)
+
+
+def print_status(shown: "Status") -> None:
+    say("Automatic recommendations: ", ("On", "bold green") if shown.automatic else ("Off", "bold yellow"))
+    say(f"State: {shown.state}. {shown.reason}")
+    for blocker in shown.blockers[1:]:
+        say((f"Also: {blocker.reason}", "dim"))
+    if shown.model:
+        say(f"Model: {shown.model}")
+        say(f"Awaiting your decision: {shown.awaiting_decision}")
+    say_next(shown.next_step)
+
+
+def inbox(*, everything: bool) -> None:
+    from self_evolve.cli.reports import print_item
+    from self_evolve.workflows import inbox as workflow
+
+    def as_text(items: list["Item"]) -> None:
+        for item in items:
+            print_item(item)
+        if any(item.state == "pending" for item in items):
+            say_next("self-evolve review")
+        else:
+            print_nothing_awaits()
+
+    show(workflow.inbox(everything=everything), as_text)
+
+
+def print_nothing_awaits() -> None:
+    say("Nothing awaits your decision.")
+    say_next("self-evolve learn")
+
+
+def sync(since: str, *, force: bool = False) -> None:
+    from self_evolve.workflows.sync import Synced, sync_history
+
+    def as_text(synced: Synced) -> None:
+        read = f"Read {counted(synced.turns, 'new typed turn')} in {counted(synced.sessions, 'session')}."
+        say(read if synced.turns else "There are no new typed turns.")
+        if synced.unreadable:
+            say(f"{counted(synced.unreadable, 'transcript')} could not be read; `self-evolve health` says why.")
+        say_next("self-evolve learn")
+
+    show(sync_history(values.since(since), force=force), as_text)
