@@ -1,3 +1,7 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from self_evolve.control import blind, settings
@@ -25,3 +29,42 @@ def test_a_migration_that_fails_changes_nothing(cli, monkeypatch):
     with pytest.raises(Problem), database.opened():
         pass
     assert (cli.state / "state.db").read_bytes() == before
+
+
+@pytest.fixture
+def released(cli, home):
+    """State as the first release stored it, with the files that it had written. Gives the rows of each table."""
+    cli.state.mkdir(parents=True, mode=0o700)
+    with closing(sqlite3.connect(cli.state / "state.db")) as db:
+        db.executescript(
+            Path(__file__).with_name("released").joinpath("format-1.sql").read_text().replace("{HOME}", str(home))
+        )
+        db.execute("PRAGMA journal_mode = WAL")
+        for target, content in db.execute("SELECT target, content FROM recommendations WHERE state = 'applied'"):
+            Path(target).parent.mkdir(parents=True)
+            Path(target).write_bytes(content)
+    (home / "code/shop/.git").mkdir()
+    return rows_in(cli)
+
+
+def rows_in(cli):
+    with closing(sqlite3.connect(cli.state / "state.db")) as db:
+        db.row_factory = sqlite3.Row
+        tables = [row["name"] for row in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+        return {table: [dict(row) for row in db.execute(f"SELECT * FROM {table}")] for table in tables}
+
+
+def test_released_state_opens_with_every_row(cli, released):
+    assert sorted(item["state"] for item in cli("inbox", "--all")) == ["applied", "applied", "pending", "rejected"]
+    migrated = rows_in(cli)
+    for table, rows in released.items():
+        assert [{name: row[name] for name in old} for old, row in zip(rows, migrated[table], strict=False)] == rows
+    assert cli("status")["automatic"] is False
+
+
+def test_what_a_release_applied_or_drafted_can_still_be_decided(cli, released, home):
+    edited = next(row for row in released["recommendations"] if row["original"])
+    cli("undo", edited["id"])
+    assert Path(edited["target"]).read_bytes() == edited["original"]
+    [pending] = cli("inbox")
+    assert "tabs" in Path(cli.apply(pending)["target"]).read_text()

@@ -169,3 +169,12 @@ def test_undo_does_not_claim_success_when_the_project_has_moved(cli, pending, pr
     cli.apply(pending)
     project.rename(project.with_name("moved"))
     assert (cli.error("undo", pending["id"])["code"], states(cli)) == ("PROJECT_MISSING", ["applied"])
+
+
+def test_dropped_evidence_withdraws_what_stood_on_it_and_is_never_observed_again(cli, pending):
+    wrong = cli("review", pending["id"])["evidence"][0]
+    assert cli("drop", wrong["id"][:6]) == {"id": wrong["id"], "withdrawn": [pending["id"]]}
+    cli("sync", "--since", "all", "--force")
+    assert cli.learn() == []
+    assert [lesson["observations"] for lesson in cli("inspect", "eligibility")] == [2]
+    assert cli.error("drop", wrong["id"])["code"] == "NOT_FOUND"

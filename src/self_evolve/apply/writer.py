@@ -3,38 +3,39 @@
 Callers hold the writer lock.
 """
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
-from self_evolve.apply import files, folders
+from self_evolve.apply import files, folders, records
 from self_evolve.errors import Problem
-from self_evolve.store import activity, holds, proofs, recommendations
+from self_evolve.store import recommendations
 from self_evolve.store.database import Database, transaction
-from self_evolve.store.holds import Hold
 from self_evolve.store.recommendations import FileChange, Recommendation
 
 
 def intend_apply(db: Database, recommendation: Recommendation) -> Recommendation:
     """Goes in the transaction that checks the approval."""
     paths = [_target(recommendation), *map(Path, recommendation.links)]
-    missing = dict.fromkeys(str(folder) for path in paths for folder in folders.missing_folders(path))
-    return recommendations.revise(db, recommendation, state="applying", made_folders=tuple(missing))
+    made = [str(folder) for path in paths for folder in folders.missing_folders(path)]
+    if recommendation.removes:  # The folders that were made for the file go with it.
+        made = [
+            folder for one in recommendations.with_ids(db, recommendation.draft.ends) for folder in one.made_folders
+        ]
+    return recommendations.revise(db, recommendation, state="applying", made_folders=tuple(dict.fromkeys(made)))
 
 
 def carry_out_apply(db: Database, intent: Recommendation) -> Recommendation:
     changes, all_written = _changes(intent), False
     try:
-        folders.make_folders([Path(folder) for folder in intent.made_folders])
+        folders.make_folders([Path(folder) for folder in intent.made_folders if not intent.removes])
         for change in changes:
-            if change.original is None:
-                files.create(Path(change.path), change.content)
-            else:
-                files.replace(Path(change.path), files.digest(change.original), change.content)
+            _write(Path(change.path), change.original, change.content)
         all_written = True
-        for link in intent.links:
+        for link in () if intent.removes else intent.links:
             folders.link_folder(Path(link), _target(intent).parent)
     except Problem:
-        if all_written:
+        if all_written and changes:
             _restore(changes[-1])
         _settle(db, intent)
         raise
@@ -42,6 +43,18 @@ def carry_out_apply(db: Database, intent: Recommendation) -> Recommendation:
 
 
 def undo(db: Database, recommendation: Recommendation) -> Recommendation:
+    require_undoable(db, recommendation)
+    with transaction(db):
+        intent = recommendations.revise(db, recommendation, state="undoing")
+    try:
+        for change in reversed(_changes(intent)):
+            _restore(change)
+    finally:
+        settled = _settle(db, intent)
+    return settled
+
+
+def require_undoable(db: Database, recommendation: Recommendation) -> None:
     made = [Path(folder) for folder in recommendation.made_folders]
     place = (made[0] if made else _target(recommendation).parent).parent
     if not place.is_dir():
@@ -52,14 +65,6 @@ def undo(db: Database, recommendation: Recommendation) -> Recommendation:
     for change in _changes(recommendation):
         if files.read(Path(change.path)) not in (change.content, change.original):
             raise _edited_since(db, recommendation, change)
-    with transaction(db):
-        intent = recommendations.revise(db, recommendation, state="undoing")
-    try:
-        for change in reversed(_changes(intent)):
-            _restore(change)
-    finally:
-        settled = _settle(db, intent)
-    return settled
 
 
 def settle_interrupted(db: Database) -> None:
@@ -77,8 +82,7 @@ def _target(recommendation: Recommendation) -> Path:
 
 def _changes(recommendation: Recommendation) -> list[FileChange]:
     """In the order of writing. The last is written last and restored first, so it tells the state of them all."""
-    main = FileChange(str(_target(recommendation)), recommendation.original, recommendation.content)
-    return [change for change in (*recommendation.companions, main) if change.content != change.original]
+    return [change for change in recommendation.files if change.content != change.original]
 
 
 def _edited_since(db: Database, recommendation: Recommendation, change: FileChange) -> Problem:
@@ -94,42 +98,59 @@ def _edited_since(db: Database, recommendation: Recommendation, change: FileChan
     )
 
 
-def _restore(change: FileChange) -> None:
-    path, written = Path(change.path), files.digest(change.content)
-    if files.read(path) == change.original:
-        return
-    if change.original is None:
-        files.remove(path, written)
+def _write(path: Path, old: bytes | None, new: bytes | None) -> None:
+    if new is None:
+        files.remove(path, files.digest(old))
+    elif old is None:
+        folders.make_folders(folders.missing_folders(path))
+        files.create(path, new)
     else:
-        files.replace(path, written, change.original)
+        files.replace(path, files.digest(old), new)
+
+
+def _restore(change: FileChange) -> None:
+    if files.read(Path(change.path)) != change.original:
+        _write(Path(change.path), change.content, change.original)
+
+
+def _is_in_place(intent: Recommendation) -> bool:
+    is_applying, changes = intent.state == "applying", _changes(intent)
+    if not changes:  # It only adds links.
+        folder = _target(intent).parent
+        return is_applying and all(Path(link).resolve() == folder for link in intent.links)
+    try:
+        current = files.read(Path(changes[-1].path))
+    except Problem:
+        return not is_applying
+    return current == changes[-1].content if is_applying else current != changes[-1].original
 
 
 def _settle(db: Database, intent: Recommendation) -> Recommendation:
     """The last file says how far the work got. The other files, the links and the folders follow it."""
-    target, (*others, last) = _target(intent), _changes(intent)
-    try:
-        current = files.read(Path(last.path))
-        in_place = current == last.content if intent.state == "applying" else current != last.original
-    except Problem:
-        in_place = intent.state == "undoing"
-    for change in others if not in_place else ():
+    in_place = _is_in_place(intent)
+    for change in _changes(intent)[:-1] if not in_place else ():
         with suppress(Problem):  # A file that was edited meanwhile stays as it is.
             _restore(change)
-    for link in map(Path, intent.links):
-        with suppress(Problem):
-            if not in_place:
-                folders.unlink_folder(link, target.parent)
-            elif not link.is_symlink():
-                folders.link_folder(link, target.parent)
-    if not in_place:
-        folders.remove_empty_folders([Path(folder) for folder in intent.made_folders])
+    for change in intent.files:
+        _settle_links(change, wanted=in_place != (change.content is None))
+    deleted = [Path(change.path) for change in intent.files if change.content is None]
+    emptied = [path.parent for path in deleted if path.name == "SKILL.md"]
+    made = [Path(folder) for folder in intent.made_folders]
+    folders.remove_empty_folders([*(emptied if in_place else ()), *(made if in_place == intent.removes else ())])
     with transaction(db):
         if in_place and intent.state == "applying":
-            activity.record(db, "applied", f"Recommendation {intent.id} was applied.")
-        elif not in_place and intent.state == "undoing":
-            activity.record(db, "undone", f"Recommendation {intent.id} was undone.")
-            proofs.drop_regression_cases(db, intent.id)
-            if intent.lesson:
-                holds.put(db, Hold(intent.lesson, "undone", "", 2 * intent.support))
-        out_of_place = "pending" if intent.state == "applying" else "undone"
-        return recommendations.revise(db, intent, state="applied" if in_place else out_of_place)
+            return records.applied(db, intent, time.time())
+        if not in_place and intent.state == "undoing":
+            return records.undone(db, intent)
+        return recommendations.revise(db, intent, state="applied" if in_place else "pending")
+
+
+def _settle_links(change: FileChange, *, wanted: bool) -> None:
+    folder = Path(change.path).parent
+    for link in map(Path, change.links):
+        with suppress(Problem):
+            if not wanted:
+                folders.unlink_folder(link, folder)
+            elif not link.is_symlink():
+                folders.make_folders(folders.missing_folders(link))
+                folders.link_folder(link, folder)

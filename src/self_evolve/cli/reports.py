@@ -39,7 +39,7 @@ def print_evidence(evidence: "Evidence", *, with_kind: bool = False) -> None:
     source = HOSTS.get(evidence.host, "reported by an agent in the ledger")
     place = [ago(evidence.at), source, short_path(evidence.project)]
     say("  ", one_line(evidence.excerpt, 400) or "(the excerpt is no longer kept)")
-    say("    ", (", ".join(filter(None, [evidence.kind if with_kind else "", *place])), "dim"))
+    say("    ", (", ".join(filter(None, [evidence.kind if with_kind else "", *place, evidence.id])), "dim"))
 
 
 def print_proof(proof: "Proof") -> None:

@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from self_evolve.control import blind
 from self_evolve.control.settings import Settings
-from self_evolve.errors import Problem
 from self_evolve.store import evidence
 from self_evolve.store.database import Database
 from self_evolve.store.evidence import LEDGER, Author, GlobalLesson, Kind, ProjectLesson, Support
+from self_evolve.store.rows import only_one
 from self_evolve.text.sentences import counted, listed
 
 OBSERVATIONS_NEEDED = 3
@@ -123,9 +123,4 @@ def find_lesson(lessons: list[Lesson], id_start: str) -> Lesson:
     start = id_start.strip().lower()
     found = [lesson for lesson in lessons if lesson.id == start]
     found = found or [lesson for lesson in lessons if start and any(name.startswith(start) for name in lesson.ids)]
-    if len(found) != 1:
-        many = "More than one lesson has an id that starts with" if found else "No lesson has the id"
-        raise Problem(
-            "AMBIGUOUS_ID" if found else "NOT_FOUND", f"{many} {id_start!r}.", "self-evolve inspect eligibility"
-        )
-    return found[0]
+    return only_one(found, "lesson", id_start, "self-evolve inspect eligibility")

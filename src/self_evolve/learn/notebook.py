@@ -34,6 +34,7 @@ class Notebook:
             if observation.lesson and len(self._wordings[observation.lesson]) < _MOST_WORDINGS:
                 self._add_wording_from(self.lessons[observation.lesson], observation.excerpt)
         self._known_at_start = self._origins()
+        self.dropped = evidence.dropped(db, project)
 
     @property
     def newly_observed(self) -> int:
@@ -79,6 +80,8 @@ class Notebook:
     ) -> None:
         """A turn or step supports a lesson once, however often it is read."""
         origin = step or exchange
+        if (origin.id, kind) in self.dropped:
+            return
         earlier = self.observed(origin.id, kind)
         if earlier and (lesson is None or any(observation.lesson == lesson.id for observation in earlier)):
             return
@@ -95,7 +98,8 @@ class Notebook:
             headless=exchange.headless,
             excerpt=excerpt,
             commands=tuple(commands),
-            skills=exchange.session_skills,
+            # What the agent loads once it has been corrected came too late.
+            skills=exchange.skills_before if kind == "correction" else exchange.session_skills,
             recorded=time.time(),
         )
         evidence.put_observation(self.db, observation)

@@ -50,7 +50,8 @@ def record(db: Database, project: str, topics: dict[str, list[Line]], *, count_h
         return 0
     known = {lesson.topic: lesson for lesson in evidence.project_lessons(db, project).values()}
     notebook, joined, new, retitled = Notebook(db, project), set[str | None](), 0, False
-    for topic, lines in topics.items():
+    for topic, logged in topics.items():
+        lines = [line for line in logged if (line.mark.id, "correction") not in notebook.dropped]
         rules = rules_of(lines) or [topic]
         likes = Counter(like.id for rule in rules if (like := notebook.lesson_like("correction", rule)))
         same_as = next((like for like, _ in likes.most_common() if like not in joined), None)

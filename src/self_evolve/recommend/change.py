@@ -16,7 +16,7 @@ from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
 from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
-from self_evolve.store.recommendations import Draft, FileChange, Recommendation
+from self_evolve.store.recommendations import Draft, FileChange, Form, Kind, Recommendation
 
 LEARNED = "learned-"
 
@@ -27,6 +27,14 @@ class Change(Struct, frozen=True):
     content: bytes
     links: tuple[str, ...] = ()
     companions: tuple[FileChange, ...] = ()
+    removes: bool = False
+
+    @property
+    def paths(self) -> list[str]:
+        """The real file, the other files, then the links to their folders."""
+        others = [one.path for one in self.companions]
+        links = [link for one in self.companions for link in one.links]
+        return [*filter(None, [self.target]), *others, *self.links, *links]
 
     def is_based_like(self, recommendation: Recommendation) -> bool:
         stored = (recommendation.target, recommendation.original, recommendation.links, recommendation.companions)
@@ -39,6 +47,8 @@ def change_of(recommendation: Recommendation) -> Change:
 
 def change_now(recommendation: Recommendation, library: Library) -> Change:
     """What it would write on the files as they are now."""
+    if recommendation.draft.exact:
+        return _exact_now(change_of(recommendation), library)
     if file := recommendation.draft.file:
         if files.digest(files.read(Path(file.path))) != file.hash:
             message = f"{file.path} has changed since it was shown. Nothing was written."
@@ -50,8 +60,14 @@ def change_now(recommendation: Recommendation, library: Library) -> Change:
     skill = library.skill_at(target)
     if skill is None or skill.not_a_target:
         raise _not_a_target(recommendation.draft.name, skill)
-    found = tuple(replace(one, original=files.read(Path(one.path))) for one in recommendation.companions)
-    return Change(str(target), files.read(target), recommendation.content, (), found)
+    return _on_the_files(change_of(recommendation))
+
+
+def exact_draft(kind: Kind, title: str, why: str, change: Change) -> Draft:
+    target = Path(change.target or "")
+    form: Form = "skill" if target.name.upper() == "SKILL.MD" else "instruction"
+    name = target.parent.name if form == "skill" else ""
+    return Draft(title, form, name, "", (), "offline", why=why, existing=True, kind=kind, exact=True)
 
 
 def promotion(name: str, content: bytes, library: Library) -> Change:
@@ -91,8 +107,9 @@ def diff(change: Change) -> str:
     name = change.target or "SKILL.md"
     before, after = (text_of(data).replace("\r\n", "\n").split("\n") for data in (change.original, change.content))
     old_name = "/dev/null" if change.original is None else name
-    lines = unified_diff(_without_last_empty(before), _without_last_empty(after), old_name, name, lineterm="")
-    others = (diff(Change(one.path, one.original, one.content)) for one in change.companions)
+    new_name = "/dev/null" if change.removes else name
+    lines = unified_diff(_without_last_empty(before), _without_last_empty(after), old_name, new_name, lineterm="")
+    others = (diff(_alone(one)) for one in change.companions)
     return "".join(f"{line}\n" for line in lines) + "".join(others)
 
 
@@ -106,13 +123,34 @@ def added_text(change: Change) -> str:
 
 def token_cost(change: Change, draft: Draft) -> dict[str, int]:
     """What the change adds, estimated at four bytes a token."""
-    growth = len(change.content) - len(change.original or b"")
-    always = growth
-    growth += sum(len(one.content) - len(one.original or b"") for one in change.companions)
-    if draft.form == "skill":
-        before, after = (parse(data or b"") for data in (change.original, change.content))
-        always = len(f"{after.name}{after.description}".encode()) - len(f"{before.name}{before.description}".encode())
+    changes = [change, *map(_alone, change.companions)]
+    growth = sum(len(one.content) - len(one.original or b"") for one in changes)
+    skills = [one for one in changes if Path(one.target or "SKILL.md").name.upper() == "SKILL.MD"]
+    always = sum(_listed_size(one.content) - _listed_size(one.original or b"") for one in skills)
+    if draft.form == "instruction":
+        always += len(change.content) - len(change.original or b"")
     return {"every_session": -(-always // 4), "when_loaded": max(0, -(-(growth - always) // 4))}
+
+
+def _listed_size(skill: bytes) -> int:
+    document = parse(skill)
+    return len(f"{document.name}{document.description}".encode())
+
+
+def _alone(file: FileChange) -> Change:
+    return Change(file.path, file.original, file.content or b"", removes=file.content is None)
+
+
+def _on_the_files(change: Change) -> Change:
+    found = tuple(replace(one, original=files.read(Path(one.path))) for one in change.companions)
+    return replace(change, original=files.read(Path(change.target or "")), companions=found)
+
+
+def _exact_now(change: Change, library: Library) -> Change:
+    for path in change.paths:
+        library.require_writable(path)
+    free = tuple(link for link in change.links if change.removes or not os.path.lexists(link))
+    return replace(_on_the_files(change), links=free)
 
 
 def _not_a_target(name: str, skill: Skill | None) -> Problem:

@@ -16,19 +16,23 @@ ALREADY_WRITTEN = "ALREADY_WRITTEN"
 
 
 def check(draft: Draft, change: Change, library: Library, project_roots: Collection[str]) -> list[Finding]:
+    if change.removes or draft.kind == "undo":
+        return []
     if draft.form == "instruction":
         findings = check_instructions(change.original, change.content)
     else:
         folder = Path(change.target).parent.name if change.target else parse(change.content).name
-        findings = check_skill(change.original, change.content, folder)
-    findings += [found for one in change.companions for found in check_instructions(one.original, one.content)]
+        renamed = next((one.original for one in change.companions if one.content is None), None)
+        findings = check_skill(renamed or change.original, change.content, folder)
+    for one in change.companions:
+        findings += check_instructions(one.original, one.content or b"")
     if draft.file and draft.file.has_secret:
         findings.append(Finding("SECRET", "The draft holds what looks like a password, key or token.", blocks=True))
     # A search edits a skill's own text, in which its files and links are no project's.
-    find_detail = project_name if draft.scope else project_detail
+    find_detail = project_name if draft.scope or draft.exact else project_detail
     if library.reach == "global" and (detail := find_detail(added_text(change), project_roots)):
         findings.append(Finding("PROJECT_DETAIL", f"A global change may not name {detail}.", blocks=True))
-    if path := _already_in(draft, change, library):
+    if not draft.exact and (path := _already_in(draft, change, library)):
         findings.append(Finding(ALREADY_WRITTEN, f"{path} already says this.", blocks=True))
     if not draft.replaces and (path := next(filter(None, (contradicted_in(r, library) for r in draft.lines)), None)):
         findings.append(Finding("CONTRADICTED", f"{path} seems to say the opposite.", blocks=False))

@@ -120,6 +120,10 @@ class Library:
         place = self._place()
         return [host for host in self.hosts_in_use if not any(_reads(host, place, f.parent) for f in skill_folders)]
 
+    def require_writable(self, path: str) -> None:
+        """A link that is to be removed is judged by where it lies, not by where it leads."""
+        self._real(Path(path).parent if Path(path).is_symlink() else Path(path))
+
     @property
     def _places(self) -> list[Path | None]:
         return [self.root, None] if self.root and not self.is_home else [None]

@@ -22,7 +22,7 @@ def lesson_of(recommendation: Recommendation, lessons: Sequence[Lesson]) -> Less
 
 def lost_support(recommendation: Recommendation, lesson: Lesson | None) -> str:
     file = recommendation.draft.file
-    if recommendation.draft.scope or (file and not file.generated):
+    if recommendation.draft.scope or recommendation.draft.mark or (file and not file.generated):
         return ""
     if lesson is None:
         return "The evidence for it has been withdrawn or has expired."
@@ -36,15 +36,16 @@ def supersede(db: Database, recommendation: Recommendation, reason: str) -> Reco
     return recommendations.revise(db, recommendation, state="superseded", reason=reason)
 
 
-def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> None:
+def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> list[str]:
     """An excluded project's own recommendations wait, since including it again brings their support back."""
-    excluded = blind.excluded_projects(db)
+    excluded, withdrawn = blind.excluded_projects(db), []
     for recommendation in recommendations.in_states(db, ["pending"]):
         lesson = lesson_of(recommendation, lessons)
         if (reason := lost_support(recommendation, lesson)) and recommendation.project not in excluded:
-            supersede(db, recommendation, reason)
+            withdrawn.append(supersede(db, recommendation, reason).id)
         elif lesson and lesson.observations != recommendation.support:
             recommendations.set_support(db, recommendation, lesson.observations)
+    return withdrawn
 
 
 def holding(lesson: Lesson, holds: Mapping[str, Hold]) -> Hold | None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 from self_evolve.store.database import Database
+from self_evolve.store.evidence import LEDGER
 from self_evolve.store.recommendations import IN_PLACE
 from self_evolve.store.rows import as_json
 
@@ -16,13 +17,25 @@ def evidence_recorded_before(db: Database, moment: float) -> int:
     """Receipts and excerpts. An observation that supports a lesson stays, as a count."""
     db.execute("DELETE FROM receipts WHERE recorded < ?", (moment,))
     db.execute("DELETE FROM trials WHERE recorded < ?", (moment,))
-    loose = db.execute("DELETE FROM observations WHERE recorded < ? AND lesson IS NULL", (moment,)).rowcount
+    loose = _expire_observations(db, "recorded < ? AND lesson IS NULL", moment)
     query = "UPDATE observations SET excerpt = '', commands = '[]' WHERE recorded < ? AND excerpt != ''"
     return loose + db.execute(query, (moment,)).rowcount
 
 
 def observations_of(db: Database, lessons: Iterable[str]) -> int:
-    return db.execute(f"DELETE FROM observations WHERE lesson {_LISTED}", (as_json(list(lessons)),)).rowcount
+    return _expire_observations(db, f"lesson {_LISTED}", as_json(list(lessons)))
+
+
+def _expire_observations(db: Database, condition: str, parameter: object) -> int:
+    """Their number for each day stays, or the past would look calmer than it was."""
+    db.execute(
+        f"""INSERT INTO expired_friction
+            SELECT project, CAST(at / 86400 AS INTEGER) AS day, headless, count(DISTINCT origin) FROM observations
+            WHERE {condition} AND host != '{LEDGER}' GROUP BY project, day, headless
+            ON CONFLICT DO UPDATE SET incidents = incidents + excluded.incidents""",
+        (parameter,),
+    )
+    return db.execute(f"DELETE FROM observations WHERE {condition}", (parameter,)).rowcount
 
 
 def decisions_before(db: Database, moment: float) -> int:
@@ -42,7 +55,7 @@ def recommendations(db: Database, ids: Iterable[str]) -> int:
 
 def observations(db: Database, project: str) -> int:
     """With everything else that quotes the project's history."""
-    for table in ("regression_cases", "trials", "exposed_cases"):
+    for table in ("regression_cases", "trials", "exposed_cases", "watched_sessions"):
         db.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
     return db.execute("DELETE FROM observations WHERE project = ?", (project,)).rowcount
 
@@ -50,6 +63,7 @@ def observations(db: Database, project: str) -> int:
 def reading_record(db: Database, project: str) -> None:
     """An explicit `learn` may then read the project again. Automatic work goes on from now."""
     db.execute("DELETE FROM cursors WHERE project = ?", (project,))
+    db.execute("DELETE FROM expired_friction WHERE project = ?", (project,))
     db.execute("DELETE FROM sources WHERE id IN (SELECT source FROM project_sources WHERE project = ?)", (project,))
     db.execute("UPDATE projects SET purged_at = ? WHERE id = ?", (time.time(), project))
 
@@ -63,6 +77,7 @@ def lessons(db: Database, project: str) -> None:
 
 def wordless_holds(db: Database, project: str) -> None:
     db.execute("DELETE FROM holds WHERE lesson LIKE ? || ':%'", (project,))
+    db.execute("DELETE FROM dropped_evidence WHERE project = ?", (project,))
 
 
 def excerpts(db: Database) -> None:

@@ -9,12 +9,13 @@ from typing import Literal
 from msgspec import Struct
 
 from self_evolve.store.database import Database
-from self_evolve.store.rows import as_json, save, select
+from self_evolve.store.rows import as_json, only_one, save, select
 
 Kind = Literal["correction", "failure", "routine", "missed-skill"]
 Author = Literal["offline", "model", "person", "agent"]
 LEDGER = "ledger"
 """In place of a host, for what an agent reported and no transcript shows."""
+_LIST_THEM = "self-evolve inspect observations --all"
 
 
 class Observation(Struct, frozen=True):
@@ -82,6 +83,22 @@ def global_lessons(db: Database) -> dict[str, GlobalLesson]:
 
 def put_observation(db: Database, observation: Observation) -> None:
     save(db, "observations", observation)
+
+
+def find(db: Database, id_start: str) -> Observation:
+    query = "SELECT * FROM observations WHERE substr(id, 1, length(?1)) = ?1 AND ?1 != '' LIMIT 2"
+    return only_one(select(db, Observation, query, (id_start.strip().lower(),)), "observation", id_start, _LIST_THEM)
+
+
+def drop_for_good(db: Database, observation: Observation) -> None:
+    """With whatever else the same turn or step was taken to show."""
+    mark = (observation.origin, observation.kind)
+    db.execute("INSERT OR IGNORE INTO dropped_evidence VALUES (?, ?, ?)", (*mark, observation.project))
+    db.execute("DELETE FROM observations WHERE origin = ? AND kind = ?", mark)
+
+
+def dropped(db: Database, project: str) -> set[tuple[int, Kind]]:
+    return set(map(tuple, db.execute("SELECT origin, kind FROM dropped_evidence WHERE project = ?", (project,))))
 
 
 def remove_observations(db: Database, observations: Iterable[Observation]) -> None:

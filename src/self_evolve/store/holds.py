@@ -10,7 +10,7 @@ from self_evolve.store.rows import save, select
 
 class Hold(Struct, frozen=True):
     lesson: str
-    """Its id, or once the lesson has been erased, "project:hash of its terms"."""
+    """Its id, or "project:hash" for a lesson that has been erased and for an offer that has none."""
     cause: Literal["rejected", "undone", "declined", "blocked"]
     """`declined` is a model's "no change". `blocked` costs nothing to find, so it is only a note until the next run."""
     reason: str
@@ -23,6 +23,10 @@ def put(db: Database, hold: Hold) -> None:
 
 def lift(db: Database, lesson: str) -> None:
     db.execute("DELETE FROM holds WHERE lesson = ?", (lesson,))
+
+
+def find(db: Database, lesson: str) -> Hold | None:
+    return next(iter(select(db, Hold, "SELECT * FROM holds WHERE lesson = ?", (lesson,))), None)
 
 
 def every(db: Database) -> dict[str, Hold]:

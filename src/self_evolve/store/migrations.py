@@ -164,4 +164,35 @@ _FIRST = (
     "CREATE INDEX activity_by_action ON activity (action, at)",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)
+_SECOND = (
+    "ALTER TABLE recommendations ADD COLUMN removes INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE recommendations ADD COLUMN applied REAL NOT NULL DEFAULT 0",
+    "UPDATE recommendations SET applied = updated WHERE state IN ('applied', 'undoing')",
+    """CREATE TABLE dropped_evidence (
+        origin INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        project TEXT NOT NULL REFERENCES projects,
+        PRIMARY KEY (origin, kind)
+    )""",
+    """CREATE TABLE watched_sessions (
+        subject TEXT NOT NULL,
+        project TEXT NOT NULL REFERENCES projects,
+        session INTEGER NOT NULL,
+        at REAL NOT NULL,
+        headless INTEGER NOT NULL,
+        extent INTEGER NOT NULL,
+        on_topic INTEGER NOT NULL,
+        loaded INTEGER NOT NULL,
+        incidents INTEGER NOT NULL,
+        PRIMARY KEY (subject, project, session)
+    )""",
+    """CREATE TABLE expired_friction (
+        project TEXT NOT NULL REFERENCES projects,
+        day INTEGER NOT NULL,
+        headless INTEGER NOT NULL,
+        incidents INTEGER NOT NULL,
+        PRIMARY KEY (project, day, headless)
+    )""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND)

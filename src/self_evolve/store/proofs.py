@@ -81,5 +81,10 @@ def regression_cases(db: Database, target: str) -> list[RegressionCase]:
     return select(db, RegressionCase, query, (target,))
 
 
+def copy_regression_cases(db: Database, source: str, heir: str) -> None:
+    for case in select(db, RegressionCase, "SELECT * FROM regression_cases WHERE recommendation = ?", (source,)):
+        add_regression_case(db, case.project, heir, case.request, case.expected)
+
+
 def drop_regression_cases(db: Database, recommendation: str) -> None:
     db.execute("DELETE FROM regression_cases WHERE recommendation = ?", (recommendation,))

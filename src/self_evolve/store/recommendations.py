@@ -8,14 +8,16 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from self_evolve.errors import Problem
 from self_evolve.store.database import Database
 from self_evolve.store.evidence import Author
 from self_evolve.store.proofs import Proof, Verdict
-from self_evolve.store.rows import as_json, save, select
+from self_evolve.store.rows import as_json, only_one, save, select
 
 State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected", "superseded"]
 Form = Literal["skill", "instruction"]
+Kind = Literal["change", "repair", "fix", "reapply", "undo", "retire"]
+"""A `repair` is for a rule that is written down and does not work. A `fix` is one of the doctor's."""
+Cause = Literal["missing", "not-loaded", "hidden", "every-task", "ignored", "overwritten"]
 
 IN_PLACE: tuple[State, ...] = ("applying", "applied", "undoing")
 
@@ -57,12 +59,24 @@ class Draft(Struct, frozen=True):
     scope: str = ""
     """Set for the result of a search, which has no lesson and holds only for the exact bytes that were measured."""
     file: DraftFile | None = None
+    kind: Kind = "change"
+    exact: bool = False
+    """Its bytes are all there is to it, so it is withdrawn when a file changes."""
+    cause: Cause | None = None
+    diagnosis: str = ""
+    ends: tuple[str, ...] = ()
+    """The applied changes that it takes out, or takes the place of."""
+    mark: str = ""
+    """For one that no lesson brings back: the name under which a rejection is remembered."""
 
 
 class FileChange(Struct, frozen=True):
     path: str
     original: bytes | None
-    content: bytes
+    content: bytes | None
+    """None deletes the file."""
+    links: tuple[str, ...] = ()
+    """To its folder. They come with the change, or go with it if the file is deleted."""
 
 
 class Recommendation(Struct, frozen=True):
@@ -93,6 +107,19 @@ class Recommendation(Struct, frozen=True):
     reason: str = ""
     snoozed_until: float = 0
     updated: float = 0
+    removes: bool = False
+    """Apply deletes the target and its links."""
+    applied: float = 0
+
+    @property
+    def files(self) -> tuple[FileChange, ...]:
+        """The target comes last."""
+        content = None if self.removes else self.content
+        return (*self.companions, FileChange(self.target or "", self.original, content, self.links))
+
+    @property
+    def turned_down_as(self) -> str:
+        return self.draft.mark or self.lesson
 
 
 def revise(db: Database, recommendation: Recommendation, **changes: Any) -> Recommendation:
@@ -117,6 +144,15 @@ def in_states(db: Database, states: Collection[State] | None = None) -> list[Rec
     return select(db, Recommendation, query, parameters)
 
 
+def with_ids(db: Database, ids: Collection[str]) -> list[Recommendation]:
+    query = "SELECT * FROM recommendations WHERE id IN (SELECT value FROM json_each(?))"
+    return select(db, Recommendation, query, (as_json(ids),))
+
+
+def pending_for(db: Database, target: str | None) -> list[Recommendation]:
+    return select(db, Recommendation, "SELECT * FROM recommendations WHERE state = 'pending' AND target = ?", (target,))
+
+
 def count_awaiting(db: Database) -> int:
     query = "SELECT count(*) FROM recommendations WHERE state = 'pending' AND snoozed_until <= ?"
     return int(db.execute(query, (time.time(),)).fetchone()[0])
@@ -125,7 +161,4 @@ def count_awaiting(db: Database) -> int:
 def find(db: Database, id_start: str) -> Recommendation:
     query = "SELECT * FROM recommendations WHERE substr(id, 1, length(?1)) = ?1 AND ?1 != '' LIMIT 2"
     found = select(db, Recommendation, query, (id_start.strip().lower(),))
-    if len(found) != 1:
-        many = "More than one recommendation has an id that starts with" if found else "No recommendation has the id"
-        raise Problem("AMBIGUOUS_ID" if found else "NOT_FOUND", f"{many} {id_start!r}.", "self-evolve inbox --all")
-    return found[0]
+    return only_one(found, "recommendation", id_start, "self-evolve inbox --all")

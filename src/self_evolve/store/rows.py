@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
+from self_evolve.errors import Problem
 from self_evolve.store.database import Database, damaged
 
 Record = TypeVar("Record", bound=Struct)
@@ -41,6 +42,14 @@ def save(db: Database, table: str, record: Struct, *, key: str = "id") -> None:
         f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in values)}",
         list(values.values()),
     )
+
+
+def only_one(found: Sequence[Record], noun: str, id_start: str, next_step: str) -> Record:
+    """Of the records whose id starts so."""
+    if len(found) != 1:
+        many = f"More than one {noun} has an id that starts with" if found else f"No {noun} has the id"
+        raise Problem("AMBIGUOUS_ID" if found else "NOT_FOUND", f"{many} {id_start!r}.", next_step)
+    return found[0]
 
 
 @cache

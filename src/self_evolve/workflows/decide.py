@@ -70,8 +70,8 @@ def reject(id_start: str, reason: str = "") -> Item:
         recommendation = _find(db, id_start, "pending", "superseded", "rejected")
         if recommendation.state == "rejected":
             return item_of(recommendation)
-        if recommendation.lesson:
-            holds.put(db, Hold(recommendation.lesson, "rejected", reason, 2 * _support(db, recommendation)))
+        if name := recommendation.turned_down_as:
+            holds.put(db, Hold(name, "rejected", reason, 2 * _support(db, recommendation)))
         activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
         return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
 
@@ -88,6 +88,9 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
     with open_state() as db, transaction(db):
         recommendation = _find(db, id_start, "pending")
         _require_as_shown(recommendation, shown)
+        if recommendation.removes or recommendation.draft.kind == "undo":
+            message = "This recommendation only takes something out, so there is nothing to edit."
+            raise Problem("CANNOT_EDIT", message, "Apply or reject it as it is.")
         draft = replace(recommendation.draft, author="person", critic="")
         library = Library(db, stored.load(db), recommendation.project)
         roots = projects.roots(db)

@@ -22,6 +22,7 @@ class Item(Struct, frozen=True):
     observations: int
     seen_once: bool
     reason: str
+    kind: str
 
 
 def item_of(recommendation: Recommendation) -> Item:
@@ -38,6 +39,7 @@ def item_of(recommendation: Recommendation) -> Item:
         observations=recommendation.support,
         seen_once=recommendation.seen_once,
         reason=recommendation.reason,
+        kind=recommendation.draft.kind,
     )
 
 

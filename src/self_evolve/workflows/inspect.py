@@ -36,6 +36,7 @@ class Evidence(Struct, frozen=True):
     project: str
     source: str
     """`quoted` from a transcript, or `reported` by an agent in a ledger."""
+    id: str
 
 
 class Eligibility(Struct, frozen=True):
@@ -94,6 +95,7 @@ def as_evidence(db: Database, found: Sequence[Observation]) -> list[Evidence]:
             shown_as.get(one.lesson or ""),
             roots[one.project],
             "reported" if one.host == evidence.LEDGER else "quoted",
+            one.id,
         )
         for one in found
     ]

@@ -50,6 +50,8 @@ def prove(
         if recommendation.state != "pending":
             message = f"Recommendation {recommendation.id} is {recommendation.state}, not pending."
             raise Problem("WRONG_STATE", message, "self-evolve inbox")
+        if reason := why_unmeasurable(recommendation):
+            raise Problem("UNTESTABLE", reason, f"self-evolve review {recommendation.id}")
         old, new = _versions(recommendation)
         with Lab(run, roles_for(options, run.settings), new, library.skills, recommendation.project, tell) as lab:
             lab.choose_method(options.mode, new)
@@ -72,6 +74,19 @@ def prove(
         return Proved(current.id, current.state, verdict, tuple(found), run.calls, lab.fallback_reason)
 
 
+def why_unmeasurable(recommendation: Recommendation) -> str:
+    folder = Path(recommendation.target or MAIN).parent
+    if recommendation.removes:
+        return "It deletes a file, so there is no new version to measure."
+    if any(
+        one.content is None or folder / MAIN != Path(recommendation.target or "") for one in recommendation.companions
+    ):
+        return "It moves a rule to another file, and a measurement compares two versions of one."
+    if recommendation.draft.kind == "fix" or recommendation.draft.cause == "hidden":
+        return "It changes whether a host finds the text, not what the text says. `self-evolve doctor` checks that."
+    return ""
+
+
 def keepable(proof: Proof, cases: Sequence[Case], project: str | None) -> Proof:
     """A record quotes no other project's history, and a global one only what a model made up."""
     foreign = {
@@ -92,7 +107,7 @@ def _versions(recommendation: Recommendation) -> tuple[Version, Version]:
     new = {MAIN: recommendation.content}
     for one in recommendation.companions:
         inside = Path(one.path).relative_to(folder).as_posix()
-        old[inside], new[inside] = one.original or b"", one.content
+        old[inside], new[inside] = one.original or b"", one.content or b""
     return Version(name, old, is_skill), Version(name, new, is_skill)
 
 

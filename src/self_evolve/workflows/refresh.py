@@ -45,6 +45,8 @@ def refresh(db: Database, recommendation: Recommendation, library: Library) -> R
         current = recommendations.find(db, recommendation.id)
         if current.version != recommendation.version:
             return current
+        if recommendation.draft.exact:
+            return supersede(db, current, "The file has changed since this was queued.")
         if recommendation.draft.scope:
             return supersede(
                 db, current, "The skill has changed since this was measured. Run `self-evolve improve` again."

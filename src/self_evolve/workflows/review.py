@@ -22,7 +22,7 @@ from self_evolve.recommend.library import Library, global_root_choices
 from self_evolve.store import evidence, projects, recommendations
 from self_evolve.store.database import Database
 from self_evolve.store.proofs import Proof, regression_cases
-from self_evolve.store.recommendations import Recommendation
+from self_evolve.store.recommendations import Cause, Recommendation
 from self_evolve.text.sentences import listed
 from self_evolve.workflows.inbox import Item, item_of
 from self_evolve.workflows.inspect import Evidence, as_evidence, summary_of
@@ -64,6 +64,11 @@ class Review(Item, frozen=True):
     confirm_wording: bool
     creation_roots: dict[str, list[str]]
     approve: Approval
+    cause: str
+    """The diagnosis, in a sentence or two."""
+    cause_code: Cause | None
+    removed: list[str]
+    """Those of the paths that Apply deletes."""
 
 
 def approval_of(recommendation: Recommendation) -> Approval:
@@ -135,8 +140,8 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         evidence=as_evidence(db, found[:_MOST_EVIDENCE]),
         content=text_of(change.content),
         diff=diff(change),
-        paths=[*filter(None, [change.target]), *(one.path for one in change.companions), *change.links],
-        links=change.links,
+        paths=change.paths,
+        links=tuple(link for one in reversed(recommendation.files) for link in one.links),
         proofs=recommendation.proofs,
         token_cost=token_cost(change, draft),
         author=draft.author,
@@ -146,6 +151,9 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         confirm_wording=is_pending and _is_own_words_made_global(recommendation, lesson),
         creation_roots={} if change.target else {str(root): hosts for root, hosts in global_root_choices().items()},
         approve=approval_of(recommendation),
+        cause=draft.diagnosis,
+        cause_code=draft.cause,
+        removed=[path for one in recommendation.files if one.content is None for path in (one.path, *one.links)],
     )
 
 
@@ -175,7 +183,7 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
 
 
 def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequence[str]:
-    if recommendation.target is None:
+    if recommendation.target is None or recommendation.draft.kind in ("undo", "retire", "fix"):
         return []
     target = Path(recommendation.target)
     if recommendation.draft.form == "instruction":

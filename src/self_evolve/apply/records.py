@@ -1,0 +1,41 @@
+"""What a finished Apply or Undo means for the stored state. The caller holds the transaction."""
+
+from self_evolve.store import activity, holds, proofs, recommendations
+from self_evolve.store.database import Database
+from self_evolve.store.holds import Hold
+from self_evolve.store.recommendations import Recommendation, State
+
+
+def applied(db: Database, change: Recommendation, moment: float) -> Recommendation:
+    activity.record(db, "applied", f"Recommendation {change.id} was applied.")
+    kind = change.draft.kind
+    for earlier in _ended_by(db, change, "applied"):
+        if kind == "undo":
+            undone(db, earlier)
+            continue
+        recommendations.revise(db, earlier, state="superseded", reason=f"Recommendation {change.id} took its place.")
+        if kind == "reapply":
+            moment = earlier.applied  # It is the same change, so its outcome goes on.
+        if earlier.lesson and change.lesson:
+            proofs.copy_regression_cases(db, earlier.id, change.id)
+        elif earlier.lesson:
+            holds.put(db, Hold(earlier.lesson, "declined", "You retired its skill.", 2 * earlier.support))
+    return recommendations.revise(db, change, state="applied", applied=moment)
+
+
+def undone(db: Database, change: Recommendation) -> Recommendation:
+    activity.record(db, "undone", f"Recommendation {change.id} was undone.")
+    proofs.drop_regression_cases(db, change.id)
+    for earlier in _ended_by(db, change, "undone", "superseded"):
+        holds.lift(db, earlier.turned_down_as)
+        if change.draft.kind == "undo":
+            applied(db, earlier, earlier.applied)
+        else:
+            recommendations.revise(db, earlier, state="applied", reason="")
+    if change.turned_down_as:
+        holds.put(db, Hold(change.turned_down_as, "undone", "", 2 * change.support))
+    return recommendations.revise(db, change, state="undone")
+
+
+def _ended_by(db: Database, change: Recommendation, *states: State) -> list[Recommendation]:
+    return [one for one in recommendations.with_ids(db, change.draft.ends) if one.state in states]
