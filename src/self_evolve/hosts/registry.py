@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     from self_evolve.hosts.history import History
+    from self_evolve.hosts.view import Viewer
     from self_evolve.skills.roots import Layout
 
 HOSTS = {"claude": "Claude Code", "codex": "Codex", "copilot": "Copilot CLI", "opencode": "OpenCode"}
@@ -17,6 +18,10 @@ def history(host: str) -> "History":
 
 def layout(host: str) -> "Layout":
     return cast("Layout", import_module(f"self_evolve.hosts.{host}.layout"))
+
+
+def viewer(host: str) -> "Viewer":
+    return cast("Viewer", import_module(f"self_evolve.hosts.{host}.view"))
 
 
 def agent_shell_variable() -> str | None:

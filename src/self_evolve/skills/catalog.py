@@ -36,6 +36,8 @@ class Skill(Struct, frozen=True):
     """Why no change may be written to it, or ""."""
     link_root: Path | None
     """The real folder that `allowlist add` would have to approve, where an unapproved link leads to the skill."""
+    not_writable: str = ""
+    """Why not even a repair may be written to it, or "". A malformed, nested or duplicate skill may be repaired."""
 
 
 def scan(roots: Sequence[Root], allowed: Sequence[Path]) -> list[Skill]:
@@ -80,23 +82,28 @@ def _skill(path: Path, seen: list[Sighting], reach_of: dict[Path, Reach], allowe
         body=document.body,
         not_a_target=_why_not_a_target(path, seen, document, unsafe, link_root),
         link_root=link_root,
+        not_writable=_why_not_writable(path, unsafe, link_root),
     )
 
 
 def _why_not_a_target(path: Path, seen: list[Sighting], document: Document, unsafe: str, link_root: Path | None) -> str:
-    if _is_managed(path):
-        return _MANAGED
-    if unsafe:
-        return f"Its path is unsafe: {unsafe}."
+    if _is_managed(path) or unsafe:
+        return _why_not_writable(path, unsafe, link_root)
     if document.error:
         return f"Its frontmatter is malformed. {document.error}"
     if all(len(sighting.folders) > 1 for sighting in seen):
         return "It is part of a nested collection, which not every host loads."
     if all(any(name.startswith(".") for name in sighting.folders) for sighting in seen):
         return "It is in a hidden folder, which not every host loads."
-    if link_root:
-        return f"It is reached through an unapproved link to {link_root}."
-    return ""
+    return _why_not_writable(path, unsafe, link_root)
+
+
+def _why_not_writable(path: Path, unsafe: str, link_root: Path | None) -> str:
+    if _is_managed(path):
+        return _MANAGED
+    if unsafe:
+        return f"Its path is unsafe: {unsafe}."
+    return f"It is reached through an unapproved link to {link_root}." if link_root else ""
 
 
 def _is_managed(path: Path) -> bool:

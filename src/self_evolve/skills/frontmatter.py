@@ -38,6 +38,12 @@ def body_start(text: str) -> int:
     return block.end() if block else int(text.startswith(BOM))
 
 
+def split_block(text: str) -> tuple[str | None, str]:
+    """The YAML, if there is a block, and the body."""
+    block = _BLOCK.match(text)
+    return (block["yaml"], text[block.end() :]) if block else (None, text)
+
+
 def read_frontmatter(text: str) -> Frontmatter:
     block = _BLOCK.match(text)
     if not block:

@@ -48,14 +48,19 @@ def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path
     ]
 
 
-def json_setting(text: str, *keys: str) -> list[str] | None:
-    """The list of strings under `keys` in JSON that may hold comments and trailing commas; None where it is not set."""
+def lenient_json(text: str) -> object:
+    """The value of JSON that may hold comments and trailing commas; None where it is not that."""
     for noise in (_JSON_COMMENT, _JSON_TRAILING_COMMA):
         text = noise.sub(r"\1", text)
     try:
-        value = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def json_setting(text: str, *keys: str) -> list[str] | None:
+    """The list of strings under `keys`; None where it is not set."""
+    value = lenient_json(text)
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return [item for item in value if isinstance(item, str) and "\0" not in item] if isinstance(value, list) else None

@@ -35,16 +35,24 @@ def faults(data: bytes, document: Document, folder_name: str) -> Iterator[Fault]
             yield Fault("INVALID_SKILL", f"The frontmatter key {key!r} {problem}.", repr(value))
 
 
+def utf16_length(text: str) -> int:
+    """How hosts written in JavaScript count."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def is_valid_name(name: str) -> bool:
+    return len(name) <= MAX_NAME and bool(_NAME.fullmatch(name))
+
+
 def _name_faults(name: str, folder_name: str) -> Iterator[Fault]:
-    if name and (len(name) > MAX_NAME or not _NAME.fullmatch(name)):
+    if name and not is_valid_name(name):
         yield Fault("INVALID_NAME", f"A name is at most {MAX_NAME} lowercase letters, digits and single hyphens.", name)
     if name and name != folder_name:
         yield Fault("INVALID_NAME", f"The name differs from that of its folder, {folder_name!r}.", name)
 
 
 def _description_faults(description: str, data: bytes) -> Iterator[Fault]:
-    # Hosts written in JavaScript count UTF-16 units.
-    length = len(description.encode("utf-16-le", "surrogatepass")) // 2
+    length = utf16_length(description)
     if length > MAX_DESCRIPTION:
         message = f"The description has {length:,} characters; the limit is {MAX_DESCRIPTION:,}."
         yield Fault("DESCRIPTION_TOO_LONG", message, description)

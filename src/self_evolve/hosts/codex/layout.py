@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.skills.reading import existing, text_or_nothing
@@ -23,8 +24,12 @@ def instruction_files(project: Path | None) -> list[Path]:
 
 
 def _fallback_names() -> list[str]:
-    try:
-        names = tomllib.loads(text_or_nothing(codex_home() / "config.toml")).get("project_doc_fallback_filenames")
-    except tomllib.TOMLDecodeError:
-        return []
+    names = config(codex_home()).get("project_doc_fallback_filenames")
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+
+def config(folder: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text_or_nothing(folder / "config.toml"))
+    except tomllib.TOMLDecodeError:
+        return {}
