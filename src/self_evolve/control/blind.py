@@ -15,7 +15,10 @@ class Blind(Struct, frozen=True):
 
     def hides(self, start: float, end: float) -> bool:
         """Whether any moment from `start` to `end` is in a blind period."""
-        return any(began <= end and start < ended for began, ended in self.periods)
+        for began, ended in self.periods:  # noqa: SIM110 - It is asked of every tool call, and `any` is far slower.
+            if began <= end and start < ended:
+                return True
+        return False
 
     def and_before(self, moment: float) -> "Blind":
         return Blind((*self.periods, (-math.inf, moment)))

@@ -13,7 +13,7 @@ DEEPEST = 6
 
 
 def file_source(host: str, path: Path) -> Source:
-    return _source(host, path, path.stat())
+    return _source(host, str(path), path.stat())
 
 
 def sources_under(
@@ -21,23 +21,23 @@ def sources_under(
 ) -> Iterator[Source | Unreadable]:
     """The files for whose path below `root`, given as its parts, `wanted` is true."""
 
-    def visit(parts: tuple[str, ...]) -> Iterator[Source | Unreadable]:
-        path = root.joinpath(*parts)
+    def visit(path: str, parts: tuple[str, ...]) -> Iterator[Source | Unreadable]:
         try:
             if parts and wanted(parts):
-                status = path.stat()
+                status = os.stat(path)  # noqa: PTH116
                 if stat.S_ISREG(status.st_mode):
                     yield _source(host, path, status)
             elif len(parts) < depth:
-                for name in sorted(child.name for child in path.iterdir()):
-                    yield from visit((*parts, name))
+                for name in sorted(os.listdir(path)):  # noqa: PTH208
+                    yield from visit(f"{path}{os.sep}{name}", (*parts, name))
         except (FileNotFoundError, NotADirectoryError):
             # The host is not installed, has just cleaned up, or keeps other files here.
             return
         except OSError as error:
-            yield unreadable(host, path, error)
+            yield unreadable(host, Path(path), error)
 
-    return visit(())
+    # Plain strings, because making a `Path` takes longer than asking the system about the file.
+    return visit(str(root), ())
 
 
 def unreadable(host: str, path: Path, error: OSError) -> Unreadable:
@@ -45,5 +45,5 @@ def unreadable(host: str, path: Path, error: OSError) -> Unreadable:
     return Unreadable(host, str(path), Problem("HISTORY_UNREADABLE", message, "Check its owner and permissions."))
 
 
-def _source(host: str, path: Path, status: os.stat_result) -> Source:
-    return Source(host, str(path), "", f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}", status.st_mtime)
+def _source(host: str, path: str, status: os.stat_result) -> Source:
+    return Source(host, path, "", f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}", status.st_mtime)

@@ -10,6 +10,9 @@ from msgspec import Struct, field
 from self_evolve.errors import Problem
 from self_evolve.hosts.events import Event
 
+LONGEST_KIND = 60
+MOST_KINDS = 100
+
 
 class Source(Struct, frozen=True):
     """One session's record. It is always read from its start, so a reader keeps nothing between reads."""
@@ -28,6 +31,11 @@ class Skipped(Struct):
 
     bad_lines: int = 0
     unknown_records: Counter[str] = field(default_factory=Counter)
+
+    def note_unknown(self, kind: str) -> None:
+        kind = kind[:LONGEST_KIND]
+        has_room = kind in self.unknown_records or len(self.unknown_records) < MOST_KINDS
+        self.unknown_records[kind if has_room else "other"] += 1
 
 
 class Unreadable(Struct, frozen=True):

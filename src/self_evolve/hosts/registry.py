@@ -1,6 +1,7 @@
 """The four hosts by name. Their parts are imported when first needed, which keeps start-up quick."""
 
 import os
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 HOSTS = {"claude": "Claude Code", "codex": "Codex", "copilot": "Copilot CLI", "opencode": "OpenCode"}
 
 
+@cache
 def history(host: str) -> "History":
     return cast("History", import_module(f"self_evolve.hosts.{host}.history"))
 

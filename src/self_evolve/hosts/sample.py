@@ -15,6 +15,10 @@ class Step(Struct, frozen=True):
 
     command: str
     error: str = ""
+    output: str = ""
+    """What it printed, if it did not fail."""
+    thought: str = ""
+    """The model's reasoning before it."""
 
 
 class Round(Struct, frozen=True):

@@ -73,10 +73,12 @@ def failure(call: str, output: str) -> ToolResult:
     if len(error) > MAX_ERROR_CHARS:
         kept = (MAX_ERROR_CHARS - len(_GAP)) // 2
         # Words are kept whole, because the scrubber would not recognise what is left of a secret that was cut.
-        start = re.sub(r"\S+\Z", "", error[: kept + 1])[:kept]
-        end = re.sub(r"\A\S+", "", error[-kept - 1 :])[-kept:]
-        error = start.rstrip() + _GAP + end.lstrip()
+        error = _after_first_word(error[kept::-1])[::-1] + _GAP + _after_first_word(error[-kept - 1 :])
     return ToolResult(call, "failed", error)
+
+
+def _after_first_word(text: str) -> str:
+    return text.lstrip() if text[0].isspace() else "".join(text.split(maxsplit=1)[1:])
 
 
 def folder_name(path: str) -> str:

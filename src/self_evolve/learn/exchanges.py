@@ -15,13 +15,18 @@ _MOST_REPLY = 2000
 _MOST_SUBJECT = 1000
 
 
-class Step(Struct):
-    id: int
+class Step(Struct, gc=False):
+    host: str
+    key: str
     at: float
     tool: str
     subject: str
     outcome: str = "unknown"
     error: str = ""
+
+    @property
+    def id(self) -> int:
+        return event_id(self.host, self.key)
 
 
 class Exchange(Struct):
@@ -67,31 +72,32 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
     reply, reply_after, clock, position = "", 0.0, 0.0, 0
     worked = stopped = hidden = False
     for event in events:
-        if isinstance(event, Context):
+        # `type(…) is` takes a fraction of the time of a failed `isinstance`, and this runs for every event.
+        if type(event) is Context:
             left, context, place = place, event, locate(event)
             if left and left[0] != place[0]:
                 reply, loaded = "", {}  # They belong to the project that the session has left.
-        elif place is None or (context.subagent and not isinstance(event, Turn)):
+        elif place is None or (context.subagent and type(event) is not Turn):
             continue  # A subagent's only turns are the person's reasons for refusing its calls.
-        elif isinstance(event, ToolCall):
+        elif type(event) is ToolCall:
             clock, worked = event.at, True
-            hidden = place[1].hides(event.at, event.at)
+            hidden = place[1].hides(clock, clock)
             if current and not hidden:
-                step = Step(event_id(host, event.key), event.at, event.tool, event.subject[:_MOST_SUBJECT])
+                step = Step(host, event.key, clock, event.tool, event.subject[:_MOST_SUBJECT])
                 current.steps.append(calls.setdefault(event.key, step))
-        elif isinstance(event, ToolResult):
+        elif type(event) is ToolResult:
             if called := calls.pop(event.call, None):
                 called.outcome, called.error = event.outcome, event.error
                 stopped = event.outcome == "denied"
-        elif isinstance(event, Reply):
+        elif type(event) is Reply:
             reply, reply_after, worked = event.text, clock, True
-        elif isinstance(event, Interrupt):
+        elif type(event) is Interrupt:
             stopped = True
-        elif isinstance(event, SkillLoad):
+        elif type(event) is SkillLoad:
             if current and not hidden:
                 loaded[event.name] = None
                 current.skills.append(event.name)
-        elif isinstance(event, Turn):
+        elif type(event) is Turn:
             before, current, position = current, None, position + 1
             if before:
                 yield before

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from importlib.resources import files
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,6 +21,8 @@ _MOST_STARTS = 50
 
 def build_prompt(package: str, name: str, data: dict[str, Any]) -> str:
     """The data goes in as JSON, one list item a line, so no text in it can pass for an instruction."""
+    from importlib.resources import files
+
     instructions = files(package).joinpath(f"{name}.txt").read_text(encoding="utf-8")
     parts = [f"{json.dumps(key)}: {_as_lines(value)}" for key, value in data.items()]
     closing = "That was the input. Answer with the JSON object alone."

@@ -37,10 +37,14 @@ def save(db: Database, table: str, record: Struct, *, key: str = "id") -> None:
     """Inserts the record, or updates the row that has its key."""
     values: dict[str, Any] = msgspec.structs.asdict(record)
     values |= {name: as_json(values[name]) for name in _nested_fields(type(record))}
-    db.execute(
-        f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) "
-        f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in values)}",
-        list(values.values()),
+    db.execute(_upsert(table, tuple(values), key), list(values.values()))
+
+
+@cache
+def _upsert(table: str, columns: tuple[str, ...], key: str) -> str:
+    return (
+        f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))}) "
+        f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in columns)}"
     )
 
 

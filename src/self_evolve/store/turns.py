@@ -2,8 +2,9 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -21,7 +22,7 @@ class Reader(IntEnum):
     """It says nothing new, or its transcript is gone."""
 
 
-class Receipt(Struct, frozen=True):
+class Receipt(Struct, frozen=True, gc=False):
     turn: int
     project: str
     host: str
@@ -51,18 +52,31 @@ class Window(Struct, frozen=True):
 _IN_WINDOW = "project = ? AND at >= ? AND headless <= ?"
 
 
-def add(db: Database, receipt: Receipt) -> bool:
-    """True if the turn is new. The counts of a known turn are updated, since the agent may have worked on."""
-    reader = Reader.NEVER if receipt.repeated else Reader.NONE
-    cursor = (receipt.turn, receipt.project, receipt.at, receipt.headless, reader)
-    counts = (as_json(receipt.skills), receipt.calls, receipt.failures)
-    if db.execute("INSERT OR IGNORE INTO cursors VALUES (?, ?, ?, ?, ?)", cursor).rowcount:
-        place = (receipt.turn, receipt.host, receipt.session, receipt.position)
-        db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*place, *counts, time.time()))
-        return True
-    query = "UPDATE receipts SET skills = ?, calls = ?, failures = ? WHERE turn = ? AND session = ?"
-    db.execute(query, (*counts, receipt.turn, receipt.session))
-    return False
+def add(db: Database, receipts: Sequence[Receipt]) -> list[Receipt]:
+    """Returns those of new turns. The counts of a known turn are updated, since the agent may have worked on."""
+    query = "SELECT turn FROM cursors WHERE turn IN (SELECT value FROM json_each(?))"
+    known = {turn for (turn,) in db.execute(query, (as_json([receipt.turn for receipt in receipts]),))}
+    new: list[Receipt] = []
+    again: list[Receipt] = []
+    for receipt in receipts:
+        (again if receipt.turn in known else new).append(receipt)
+        known.add(receipt.turn)
+    # In the order of the tables, so that each page is fetched once.
+    new.sort(key=attrgetter("turn"))
+    now, unread, never = time.time(), Reader.NONE.value, Reader.NEVER.value
+    db.executemany(
+        "INSERT INTO cursors VALUES (?, ?, ?, ?, ?)",
+        [(r.turn, r.project, r.at, int(r.headless), never if r.repeated else unread) for r in new],
+    )
+    db.executemany(
+        "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [(r.turn, r.host, r.session, r.position, as_json(r.skills), r.calls, r.failures, now) for r in new],
+    )
+    db.executemany(
+        "UPDATE receipts SET skills = ?, calls = ?, failures = ? WHERE turn = ? AND session = ?",
+        [(as_json(r.skills), r.calls, r.failures, r.turn, r.session) for r in again],
+    )
+    return new
 
 
 def cursors(db: Database, project: str, window: Window) -> dict[int, Cursor]:

@@ -134,7 +134,8 @@ def _load(run: Run, project: Project, reader: Reader) -> tuple[list[Exchange], d
     for seen, _ in listed:
         source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
         try:
-            for exchange in exchanges(seen.host, history(seen.host).read(source, Skipped()), locate):
+            held = run.held.of(source)
+            for exchange in held or exchanges(seen.host, history(seen.host).read(source, Skipped()), locate):
                 if exchange.project == project.id and exchange.id in cursors:
                     exchange.repeated |= cursors[exchange.id].reader == Reader.NEVER
                     found.setdefault(exchange.id, exchange)

@@ -9,6 +9,7 @@ from functools import cached_property
 from self_evolve.control import blind, limits, suppressors
 from self_evolve.control import settings as stored
 from self_evolve.control.blind import Blind
+from self_evolve.learn.held import Held
 from self_evolve.models.base import Model, Tier
 from self_evolve.store import activity, projects
 from self_evolve.store.database import Database
@@ -47,6 +48,7 @@ class Run:
         self.automatic = automatic
         self.deadline = deadline
         self.progress = progress
+        self.held = Held()
         self.calls = 0
         self.observations = 0
 

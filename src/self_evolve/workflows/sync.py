@@ -1,6 +1,9 @@
 """Reads new activity and stores a receipt for each typed turn. No text is kept and no model is called."""
 
+import time
+from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +24,10 @@ from self_evolve.workflows.state import open_state
 
 # A file's time can be a little earlier than the last record in it.
 _CLOCK_SLACK = 60
+# A commit for each transcript would take longer than reading it. A run that is killed reads this much again.
+_SECONDS_PER_COMMIT = 1
+
+_Read = tuple[SeenSource, list[Receipt]]
 
 
 class Synced(Struct):
@@ -33,10 +40,11 @@ def sync_history(since: float, *, force: bool) -> Synced:
     with open_state() as db:
         run = Run(db, since=since)
         run.require_permissions()
-        return sync(run, force=force)
+        return sync(run, force=force, hold=False)
 
 
-def sync(run: Run, *, force: bool = False) -> Synced:
+def sync(run: Run, *, force: bool = False, hold: bool = True) -> Synced:
+    """With `hold`, what is read stays in the run's memory for the readers that come next."""
     seen = {(source.host, source.path, source.part): source for source in sources.every(run.db)}
     listed = [found for host in HOSTS for found in history(host).sources()]
     unlisted = [found for found in listed if isinstance(found, Unreadable)]
@@ -53,20 +61,15 @@ def sync(run: Run, *, force: bool = False) -> Synced:
             sources.put(run.db, _failed(SeenSource(found.host, found.path, "", "", 0, None), found.problem), {})
 
     result, sessions = Synced(unreadable=len(unlisted)), set()
-    locate = locator(run)
-    # The oldest first, so that a fork's copied turns are credited to the session that they came from.
-    for done, source in enumerate(sorted(changed, key=lambda source: source.modified)):
-        if run.is_overdue:
-            break
-        run.progress("Reading history", done, len(changed))
-        record, receipts = _read(run, source, locate)
+    for batch in _read_in_batches(run, changed, hold=hold):
         with run.storing():
-            new = [receipt for receipt in receipts if turns.add(run.db, receipt)]
-            latest = {receipt.project: receipt.at for receipt in sorted(receipts, key=lambda receipt: receipt.at)}
-            sources.put(run.db, record, latest)
+            new = turns.add(run.db, [receipt for _, receipts in batch for receipt in receipts])
+            for record, receipts in batch:
+                latest = {receipt.project: receipt.at for receipt in sorted(receipts, key=attrgetter("at"))}
+                sources.put(run.db, record, latest)
         sessions |= {(receipt.host, receipt.session) for receipt in new}
         result.turns += len(new)
-        result.unreadable += bool(record.error_code)
+        result.unreadable += sum(bool(record.error_code) for record, _ in batch)
     result.sessions = len(sessions)
     if result.turns and not run.automatic:
         with run.storing():
@@ -96,13 +99,30 @@ def _is_read(run: Run, source: Source, before: SeenSource | None) -> bool:
     return run.automatic if before.read_from is None else before.read_from <= run.window.since
 
 
-def _read(run: Run, source: Source, locate: Locate) -> tuple[SeenSource, list[Receipt]]:
+def _read_in_batches(run: Run, changed: list[Source], *, hold: bool) -> Iterator[list[_Read]]:
+    locate, began = locator(run), time.monotonic()
+    batch: list[_Read] = []
+    # The oldest first, so that a fork's copied turns are credited to the session that they came from.
+    for done, source in enumerate(sorted(changed, key=attrgetter("modified"))):
+        if run.is_overdue:
+            break
+        run.progress("Reading history", done, len(changed))
+        batch.append(_read(run, source, locate, hold=hold))
+        if time.monotonic() - began >= _SECONDS_PER_COMMIT:
+            yield batch
+            batch, began = [], time.monotonic()
+    if batch:
+        yield batch
+
+
+def _read(run: Run, source: Source, locate: Locate, *, hold: bool) -> _Read:
     """One bad file never stops the rest, and what came before the fault in it is kept."""
     skipped, receipts = Skipped(), []
     read_from = None if run.automatic else run.window.since
     record = SeenSource(source.host, source.path, source.part, source.stamp, source.modified, read_from)
     try:
-        for exchange in exchanges(source.host, history(source.host).read(source, skipped), locate):
+        read = exchanges(source.host, history(source.host).read(source, skipped), locate)
+        for exchange in run.held.keeping(source, read) if hold else read:
             receipts.append(_receipt(exchange))
     except OSError as error:
         record = _failed(record, Problem("UNREADABLE", f"{error.strerror or error}.", "Check its permissions."))
@@ -129,5 +149,5 @@ def _receipt(exchange: Exchange) -> Receipt:
         repeated=exchange.repeated,
         skills=tuple(exchange.skills),
         calls=len(exchange.steps),
-        failures=sum(step.outcome == "failed" for step in exchange.steps),
+        failures=[step.outcome for step in exchange.steps].count("failed"),
     )

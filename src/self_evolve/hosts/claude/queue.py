@@ -8,6 +8,8 @@ from self_evolve.hosts.events import Turn
 from self_evolve.hosts.translate import derived_key
 
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_MOST_WAITING = 200
+"""Entries that were never seen to leave would pile up, and each prompt is compared with all of them."""
 
 
 class InputQueue:
@@ -23,6 +25,7 @@ class InputQueue:
         if row.operation == "enqueue":
             key = derived_key("claude", row.timestamp and at, text)
             self._waiting.append(Turn(key, at, text, "mid-turn", side_channel=True))
+            del self._waiting[:-_MOST_WAITING]
         elif row.operation == "popAll":
             self._waiting.clear()
         elif self._waiting:
@@ -35,8 +38,9 @@ class InputQueue:
 
     def forget(self, text: str) -> None:
         """The words turned up in a row."""
-        self._waiting = [turn for turn in self._waiting if not text or turn.text != text]
-        self.removed = [turn for turn in self.removed if turn.text != text]
+        if self._waiting or self.removed:
+            self._waiting = [turn for turn in self._waiting if not text or turn.text != text]
+            self.removed = [turn for turn in self.removed if turn.text != text]
 
     def take_removed(self) -> list[Turn]:
         taken, self.removed = self.removed, []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from self_evolve.hosts.sample import Conversation, Round, iso_time, write_lines
+from self_evolve.hosts.sample import Conversation, Round, Step, iso_time, write_lines
 
 Row = dict[str, object]
 
@@ -32,18 +32,21 @@ def _rows(home: Path, conversation: Conversation, at: float, round_: Round) -> I
     yield _message("user", round_.typed) | ({"promptSource": "sdk"} if conversation.headless else typed)
     if round_.skill:
         call = conversation.id_for(at, "skill")
-        yield from _tool(call, "Skill", {"skill": round_.skill}, "")
+        yield from _tool(call, "Skill", {"skill": round_.skill}, Step(""))
         body = f"Base directory for this skill: {home / '.claude' / 'skills' / round_.skill}\n"
         yield _message("user", [{"type": "text", "text": body}]) | {"isMeta": True, "sourceToolUseID": call}
     for number, step in enumerate(round_.steps):
-        yield from _tool(conversation.id_for(at, number), "Bash", {"command": step.command}, step.error)
+        if step.thought:
+            yield _message("assistant", [{"type": "thinking", "thinking": step.thought}])
+        yield from _tool(conversation.id_for(at, number), "Bash", {"command": step.command}, step)
     yield _message("assistant", [{"type": "text", "text": round_.reply}])
 
 
-def _tool(call: str, name: str, arguments: Row, error: str) -> Iterator[Row]:
+def _tool(call: str, name: str, arguments: Row, step: Step) -> Iterator[Row]:
     yield _message("assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}])
-    output = f"Exit code 1\n{error}" if error else "ok"
-    yield _message("user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": bool(error)}])
+    output = f"Exit code 1\n{step.error}" if step.error else step.output or "ok"
+    result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": bool(step.error)}
+    yield _message("user", [result]) | ({"toolUseResult": {"stdout": step.output}} if step.output else {})
 
 
 def _message(role: str, content: object) -> Row:

@@ -31,25 +31,48 @@ class Transcript:
     def events(self, rows: Iterable[Row], skipped: Skipped) -> Iterator[Event]:
         # Some releases write earlier rows again after a resume or a compaction.
         seen: set[str] = set()
+        calls = self._open_calls
         for row in rows:
-            if row.uuid:
-                if row.uuid in seen:
+            if uuid := row.uuid:
+                if uuid in seen:
                     continue
                 if len(seen) == REMEMBERED_ROWS:
                     seen.clear()
-                seen.add(row.uuid)
-            if row.message:
-                if (row.session_id, row.cwd, row.entrypoint, row.is_sidechain, row.prompt_source) != self._place:
-                    yield from self._move(row)
-                content = row.message.content
-                blocks = [Block("text", content)] if isinstance(content, str) else content
-                yield from self._assistant(row, blocks) if row.kind == "assistant" else self._user(row, blocks)
-            elif row.attachment and row.attachment.type == "queued_command":
-                yield from self._queued(row, row.attachment)
-            elif row.kind == "queue-operation" and not self._context.subagent:
-                self._queue.apply(row, self._at(row))
-            elif row.kind in ("user", "assistant"):
-                skipped.bad_lines += 1
+                seen.add(uuid)
+            if row.message is None:
+                yield from self._without_message(row, skipped)
+                continue
+            if (row.session_id, row.cwd, row.entrypoint, row.is_sidechain, row.prompt_source) != self._place:
+                yield from self._move(row)
+            blocks = row.message.content
+            if isinstance(blocks, str):
+                blocks = [Block("text", blocks)]
+            # Nine rows in ten are the model's, or one tool's success. A generator for each would double their cost.
+            if row.kind == "assistant":
+                self._command = None
+                self._just_denied = False
+                if self._queue.removed and not row.is_sidechain:
+                    yield from self._queue.take_removed()
+                for block in blocks:
+                    if block.type == "tool_use":
+                        call = calls[block.id] = self._call(row, block)
+                        yield call
+                    elif block.type == "text" and block.text and not row.is_api_error_message:
+                        yield Reply(block.text)
+            elif len(blocks) == 1 and (called := calls.get(blocks[0].tool_use_id)) and _is_success(blocks[0], called):
+                self._command = None
+                del calls[blocks[0].tool_use_id]
+                yield ToolResult(called.key, "ok")
+            else:
+                yield from self._user(row, blocks)
+
+    def _without_message(self, row: Row, skipped: Skipped) -> Iterator[Event]:
+        if row.attachment and row.attachment.type == "queued_command":
+            yield from self._queued(row, row.attachment)
+        elif row.kind == "queue-operation" and not self._context.subagent:
+            self._queue.apply(row, self._at(row))
+        elif row.kind in ("user", "assistant"):
+            skipped.bad_lines += 1
 
     def _move(self, row: Row) -> Iterator[Context]:
         before = self._context
@@ -62,23 +85,13 @@ class Transcript:
             yield self._context
         self._place = (row.session_id, row.cwd, row.entrypoint, row.is_sidechain, row.prompt_source)
 
-    def _assistant(self, row: Row, blocks: list[Block]) -> Iterator[Event]:
-        self._command = None
-        self._just_denied = False
-        if self._queue.removed and not row.is_sidechain:
-            yield from self._queue.take_removed()
-        for block in blocks:
-            if block.type == "tool_use":
-                shell = block.name in SHELL_TOOLS
-                # The first releases with skills named the skill in `command`.
-                subject = subject_of(block.input, shell=shell) or subject_of(block.input, shell=block.name == "Skill")
-                key = f"{self._key(row)}:{block.id}"
-                call = self._open_calls[block.id] = ToolCall(
-                    key, self._at(row), "shell" if shell else block.name, subject
-                )
-                yield call
-            elif block.type == "text" and block.text and not row.is_api_error_message:
-                yield Reply(block.text)
+    def _call(self, row: Row, block: Block) -> ToolCall:
+        key = f"{self._key(row)}:{block.id}"
+        if block.name in SHELL_TOOLS:
+            return ToolCall(key, self._at(row), "shell", subject_of(block.input, shell=True))
+        # The first releases with skills named the skill in `command`.
+        subject = subject_of(block.input) or subject_of(block.input, shell=block.name == "Skill")
+        return ToolCall(key, self._at(row), block.name, subject)
 
     def _user(self, row: Row, blocks: list[Block]) -> Iterator[Event]:
         command, self._command = self._command, None
@@ -155,6 +168,11 @@ class Transcript:
 
     def _at(self, row: Row) -> float:
         return row.timestamp.timestamp() if row.timestamp else self._undated
+
+
+def _is_success(block: Block, call: ToolCall) -> bool:
+    """Of a tool that loads no skill."""
+    return block.type == "tool_result" and not block.is_error and call.tool != "Skill"
 
 
 def _error_result(row: Row, call: str, output: str) -> ToolResult:

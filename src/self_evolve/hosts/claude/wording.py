@@ -35,6 +35,8 @@ _NOTE_AFTER_FEEDBACK = "\n\nNote: The user's next message"
 
 def typed_words(texts: list[str]) -> str:
     """What is left of a message's text blocks without the host's own."""
+    if len(texts) == 1 and "<" not in (text := texts[0].strip()):
+        return "" if _is_injected(text) else text
     stripped = (_ADDED_CONTEXT.sub("", text).strip() for text in texts)
     return "\n".join(text for text in stripped if text and not _is_injected(text))
 

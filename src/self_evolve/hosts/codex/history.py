@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.codex.home import codex_home
@@ -13,10 +13,12 @@ from self_evolve.hosts.codex.rollout import Rollout
 from self_evolve.hosts.events import Event
 from self_evolve.hosts.files import file_source, sources_under
 from self_evolve.hosts.history import Skipped, Source, Unreadable
-from self_evolve.hosts.jsonl import BUFFER_BYTES
+from self_evolve.hosts.jsonl import BUFFER_BYTES, MAX_FILE_BYTES, MAX_LINE_BYTES, open_lines, too_large
 
 HOST = "codex"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+MAX_EXPANSION = 1000
+"""Real rollouts expand to about ten times their size."""
 
 
 def sources() -> Iterator[Source | Unreadable]:
@@ -35,17 +37,34 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
         yield from Rollout(source).events(LINES.records(stream, skipped))
 
 
+class _Expanding(io.RawIOBase):
+    """Decompressed bytes, until there are more of them than a real rollout of that size could hold."""
+
+    def __init__(self, plain: Any, path: Path) -> None:
+        self._plain = plain
+        self._path = path
+        self._most = min(MAX_FILE_BYTES, max(MAX_LINE_BYTES, MAX_EXPANSION * path.stat().st_size))
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._plain.tell() > self._most:
+            raise too_large(f"{self._path} expands to over {self._most // 2**20:,} MiB, and was left there.")
+        return int(self._plain.readinto(buffer))
+
+
 @contextmanager
 def _open(path: Path) -> Iterator[IO[bytes]]:
-    with io.BufferedReader(io.FileIO(path), BUFFER_BYTES) as stream:
-        if not stream.peek().startswith(ZSTD_MAGIC):
+    with open_lines(path) as stream:
+        if not stream.peek(len(ZSTD_MAGIC)).startswith(ZSTD_MAGIC):
             yield stream
             return
         import zstandard
 
         try:
             with zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True) as plain:
-                yield io.BufferedReader(plain, BUFFER_BYTES)
+                yield io.BufferedReader(_Expanding(plain, path), BUFFER_BYTES)
         except zstandard.ZstdError as error:
             raise Problem(
                 "HISTORY_UNREADABLE",

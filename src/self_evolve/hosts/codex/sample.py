@@ -46,9 +46,12 @@ def _command(call: str, step: Step) -> Iterator[Record]:
     status, code = ("failed", 1) if step.error else ("completed", 0)
     argv = ["/bin/bash", "-lc", step.command]
     arguments = json.dumps({"cmd": step.command})
-    output = f"Process exited with code {code}\nOutput:\n{step.error}"
+    printed = step.error or step.output
+    output = f"Process exited with code {code}\nOutput:\n{printed}"
+    if step.thought:
+        yield "response_item", {"type": "reasoning", "summary": [{"type": "summary_text", "text": step.thought}]}
     yield "response_item", {"type": "function_call", "name": "exec_command", "arguments": arguments, "call_id": call}
-    yield _item("CommandExecution", call, command=argv, status=status, exit_code=code, aggregated_output=step.error)
+    yield _item("CommandExecution", call, command=argv, status=status, exit_code=code, aggregated_output=printed)
     yield "response_item", {"type": "function_call_output", "call_id": call, "output": output}
 
 

@@ -9,7 +9,7 @@ from self_evolve.hosts.copilot.session import Session
 from self_evolve.hosts.events import Event
 from self_evolve.hosts.files import file_source, sources_under
 from self_evolve.hosts.history import Skipped, Source, Unreadable
-from self_evolve.hosts.jsonl import BUFFER_BYTES
+from self_evolve.hosts.jsonl import open_lines
 
 HOST = "copilot"
 
@@ -20,10 +20,10 @@ def sources() -> Iterator[Source | Unreadable]:
 
 
 def sources_in(path: Path) -> list[Source]:
-    with path.open("rb") as stream:
+    with open_lines(path) as stream:
         return [file_source(HOST, path)] if LINES.recognises(stream) else []
 
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
-    with Path(source.path).open("rb", BUFFER_BYTES) as stream:
+    with open_lines(Path(source.path)) as stream:
         yield from Session(source).events(LINES.records(stream, skipped))

@@ -43,7 +43,10 @@ def _records(conversation: Conversation, at: float, round_: Round) -> Iterator[R
         yield from _tool(conversation.id_for(at, "skill"), "skill", {"skill": round_.skill}, {})
         yield "skill.invoked", {"name": round_.skill, "trigger": "agent-invoked"}
     for number, step in enumerate(round_.steps):
-        result = {"shellExecution": {"exitCode": 1 if step.error else 0}, "result": {"content": step.error}}
+        if step.thought:
+            yield "assistant.reasoning", {"content": step.thought}
+        printed = {"content": step.error or step.output} | ({"detailedContent": step.output} if step.output else {})
+        result = {"shellExecution": {"exitCode": 1 if step.error else 0}, "result": printed}
         yield from _tool(conversation.id_for(at, number), "bash", {"command": step.command}, dict(result))
     yield "assistant.message", {"content": round_.reply, "toolRequests": []}
     if conversation.headless:

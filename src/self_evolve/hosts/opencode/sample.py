@@ -20,6 +20,7 @@ CREATE TABLE IF NOT EXISTS part (
     id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, time_created INTEGER, time_updated INTEGER, data TEXT);
 CREATE INDEX IF NOT EXISTS message_session ON message (session_id, time_created, id);
 CREATE INDEX IF NOT EXISTS part_message ON part (message_id, id);
+CREATE INDEX IF NOT EXISTS part_session ON part (session_id);
 """
 HEADLESS_PERMISSION = json.dumps([{"permission": "question", "pattern": "*", "action": "deny"}])
 
@@ -57,8 +58,11 @@ def _answer(conversation: Conversation, at: float, round_: Round) -> Iterator[Da
     if round_.skill:
         yield _tool(conversation.id_for(at, "skill"), "skill", input={"name": round_.skill})
     for number, step in enumerate(round_.steps):
-        call, metadata = conversation.id_for(at, number), {"exit": 1 if step.error else 0}
-        yield _tool(call, "bash", input={"command": step.command}, output=step.error, metadata=metadata)
+        if step.thought:
+            yield {"type": "reasoning", "text": step.thought}
+        call, printed = conversation.id_for(at, number), step.error or step.output
+        metadata = {"exit": 1 if step.error else 0, "output": printed}
+        yield _tool(call, "bash", input={"command": step.command}, output=printed, metadata=metadata)
     yield {"type": "text", "text": round_.reply}
 
 

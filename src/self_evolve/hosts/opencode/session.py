@@ -8,7 +8,7 @@ from msgspec.json import Decoder
 
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.hosts.history import Skipped
-from self_evolve.hosts.jsonl import LONGEST_KIND, decode
+from self_evolve.hosts.jsonl import decode
 from self_evolve.hosts.opencode.commands import Commands
 from self_evolve.hosts.opencode.records import Entry, Message, Part, Session, State
 from self_evolve.hosts.translate import failure, folder_name, subject_of
@@ -43,7 +43,9 @@ def events(session: Session, root: Session, entries: Iterable[Entry], skipped: S
         # A fork copies its parent's messages under new ids, but with their old times.
         if 0 < message.time.created < session.time.created:
             continue
-        skipped.unknown_records.update(part.type[:LONGEST_KIND] for part in parts if part.type not in KNOWN_PARTS)
+        for part in parts:
+            if part.type not in KNOWN_PARTS:
+                skipped.note_unknown(part.type)
         if message.role == "assistant":
             if not own_shell_command:
                 yield from _answer(message, parts, context)
@@ -57,7 +59,7 @@ def events(session: Session, root: Session, entries: Iterable[Entry], skipped: S
             # After compacting a conversation that overflowed, the host sends the last prompt again.
             replayed_words = last_words if any(part.overflow for part in parts) else None
         else:
-            skipped.unknown_records[message.role[:LONGEST_KIND]] += 1
+            skipped.note_unknown(message.role)
 
 
 def _words(parts: list[Part]) -> str | None:
