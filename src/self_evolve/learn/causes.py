@@ -2,11 +2,14 @@
 
 import re
 
+from self_evolve.text.patterns import any_of
+
 NOT_FOUND = "command not found"
 UNKNOWN_USAGE = "unknown option or script"
 OUTAGE = "a passing outage"
 RED_TEST = "a failing test or a fault in the code"
 UNKNOWN = "an error"
+_MISSING_SETTING = "a missing setting"
 
 _CAUSES = {
     OUTAGE: r"\b(?:50[234]|429)\b.{0,30}(?:gateway|unavailable|too many|timeout|error)"
@@ -19,15 +22,20 @@ _CAUSES = {
     UNKNOWN_USAGE: r"(?:unknown|unrecognized|invalid|illegal|unexpected) (?:option|argument|flag|command|switch)"
     r"|missing script|no rule to make target|is not a \w+ command|no such (?:option|command)|^usage:",
     "a service that was not running": r"connection refused|econnrefused|could not connect|daemon running",
-    "a missing setting": r"environment variable|(?-i:KeyError: \W?[A-Z]+_[A-Z_]+\b)"
-    r"|(?-i:\b[A-Z_]{6,}\b).{0,12}(?:not set|not defined|is required)",
+    _MISSING_SETTING: r"environment variable",
     "permission denied": r"permission denied|eacces|externally.managed.environment",
     "a dependency or version conflict": r"eresolve|eunsupportedprotocol|unsupported engine|lockfile|requires python",
     RED_TEST: r"assert|\b\d+ (?:failed|failing|errors?)\b|^\W*fail(?:ed)?\b|\bexpected\b|tests? failed"
     r"|(?:syntax|type|name|value|key|index|attribute|reference)error|error ts\d+|error\[e\d+|panicked",
 }
-_PATTERNS = {cause: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for cause, pattern in _CAUSES.items()}
+_PATTERNS = {cause: any_of(pattern, flags=re.MULTILINE) for cause, pattern in _CAUSES.items()}
+_UNSET_VARIABLE = re.compile(r"KeyError: \W?[A-Z]+_[A-Z_]+\b|\b[A-Z_]{6,}\b.{0,12}(?i:not set|not defined|is required)")
 
 
 def cause_of(error: str) -> str:
-    return next((cause for cause, pattern in _PATTERNS.items() if pattern.search(error)), UNKNOWN)
+    # A pattern that ignores case takes twice as long.
+    lower = error.lower()
+    for cause, pattern in _PATTERNS.items():
+        if pattern.search(lower) or (cause == _MISSING_SETTING and _UNSET_VARIABLE.search(error)):
+            return cause
+    return UNKNOWN

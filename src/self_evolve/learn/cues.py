@@ -1,22 +1,22 @@
 """Whether a typed turn corrects the agent or states a rule, judged by its phrasing and by what came before it."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
 
 from self_evolve.learn.exchanges import Exchange
 from self_evolve.text.gist import VERBS, gist
+from self_evolve.text.memo import remembered
+from self_evolve.text.patterns import any_of
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import folded, weight
-
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
-
 
 _VERB = f"(?:{'|'.join(VERBS.split())})"
 _CLAUSE = r"(?:^\W*|[,;:—–] ?| - |\b(?:and|but|so|also|please|pls|just) )"
 _NOT = r"(?:don'?t|do not)"
+_any_of = partial(any_of, openings=(_CLAUSE, "^", r"\b"))
 
-STANDING = _any_of(
+_STANDING = _any_of(
     rf"{_CLAUSE}(?:always|never)(?! mind| heard| seen| thought| happen| got| gets| work|,) \w",
     r"\b(?:from now on|going forward|in (?:the )?future,|from here on|next time|as a rule|by convention)",
     rf"\b(?:we|you|i)(?: should| must| \w+ to| want you to)? (?:always|never) (?:want|{_VERB})\b",
@@ -28,11 +28,11 @@ STANDING = _any_of(
     rf"{_CLAUSE}(?:i(?:'d| would)?(?: personally)? )?prefer\b",
     r"\b(?:sempre|siempre|immer|toujours) (?:us|util|verw)|\b(?:nunca|niemals)\b|今後は|必ず|常に|以后|总是|始终",
 )
-CONTRAST = _any_of(
+_CONTRAST = _any_of(
     rf"{_CLAUSE}{_VERB}\b[^?]{{1,80}}(?:(?:,| and| -|—) ?(?:not|never)|\bnot|instead of|rather than) \S",
     r"^\W*\S+(?: \S+){0,2}, not \S+(?: \S+){0,2}$",
 )
-PROHIBITION = _any_of(
+_PROHIBITION = _any_of(
     rf"{_CLAUSE}{_NOT}(?! (?:know|see|think|understand|have|care|worry|remember|get|mind|hesitate|we|you)\b) \w",
     rf"{_CLAUSE}(?:stop|quit) \w+ing\b|{_CLAUSE}avoid \w|{_CLAUSE}no (?:more|need)\b",
     r"\b(?:you|we) (?:shouldn't|should not|must not|mustn't|(?:don'?t|do not) (?:need|want))\b",
@@ -92,22 +92,36 @@ _MOST_SENTENCES = 4
 _LONGEST_OPENING_RULE = 1000
 
 
-def spoken(text: str) -> list[str]:
+@remembered
+def spoken(text: str) -> Sequence[str]:
     """The sentences in which a person would put a correction: the first few and the last, not a pasted middle."""
     said = [sentence for sentence in sentences(_PASTED.sub("\n", text)) if len(sentence) <= 400]
     return said[:_MOST_SENTENCES] + said[_MOST_SENTENCES:][-1:]
 
 
+@remembered
 def is_own_slip(text: str) -> bool:
     return bool(_OWN_SLIP.search(folded(text[:400])))
 
 
+@remembered
 def is_for_now(sentence: str) -> bool:
     return bool(_FOR_NOW.search(folded(sentence)))
 
 
+@remembered
+def states_a_rule(sentence: str) -> bool:
+    text = folded(sentence)
+    return not text.endswith("?") and bool(_STANDING.search(text) or _CONTRAST.search(text))
+
+
+@remembered
+def forbids(sentence: str) -> bool:
+    return bool(_PROHIBITION.search(folded(sentence)))
+
+
 def is_correction(exchange: Exchange) -> bool:
-    said = [sentence for sentence in map(folded, spoken(exchange.text)) if not _FOR_NOW.search(sentence)]
+    said = [sentence for sentence in spoken(exchange.text) if not is_for_now(sentence)]
     # A long first prompt is a specification or a template, whose "always" is about that task.
     if (
         not said
@@ -115,13 +129,19 @@ def is_correction(exchange: Exchange) -> bool:
         or (not exchange.follows_work and len(exchange.text) > _LONGEST_OPENING_RULE)
     ):
         return False
-    if any(STANDING.search(sentence) or CONTRAST.search(sentence) for sentence in said if not sentence.endswith("?")):
+    if any(map(states_a_rule, said)):
         return True
     if exchange.via == "denial":
-        return weight(gist(said[0]).terms) > 0.3 or len(said) > 1
-    if not exchange.follows_work or _PLAIN_ANSWER.search(folded(exchange.text[:80])):
+        return weight(gist(folded(said[0])).terms) > 0.3 or len(said) > 1
+    if not exchange.follows_work or _PLAIN_ANSWER.match(folded(exchange.text[:80])):
         return False
-    if any(cue.search(sentence) for sentence in said for cue in (_REACTION, _REMINDER, PROHIBITION)):
+    if any(map(_objects, said)):
         return True
     redirected = exchange.interrupted or exchange.via == "mid-turn"
-    return redirected and bool(re.match(r"\W*(?:please |just )?(?:use|keep|leave|only)\b", said[0]))
+    return redirected and bool(re.match(r"\W*(?:please |just )?(?:use|keep|leave|only)\b", folded(said[0])))
+
+
+@remembered
+def _objects(sentence: str) -> bool:
+    text = folded(sentence)
+    return bool(_REACTION.search(text) or _REMINDER.search(text)) or forbids(sentence)

@@ -1,5 +1,6 @@
 """The only way from a transcript's text to something that may be stored or sent."""
 
+from self_evolve.text.memo import remembered
 from self_evolve.text.scrub import scrub
 from self_evolve.text.visible import without_controls
 
@@ -7,6 +8,7 @@ EXCERPT_LENGTH = 400
 _LEAD_IN = 80
 
 
+@remembered
 def cleaned(text: str) -> str:
     return scrub(without_controls(text)).strip()
 

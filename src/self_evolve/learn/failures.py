@@ -7,6 +7,7 @@ from self_evolve.learn import causes, shell
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.exchanges import Exchange, Step
 from self_evolve.learn.notebook import Notebook
+from self_evolve.text.memo import remembered
 from self_evolve.text.sentences import one_line
 
 _STEPS_TO_A_FIX = 10
@@ -45,11 +46,18 @@ def record_failure(notebook: Notebook, exchange: Exchange, failed: Step, title: 
 
 def title_for(failed: Step, fix: Step) -> str:
     """For a pair that the model reader named, which need not look alike."""
-    return _replacement(failed, fix) or f"When `{shell.head(failed.subject)}` fails, run `{shell.bare(fix.subject)}`."
+    title = _replacement(failed.subject, fix.subject, causes.cause_of(failed.error))
+    return title or f"When `{shell.head(failed.subject)}` fails, run `{shell.bare(fix.subject)}`."
 
 
 def _find_fix(failed: Step, later: Sequence[Step]) -> tuple[str, list[Step]] | None:
-    cause = causes.cause_of(failed.error)
+    # Telling the cause is the slow part. Most failures have no fix even for the two causes that admit the most.
+    if not any(_fix_for(cause, failed, later) for cause in (causes.NOT_FOUND, causes.UNKNOWN_USAGE)):
+        return None
+    return _fix_for(causes.cause_of(failed.error), failed, later)
+
+
+def _fix_for(cause: str, failed: Step, later: Sequence[Step]) -> tuple[str, list[Step]] | None:
     explored = shell.only_looks(failed.subject) and cause not in (causes.NOT_FOUND, causes.UNKNOWN_USAGE)
     if cause in (causes.OUTAGE, causes.RED_TEST) or explored:
         return None
@@ -61,7 +69,7 @@ def _find_fix(failed: Step, later: Sequence[Step]) -> tuple[str, list[Step]] | N
                     return None
                 first = " and ".join(f"`{shell.bare(preparation.subject)}`" for preparation in preparations)
                 return f"Run {first} before `{shell.head(failed.subject)}`.", [*preparations, step]
-            if title := _replacement(failed, step):
+            if title := _replacement(failed.subject, step.subject, cause):
                 return title, [step]
             preparations += [] if shell.only_looks(step.subject) or shell.only_verifies(step.subject) else [step]
         # Once the code has changed, a success no longer shows that the command was at fault.
@@ -70,10 +78,10 @@ def _find_fix(failed: Step, later: Sequence[Step]) -> tuple[str, list[Step]] | N
     return None
 
 
-def _replacement(failed: Step, worked: Step) -> str:
+@remembered
+def _replacement(failed: str, worked: str, cause: str) -> str:
     """A title that names only what differs, so that the same fix with other arguments is the same lesson."""
-    old, new = shell.words(failed.subject), shell.words(worked.subject)
-    cause = causes.cause_of(failed.error)
+    old, new = shell.words(failed), shell.words(worked)
     if not old or not new or sorted("".join(old)) == sorted("".join(new)):
         return ""  # Swapped letters are a slip.
     pair = _other_options(old, new, cause) if old[0] == new[0] else _other_program(old, new, cause)

@@ -4,6 +4,7 @@ import re
 
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.exchanges import Step
+from self_evolve.text.memo import remembered
 
 _LONGEST_COMMAND = 200
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
@@ -30,15 +31,18 @@ _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
 
+@remembered
 def bare(command: str) -> str:
     """Without the change of folder and the trimming of output that agents put around most commands."""
     return _DECORATION.sub("", command.strip()).strip()
 
 
+@remembered
 def words(command: str) -> list[str]:
     return _WORD.findall(bare(command))
 
 
+@remembered
 def head(command: str) -> str:
     """The program and its subcommand, as in `npm run build`."""
     program, *rest = words(command) or [""]
@@ -47,8 +51,9 @@ def head(command: str) -> str:
     return " ".join([program, *(kept if kept == rest[: len(kept)] else [])])
 
 
+@remembered
 def only_looks(command: str) -> bool:
-    return bool(_LOOKS.match(bare(command))) and not _CHANGES_FILES.search(command)
+    return bool(_LOOKS.match(bare(command))) and not _writes(command)
 
 
 def only_verifies(command: str) -> bool:
@@ -60,11 +65,20 @@ def bypasses_a_safeguard(command: str) -> bool:
 
 
 def changes_files(step: Step) -> bool:
-    if step.tool == "shell":
-        return bool(_CHANGES_FILES.search(step.subject))
-    return bool(_EDIT_TOOL.search(step.tool)) and "todo" not in step.tool.lower()
+    return _writes(step.subject) if step.tool == "shell" else _edits(step.tool)
 
 
+@remembered
+def _writes(command: str) -> bool:
+    return bool(_CHANGES_FILES.search(command))
+
+
+@remembered
+def _edits(tool: str) -> bool:
+    return bool(_EDIT_TOOL.search(tool)) and "todo" not in tool.lower()
+
+
+@remembered
 def is_quotable(command: str) -> bool:
     text = bare(command)
     return 0 < len(text) <= _LONGEST_COMMAND and "\n" not in text and "`" not in text

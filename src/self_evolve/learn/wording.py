@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from self_evolve.learn import cues
 from self_evolve.text.details import project_detail
 from self_evolve.text.gist import VERBS, gist
+from self_evolve.text.memo import remembered
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import folded, is_specific, likeness, terms, weight
 
@@ -28,10 +29,12 @@ _HERE = re.compile(
 _PHRASE_START = re.compile(r"(?=[,;(]|\s[-—–]\s|\s(?:in|for|on|at|because|since|when)\s)|(?<=[.:)])(?=\s)")
 _NAME_IN_CODE = re.compile(r"\b(?!snake_case|camelCase|PascalCase|GitHub|\w+Script)\w*(?:_|[a-z][A-Z])\w+")
 _IDENTIFIER = re.compile(r"\w*(?:\d|_|[a-z][A-Z])\w*|(?<=[a-z,] )[A-Z]\w+|\w+(?:-\w+)+")
+_ABOUT_THE_AGENT = re.compile(r"\W*you (?!should|must|need|have to)")
 # Pointing to a skill shows that it was missed, which is another kind of lesson.
 _POINTS_AT_ONE_THING = re.compile(r"\b(?:line \d+|this one|that one|the other|(?:use|load)\w* (?:\S+ ){1,3}skill)\b")
 
 
+@remembered
 def tidy(sentence: str) -> str:
     text = _CLOSER.sub("", _OPENER.sub("", one_line(sentence, _LONGEST_RULE).replace("’", "'")))
     first, second = [*text.split(" "), ""][:2]
@@ -41,7 +44,8 @@ def tidy(sentence: str) -> str:
     return text if not text or text[-1] in "?。！…" else text + "."
 
 
-def rules_in(text: str) -> list[str]:
+@remembered
+def rules_in(text: str) -> Sequence[str]:
     """The lasting instructions in a turn, the plainest first. A sentence that completes the one before joins it."""
     found: list[tuple[int, str]] = []
     for sentence in cues.spoken(text):
@@ -55,14 +59,15 @@ def rules_in(text: str) -> list[str]:
     return [rule for _, rule in sorted(found, key=lambda item: -item[0])]
 
 
+@remembered
 def force(sentence: str) -> int:
     """How much it reads as a rule, from 0 to 3."""
-    text, meaning = folded(sentence), gist(sentence)
-    if text.endswith("?") or re.match(r"\W*you (?!should|must|need|have to)", folded(tidy(sentence))):
+    if folded(sentence).endswith("?") or _ABOUT_THE_AGENT.match(folded(tidy(sentence))):
         return 0
-    if cues.STANDING.search(text) or cues.CONTRAST.search(text):
+    if cues.states_a_rule(sentence):
         return 3
-    return 2 if cues.PROHIBITION.search(text) else int(bool(meaning.first("wanted") or meaning.first("unwanted")))
+    meaning = gist(sentence)
+    return 2 if cues.forbids(sentence) else int(bool(meaning.first("wanted") or meaning.first("unwanted")))
 
 
 def best_wording(rules: Sequence[str]) -> str:

@@ -82,7 +82,8 @@ def add(db: Database, receipts: Sequence[Receipt]) -> list[Receipt]:
 def cursors(db: Database, project: str, window: Window) -> dict[int, Cursor]:
     query = f"SELECT turn, at, reader, recorded FROM cursors LEFT JOIN receipts USING (turn) WHERE {_IN_WINDOW}"
     rows = db.execute(query, (project, window.since, window.headless))
-    return {turn: Cursor(at, Reader(reader), recorded is not None) for turn, at, reader, recorded in rows}
+    readers = list(Reader)
+    return {turn: Cursor(at, readers[reader], recorded is not None) for turn, at, reader, recorded in rows}
 
 
 def waiting(db: Database, project: str, window: Window, reader: Reader) -> tuple[int, float]:
@@ -93,7 +94,8 @@ def waiting(db: Database, project: str, window: Window, reader: Reader) -> tuple
 
 
 def mark_read(db: Database, turns: Iterable[int], reader: Reader) -> None:
-    db.executemany("UPDATE cursors SET reader = max(reader, ?) WHERE turn = ?", [(reader, turn) for turn in turns])
+    query = "UPDATE cursors SET reader = max(reader, ?) WHERE turn IN (SELECT value FROM json_each(?))"
+    db.execute(query, (reader, as_json(list(turns))))
 
 
 def give_up(db: Database, turns: Iterable[int]) -> None:

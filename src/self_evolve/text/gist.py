@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from self_evolve.text.alternatives import alternatives, tools
+from self_evolve.text.memo import remembered
 from self_evolve.text.terms import WORD, folded, is_specific, likeness, overlap, terms, terms_of_word, weight
 
 Stance = Literal["wanted", "unwanted", "neutral"]
@@ -40,6 +41,8 @@ _MARKERS = re.compile(
         }.items()
     )
 )
+_ORDER = re.compile(r"\b(?:before|after)\b")
+_UNORDERED: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset())
 
 
 class Clause(Struct, frozen=True):
@@ -53,7 +56,7 @@ class Clause(Struct, frozen=True):
         return next(filter(is_specific, self.terms), self.terms[-1])
 
 
-class Gist(Struct, frozen=True):
+class Gist(Struct, frozen=True, cache_hash=True):
     clauses: tuple[Clause, ...]
     terms: frozenset[str]
     qualified: bool
@@ -137,16 +140,27 @@ def gist(rule: str) -> Gist:
     for found in _MARKERS.finditer(text):
         scan.take(found.lastgroup, found.group())
     scan.turn("neutral")
-    left, word, right = [*re.split(r"\b(before|after)\b", text, maxsplit=1), "", ""][:3]
-    earlier, later = (frozenset(terms(side)) for side in ((right, left) if word == "after" else (left, right)))
     every_term = frozenset(term for clause in scan.clauses for term in clause.terms)
-    return Gist(tuple(scan.clauses), every_term, scan.qualified, (earlier, later))
+    return Gist(tuple(scan.clauses), every_term, scan.qualified, _order_in(text))
 
 
+def _order_in(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    if not (found := _ORDER.search(text)):
+        return _UNORDERED
+    left, right = frozenset(terms(text[: found.start()])), frozenset(terms(text[found.end() :]))
+    return (right, left) if found[0] == "after" else (left, right)
+
+
+@remembered
 def agreement(first: Gist, second: Gist) -> float:
     """Above 0 if they teach the same thing, and higher the more alike they are."""
+    score = _closeness(first, second)
+    return 0.0 if not score or _pull_apart(first, second) else score
+
+
+def _closeness(first: Gist, second: Gist) -> float:
     shared = first.terms & second.terms
-    if weight(shared) < 0.75 or _pull_apart(first, second):
+    if weight(shared) < 0.75:
         return 0.0
     pairs = [(first.first(stance), second.first(stance)) for stance in ("wanted", "unwanted")]
     comparable = [(one, other) for one, other in pairs if one and other]

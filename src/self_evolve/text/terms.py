@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 
 from snowballstemmer.english_stemmer import EnglishStemmer
+
+from self_evolve.text.memo import remembered
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WORD = rf"\d+(?:\.\d+)+|[{UNSPACED}]+|[^\W{UNSPACED}]+(?:'[a-z]+)?"
@@ -50,14 +52,15 @@ _SAME_WORD = {
 
 
 def folded(text: str) -> str:
-    return _ANY_AS_A_TYPE.sub("any_type", unicodedata.normalize("NFKC", text).replace("’", "'").casefold())
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").casefold()
+    return _ANY_AS_A_TYPE.sub("any_type", text) if "any" in text else text
 
 
 def terms(text: str) -> list[str]:
     return [term for word in _words.findall(folded(text)) for term in terms_of_word(word)]
 
 
-@lru_cache(maxsize=50_000)
+@remembered
 def terms_of_word(word: str) -> tuple[str, ...]:
     """Scripts without spaces give their pairs of characters."""
     if _unspaced.match(word):
@@ -66,18 +69,19 @@ def terms_of_word(word: str) -> tuple[str, ...]:
     return () if word in _empty_words() or stem in ("use", "tri", "keep", "need", "want", "time", "thing") else (stem,)
 
 
-def weight_of(term: str) -> float:
+@remembered
+def _tenths_of(term: str) -> int:
     if term[0].isdigit():
-        return 0.2
-    return 0.5 if _unspaced.match(term) else _light_terms().get(term, 1.0 if len(term) > 1 else 0.2)
+        return 2
+    return 5 if _unspaced.match(term) else _light_terms().get(term, 10 if len(term) > 1 else 2)
 
 
 def weight(some_terms: Iterable[str]) -> float:
-    return round(sum(map(weight_of, some_terms)), 6)  # The same in any order, as a set gives them.
+    return sum(map(_tenths_of, some_terms)) / 10  # Whole numbers add up the same in any order, as a set gives them.
 
 
 def is_specific(term: str) -> bool:
-    return weight_of(term) == 1.0
+    return _tenths_of(term) == 10
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
@@ -96,6 +100,6 @@ def _empty_words() -> frozenset[str]:
 
 
 @cache
-def _light_terms() -> dict[str, float]:
-    groups = ((_COMMON, 0.4), (_VAGUE, 0.1))
+def _light_terms() -> dict[str, int]:
+    groups = ((_COMMON, 4), (_VAGUE, 1))
     return {_stemmer.stemWord(word): light for words, light in groups for word in words.split()}

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from self_evolve.hosts.codex.commands import script_commands, script_tools, skills_read
-from self_evolve.hosts.codex.outputs import Ending, ending_in
+from self_evolve.hosts.codex.outputs import Ending, ending_in, exited_well
 from self_evolve.hosts.codex.records import HOSTED_CALLS, Body, text_in
 from self_evolve.hosts.events import Event, SkillLoad, ToolCall, ToolResult
 from self_evolve.hosts.jsonl import decode
@@ -16,7 +16,10 @@ from self_evolve.hosts.translate import Arguments, command_line, failure, patche
 SHELL_TOOLS = {"exec_command", "shell_command", "shell", "container.exec", "local_shell"}
 POLLING_TOOLS = {"write_stdin", "wait"}
 SCRIPT_TOOL = "exec"
+MOST_OPEN_CALLS = 1000
+"""Calls that never ended would pile up, and each poll is compared with all of them."""
 
+_OK = Ending("ok")
 _POLLED = re.compile(r"""\b(?:session|cell)_id["']?\s*:\s*["']?(\w+)""")
 _TOOL_SERVER_ERROR = re.compile(rb'\A\{\s*"Err"|"isError":\s*true')
 
@@ -66,19 +69,20 @@ class Calls:
         polled = _POLLED.search(given) if tool in POLLING_TOOLS else None
         call = _Call(key, tool, commands, skills, is_script, polled[1] if polled else "")
         self._open[body.call_id or body.id or ""] = call
+        if len(self._open) > MOST_OPEN_CALLS:
+            del self._open[next(iter(self._open))]
 
     def note_end(self, end: Body) -> Iterator[Event]:
         """An item or an `*_end` event. It comes before the output, unless the command outlived its call."""
-        command = command_line(end.command)
         call_id = end.call_id or end.id or ""
         if call_id not in self._open:
-            call_id = self._script_that_ran(command)
+            call_id = self._script_that_ran(command_line(end.command))
         if end.source == "user_shell" or not (call := self._open.get(call_id)):
             return
         if call.ending is None or call.ending.status == "ok":
             call.ending = _ending_of(end)
         if call.is_script:
-            call.skills += skills_read(command, "")
+            call.skills += skills_read(command_line(end.command), "")
         if call.handle:
             yield from self._close(call_id, call.ending)
 
@@ -86,7 +90,8 @@ class Calls:
         call_id = body.call_id or ""
         if not (call := self._open.get(call_id)):
             return
-        ending = ending_in(text_in(body.output), call.tool)
+        needs_text = call.ending and call.ending.status != "ok"
+        ending = _OK if not needs_text and exited_well(body.output) else ending_in(text_in(body.output), call.tool)
         if call.polls:
             yield from self._finish_poll(call_id, call, ending)
         elif call.ending or ending.status != "running":
@@ -102,7 +107,7 @@ class Calls:
             elif poll.polls not in self._ended_handles:
                 yield from self._close(call_id, ending)
                 return
-        yield from self._close(call_id, Ending("ok"))
+        yield from self._close(call_id, _OK)
 
     def _script_that_ran(self, command: str) -> str:
         """In code mode an item has an id of its own, and can belong to a script of an earlier turn."""
@@ -132,7 +137,7 @@ def _ending_of(end: Body) -> Ending:
         return Ending("denied")
     if end.status == "failed" or end.exit_code or end.success is False or _TOOL_SERVER_ERROR.search(end.result):
         return Ending("failed", text_in(end.aggregated_output))
-    return Ending("ok")
+    return _OK
 
 
 def _combined(recorded: Ending | None, printed: Ending) -> Ending:

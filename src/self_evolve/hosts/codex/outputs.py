@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from self_evolve.hosts.jsonl import decode
@@ -13,6 +13,10 @@ Status = Literal["ok", "failed", "denied", "stopped", "blocked", "running"]
 _HEADER = re.compile(r"(?:Command: |Chunk ID: |Wall time|Exit code: |Process |Script (?:completed|failed|running))")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
 _RUNNING = re.compile(r"^(?:Process running with session|Script running with cell) ID (\w+)", re.MULTILINE)
+_EXITED_WELL = re.compile(
+    rb'"(?:(?:Chunk ID: |Wall time)[^\\"]*\\n)*(?:Exit code:|Process exited with code) 0\\n'
+    rb'(?:(?:Wall time|Original token count|Total output lines)[^\\"]*\\n)*Output:'
+)
 _REJECTED = re.compile(r".{0,200}?rejected by user(?! approval settings)")
 _BLOCKED = re.compile(r"patch rejected: |approval policy is |.{0,200}?(?:blocked by policy|rejected by configuration)")
 _PLAIN_ERROR = re.compile(
@@ -41,6 +45,11 @@ class _Report(_Metadata):
 
 
 _REPORT = Decoder(_Report)
+
+
+def exited_well(output: Raw) -> bool:
+    """Told from the header of a command's output, which is most of a rollout and need not be decoded then."""
+    return bool(_EXITED_WELL.match(output))
 
 
 def ending_in(output: str, tool: str) -> Ending:

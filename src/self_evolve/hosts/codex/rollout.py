@@ -51,71 +51,73 @@ class Rollout:
     def events(self, lines: Iterable[Line]) -> Iterator[Event]:
         announced = None
         for line in lines:
-            if self._meta and self._meta.thread_source == OUR_THREAD_SOURCE:
-                return
-            if self._is_inherited(line):
-                continue
+            if meta := self._meta:
+                if meta.thread_source == OUR_THREAD_SOURCE:
+                    return
+                # A subagent's rollout starts with a copy of its parent's.
+                own_start = meta.subagent_history_start_ordinal
+                if own_start and line.ordinal is not None and line.ordinal < own_start:
+                    continue
             if line.timestamp:
                 self._at = line.timestamp.timestamp()
             for event in self._translate(line):
-                if self._context != announced:
-                    yield (announced := self._context)
-                if isinstance(event, SkillLoad):
+                if self._context is not announced:
+                    if self._context != announced:
+                        yield self._context
+                    announced = self._context
+                if type(event) is SkillLoad:
                     # A long skill is read in several pieces.
                     if event.name in self._skills_in_turn:
                         continue
                     self._skills_in_turn.add(event.name)
-                elif isinstance(event, ToolResult) and event.outcome == "denied":
+                elif type(event) is ToolResult and event.outcome == "denied":
                     self._just_denied = True
                 yield event
 
-    def _is_inherited(self, line: Line) -> bool:
-        """A subagent's rollout starts with a copy of its parent's."""
-        own_start = self._meta.subagent_history_start_ordinal if self._meta else None
-        return own_start is not None and line.ordinal is not None and line.ordinal < own_start
-
-    def _translate(self, line: Line) -> Iterator[Event]:
+    def _translate(self, line: Line) -> Iterable[Event]:
         kind, body = line.kind, line.payload or line
         if kind in CALLS:
             self._calls_in_turn += 1
             self._just_denied = False
             key = derived_key("codex", self._turn_key or self._origin, self._calls_in_turn, body.call_id)
-            yield from self._calls.begin(body, key, self._at)
-        elif kind in OUTPUTS:
-            yield from self._calls.finish(body)
-        elif kind in ENDS:
-            yield from self._calls.note_end(body)
-        elif kind == "message":
-            yield from self._message(body, enveloped=line.payload is not None)
-        elif kind == "session_meta":
+            return self._calls.begin(body, key, self._at)
+        if kind in OUTPUTS:
+            return self._calls.finish(body)
+        if kind in ENDS:
+            return self._calls.note_end(body)
+        if kind == "message":
+            return self._message(body, enveloped=line.payload is not None)
+        if kind == "session_meta":
             self._begin_thread(body)
         elif kind == "turn_context":
             self._move(body.cwd)
         else:
-            yield from self._event(body)
+            return self._item(body.item) if body.item else self._event(body)
+        return ()
+
+    def _item(self, item: Body) -> Iterable[Event]:
+        if item.type == "UserMessage":
+            return self._prompt(text_in(item.content), item.type)
+        if item.type == "AgentMessage":
+            return self._reply(text_in(item.content))
+        return self._calls.note_end(item) if item.type in TOOL_ITEMS else ()
 
     def _event(self, body: Body) -> Iterator[Event]:
-        match body:
-            case Body(type="user_message"):
+        match body.type:
+            case "user_message":
                 yield from self._prompt(body.message, body.type)
-            case Body(type="agent_message"):
+            case "agent_message":
                 yield from self._reply(body.message)
-            case Body(item=Body(type="UserMessage") as item):
-                yield from self._prompt(text_in(item.content), item.type)
-            case Body(item=Body(type="AgentMessage") as item):
-                yield from self._reply(text_in(item.content))
-            case Body(item=Body() as item) if item.type in TOOL_ITEMS:
-                yield from self._calls.note_end(item)
-            case Body(type="task_started"):
+            case "task_started":
                 self._prompts_in_task = 0
-            case Body(type="task_complete"):
+            case "task_complete":
                 self._prompts_in_task = None
-            case Body(type="turn_aborted"):
+            case "turn_aborted":
                 if body.reason == "interrupted" and not self._just_denied:
                     yield Interrupt()
                 self._prompts_in_task = None
                 self._just_denied = False
-            case Body(type="thread_rolled_back"):
+            case "thread_rolled_back":
                 self._rolled_back += body.num_turns
 
     def _begin_thread(self, meta: Body) -> None:

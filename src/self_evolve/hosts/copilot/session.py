@@ -55,7 +55,7 @@ class Session:
     def _in_context(self, events: Iterable[Event], *, subagent: bool = False) -> Iterator[Event]:
         for event in events:
             context = structs.replace(self._context, subagent=True) if subagent else self._context
-            if context != self._announced:
+            if context is not self._announced and context != self._announced:
                 self._announced = context
                 yield context
             yield event

@@ -11,7 +11,7 @@ from msgspec.json import Decoder
 from self_evolve.errors import Problem
 from self_evolve.hosts.events import Event
 from self_evolve.hosts.history import Skipped, Source
-from self_evolve.hosts.jsonl import decode
+from self_evolve.hosts.jsonl import MAX_LINE_BYTES, decode, too_large
 from self_evolve.hosts.opencode.records import MESSAGE, PART, Entry, Revert, Rule, Session, Time, decode_or_count
 from self_evolve.hosts.opencode.session import events
 
@@ -80,7 +80,7 @@ def require_supported_release(path: Path) -> None:
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
     with _snapshot(Path(source.path)) as database:
-        _require_known_schema(database, Path(source.path))
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_LINE_BYTES)
         # The person may have deleted the session since it was listed.
         if session := _session(database, source.part):
             yield from events(session, _root(database, session), _entries(database, session.id, skipped), skipped)
@@ -139,11 +139,16 @@ def _require_known_schema(database: sqlite3.Connection, path: Path) -> None:
 @contextmanager
 def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
     """One read transaction, so that a running host cannot change the rows between queries."""
-    uri = f"{path.resolve().as_uri()}?mode=ro{'&immutable=1' if _is_closed_wal_file(path.resolve()) else ''}"
+    real = path.resolve()
+    uri = f"{real.as_uri()}?mode=ro{'&immutable=1' if _is_closed_wal_file(real) else ''}"
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS)) as database:
             database.execute("BEGIN")
             yield database
+    except sqlite3.DataError as error:
+        raise too_large(
+            f"A session in {path} has a record of over {MAX_LINE_BYTES // 2**20} MiB, and was left there."
+        ) from error
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             message = f"{path} is locked by another program. It was not read."

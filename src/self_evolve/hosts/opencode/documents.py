@@ -10,13 +10,15 @@ from msgspec.json import Decoder
 from self_evolve.errors import Problem
 from self_evolve.hosts.events import Event
 from self_evolve.hosts.history import Skipped, Source
-from self_evolve.hosts.jsonl import decode
+from self_evolve.hosts.jsonl import MAX_LINE_BYTES, decode, require_size
 from self_evolve.hosts.opencode.records import MESSAGE, PART, SESSION, Entry, Message, Part, Session, decode_or_count
 from self_evolve.hosts.opencode.session import events
 
 Stored = TypeVar("Stored", Message, Part)
 
 OPENING_BYTES = 4096
+MAX_EXPORT_BYTES = 512 * 2**20
+MAX_EXPORT_VALUES = 10_000_000
 
 
 class _ExportedMessage(Struct):
@@ -62,8 +64,13 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
 
 
 def _load(path: Path) -> _Export | Session | None:
-    content = path.read_bytes()
-    return decode(_EXPORT, content) or decode(SESSION, content)
+    content = _whole(path, MAX_EXPORT_BYTES)
+    return decode(_EXPORT, content, MAX_EXPORT_VALUES) or decode(SESSION, content)
+
+
+def _whole(path: Path, most_bytes: int = MAX_LINE_BYTES) -> bytes:
+    require_size(path, most_bytes)
+    return path.read_bytes()
 
 
 def _exported_entries(export: _Export, skipped: Skipped) -> Iterator[Entry]:
@@ -79,7 +86,7 @@ def _storage(session_file: Path) -> Path:
 
 def _stored_parent(path: Path, session: Session) -> Session | None:
     parent = path.parent / f"{session.parent_id}.json"
-    return decode(SESSION, parent.read_bytes()) if session.parent_id and parent.is_file() else None
+    return decode(SESSION, _whole(parent)) if session.parent_id and parent.is_file() else None
 
 
 def _stored_entries(storage: Path, session: str, skipped: Skipped) -> Iterator[Entry]:
@@ -90,7 +97,7 @@ def _stored_entries(storage: Path, session: str, skipped: Skipped) -> Iterator[E
 
 def _stored(decoder: Decoder[Stored], folder: Path, skipped: Skipped) -> Iterator[Stored]:
     for path in _json_files(folder):
-        if record := decode_or_count(decoder, path.read_bytes(), skipped):
+        if record := decode_or_count(decoder, _whole(path), skipped):
             record.id = path.stem
             yield record
 

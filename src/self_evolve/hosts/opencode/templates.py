@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Struct
 
 from self_evolve.hosts.opencode.home import config_layers, global_config_folders
-from self_evolve.skills.document import parse
 from self_evolve.skills.reading import read_regular
 
 FEWEST_FIXED_CHARS = 20
@@ -90,11 +89,14 @@ def _up_to_repository(folder: Path) -> Iterator[Path]:
 
 
 def _in_files(config_folders: list[Path]) -> Iterator[tuple[str, float]]:
-    for folder in dict.fromkeys(config / name for config in config_folders for name in ("command", "commands")):
+    present = filter(os.path.isdir, config_folders)
+    for folder in dict.fromkeys(config / name for config in present for name in ("command", "commands")):
         paths = []
         with suppress(OSError, ValueError):
             paths = sorted(folder.rglob("*.md"))
         for path in paths:
+            from self_evolve.skills.document import parse
+
             with suppress(OSError):
                 yield parse(read_regular(path)).body.strip(), path.stat().st_mtime
 
