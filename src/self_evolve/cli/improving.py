@@ -1,6 +1,7 @@
 """improve and its aliases, prove, and eval generate."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -158,9 +159,7 @@ def prove(
         say_next(f"self-evolve review {proved.id}")
 
     options = Options(agent=agent, mode=validation_mode, max_calls=max_calls)
-    show(
-        workflow.prove(recommendation, options, _show_plan, _tell if verbose or at_terminal() else _keep_quiet), as_text
-    )
+    show(workflow.prove(recommendation, options, show_plan, tell_for(verbose=verbose)), as_text)
 
 
 @evals.command()
@@ -197,9 +196,7 @@ def _improve(options: "Options", *, verbose: bool) -> None:
     from self_evolve.workflows.review import review
 
     started = time.monotonic()
-    found = workflow.improve(
-        options, partial(_show_plan, ask=not options.yes), _tell if verbose or at_terminal() else _keep_quiet
-    )
+    found = workflow.improve(options, partial(show_plan, ask=not options.yes), tell_for(verbose=verbose))
     elapsed = time.monotonic() - started
     for remark in filter(
         None, [found.fallback_reason and f"{found.fallback_reason} A judge was used.", *found.warnings]
@@ -238,7 +235,7 @@ def _rollback(options: "Options", proposal_id: str | None) -> None:
         raise typer.Exit(1)
 
 
-def _show_plan(plan: "Plan", *, ask: bool = True) -> None:
+def show_plan(plan: "Plan", *, ask: bool = True) -> None:
     steps = ", ".join(f"{name} {calls}" for name, calls in plan.steps.items())
     method = "replay on a real host" if plan.method == "host_replay" else "a judge"
     say(f"Plan: at most {counted(plan.most, 'call')}, by {method} ({steps}).", aside=True)
@@ -250,9 +247,11 @@ def _show_plan(plan: "Plan", *, ask: bool = True) -> None:
         raise typer.Abort
 
 
-def _tell(_action: str, message: str) -> None:
-    say((message, "dim"), aside=True)
-
-
-def _keep_quiet(_action: str, _message: str) -> None:
+def tell_for(*, verbose: bool) -> Callable[[str, str], None]:
     """In a pipe, the steps are shown only with --verbose."""
+
+    def tell(_action: str, message: str) -> None:
+        if verbose or at_terminal():
+            say((message, "dim"), aside=True)
+
+    return tell

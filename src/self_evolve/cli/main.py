@@ -10,7 +10,7 @@ from self_evolve.cli import everyday, output
 from self_evolve.errors import Problem
 
 # Scripts written for selftune expect JSON in a pipe, and errors on stderr.
-_FROM_SELFTUNE = ("improve", "evolve", "search-run", "eval")
+_FROM_SELFTUNE = ("improve", "evolve", "search-run", "eval", "watch")
 # By default Python looks for cycles after every 700 new objects. Reading history makes millions, and almost no cycles.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

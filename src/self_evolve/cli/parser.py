@@ -15,6 +15,7 @@ for _module in (
     "dropping",
     "ledger",
     "improving",
+    "outcomes",
     "looking",
     "installing",
     "automatic",

@@ -27,6 +27,8 @@ def print_review(shown: Review) -> None:
     say((f"{shown.id}, {shown.state}, {shown.reach} {shown.form}, {shown.verdict}", "dim"))
     for line in filter(None, [shown.summary, shown.why, shown.reason]):
         say(line)
+    if shown.cause:
+        say(("Cause: ", "bold"), shown.cause)
     if shown.evidence:
         _heading("Evidence")
     for evidence in shown.evidence[:_MOST_EVIDENCE]:
@@ -39,18 +41,26 @@ def print_review(shown: Review) -> None:
     if shown.paths:
         _heading("Writes")
     for path in shown.paths:
-        say("  ", short_path(path), (" (a link to that skill's folder)" if path in shown.links else "", "dim"))
+        say(
+            "  ",
+            short_path(path),
+            (" (a link to that skill's folder)" if path in shown.links else "", "dim"),
+            (" (deleted)" if path in shown.removed else "", "red"),
+        )
     say()
     cost = shown.token_cost
     loaded = f", and {cost['when_loaded']} when the skill loads" if cost["when_loaded"] else ""
-    say(f"It adds about {cost['every_session']} tokens to every session{loaded}.")
+    tokens = cost["every_session"]
+    amount = f"saves about {-tokens} tokens in" if tokens < 0 else f"adds about {tokens} tokens to"
+    say(f"It {amount} every session{loaded}.")
     for proof in shown.proofs:
         print_proof(proof)
-    if not shown.proofs:
+    if not shown.proofs and not shown.unmeasurable:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     origin["agent"] = "From the ledger folder, in an agent's words"
-    say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
+    if shown.kind in ("change", "repair"):
+        say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     for note in shown.notes:
         say(("Note: ", "yellow"), note)
     if shown.confirm_wording:
@@ -107,10 +117,10 @@ def _act(shown: Review) -> bool:
     """True if the recommendation changed and is to be shown again."""
     actions = {
         **({"c": "choose a folder"} if shown.creation_roots else {} if shown.blockers else {"a": "apply"}),
-        "e": "edit first",
+        **({} if shown.kind in ("undo", "retire") else {"e": "edit first"}),
         **(
             {"w": "reword", "m": f"make it {'an instruction' if shown.form == 'skill' else 'a skill'}"}
-            if shown.lesson
+            if shown.lesson and shown.kind in ("change", "repair")
             else {}
         ),
         "r": "reject",

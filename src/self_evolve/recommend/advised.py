@@ -1,7 +1,8 @@
 """A draft by a model, passed by the checks and then by an independent critic."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -38,6 +39,10 @@ class Brief(Struct, frozen=True):
     pending: Sequence[Draft]
     form: Form | None
     rejected_before: str
+    repair: Draft | None = None
+    """Its place and form are settled by a diagnosis, and only its words are wanted."""
+    requests: Mapping[str, list[str]] = {}
+    """By project, those for which the skill did not load."""
 
 
 class Declined(Struct, frozen=True):
@@ -100,6 +105,8 @@ def _as_draft(proposal: _Proposal, brief: Brief) -> Draft:
     lesson = brief.lesson
     name, description = name_and_description(lesson)
     lines = [_line(re.sub(r"^\s*(?:[-*]|\d+\.)\s+", "", line), 500) for line in proposal.lines or []]
+    if brief.repair:
+        return _as_repair(brief.repair, tuple(filter(None, lines)), _line(proposal.add_to_description, 400), brief)
     draft = Draft(
         title=(_line(proposal.title, 160) if lesson.project else "") or lesson.title,
         form=brief.form or ("instruction" if proposal.action == "instruction" else "skill"),
@@ -125,6 +132,14 @@ def _as_draft(proposal: _Proposal, brief: Brief) -> Draft:
         draft = replace(draft, description=shared.description)
     elif proposal.action == "edit-skill" and draft.form == "skill":
         raise _fault("It names no skill that may be edited.")
+    _require_sound(draft, brief)
+    return draft
+
+
+def _as_repair(repair: Draft, lines: tuple[str, ...], triggers: str, brief: Brief) -> Draft:
+    if not (lines if repair.replaces else triggers):
+        raise _fault(f"The diagnosis calls for {'lines' if repair.replaces else 'add_to_description'}.")
+    draft = replace(repair, author="model", **({"lines": lines} if repair.replaces else {"triggers": triggers}))
     _require_sound(draft, brief)
     return draft
 
@@ -163,6 +178,7 @@ def _drafter_prompt(brief: Brief, last_try: _Proposal | None, fault: str) -> str
         "instruction_files": _instructions(brief),
     }
     extra = {
+        "diagnosis": _diagnosis(brief),
         "required_form": brief.form,
         "rejected_before": brief.rejected_before,
         "last_try": last_try,
@@ -180,7 +196,17 @@ def _critic_prompt(brief: Brief, draft: Draft, change: Change) -> str:
         "file_before": _file_text(text_of(change.original)),
         "already_told": [*_instructions(brief), *map(_listing, _nearest_first(brief)[:_SKILLS_BY_NAME])],
     }
-    return build_prompt(__package__, "critic", data)
+    return build_prompt(__package__, "critic", data | ({"diagnosis": _diagnosis(brief)} if brief.repair else {}))
+
+
+def _diagnosis(brief: Brief) -> dict[str, Any]:
+    if brief.repair is None:
+        return {}
+    found: dict[str, Any] = {"found": brief.repair.diagnosis, "skill": brief.repair.name or None}
+    if brief.repair.replaces:
+        return found | {"ignored_line": _line(brief.repair.replaces, 1000)}
+    requests = brief.requests.get(_quoted_project(brief), [])
+    return found | {"requests": [_line(request, 300) for request in requests[:_MOST_EVIDENCE]]}
 
 
 def _lesson(lesson: Lesson) -> dict[str, Any]:
@@ -189,11 +215,14 @@ def _lesson(lesson: Lesson) -> dict[str, Any]:
     return {"kind": lesson.kind, "summary": lesson.title, "reach": reach, "seen": seen}
 
 
+def _quoted_project(brief: Brief) -> str:
+    owners = Counter(found.project for found in brief.evidence if found.excerpt)
+    return owners.most_common(1)[0][0] if owners else ""
+
+
 def _evidence(brief: Brief) -> list[dict[str, Any]]:
     """Of one project, so that no request holds two projects' words."""
-    quoted = [found for found in brief.evidence if found.excerpt]
-    owners = [found.project for found in quoted]
-    project = max(dict.fromkeys(owners), key=owners.count, default=None)
+    quoted, project = [found for found in brief.evidence if found.excerpt], _quoted_project(brief)
     label = "happened" if brief.lesson.kind == "failure" else "typed"
     return [
         {label: found.excerpt} | ({"commands_that_worked": found.commands} if found.commands else {})
@@ -203,12 +232,12 @@ def _evidence(brief: Brief) -> list[dict[str, Any]]:
 
 
 def _nearest_first(brief: Brief) -> list[Skill]:
-    title = brief.lesson.title
+    title, named = brief.lesson.title, brief.repair.name if brief.repair else brief.lesson.members[0].subject
     loaded = {name for found in brief.evidence for name in found.skills}
 
     def nearness(skill: Skill) -> tuple[bool, float]:
         shared = weight(gist(title).terms & set(terms(f"{skill.name} {skill.description}")))
-        return skill.name == brief.lesson.members[0].subject, fit(title, skill) + shared + (skill.name in loaded)
+        return skill.name == named, fit(title, skill) + shared + (skill.name in loaded)
 
     return sorted(brief.library.skills, key=nearness, reverse=True)
 

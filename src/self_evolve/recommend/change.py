@@ -86,6 +86,10 @@ def lay_out(draft: Draft, library: Library) -> Change:
         description=quote_imports(draft.description),
         triggers=quote_imports(draft.triggers),
     )
+    if draft.form == "instruction" and draft.replaces:
+        path = library.instruction_file_saying(draft.replaces)
+        original = files.read(path)
+        return Change(str(path), original, edit.replace_text(original or b"", draft.replaces, " ".join(draft.lines)))
     if draft.form == "instruction":
         path = library.instruction_file()
         original = files.read(path)
@@ -97,6 +101,17 @@ def lay_out(draft: Draft, library: Library) -> Change:
     if draft.existing:
         raise _not_a_target(draft.name, skill)
     return _new_skill(draft, library)
+
+
+def why_unmeasurable(recommendation: Recommendation) -> str:
+    draft = recommendation.draft
+    if recommendation.removes:
+        return "It deletes a file, so there is no new version to measure."
+    if recommendation.companions and not draft.scope:
+        return "It moves text to another file, and a measurement compares two versions of one."
+    if draft.kind == "fix" or draft.cause == "hidden":
+        return "It changes whether a host finds the text, not what the text says. `self-evolve doctor` checks that."
+    return ""
 
 
 def text_of(data: bytes | None) -> str:
@@ -165,9 +180,7 @@ def _without_last_empty(lines: list[str]) -> list[str]:
 def _edit_skill(draft: Draft, skill: Skill) -> Change:
     original = content = files.read(skill.path) or b""
     if draft.triggers:
-        description = parse(original).description.strip()
-        stop = "" if description.endswith((".", "!", "?", "。")) else "."
-        content = edit.set_description(content, f"{description}{stop} {draft.triggers}")
+        content = edit.extend_description(content, draft.triggers)
     if draft.replaces:
         content = edit.replace_text(content, draft.replaces, " ".join(draft.lines))
     elif draft.lines:

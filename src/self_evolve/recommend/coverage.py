@@ -14,15 +14,22 @@ from self_evolve.text.terms import folded, is_specific, terms, weight
 
 _SHORT_DESCRIPTION = 16
 _HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
+_LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
 
 
 def written_in(rules: Sequence[str], library: Library) -> Path | None:
     """The file that already says all of it."""
     for path, text, on_topic in _texts(rules, library):
-        if rules and all(_says(text, rule, on_topic) for rule in rules):
+        if rules and all(says(text, rule, on_topic) for rule in rules):
             return path
     return None
+
+
+def line_saying(text: str, rule: str) -> str:
+    """Without its list marker, or "" if no one line says it."""
+    lines = (_LIST_MARKER.sub("", line).strip() for line in text.splitlines() if not line.startswith("#"))
+    return next((line for line in lines if says(line, rule)), "")
 
 
 def contradicted_in(rule: str, library: Library) -> Path | None:
@@ -65,7 +72,7 @@ def _texts(rules: Sequence[str], library: Library) -> Iterator[tuple[Path, str, 
         yield skill.path, f"{skill.description}\n\n{skill.body}", on_topic
 
 
-def _says(text: str, rule: str, on_topic: bool) -> bool:
+def says(text: str, rule: str, on_topic: bool = True) -> bool:
     meaning = gist(rule)
     for said in _statements_near(text, meaning):
         whole = weight(meaning.terms & said.terms) >= 0.7 * weight(meaning.terms)

@@ -91,9 +91,26 @@ class Library:
                     found[path] = path.read_text(encoding="utf-8-sig", errors="replace")
         return found
 
-    def instruction_file(self) -> Path:
+    def owns(self, path: Path) -> bool:
+        """It is a skill or an instruction file of this reach."""
+        own = [file for host in HOSTS for file in layout(host).instruction_files(self._places[0])]
+        return _resolved(path) in {*map(_resolved, own), *(skill.path for skill in self.own_skills)}
+
+    def is_read_by(self, instruction_file: Path, host: str) -> bool:
+        read = (path for place in self._places for path in layout(host).instruction_files(place))
+        return _resolved(instruction_file) in map(_resolved, read)
+
+    def instruction_file_saying(self, text: str) -> Path:
+        found = (path for path, whole in self.instructions.items() if text in whole and self.owns(path))
+        if (path := next(found, None)) is None:
+            raise Problem("CANNOT_EDIT", "The text to replace is in no instruction file.", "Draft it again.")
+        return self._real(path)
+
+    def instruction_file(self, only_host: str = "") -> Path:
         """The real file that most of the hosts in use load, one that exists before one that does not."""
-        listed = [layout(host).instruction_files(self._place())[0] for host in self.hosts]
+        listed = [
+            layout(host).instruction_files(self._place())[0] for host in ([only_host] if only_host else self.hosts)
+        ]
         best = max(listed, key=lambda path: (len(self.hosts_reading(path)), path.exists()))
         return self._real(best)
 

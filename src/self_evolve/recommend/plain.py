@@ -2,10 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from self_evolve.errors import Problem
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.routines import usual_commands
 from self_evolve.learn.wording import force, general_wording, rules_in, tidy
@@ -29,8 +27,6 @@ _MOST_EXAMPLES = 2
 def plain_draft(
     lesson: Lesson, evidence: Sequence[Observation], library: Library, project_roots: Collection[str], form: Form
 ) -> Draft:
-    if lesson.kind == "missed-skill":
-        return _better_description(lesson, evidence, project_roots)
     lines = lines_for(lesson, evidence, project_roots)
     name, description = name_and_description(lesson)
     may_edit = form == "skill" and covering_skill(lesson.title, library.own_skills)
@@ -68,7 +64,7 @@ def lines_for(lesson: Lesson, evidence: Sequence[Observation], project_roots: Co
 
 def name_and_description(lesson: Lesson) -> tuple[str, str]:
     scope = "This project's" if lesson.project else "The user's"
-    keywords = _keywords(lesson.title)
+    keywords = keywords_of(lesson.title)
     if lesson.kind == "routine":
         request = _without_markup(one_line(lesson.title, 200)).rstrip(".")
         return skill_name(" ".join(keywords[:3])), f'{scope} steps for a recurring task. Use when asked: "{request}".'
@@ -91,7 +87,7 @@ def skill_name(words: str) -> str:
     return LEARNED + ("-".join(re.findall("[a-z0-9]+", plain))[:44].strip("-") or "preferences")
 
 
-def _keywords(rule: str) -> list[str]:
+def keywords_of(rule: str) -> list[str]:
     words = dict.fromkeys(re.findall(WORD, folded(rule)))
     return [word for word in words if weight(terms_of_word(word)[:1]) > 0.3]
 
@@ -121,24 +117,17 @@ def _always_said_with(title: str, evidence: Sequence[Observation]) -> list[str]:
     ]
 
 
-def _better_description(lesson: Lesson, evidence: Sequence[Observation], project_roots: Collection[str]) -> Draft:
-    requests: dict[str, list[str]] = defaultdict(list)
-    for found in evidence:
-        if 0 < len(found.excerpt) <= 160:
-            requests[found.project].append(tidy(found.excerpt))
-    wordings = [said for own in requests.values() for said in own]
+def example_sentence(requests: Mapping[str, list[str]], lesson: Lesson, project_roots: Collection[str]) -> str:
+    """For a description, from each project's requests. "" if none is short and general enough."""
+    short = {project: [tidy(said) for said in own if 0 < len(said) <= 160] for project, own in requests.items()}
+    short = {project: own for project, own in short.items() if own}
+    wordings = [said for own in short.values() for said in own]
     examples: list[str] = []
-    for wording in wordings if lesson.project else filter(None, [general_wording(requests, project_roots)]):
+    for wording in wordings if lesson.project else filter(None, [general_wording(short, project_roots)]):
         if all(likeness(gist(wording).terms, gist(example).terms) < 0.5 for example in examples):
             examples.append(wording)
-    if not examples:
-        raise Problem(
-            "NO_WORDING",
-            "None of the requests is short and general enough to go in the skill's description.",
-            f'Word it yourself: self-evolve draft {lesson.id} --rule "Also use when …"',
-        )
     quoted = " or ".join(f'"{_without_markup(example).rstrip(".")}"' for example in examples[:_MOST_EXAMPLES])
-    return description_draft(lesson, f"Also use for requests like {quoted}.")
+    return f"Also use for requests like {quoted}." if examples else ""
 
 
 def description_draft(lesson: Lesson, triggers: str) -> Draft:

@@ -70,6 +70,7 @@ def _wordless(lesson: ProjectLesson) -> str:
 
 
 def live_recommendation(lesson: Lesson, live: Sequence[Recommendation]) -> Recommendation | None:
-    """A change in one project does not answer a lesson that has since become global."""
+    """A change in one project does not answer a lesson that has since become global. A repair comes first."""
     names = lesson.ids if lesson.project else {lesson.id}
-    return next((recommendation for recommendation in live if recommendation.lesson in names), None)
+    own = [recommendation for recommendation in live if recommendation.lesson in names]
+    return next((one for one in own if one.state == "pending"), own[0] if own else None)

@@ -1,9 +1,12 @@
 """Everyday tasks that rules tend to be about. With no model, they name a skill and say when to load it."""
 
+import re
+
 from msgspec import Struct
 
-from self_evolve.text.terms import terms
+from self_evolve.text.terms import folded, terms
 
+EVERY_TASK = "No description can route to a rule that holds for every task, so it belongs in the instruction file."
 FILLER = "conventions rules guidelines guide tips workflow style standards manager management"
 """Words in a skill's name that say nothing of its topic."""
 
@@ -57,6 +60,19 @@ _TOPICS = (
     ),
     Topic("running-python", "running a Python script, module or tool", "python python3 venv virtualenv", "python"),
 )
+
+
+_MANNER = re.compile(
+    r"^\W*(?:(?:always|never|please|don't|do not|stop) )*"
+    r"(?:answer|reply|respond|speak|talk|apologi[sz]\w+|flatter\w*)\b"
+    r"|\b(?:be|keep it|being) (?:\w+ )?(?:concise|brief|terse|verbose|wordy)\b"
+    r"|\b(?:your|keep|in|short|shorter|long) (?:answers|replies)\b|\bask (?:me )?(?:first|before)\b"
+)
+
+
+def holds_for_every_task(rule: str) -> bool:
+    """It is about how the agent talks or when it asks, and names no task."""
+    return topic_of(rule) is None and bool(_MANNER.search(folded(rule)))
 
 
 def topic_of(rule: str) -> Topic | None:

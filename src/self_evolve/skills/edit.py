@@ -47,6 +47,36 @@ def set_description(data: bytes, text: str) -> bytes:
     raise _cannot_edit(before.error or "The description cannot be changed without changing another field.")
 
 
+def set_name(data: bytes, name: str) -> bytes:
+    """A file that states no name is called by its folder, and stays as it is."""
+    source = _decode(data)
+    old = read_frontmatter(source).values.get("name")
+    if old is None:
+        return data
+    edited = f"{source[: old.start].rstrip(' ')} {_one_line(name)}{source[old.end :]}"
+    if read_frontmatter(edited).fields.get("name") != name:
+        raise _cannot_edit("The name cannot be changed.")
+    return _encode(edited)
+
+
+def extend_description(data: bytes, sentence: str) -> bytes:
+    old = read_frontmatter(_decode(data)).values.get("description")
+    description = old.text.strip() if old else ""
+    stop = "" if description.endswith((".", "!", "?", "。")) or not description else "."
+    return set_description(data, f"{description}{stop} {sentence}")
+
+
+def insert_lines(data: bytes, text: str, *, below: str) -> bytes:
+    """Under the last line of the body that reads `below`, or at the end of the file if there is none."""
+    source = _decode(data)
+    start, newline = body_start(source), _newline(source)
+    lines = split_lines(source[start:])
+    at = max((number + 1 for number, line in enumerate(lines) if below and line.strip() == below.strip()), default=None)
+    above = source[:start] + "".join(lines[:at])
+    gap = newline if above.lstrip("\ufeff") and not above.endswith("\n") else ""
+    return _encode(above + gap + text.replace("\n", newline) + newline + "".join(lines[at:] if at else ()))
+
+
 def add_bullets(data: bytes, bullets: Sequence[str], heading: str | None) -> bytes:
     """Adds to the last bullet list under `heading`, or to the end of the file for None. A missing section is made."""
     source = _decode(data)

@@ -81,6 +81,11 @@ def global_lessons(db: Database) -> dict[str, GlobalLesson]:
     return {lesson.id: lesson for lesson in select(db, GlobalLesson, "SELECT * FROM global_lessons")}
 
 
+def kind_of(db: Database, lesson: str) -> Kind | None:
+    query = "SELECT kind FROM lessons WHERE id = ?1 UNION SELECT kind FROM global_lessons WHERE id = ?1"
+    return next((row[0] for row in db.execute(query, (lesson,))), None)
+
+
 def put_observation(db: Database, observation: Observation) -> None:
     save(db, "observations", observation)
 

@@ -10,6 +10,7 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import current_lessons
+from self_evolve.outcome.watches import watches
 from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.change import change_of
 from self_evolve.recommend.checks import check, require_passed
@@ -20,11 +21,14 @@ from self_evolve.store.folder import lock
 from self_evolve.store.holds import Hold
 from self_evolve.store.recommendations import Recommendation, State
 from self_evolve.text.sentences import one_line
+from self_evolve.workflows.follow_up import offer_lost_changes
 from self_evolve.workflows.inbox import Item, item_of
 from self_evolve.workflows.refresh import refresh, refresh_pending
 from self_evolve.workflows.review import Approval, approval_of, obstacles
 from self_evolve.workflows.revisit import keep_regression_cases
+from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state, require_person
+from self_evolve.workflows.tally import tally
 
 
 def approve(id_start: str, approval: Approval) -> Item:
@@ -50,6 +54,10 @@ def approve(id_start: str, approval: Approval) -> Item:
         draft_files.retire(applied)
         keep_regression_cases(db, applied)
         refresh_pending(db)
+        # The baseline is counted now, before a host deletes its transcripts. It cannot make Apply seem to fail.
+        with suppress(Problem):
+            tally(Run(db))
+            offer_lost_changes(Run(db), watches(db))
         return item_of(applied)
 
 

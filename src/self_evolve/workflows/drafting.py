@@ -9,23 +9,27 @@ from self_evolve.errors import Problem
 from self_evolve.learn import linking
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import SESSIONS_NEEDED, Lesson, current_lessons, find_lesson
+from self_evolve.outcome.remedies import moved, remedy_for, worded
 from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advised_draft
 from self_evolve.recommend.change import Change, lay_out
-from self_evolve.recommend.checks import ALREADY_WRITTEN, check, require_passed
+from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.coverage import covering_skill, written_in
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import description_draft, lines_for, plain_draft
+from self_evolve.recommend.topics import EVERY_TASK, holds_for_every_task
 from self_evolve.store import activity, evidence, holds, recommendations
 from self_evolve.store.holds import Hold
 from self_evolve.store.recommendations import IN_PLACE, Draft, Form, Recommendation
 from self_evolve.store.rows import new_id
 from self_evolve.text.sentences import one_line
+from self_evolve.workflows.outcomes import Alarm, outcomes_in
 from self_evolve.workflows.refresh import refresh_pending
-from self_evolve.workflows.run import OutOfCalls, Run
+from self_evolve.workflows.repairs import examine
+from self_evolve.workflows.run import OutOfCalls, Run, ends_the_run
 
 _MOST_SEEN_ONCE = 3
-_ENDS_THE_RUN = ("MODEL_", "AGENT_", "STATE_", "SUPERSEDED", "PURGED")
+_MISSING = "No skill or instruction file has this rule."
 
 
 class Drafting:
@@ -38,10 +42,13 @@ class Drafting:
         """The lessons that should be drafted now, or drafted again because a model has since been chosen."""
         run, held = self.run, holds.every(self.db)
         live = recommendations.in_states(self.db, ["pending", *IN_PLACE])
-        found, finished = [], draft_files.finished_lessons(self.db)
+        found, finished, failing = [], draft_files.finished_lessons(self.db), self._not_helping()
         for lesson in current_lessons(self.db, run.settings, run.settings.evidence_from if run.automatic else 0):
             if (lesson.ready or lesson.seen_once) and not support.holding(lesson, held):
                 existing = support.live_recommendation(lesson, live)
+                if existing and existing.state == "applied" and existing.lesson in failing:
+                    found.append(lesson)
+                    continue
                 # A ledger's topic is drafted from its lines, and a lesson with a draft file only once.
                 by_ledger = lesson.topic and lesson.sessions < SESSIONS_NEEDED
                 if lesson.project and (by_ledger or (existing is None and lesson.ids & finished)):
@@ -62,7 +69,20 @@ class Drafting:
             refresh_pending(self.db)
         for lesson in self.due():
             self._widen(lesson)
-        due = self.due()
+        self._draft_each(self.due())
+
+    def repair_what_came_back(self) -> None:
+        failing = self._not_helping()
+        self._draft_each([lesson for lesson in self.due() if lesson.ids & failing])
+
+    def _not_helping(self) -> set[str]:
+        """The lessons whose change is still in its file, and has not stopped the friction."""
+        found = outcomes_in(self.db, Alarm())
+        lost = {one.lesson for one in found if one.overwritten}
+        return {one.lesson for one in found if one.lesson and one.lesson not in lost and one.verdict == "not-helping"}
+
+    def _draft_each(self, due: list[Lesson]) -> None:
+        run = self.run
         for done, lesson in enumerate(due):
             if run.is_overdue or (run.automatic and limits.drafts_used(self.db) >= run.settings.drafts_per_day):
                 return
@@ -72,7 +92,7 @@ class Drafting:
             except OutOfCalls:
                 continue
             except Problem as problem:
-                if problem.code.startswith(_ENDS_THE_RUN):
+                if ends_the_run(problem):
                     raise
                 self._hold(Hold(lesson.id, "blocked", problem.message, 0))
 
@@ -81,14 +101,15 @@ class Drafting:
         self._widen(find_lesson(current_lessons(self.db, self.run.settings), id_start))
         lesson = find_lesson(current_lessons(self.db, self.run.settings), id_start)
         existing = support.live_recommendation(lesson, recommendations.in_states(self.db, ["pending", *IN_PLACE]))
-        if existing and existing.state != "pending":
-            raise Problem("ALREADY_APPLIED", "This lesson's change is in place.", f"self-evolve undo {existing.id}")
         if form == "instruction" and lesson.kind == "missed-skill":
             message = "A missed skill is mended in its description, not in an instruction file."
             raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
+        is_repair = existing is not None and (existing.state != "pending" or existing.draft.kind != "change")
+        if is_repair and (rule is not None or form == "instruction"):
+            return self._repair_as_asked(lesson, rule)
         if rule is not None:
             draft = self._in_own_words(lesson, rule, form or (existing.draft.form if existing else "skill"))
-        elif existing and form and form != existing.draft.form:
+        elif existing and not is_repair and form and form != existing.draft.form:
             draft = self._in_other_form(lesson, existing.draft, form)
         else:
             drafted = self._draft(lesson, form or (existing.draft.form if existing else None), requested=True)
@@ -117,19 +138,25 @@ class Drafting:
             named = {name for found in observations for name in (*found.skills, *found.excerpt.split())}
             in_play = [skill for skill in library.skills if skill.reach == "project" or skill.name in named]
             skill = covering_skill(lesson.title, in_play)
-            is_global = skill is not None and skill.reach == "global"
+            holder = written_in(lines_for(lesson, observations, self.run.project_roots), library)
+            is_global = not library.owns(holder) if holder else skill is not None and skill.reach == "global"
         if is_global or library.is_home or library.root is None:
             with self.run.storing():
                 linking.make_global(self.db, lesson.members[0], self.run.project_roots)
 
     def _draft(self, lesson: Lesson, form: Form | None, *, requested: bool) -> Recommendation | Declined:
         run, library, observations = self.run, self._library(lesson.project), self._evidence(lesson)
-        if lesson.kind == "missed-skill":
-            lay_out(description_draft(lesson, "Also."), library)  # No call is spent on a skill that cannot be changed.
-        elif path := written_in(lines_for(lesson, observations, run.project_roots), library):
-            raise Problem(ALREADY_WRITTEN, f"{path} already says this.", "If agents ignore it, sharpen it there.")
+        if lesson.kind == "missed-skill" and all(s.name != lesson.members[0].subject for s in library.own_skills):
+            lay_out(description_draft(lesson, "Also."), library)  # Raises, with the reason.
+        patient = examine(run, lesson, observations, library, requested=requested)
+        remedy = remedy_for(patient, has_writer=run.model is not None) if patient else None
+        if remedy and (remedy.change or run.model is None):
+            return self._publish(lesson, remedy.draft, remedy.change, requested=requested)
         if run.model is None or not observations:
-            draft = plain_draft(lesson, observations, library, run.project_roots, form or "skill")
+            usual: Form = (
+                "instruction" if lesson.kind == "correction" and holds_for_every_task(lesson.title) else "skill"
+            )
+            draft = plain_draft(lesson, observations, library, run.project_roots, form or usual)
             return self._publish(lesson, draft, requested=requested)
         if run.calls_left() < CALLS_PER_DRAFT:
             raise OutOfCalls
@@ -140,6 +167,9 @@ class Drafting:
             hold.reason for name, hold in holds.every(self.db).items() if name == lesson.id and hold.cause == "rejected"
         )
         brief = Brief(lesson, observations, library, drafts, form, next(reasons, ""))
+        if patient and remedy:
+            lay_out(remedy.draft, library)  # No call is spent on a file that cannot be changed.
+            brief = replace(brief, form=None, repair=remedy.draft, requests=patient.requests)
         advice = advised_draft(brief, run.ask, lambda draft: self._checked(lesson, draft))
         if isinstance(advice, Draft):
             return self._publish(lesson, advice, requested=requested)
@@ -147,10 +177,16 @@ class Drafting:
             self._hold(Hold(lesson.id, "declined", advice.reason, 2 * lesson.observations))
         return advice
 
+    def _repair_as_asked(self, lesson: Lesson, rule: str | None) -> Recommendation:
+        """In the person's own words, or with none, as a line in the instruction file."""
+        patient = examine(self.run, lesson, self._evidence(lesson), self._library(lesson.project), requested=True)
+        if patient is None:
+            raise Problem("NOT_FOUND", "Nothing has the rule any more.", f"self-evolve draft {lesson.id}")
+        remedy = moved(patient) if rule is None else worded(patient, _said(lesson, rule))
+        return self._publish(lesson, remedy.draft, remedy.change, requested=True)
+
     def _in_own_words(self, lesson: Lesson, rule: str, form: Form) -> Draft:
-        rule = one_line(cleaned(rule), 500)
-        if not rule:
-            raise Problem("INVALID_FLAG", "The rule is empty.", f'self-evolve draft {lesson.id} --rule "…"')
+        rule = _said(lesson, rule)
         if lesson.kind == "missed-skill":
             return replace(description_draft(lesson, rule), author="person")
         reworded = replace(lesson, title=rule, author="person")
@@ -167,23 +203,24 @@ class Drafting:
         lines = draft.lines or plain.lines
         return replace(plain, title=draft.title, lines=lines, author=draft.author, ordered=draft.ordered)
 
-    def _checked(self, lesson: Lesson, draft: Draft) -> Change:
+    def _checked(self, lesson: Lesson, draft: Draft, exact: Change | None = None) -> Change:
         library = self._library(lesson.project)
-        change = lay_out(draft, library)
+        change = exact or lay_out(draft, library)
+        for path in exact.paths if exact else ():
+            library.require_writable(path)
         reword = f'Word it yourself: self-evolve draft {lesson.id} --rule "…"'
         require_passed(check(draft, change, library, self.run.project_roots), reword)
         return change
 
-    def _publish(self, lesson: Lesson, draft: Draft, *, requested: bool) -> Recommendation:
-        change = self._checked(lesson, draft)
+    def _publish(self, lesson: Lesson, draft: Draft, exact: Change | None = None, *, requested: bool) -> Recommendation:
+        change, draft = self._checked(lesson, draft, exact), _with_cause(draft, lesson)
         with self.run.storing():
             live = recommendations.in_states(self.db, ["pending", *IN_PLACE])
             earlier = support.live_recommendation(lesson, live)
-            if (earlier and earlier.state != "pending") or (
-                not requested and support.holding(lesson, holds.every(self.db))
-            ):
+            is_answered = earlier and earlier.state != "pending" and draft.kind != "repair"
+            if is_answered or (not requested and support.holding(lesson, holds.every(self.db))):
                 raise Problem("ALREADY_DECIDED", "You decided on this lesson meanwhile.", "self-evolve inbox --all")
-            kept = earlier if earlier and earlier.lesson == lesson.id else None
+            kept = earlier if earlier and earlier.lesson == lesson.id and earlier.state == "pending" else None
             for other in live:
                 if other.state == "pending" and other is not kept and other.lesson in lesson.ids:
                     support.supersede(self.db, other, "A recommendation of another reach has replaced it.")
@@ -214,6 +251,20 @@ class Drafting:
                     support.supersede(self.db, pending, hold.reason)
 
 
+def _said(lesson: Lesson, rule: str) -> str:
+    if not (said := one_line(cleaned(rule), 500)):
+        raise Problem("INVALID_FLAG", "The rule is empty.", f'self-evolve draft {lesson.id} --rule "…"')
+    return said
+
+
+def _with_cause(draft: Draft, lesson: Lesson) -> Draft:
+    if draft.cause or lesson.kind == "missed-skill":
+        return draft
+    if draft.form == "instruction" and holds_for_every_task(lesson.title):
+        return replace(draft, cause="every-task", diagnosis=f"{_MISSING} {EVERY_TASK}")
+    return replace(draft, cause="missing", diagnosis=_MISSING)
+
+
 def _could_be_better(recommendation: Recommendation) -> bool:
-    untouched = not recommendation.requested and not recommendation.snoozed_until
+    untouched = not recommendation.requested and not recommendation.snoozed_until and not recommendation.draft.exact
     return recommendation.state == "pending" and recommendation.draft.author == "offline" and untouched

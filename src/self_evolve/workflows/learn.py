@@ -15,12 +15,14 @@ from self_evolve.store.recommendations import Form
 from self_evolve.store.turns import Coverage
 from self_evolve.workflows import ledger_count, ledger_drafts, reading
 from self_evolve.workflows.drafting import Drafting
+from self_evolve.workflows.follow_up import follow_up
 from self_evolve.workflows.inbox import Item, inbox, item_of
 from self_evolve.workflows.inspect import UNDRAFTED, Eligibility, eligibility_in
 from self_evolve.workflows.retention import expire
 from self_evolve.workflows.run import Progress, Run
 from self_evolve.workflows.state import open_state
 from self_evolve.workflows.sync import Synced, sync
+from self_evolve.workflows.tally import tally
 
 
 class Estimate(Struct, frozen=True):
@@ -67,6 +69,7 @@ def learn(
         reading.connect_lessons(run)
         drafting = Drafting(run)
         if run.model:
+            tally(Run(db))
             waiting = reading.waiting_for_model(run)
             count = sum(turn_count for turn_count, _ in waiting.values())
             estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), max_calls)
@@ -76,7 +79,9 @@ def learn(
             reading.read_with_model(run)
             reading.connect_lessons(run)
         ledger_problems = ledger_count.catch_up(run, again=True)
+        tally(Run(db))  # With no window: the sessions before a change may lie outside this run's.
         drafting.draft_all_due()
+        follow_up(run)
         ledger_drafts.file_new_skills(run)
         lessons = eligibility_in(db)
         undrafted = {lesson.id for lesson in lessons if lesson.status == UNDRAFTED}

@@ -12,6 +12,7 @@ from self_evolve.prove.cases import SEALED_CASES, SIBLING_CASES, Case, near_dupl
 from self_evolve.prove.plan import Plan, verdict_steps
 from self_evolve.prove.testers import pass_rate
 from self_evolve.prove.versions import MAIN, Version
+from self_evolve.recommend.change import why_unmeasurable
 from self_evolve.recommend.library import Library
 from self_evolve.skills.document import parse
 from self_evolve.store import recommendations
@@ -72,19 +73,6 @@ def prove(
             kept = tuple(keepable(proof, proving.cases, current.project) for proof in found)
             recommendations.revise(db, current, verdict=verdict, proofs=kept)
         return Proved(current.id, current.state, verdict, tuple(found), run.calls, lab.fallback_reason)
-
-
-def why_unmeasurable(recommendation: Recommendation) -> str:
-    folder = Path(recommendation.target or MAIN).parent
-    if recommendation.removes:
-        return "It deletes a file, so there is no new version to measure."
-    if any(
-        one.content is None or folder / MAIN != Path(recommendation.target or "") for one in recommendation.companions
-    ):
-        return "It moves a rule to another file, and a measurement compares two versions of one."
-    if recommendation.draft.kind == "fix" or recommendation.draft.cause == "hidden":
-        return "It changes whether a host finds the text, not what the text says. `self-evolve doctor` checks that."
-    return ""
 
 
 def keepable(proof: Proof, cases: Sequence[Case], project: str | None) -> Proof:

@@ -16,7 +16,7 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.learn.lessons import Lesson, current_lessons
 from self_evolve.recommend import draft_files, support
-from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost
+from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost, why_unmeasurable
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.library import Library, global_root_choices
 from self_evolve.store import evidence, projects, recommendations
@@ -67,6 +67,8 @@ class Review(Item, frozen=True):
     cause: str
     """The diagnosis, in a sentence or two."""
     cause_code: Cause | None
+    unmeasurable: str
+    """Why `prove` cannot measure it, or ""."""
     removed: list[str]
     """Those of the paths that Apply deletes."""
 
@@ -153,12 +155,13 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         approve=approval_of(recommendation),
         cause=draft.diagnosis,
         cause_code=draft.cause,
+        unmeasurable=why_unmeasurable(recommendation),
         removed=[path for one in recommendation.files if one.content is None for path in (one.path, *one.links)],
     )
 
 
 def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | None) -> bool:
-    by_code = recommendation.draft.author == "offline"
+    by_code = recommendation.draft.author == "offline" and not recommendation.draft.exact
     return recommendation.project is None and by_code and lesson is not None and lesson.kind != "failure"
 
 
@@ -170,6 +173,8 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
         notes.append(
             f"This file has regression cases that have not been run on it: self-evolve prove {recommendation.id}"
         )
+    if recommendation.draft.kind == "repair" and not recommendation.requested and _is_newer(db, recommendation):
+        notes.append("The file was last changed after all of this evidence, so the rule may be newer than it.")
     if recommendation.seen_once:
         notes.append("Seen once: this procedure comes from a single session.")
     if recommendation.draft.form == "instruction" and recommendation.original is None:
@@ -180,6 +185,13 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
         if left_out := _hosts_left_out(recommendation, library):
             notes.append(f"{listed([HOSTS[host] for host in left_out])} will not see this change.")
     return notes
+
+
+def _is_newer(db: Database, repair: Recommendation) -> bool:
+    found = evidence.supporting(db, [repair.lesson])
+    with suppress(OSError):
+        return bool(found) and Path(repair.target or "").stat().st_mtime > found[0].at
+    return False
 
 
 def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequence[str]:

@@ -1,19 +1,21 @@
 """Reads chosen sessions again, for words that are not stored: the requests around a correction or a skill's use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.history import Skipped, Source
 from self_evolve.hosts.registry import history
 from self_evolve.learn.excerpts import excerpt
 from self_evolve.learn.exchanges import Exchange, exchanges
-from self_evolve.learn.lessons import current_lessons
+from self_evolve.learn.lessons import Lesson, current_lessons
 from self_evolve.prove.cases import Case
 from self_evolve.prove.corrections import regression_cases
 from self_evolve.recommend.support import lesson_of
 from self_evolve.store import evidence, proofs, sources, turns
 from self_evolve.store.database import Database
+from self_evolve.store.evidence import Observation
 from self_evolve.store.proofs import Check
 from self_evolve.store.recommendations import Recommendation
 from self_evolve.text.terms import terms, weight
@@ -50,7 +52,11 @@ def cases_behind(run: Run, recommendation: Recommendation) -> tuple[list[Case], 
     if lesson is None or lesson.kind == "missed-skill":
         return [], None
     members = [member.id for member in lesson.members if recommendation.project in (None, member.project)]
-    found = evidence.supporting(run.db, members)[:_MOST_CORRECTIONS]
+    return cases_of(run, lesson, evidence.supporting(run.db, members))
+
+
+def cases_of(run: Run, lesson: Lesson, incidents: Sequence[Observation]) -> tuple[list[Case], Check]:
+    found = incidents[:_MOST_CORRECTIONS]
     return regression_cases(lesson, found, _sessions(run, ((one.project, one.session) for one in found)))
 
 
@@ -60,21 +66,25 @@ def keep_regression_cases(db: Database, applied: Recommendation) -> None:
     with suppress(Problem):
         cases, _ = cases_behind(run, applied)
         with run.storing():
+            kept = {case.request for case in proofs.regression_cases(db, applied.target or "")}
             for case in cases:
-                if case.project and case.check:
+                if case.project and case.check and (applied.draft.kind == "change" or case.query not in kept):
                     proofs.add_regression_case(db, case.project, applied.id, case.query, case.check)
 
 
-def _sessions(run: Run, wanted: Iterable[tuple[str, str]]) -> list[Exchange]:
+def sessions_again(run: Run, wanted: Iterable[tuple[str, str]]) -> Iterator[list[Exchange]]:
     """`wanted` holds projects and sessions. Every host puts a session's id in the name of its record."""
-    pairs, locate = set(wanted), locator(run)
-    found: dict[int, Exchange] = {}
-    for project in sorted({project for project, _ in pairs}):
-        sessions = [session for owner, session in pairs if owner == project]
-        for seen, _ in sources.of_project(run.db, project, 0):
-            if any(session in seen.path or session in seen.part for session in sessions):
-                source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
-                with suppress(OSError, Problem):  # A transcript that is gone gives no case.
-                    read = exchanges(seen.host, history(seen.host).read(source, Skipped()), locate)
-                    found |= {exchange.id: exchange for exchange in read if exchange.project == project}
-    return list(found.values())
+    locate, listed = locator(run), cache(lambda project: sources.of_project(run.db, project, 0))
+    for project, session in sorted(set(wanted)):
+        found: dict[int, Exchange] = {}
+        for seen in (seen for seen, _ in listed(project) if session in seen.path or session in seen.part):
+            source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
+            with suppress(OSError, Problem):  # A transcript that is gone gives nothing.
+                read = exchanges(seen.host, history(seen.host).read(source, Skipped()), locate)
+                found |= {one.id: one for one in read if (one.project, one.session) == (project, session)}
+        if found:
+            yield list(found.values())
+
+
+def _sessions(run: Run, wanted: Iterable[tuple[str, str]]) -> list[Exchange]:
+    return [exchange for session in sessions_again(run, wanted) for exchange in session]

@@ -9,6 +9,7 @@ from functools import cached_property
 from self_evolve.control import blind, limits, suppressors
 from self_evolve.control import settings as stored
 from self_evolve.control.blind import Blind
+from self_evolve.errors import Problem
 from self_evolve.learn.held import Held
 from self_evolve.models.base import Model, Tier
 from self_evolve.store import activity, projects
@@ -25,6 +26,11 @@ CALL_TIMEOUT = 300
 
 class OutOfCalls(Exception):
     """A limit was reached. What is left waits for the next run."""
+
+
+def ends_the_run(problem: Problem) -> bool:
+    """Otherwise it concerns one lesson or file, and the work goes on with the next."""
+    return problem.code.startswith(("MODEL_", "AGENT_", "STATE_", "SUPERSEDED", "PURGED"))
 
 
 class Run:

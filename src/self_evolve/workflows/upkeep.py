@@ -6,6 +6,7 @@ import time
 from msgspec.structs import asdict, replace
 
 from self_evolve.learn.projects import register
+from self_evolve.outcome import removal
 from self_evolve.recommend.change import Change, exact_draft
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.library import Library
@@ -14,6 +15,7 @@ from self_evolve.store import activity, holds, projects, recommendations
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.recommendations import Draft, Kind, Recommendation
 from self_evolve.store.rows import new_id
+from self_evolve.workflows.run import Run
 
 
 def offer(db: Database, library: Library, *, kind: Kind, title: str, why: str, change: Change) -> Recommendation | None:
@@ -21,6 +23,20 @@ def offer(db: Database, library: Library, *, kind: Kind, title: str, why: str, c
     with transaction(db):
         project = register(db, str(library.root)).id if library.reach == "project" else None
         return put_forward(db, library, project, exact_draft(kind, title, why, change), change)
+
+
+def offer_retirement(run: Run, made: Recommendation, why: str) -> Recommendation | None:
+    """`made` is the change that created the skill. One that has gained other files is the person's by now."""
+    library = Library(run.db, run.settings, made.project)
+    skill = next((skill for skill in library.skills if str(skill.path) == made.target), None)
+    if skill is None or not removal.stands_alone(skill):
+        return None
+    gone = removal.deletion(skill)
+    change = Change(gone.path, gone.original, b"", gone.links, removes=True)
+    with run.storing():
+        ends = removal.changes_in(skill.path, recommendations.in_states(run.db, ["applied"]))
+        draft = replace(exact_draft("retire", f"Retire the {skill.name} skill.", why, change), ends=ends)
+        return put_forward(run.db, library, made.project, draft, change, automatic=run.automatic)
 
 
 def put_forward(

@@ -17,11 +17,13 @@ from self_evolve.store.folder import lock, tombstone_path, unwritable, wake_path
 from self_evolve.text.sentences import counted
 from self_evolve.workflows import ledger_count, ledger_drafts, reading
 from self_evolve.workflows.drafting import Drafting
+from self_evolve.workflows.follow_up import follow_up
 from self_evolve.workflows.retention import expire
 from self_evolve.workflows.run import OutOfCalls, Run
 from self_evolve.workflows.state import open_state
 from self_evolve.workflows.status import PROTOCOL
 from self_evolve.workflows.sync import sync
+from self_evolve.workflows.tally import tally
 
 DEADLINE = 15 * 60
 TURNS_WORTH_A_CALL = 50
@@ -95,7 +97,9 @@ def _pass(run: Run) -> None:
             reading.read_with_model(run)
         reading.connect_lessons(run)
     ledger_count.catch_up(run)
+    tally(run)
     drafting.draft_all_due()
+    follow_up(run)
     ledger_drafts.file_new_skills(run)
     if run.observations:
         with run.storing():

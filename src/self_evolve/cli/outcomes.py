@@ -1,0 +1,98 @@
+"""outcomes, its alias watch, and retire."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from self_evolve.cli.app import IMPROVE, app
+from self_evolve.cli.improving import Agent, MaxCalls, Mode, show_plan, tell_for
+from self_evolve.cli.output import ago, say, say_next, short_path, show
+
+if TYPE_CHECKING:
+    from self_evolve.workflows.outcomes import Outcome, Rate
+    from self_evolve.workflows.retire import Retested
+
+_STYLES = {"helped": "bold green", "too-early": "bold", "not-helping": "bold yellow", "worse": "bold red"}
+_INDENT = " " * 14
+
+
+@app.command("watch", hidden=True)
+@app.command(rich_help_panel=IMPROVE, epilog="Example: self-evolve outcomes --skill learned-testing")
+def outcomes(
+    context: typer.Context,
+    skill: Annotated[str | None, typer.Option(help="Only the changes to this skill.")] = None,
+    skill_path: Annotated[Path | None, typer.Option(help="Only the changes to this file.")] = None,
+    window: Annotated[int, typer.Option(min=1, help="An alert looks at this many relevant sessions.")] = 20,
+    threshold: Annotated[float, typer.Option(min=0, max=1, help="It needs friction in more than this share.")] = 0.1,
+    auto_rollback: Annotated[bool, typer.Option("--auto-rollback", help="Queue an Undo for each alert.")] = False,
+    cached: Annotated[
+        bool, typer.Option("--cached/--sync-first", help="Show the stored counts, and read nothing.")
+    ] = False,
+    sync_force: Annotated[bool, typer.Option("--sync-force", help="Read unchanged transcripts again too.")] = False,
+) -> None:
+    """Show whether each applied change helped. As `watch`, it exits with 1 on an alert."""
+    from self_evolve.workflows.follow_up import check_outcomes
+    from self_evolve.workflows.outcomes import Alarm
+
+    found = check_outcomes(
+        Alarm(window, threshold), skill, skill_path, cached=cached, force=sync_force, roll_back=auto_rollback
+    )
+    show(found, _print_outcomes)
+    if context.info_name == "watch" and any(outcome.alert for outcome in found):
+        raise typer.Exit(1)
+
+
+@app.command(rich_help_panel=IMPROVE, epilog="Example: self-evolve retire learned-testing --agent claude")
+def retire(
+    skill: Annotated[str | None, typer.Argument(metavar="[SKILL]", help="By default, every learned skill.")] = None,
+    agent: Agent = None,
+    validation_mode: Mode = "auto",
+    max_calls: MaxCalls = None,
+) -> None:
+    """Test whether the agent still needs a learned skill, and queue its removal if not."""
+    from self_evolve.workflows.options import Options
+    from self_evolve.workflows.retire import retest
+
+    def as_text(found: list["Retested"]) -> None:
+        for one in found:
+            answer = {True: "still needed", False: "no longer needed", None: "cannot tell"}[one.needed]
+            say((one.skill, "bold"), f": {answer}. {one.reason}")
+            if one.recommendation:
+                say_next(f"self-evolve review {one.recommendation}")
+        if not found:
+            say("self-evolve has made no skill yet, so there is none to retire.")
+            say_next("self-evolve doctor")
+
+    options = Options(agent=agent, mode=validation_mode, max_calls=max_calls)
+    show(retest(skill, options, show_plan, tell_for(verbose=False)), as_text)
+
+
+def _print_outcomes(found: list["Outcome"]) -> None:
+    for outcome in found:
+        say("  ", (outcome.id, "cyan"), "  ", (outcome.title, "bold"))
+        say(_INDENT, (f"applied {ago(outcome.applied_at)}: {short_path(outcome.target or '')}", "dim"))
+        if outcome.repaired_by:
+            say(_INDENT, f"Repaired by {outcome.repaired_by}, and judged with it.")
+        else:
+            say(_INDENT, (outcome.verdict, _STYLES[outcome.verdict]), f". {outcome.summary}")
+            left_out = f", leaving out the {outcome.left_out} that led to the change" if outcome.left_out else ""
+            say(_INDENT, f"Before: {_rate(outcome.before)}{left_out}")
+            say(_INDENT, f"After:  {_rate(outcome.after)}, loaded in {outcome.loaded}")
+        if outcome.overwritten:
+            say(_INDENT, ("It is no longer in its file.", "yellow"))
+        say()
+    if not found:
+        say("No applied change to follow.")
+        say_next("self-evolve review")
+        return
+    say((found[0].method, "dim"))
+    if queued := next((outcome.queued for outcome in found if outcome.queued), None):
+        say_next(f"self-evolve review {queued}")
+
+
+def _rate(rate: "Rate") -> str:
+    if rate.rate is None:
+        return "no relevant session"
+    low, high = rate.interval
+    return f"{rate.with_friction} of {rate.opportunities} ({rate.rate:.0%}, interval {low:.0%} to {high:.0%})"

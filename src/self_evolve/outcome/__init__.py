@@ -1,0 +1,1 @@
+"""What became of an applied change, why, and what to do about it."""

@@ -1,0 +1,44 @@
+"""What one session says of a change: did its topic come up, was it loaded, did the friction occur."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from self_evolve.learn import shell
+from self_evolve.learn.exchanges import Exchange
+from self_evolve.recommend.topics import topic_of
+from self_evolve.store.evidence import Observation
+from self_evolve.text.alternatives import alternatives
+from self_evolve.text.terms import is_specific, terms
+
+_EDITS = "writing-code"
+"""In place of a word, for a session that changed a file."""
+
+
+def signs_of(text: str) -> frozenset[str]:
+    """Words that a request or command holds when the text's subject comes up."""
+    said = set(terms(text))
+    signs = set(filter(is_specific, said)) or said
+    signs |= {term for choices in alternatives() if choices & said for term in choices}
+    if topic := topic_of(text):
+        signs |= {topic.name, *terms(f"{topic.signs} {topic.names}")}
+    return frozenset(signs)
+
+
+def words_of(exchange: Exchange) -> frozenset[str]:
+    done = " ".join(step.subject[:200] for step in exchange.steps)
+    edits = [_EDITS] if any(map(shell.changes_files, exchange.steps)) else []
+    return frozenset([*terms(f"{exchange.text[:2000]} {done}"), *edits])
+
+
+def before_corrections(exchanges: Sequence[Exchange], incidents: Iterable[Observation]) -> list[Exchange]:
+    """A correction names its own topic, which would make the sessions with friction look unlike the others."""
+    corrections = {one.origin for one in incidents if one.kind == "correction"}
+    return [exchange for exchange in exchanges if exchange.id not in corrections]
+
+
+def has_loaded(loaded: Iterable[str], skills: Collection[str]) -> bool:
+    return any(name.rpartition(":")[2] in skills for name in loaded)
+
+
+def loaded_in_time(exchanges: Sequence[Exchange], incidents: Sequence[Observation], skills: Collection[str]) -> bool:
+    first = min(incidents, key=lambda one: one.at, default=None)
+    return has_loaded(first.skills if first else (name for one in exchanges for name in one.skills), skills)

@@ -1,0 +1,68 @@
+"""The applied changes whose effect can be followed, grouped by the friction that they are meant to end."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.control import blind
+from self_evolve.control.settings import Settings
+from self_evolve.outcome.verdict import Opportunity
+from self_evolve.recommend.topics import topic_of
+from self_evolve.store import recommendations, watched
+from self_evolve.store.database import Database
+from self_evolve.store.recommendations import Recommendation
+from self_evolve.store.watched import WatchedSession
+
+_FOLLOWED = ("change", "repair", "reapply")
+
+
+class Watch(Struct, frozen=True):
+    subject: str
+    changes: tuple[Recommendation, ...]
+    """A change and its repairs, the oldest first. A repair may have taken an earlier one out."""
+
+    @property
+    def latest(self) -> Recommendation:
+        return self.changes[-1]
+
+    @property
+    def in_place(self) -> list[Recommendation]:
+        return [change for change in self.changes if change.state == "applied"]
+
+    @property
+    def applied(self) -> list[float]:
+        return sorted({change.applied for change in self.changes})
+
+    @property
+    def skills(self) -> set[str]:
+        """Hosts name a skill by its frontmatter or by its folder."""
+        changes = [change for change in self.changes if change.draft.form == "skill"]
+        return {name for one in changes for name in (one.draft.name, Path(one.target or "").parent.name)}
+
+
+def watches(db: Database) -> list[Watch]:
+    """The latest first."""
+    applied = [one for one in recommendations.in_states(db, ["applied"]) if one.draft.kind in _FOLLOWED]
+    replaced = recommendations.with_ids(db, [name for one in applied for name in one.draft.ends])
+    groups: dict[str, list[Recommendation]] = defaultdict(list)
+    for change in sorted([*replaced, *applied], key=lambda one: (one.applied, one.created)):
+        groups[change.lesson or f"{change.project or 'global'}:{change.draft.name}"].append(change)
+    found = [Watch(subject, tuple(changes)) for subject, changes in groups.items() if changes[-1].state == "applied"]
+    return sorted(found, key=lambda watch: -watch.latest.applied)
+
+
+def counted_sessions(db: Database, settings: Settings, watch: Watch) -> list[WatchedSession]:
+    excluded = blind.excluded_projects(db)
+    found = watched.of_subject(db, watch.subject)
+    return [one for one in found if one.project not in excluded and one.headless <= settings.count_headless]
+
+
+def opportunities(watch: Watch, sessions: list[WatchedSession]) -> list[Opportunity]:
+    """Where the topic's words fail to mark the sessions that had the friction, every session is an opportunity."""
+    marked = [one.on_topic for one in sessions if one.incidents and one.at < watch.applied[0]]
+    # An instruction is loaded in every session, so only its topic can show that it was of use.
+    is_unconditional = watch.latest.draft.form == "instruction" and topic_of(watch.changes[0].draft.title)
+    everywhere = 2 * sum(marked) < len(marked) and not is_unconditional
+    relevant = (one for one in sessions if everywhere or one.on_topic or one.incidents)
+    return [Opportunity(one.at, one.loaded, one.incidents) for one in relevant]

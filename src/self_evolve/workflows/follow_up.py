@@ -1,0 +1,138 @@
+"""Acts on outcomes, only ever by queueing: a repair, an Undo, a lost change again, the end of an idle skill."""
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from self_evolve.apply.writer import require_undoable
+from self_evolve.control import suppressors
+from self_evolve.errors import Problem
+from self_evolve.outcome import removal
+from self_evolve.outcome.overwritten import is_overwritten, made_again
+from self_evolve.outcome.watches import Watch, counted_sessions, watches
+from self_evolve.recommend.change import Change, exact_draft
+from self_evolve.recommend.library import Library
+from self_evolve.recommend.support import supersede
+from self_evolve.store import holds, recommendations
+from self_evolve.store.folder import lock
+from self_evolve.store.recommendations import Draft, Recommendation
+from self_evolve.workflows import reading
+from self_evolve.workflows.drafting import Drafting
+from self_evolve.workflows.outcomes import Alarm, Outcome, outcome_of, outcomes_in
+from self_evolve.workflows.run import Run, ends_the_run
+from self_evolve.workflows.state import open_state
+from self_evolve.workflows.sync import sync
+from self_evolve.workflows.tally import tally
+from self_evolve.workflows.upkeep import offer_retirement, put_forward
+
+_OVERWRITTEN = "The change is no longer in its file. An update or a checkout may have overwritten it."
+
+
+def check_outcomes(
+    alarm: Alarm, skill: str | None, path: Path | None, *, cached: bool, force: bool, roll_back: bool
+) -> list[Outcome]:
+    """First reads what has happened since the oldest change, offline. Where it may not, the stored counts stand."""
+    with open_state(create=False) as db:
+        run = Run(db, since=min((watch.applied[0] for watch in watches(db)), default=0))
+        if run.window.since and not cached and not suppressors.stops(run.settings):
+            # Another run may be reading, a permission revoked, or the state read-only in a sandbox.
+            with suppress(TimeoutError, Problem, sqlite3.OperationalError), lock("reader", timeout=0):
+                run.require_permissions()
+                _catch_up(run, force)
+        chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
+        if roll_back:
+            alerts = {one.id for one in chosen if one.alert}
+            for watch in (watch for watch in watches(db) if watch.latest.id in alerts):
+                _offer_undo(run, watch.latest, outcome_of(db, run.settings, watch, alarm))
+            chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
+        return chosen
+
+
+def follow_up(run: Run) -> None:
+    """Goes after drafting, which has queued the repairs that it could find."""
+    included = {None, *(project.id for project in run.included_projects())}
+    every = [watch for watch in watches(run.db) if watch.latest.project in included]
+    lost, wanted = offer_lost_changes(run, every), set[str]()
+    for watch in (watch for watch in every if watch.latest.id not in lost):
+        outcome, note = outcome_of(run.db, run.settings, watch, Alarm()), holds.find(run.db, watch.subject)
+        is_beyond_repair = not watch.latest.lesson or (note is not None and note.cause in ("blocked", "declined"))
+        if outcome.verdict == "worse" or (outcome.verdict == "not-helping" and is_beyond_repair):
+            _offer_undo(run, watch.latest, outcome, note.reason if note else "")
+        if outcome.verdict in ("worse", "not-helping"):
+            wanted.add(watch.latest.id)
+    _offer_idle_skills(run, every)
+    with run.storing():
+        for pending in recommendations.in_states(run.db, ["pending"]):
+            is_stale = pending.draft.kind in ("undo", "reapply") and not {*pending.draft.ends} & (wanted | lost)
+            if is_stale and pending.project in included:
+                supersede(run.db, pending, "The reason for it has passed.")
+
+
+def offer_lost_changes(run: Run, every: Collection[Watch]) -> set[str]:
+    """Returns their ids. Of several in one file, each is offered once the one before it has been decided."""
+    applied = sorted((change for watch in every for change in watch.in_place), key=lambda one: one.applied)
+    lost, offered = [change for change in applied if is_overwritten(change, applied)], set[str | None]()
+    for change in lost:
+        draft = replace(change.draft, kind="reapply", exact=True, file=None, ends=(change.id,), why="")
+        draft = replace(draft, cause="overwritten", diagnosis=_OVERWRITTEN)
+        with _unless_refused():
+            if change.target not in offered and _queue(run, change, draft, made_again(change), change.lesson):
+                offered.add(change.target)
+    return {change.id for change in lost}
+
+
+@contextmanager
+def _unless_refused() -> Iterator[None]:
+    """An offer that cannot be made is left out. What ends a run still does."""
+    try:
+        yield
+    except Problem as problem:
+        if ends_the_run(problem):
+            raise
+
+
+def _catch_up(run: Run, force: bool) -> None:
+    sync(run, force=force)
+    reading.read_offline(run)
+    reading.connect_lessons(run)
+    explicit = Run(run.db)
+    tally(explicit)
+    Drafting(explicit).repair_what_came_back()
+    follow_up(explicit)
+
+
+def _is_about(outcome: Outcome, skill: str | None, path: Path | None) -> bool:
+    target = Path(outcome.target or "")
+    return (not skill or skill in (outcome.skill, target.parent.name)) and (
+        not path or path.expanduser().resolve() in (target, target.parent)
+    )
+
+
+def _offer_undo(run: Run, change: Recommendation, outcome: Outcome, diagnosis: str = "") -> None:
+    reversal = removal.reversal(change)
+    draft = exact_draft("undo", f"Undo: {change.draft.title}", outcome.summary, reversal)
+    with _unless_refused():
+        require_undoable(run.db, change)
+        if change.original != change.content:
+            _queue(run, change, replace(draft, ends=(change.id,), diagnosis=diagnosis), reversal)
+
+
+def _offer_idle_skills(run: Run, every: Collection[Watch]) -> None:
+    for made in (one for watch in every for one in watch.in_place if removal.made_a_skill(one)):
+        sharing = [watch for watch in every if any(one.target == made.target for one in watch.in_place)]
+        sessions = [one for watch in sharing for one in counted_sessions(run.db, run.settings, watch)]
+        if idle := removal.idleness(sessions, max(watch.latest.applied for watch in sharing)):
+            why = f"It has not loaded for {idle[0]} days and {idle[1]} sessions, and its friction has not come back."
+            with _unless_refused():
+                offer_retirement(run, made, why)
+
+
+def _queue(run: Run, about: Recommendation, draft: Draft, change: Change, lesson: str = "") -> Recommendation | None:
+    library = Library(run.db, run.settings, about.project)
+    if library.root and not library.root.is_dir():
+        return None
+    with run.storing():
+        return put_forward(run.db, library, about.project, draft, change, lesson=lesson, automatic=run.automatic)

@@ -1,0 +1,66 @@
+"""Finds out whether a lesson's rule is written down already, and if so what kept it from working."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from self_evolve.errors import Problem
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
+from self_evolve.outcome.diagnosis import diagnose
+from self_evolve.outcome.remedies import Patient
+from self_evolve.recommend.checks import ALREADY_WRITTEN
+from self_evolve.recommend.coverage import written_in
+from self_evolve.recommend.library import Library
+from self_evolve.recommend.plain import lines_for
+from self_evolve.store import recommendations
+from self_evolve.store.evidence import Observation
+from self_evolve.workflows.revisit import cases_of
+from self_evolve.workflows.run import Run
+
+
+def examine(
+    run: Run, lesson: Lesson, evidence: Sequence[Observation], library: Library, *, requested: bool
+) -> Patient | None:
+    """None if nothing has the rule. Raises if something has, and too little has gone wrong since to blame it."""
+    decided = recommendations.in_states(run.db, ["applied", "superseded"])
+    applied = sorted((one for one in decided if one.state == "applied"), key=lambda one: one.applied)
+    own = [one for one in applied if one.lesson in lesson.ids and one.project == lesson.project]
+    lines = next((one.draft.lines for one in own if one.draft.kind != "repair" and one.draft.lines), ())
+    lines = lines or lines_for(lesson, evidence, run.project_roots)
+    path = Path(own[-1].target or "") if own else _holder(lesson, lines, library)
+    if path is None:
+        return None
+    # The rule cannot be blamed for what happened before it was written, by self-evolve or by the person.
+    since = [one.applied for one in applied if one.target == str(path) and one.draft.kind != "fix"]
+    withdrawn = (one for one in decided if one.state == "superseded" and one.draft.kind == "change")
+    if lesson.kind != "missed-skill":
+        since += [one.updated for one in withdrawn if one.lesson in lesson.ids and not own]
+    elif not own:
+        since = []
+    if path in library.instructions and not own and not requested:
+        since.append(path.stat().st_mtime)  # No transcript shows what an instruction file said at the time.
+    incidents = [one for one in evidence if one.at >= max(since, default=0)]
+    is_ready = len(incidents) >= OBSERVATIONS_NEEDED and len({one.session for one in incidents}) >= SESSIONS_NEEDED
+    if not incidents or (since and not is_ready and not requested):
+        if own:
+            raise Problem("ALREADY_APPLIED", "This lesson's change is in place.", f"self-evolve undo {own[-1].id}")
+        raise Problem(ALREADY_WRITTEN, f"{path} already says this.", "If it comes back, a repair will be offered.")
+    diagnosis = diagnose(lesson, incidents, path, library)
+    return Patient(lesson, lines, diagnosis, library, applied, _requests(run, lesson, incidents), run.project_roots)
+
+
+def _holder(lesson: Lesson, lines: Sequence[str], library: Library) -> Path | None:
+    if lesson.kind == "missed-skill":
+        return next((skill.path for skill in library.own_skills if skill.name == lesson.members[0].subject), None)
+    return written_in(lines, library)
+
+
+def _requests(run: Run, lesson: Lesson, incidents: Sequence[Observation]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = defaultdict(list)
+    if lesson.kind in ("missed-skill", "routine"):
+        for incident in incidents:
+            found[incident.project].append(incident.excerpt)
+    else:
+        for case in cases_of(run, lesson, incidents)[0]:
+            found[case.project or ""].append(case.query)
+    return found
