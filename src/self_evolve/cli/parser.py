@@ -16,6 +16,7 @@ for _module in (
     "ledger",
     "improving",
     "outcomes",
+    "doctor",
     "looking",
     "installing",
     "automatic",

@@ -1,9 +1,8 @@
 """The one change that makes a skill's mechanical repairs. It is only ever offered."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,11 +17,23 @@ from self_evolve.skills.catalog import Skill, scan
 from self_evolve.skills.roots import Root
 from self_evolve.text.sentences import listed
 
+_mended = lru_cache(maxsize=256)(mended)
+
 
 class Repair(Struct, frozen=True):
     change: Change
     steps: list[str]
     """What it does, each as an order in lower case."""
+
+
+def repaired_text(survey: Survey, file: SkillFile) -> tuple[bytes, list[str]]:
+    """The bytes, and the steps that lead to them. A name is changed only if that gets it into more hosts."""
+    folder = file.real.parent.name
+    seen_as = {entry.file.path.parent.name for entry in survey.entries[file.real].values()}
+    # Not where the folder's name would make it another skill's rival, or suit only one link.
+    is_free = seen_as == {folder} and survey.files_named.get(folder, set()) <= {file.real}
+    choices = [_mended(file.data, name) for name in ("", folder if is_free else "")]
+    return max(choices, key=lambda choice: sum(viewer(host).read(file.holding(choice[0])).can_load for host in HOSTS))
 
 
 class Repairs:
@@ -31,22 +42,14 @@ class Repairs:
         self._skills_in = cache(self._scan)
         self._roots = cache(lambda host, place: [root.path for root in layout(host).skill_roots(place)])
         self._link_folder = cache(self._real_if_allowed)
-        self._mended = cache(mended)
 
     def of(self, file: SkillFile, link_for: Iterable[str]) -> Repair | None:
-        content, steps = self.text_of(file)
+        content, steps = repaired_text(self._survey, file)
         links = self.links_of(file, link_for)
         if links:
             steps = [*steps, f"link its folder for {listed([HOSTS[host] for host in links])}"]
         change = Change(str(file.real), file.data, content, tuple(dict.fromkeys(map(str, links.values()))))
         return Repair(change, steps) if steps else None
-
-    def text_of(self, file: SkillFile) -> tuple[bytes, list[str]]:
-        """It is not given its folder's name where that would make it another skill's rival, or suit only one link."""
-        folder = file.real.parent.name
-        seen_as = {entry.file.path.parent.name for entry in self._survey.entries[file.real].values()}
-        is_free = seen_as == {folder} and self._named[folder] <= {file.real}
-        return self._mended(file.data, folder if is_free else "")
 
     def links_of(self, file: SkillFile, hosts: Iterable[str]) -> dict[str, Path]:
         """For those of these hosts that do not come upon the file, and would load it once its text is repaired."""
@@ -57,8 +60,8 @@ class Repairs:
         for host in hosts if is_plain and in_reach and not self._survey.is_switched_off(file) else ():
             if host in self._survey.entries[file.real]:
                 continue
-            entry, roots = viewer(host).read(file.holding(self.text_of(file)[0])), self._roots(host, place)
-            real_roots = [self._link_folder(root, place) for root in roots]
+            entry = viewer(host).read(file.holding(repaired_text(self._survey, file)[0]))
+            real_roots = [self._link_folder(root, place) for root in self._roots(host, place)]
             folder = next((link.parent for link in links.values() if link.parent in real_roots), real_roots[0])
             is_new = entry.listed and entry.name not in self._survey.names[host]
             if folder and is_new and not os.path.lexists(folder / name):
@@ -74,15 +77,6 @@ class Repairs:
         real, home = Path(os.path.realpath(root)), Path.home()
         unlinked = home.resolve() / root.relative_to(home) if root.is_relative_to(home) else root
         return real if any(map(real.is_relative_to, (place or unlinked, *self._library.allowed))) else None
-
-    @cached_property
-    def _named(self) -> dict[str, set[Path]]:
-        files: dict[str, set[Path]] = defaultdict(set)
-        for view in self._survey.views.values():
-            for entry in view.entries:
-                if entry.listed:
-                    files[entry.name].add(entry.file.real)
-        return files
 
     @cached_property
     def _known(self) -> dict[Path, Skill]:

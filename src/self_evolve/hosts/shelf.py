@@ -3,13 +3,16 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from self_evolve.hosts.registry import HOSTS, layout
+from self_evolve.hosts.skill_text import load, scalar
 from self_evolve.skills.discovery import sightings
+from self_evolve.skills.frontmatter import BOM, split_block
 from self_evolve.skills.reading import read_regular
 from self_evolve.skills.roots import Reach, Root
 
@@ -35,11 +38,31 @@ class SkillFile(Struct, frozen=True):
         return not self.plugin and not self.is_command
 
     @property
+    def name(self) -> str:
+        """As it is written, whatever a host makes of it."""
+        return self._written("name") or self.path.parent.name
+
+    @property
+    def description(self) -> str:
+        return self._written("description")
+
+    @property
     def in_dot_folder(self) -> bool:
         return any(name.startswith(".") for name in self.folders)
 
     def holding(self, data: bytes) -> "SkillFile":
         return replace(self, data=data, text=data.decode(errors="replace"))
+
+    def _written(self, key: str) -> str:
+        return scalar(load(split_block(self.text.removeprefix(BOM).lstrip())[0] or ""), key).strip()
+
+
+def folders_in_reach(start: Path) -> list[Path]:
+    """Whose skills a session that starts here finds: up to the top of its worktree. The home folder's are global."""
+    home = Path.home().resolve()
+    folders = list(takewhile(lambda folder: folder != home, (start, *start.parents)))
+    top = next((depth for depth, folder in enumerate(folders) if os.path.lexists(folder / ".git")), 0)
+    return folders[: top + 1]
 
 
 class Shelf:

@@ -52,6 +52,11 @@ class Entry(Struct, frozen=True):
     listed: bool = True
     losses: tuple[Loss, ...] = ()
 
+    @property
+    def can_load(self) -> bool:
+        """If only at the person's request."""
+        return self.listed or self.losses[-1].code in ("DISABLED", "OVER_BUDGET")
+
     def losing(self, loss: Loss, description: str) -> "Entry":
         return replace(self, description=description, losses=(*self.losses, loss))
 
@@ -70,6 +75,9 @@ class View(Struct, frozen=True):
 
 
 class Viewer(Protocol):
+    LISTS_NAMESAKES: bool
+    """Two skills of one name both stay in its list, even where they are copies."""
+
     def home(self) -> Path:
         """The folder whose presence shows that the host has been used here."""
 

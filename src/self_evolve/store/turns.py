@@ -128,5 +128,22 @@ def with_skill(db: Database, name: str) -> list[tuple[int, str, str]]:
     return [(turn, project, session) for turn, project, session in db.execute(query, (name,))]
 
 
+class SessionStart(Struct, frozen=True):
+    project: str
+    host: str
+    at: float
+
+
+def session_starts(db: Database) -> list[SessionStart]:
+    """Of the sessions that a person typed in, and that still have receipts."""
+    query = """SELECT project, host, min(at) FROM receipts JOIN cursors USING (turn) WHERE NOT headless
+               GROUP BY project, host, session"""
+    return [SessionStart(*row) for row in db.execute(query)]
+
+
+def skills_loaded(db: Database) -> set[str]:
+    return {row[0] for row in db.execute("SELECT DISTINCT value FROM receipts, json_each(skills) WHERE skills != '[]'")}
+
+
 def any_read(db: Database) -> bool:
     return db.execute("SELECT 1 FROM cursors WHERE reader > 0").fetchone() is not None

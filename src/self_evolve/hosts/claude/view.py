@@ -26,6 +26,7 @@ from self_evolve.skills.frontmatter import BOM, Frontmatter
 from self_evolve.skills.validity import utf16_length
 
 home = claude_home
+LISTS_NAMESAKES = False
 
 _MAX_DESCRIPTION = 1536
 _BUILT_IN_SIZE = 6314

@@ -28,6 +28,7 @@ from self_evolve.skills.reading import text_or_nothing
 from self_evolve.skills.validity import MAX_DESCRIPTION, MAX_NAME
 
 home = codex_home
+LISTS_NAMESAKES = True
 
 _BUILT_IN = {"imagegen": 570, "openai-docs": 624, "skill-creator": 106, "skill-installer": 225}
 """With the lengths of their descriptions."""

@@ -24,6 +24,7 @@ from self_evolve.skills.frontmatter import Frontmatter, split_block
 from self_evolve.skills.validity import MAX_DESCRIPTION, MAX_NAME, utf16_length
 
 home = copilot_home
+LISTS_NAMESAKES = False
 
 _BUDGET = 15_000
 _BUILT_IN_SIZE = 770

@@ -13,6 +13,7 @@ from self_evolve.skills.frontmatter import BOM, split_block
 from self_evolve.skills.reading import lenient_json
 
 home = config_folder
+LISTS_NAMESAKES = False
 
 _BUILT_IN_SIZE = 520
 _MARKUP_SIZE = len(
