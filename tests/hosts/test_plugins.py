@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.support.host_drivers import KEY
 from tests.support.plugins import plugin_health, wait_for, wait_for_workers
 from tests.support.product import PNPM
 from tests.support.terminal import Terminal
@@ -123,11 +124,31 @@ def test_a_project_only_registration_brings_the_ledger_instruction_there_alone(c
     assert "self-evolve" not in one_headless_turn(host, shop)
 
 
-def test_a_worker_started_from_copilot_reaches_the_persons_own_provider(cli, real_hosts, history, shop):
+@pytest.mark.parametrize("way", ["SELF_EVOLVE_COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_API_KEY_COMMAND"])
+def test_a_worker_started_from_copilot_reaches_the_persons_own_provider(
+    cli, real_hosts, history, shop, monkeypatch, way
+):
     copilot = real_hosts["copilot"]
+    if way.endswith("COMMAND"):
+        (shop / "key").write_text(KEY)
+        monkeypatch.delenv("COPILOT_PROVIDER_API_KEY")
+    monkeypatch.setenv(way, f"cat {shop / 'key'}" if way.endswith("COMMAND") else KEY)
     copilot.answer_with(lambda _prompt: json.dumps({"findings": []}))
     cli("install")
     cli("model", "copilot")
     history.say_now(folder=shop)
     one_headless_turn(copilot, shop)
     wait_for(lambda: any(PNPM in request.text for request in copilot.model.requests), "the worker's call")
+    assert {request.headers["authorization"] for request in copilot.model.requests} == {f"Bearer {KEY}"}
+    assert KEY.encode() not in cli.stored_bytes()
+
+
+def test_without_the_providers_key_a_worker_started_from_copilot_reads_offline(cli, real_hosts, history, shop):
+    copilot = real_hosts["copilot"]
+    cli("install")
+    assert "SELF_EVOLVE_COPILOT_PROVIDER_API_KEY" in cli.run("model", "copilot").stderr
+    history.say_now(folder=shop)
+    one_headless_turn(copilot, shop)
+    wait_for(lambda: cli("inbox"), "the plain draft")
+    assert (len(copilot.model.requests), cli("health")["recent_faults"]) == (1, 0)
+    assert KEY.encode() not in cli.stored_bytes()

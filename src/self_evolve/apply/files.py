@@ -4,12 +4,14 @@ A reader sees the old bytes or the new ones, never a mixture, also after a crash
 just before the rename. No system call does both at once, so an editor that saves within that instant is not noticed.
 """
 
+import errno
 import hashlib
 import os
 import re
 import secrets
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +19,7 @@ from pathlib import Path
 from self_evolve.apply.folders import link_folder, make_folders, missing_folders, remove_empty_folders, unlink_folder
 from self_evolve.apply.paths import changed, require_real, require_writable_folder, sync_folder, unsafe, writing
 from self_evolve.errors import Problem
-from self_evolve.skills.reading import read_regular
+from self_evolve.skills.reading import belongs_to_another, read_regular
 
 __all__ = [
     "MUST_NOT_EXIST",
@@ -36,6 +38,8 @@ __all__ = [
 
 MUST_NOT_EXIST = "must-not-exist"
 
+# As exFAT and the shared folders of virtual machines say it.
+_NO_HARD_LINKS = {errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL}
 _TEMPORARY_NAME = re.compile(r"\.self-evolve-[0-9a-f]{16}\.tmp")
 
 
@@ -73,14 +77,13 @@ def create(path: Path, content: bytes) -> None:
     require_real(path)
     with writing(path), _temporary(path, content, None) as temporary:
         require_real(path)
-        # A rename would overwrite a file that someone has created since we looked; a link refuses.
-        os.link(temporary, path)
+        _put_in_place(temporary, path)
     _confirm(path, content)
 
 
 def remove(path: Path, expected: str) -> None:
     with writing(path, "Nothing was removed."):
-        if _require_unchanged(path, expected).st_uid != os.geteuid() != 0:
+        if belongs_to_another(_require_unchanged(path, expected)):
             raise unsafe(path, "belongs to another user")
         require_writable_folder(path.parent)
         path.unlink()
@@ -95,6 +98,18 @@ def sweep_temporaries(folder: Path) -> None:
         for path in folder.iterdir():
             if _TEMPORARY_NAME.fullmatch(path.name) and stat.S_ISREG(path.lstat().st_mode):
                 path.unlink()
+
+
+def _put_in_place(temporary: Path, path: Path) -> None:
+    """A rename would overwrite a file that someone has created since we looked; a link refuses."""
+    try:
+        os.link(temporary, path)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        if os.path.lexists(path):
+            raise FileExistsError from error
+        temporary.rename(path)
 
 
 def _require_unchanged(path: Path, expected: str) -> os.stat_result:
@@ -120,17 +135,17 @@ def _temporary(path: Path, content: bytes, original: os.stat_result | None) -> I
     """A synced and verified copy of `content` beside `path`, under a name that no host loads."""
     require_writable_folder(path.parent)
     temporary = path.with_name(f".self-evolve-{secrets.token_hex(8)}.tmp")
-    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if original else 0o666)
+    mode = 0o600 if original else 0o666
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             if original:
-                _keep_owner(descriptor, path, original)
+                _keep_owner(file.fileno(), path, original)
                 shutil.copystat(path, temporary)
                 # copystat also copied the old time, and hosts watch that to reload a file.
-                os.utime(descriptor)
-            os.fsync(descriptor)
+                os.utime(temporary)
+            os.fsync(file.fileno())
         if read_regular(temporary) != content:
             raise OSError("the disk returned other bytes than were written")
         yield temporary
@@ -140,7 +155,7 @@ def _temporary(path: Path, content: bytes, original: os.stat_result | None) -> I
 
 def _keep_owner(descriptor: int, path: Path, original: os.stat_result) -> None:
     fresh = os.fstat(descriptor)
-    if (fresh.st_uid, fresh.st_gid) != (original.st_uid, original.st_gid):
+    if sys.platform != "win32" and (fresh.st_uid, fresh.st_gid) != (original.st_uid, original.st_gid):
         try:
             os.fchown(descriptor, original.st_uid, original.st_gid)
         except OSError as error:

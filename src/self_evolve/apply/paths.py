@@ -3,11 +3,13 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from self_evolve.errors import Problem
+from self_evolve.store.saving import write_failures
 
 
 def require_real(path: Path) -> None:
@@ -24,6 +26,8 @@ def require_writable_folder(folder: Path) -> None:
 
 def sync_folder(folder: Path) -> None:
     """Makes a new, renamed or removed name survive a power cut."""
+    if sys.platform == "win32":  # It cannot open a folder, and its file system logs names.
+        return
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         os.fsync(descriptor)
@@ -37,20 +41,14 @@ def sync_folder(folder: Path) -> None:
 
 @contextmanager
 def writing(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]:
-    """Turns the system's errors into a Problem that ends with `outcome`."""
-    try:
-        yield
-    except FileExistsError as error:
-        raise changed(path, "already exists", outcome) from error
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise changed(path, "has lost its folder", outcome) from error
-    except OSError as error:
-        raise Problem(
-            "WRITE_FAILED",
-            f"Could not write {path}: {error.strerror or error}. {outcome}",
-            "Check the free space and the folder's permissions, then try again.",
-            retryable=True,
-        ) from error
+    """As `write_failures`, but a name that has come or gone means that someone else was at work."""
+    with write_failures(path, outcome):
+        try:
+            yield
+        except FileExistsError as error:
+            raise changed(path, "already exists", outcome) from error
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise changed(path, "has lost its folder", outcome) from error
 
 
 def changed(path: Path, how: str, outcome: str = "Nothing was written.") -> Problem:

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import typer
 
-from self_evolve.cli.output import at_terminal, say, short_path
+from self_evolve.cli.output import at_terminal, say
+from self_evolve.hosts.models import provider_advice
 from self_evolve.hosts.registry import HOSTS, agent_shell_variable
-from self_evolve.store.folder import provider_path
 from self_evolve.text.sentences import counted
 from self_evolve.workflows import preferences
 from self_evolve.workflows.learn import Estimate
@@ -26,9 +26,8 @@ def disclose(destination: str) -> None:
 
 
 def tell_of_kept_provider() -> None:
-    if provider_path().exists():
-        where = short_path(str(provider_path()))
-        say(f"Copilot hides its provider variables from hooks, so they are kept, with any key, in {where}.", aside=True)
+    if advice := provider_advice():
+        say(advice, aside=True)
 
 
 def offer_a_model(among: Collection[str] = HOSTS) -> None:

@@ -16,6 +16,10 @@ from self_evolve.store.rows import as_json
 Amount = Annotated[int, Meta(ge=0)]
 CLOCK_RANGE = r"([01]\d|2[0-3]):[0-5]\d-([01]\d|2[0-3]):[0-5]\d"
 PERMISSIONS = ("observations", "excerpts", "cross-repo")
+KEY_ADVICE = (
+    "Let a command read its key from a variable, and put an endpoint's in SELF_EVOLVE_API_KEY. "
+    "Or put the whole model in SELF_EVOLVE_MODEL, which is not stored."
+)
 
 
 class Settings(Struct, frozen=True):
@@ -27,11 +31,15 @@ class Settings(Struct, frozen=True):
     """Automatic work reads nothing older. None until its first run."""
     evidence_from: float = 0
     """Older evidence is from before an Off period, and does not count towards an automatic recommendation."""
+    erasure_owed: bool = False
+    """Data was deleted, and exports or the database's free pages and log may still hold a copy."""
     breaker_open: bool = False
     breaker_reset: float = 0
     model: str | None = None
     agreed_model: str | None = None
     """The fingerprint of the last model that the person agreed to send excerpts to."""
+    model_is_keyless: bool = False
+    """False for a model that the first release stored, until it has been checked."""
     creation_root: str | None = None
     allowlist: tuple[str, ...] = ()
     count_headless: bool = False
@@ -71,6 +79,14 @@ def load(db: Database) -> Settings:
 
 
 def change(db: Database, **values: Any) -> None:
+    if "model" in values:
+        from self_evolve.text.scrub import holds_key
+
+        if holds_key(values["model"] or ""):
+            raise Problem(
+                "INVALID_FLAG", "That model holds a key, and no key is stored. Nothing was changed.", KEY_ADVICE
+            )
+        values["model_is_keyless"] = True
     rows = [(name, as_json(value)) for name, value in values.items()]
     db.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.plugins import replace_file
 from self_evolve.skills.reading import read_regular
+from self_evolve.store.saving import replace_file, write_failures
 
 
 class ConfigFile:
@@ -20,17 +20,25 @@ class ConfigFile:
 
     def read(self) -> str:
         """With its line endings and any byte order mark."""
-        return read_regular(self.path).decode(errors="surrogateescape") if self.path.exists() else ""
+        try:
+            return read_regular(self.path).decode()
+        except (FileNotFoundError, NotADirectoryError):
+            return ""
+        except UnicodeDecodeError:
+            raise self.malformed("is not UTF-8 text") from None
+        except OSError as error:
+            raise self.malformed(f"cannot be read ({error.strerror})") from error
 
     def write(self, text: str) -> None:
         """No text means no file. A link, as into a dotfiles repository, stays a link."""
-        if self._link and not self.path.is_symlink():
-            self.path.unlink(missing_ok=True)
-            self.path.symlink_to(self._link)
-        if text or self._link:
-            replace_file(Path(os.path.realpath(self.path)), text.encode(errors="surrogateescape"), self._mode)
-        else:
-            self.path.unlink(missing_ok=True)
+        with write_failures(self.path):
+            if self._link and not self.path.is_symlink():
+                self.path.unlink(missing_ok=True)
+                self.path.symlink_to(self._link)
+            if text or self._link:
+                replace_file(Path(os.path.realpath(self.path)), text.encode(), self._mode)
+            elif self.path.exists():
+                self.path.unlink()
 
     @contextmanager
     def restored_on_failure(self) -> Iterator[None]:
@@ -40,6 +48,6 @@ class ConfigFile:
             self.write(self.original)
             raise
 
-    def malformed(self) -> Problem:
-        message = f"{self.path} is malformed, so it was left as it is."
+    def malformed(self, how: str = "is malformed") -> Problem:
+        message = f"{self.path} {how}, so it was left as it is."
         return Problem("CONFIG_MALFORMED", message, "Correct the file, then run the command again.")

@@ -1,15 +1,22 @@
-"""Changes one member of a JSON object that may hold comments, and leaves every other byte as it is."""
+"""Changes one member or item of JSON that may hold comments, and leaves every other byte as it is.
+
+The text must be one that `parsed` accepts. Removing is the exact reverse of adding.
+"""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-_TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*"|[\w.+-]+|[^\s\ufeff])', re.DOTALL)
+from self_evolve.skills.reading import lenient_json
+
+_TOKEN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:[^"\\]|\\.)*+"|[\w.+-]+|[^\s\ufeff])', re.DOTALL)
 
 
-class _Member(NamedTuple):
-    key: str
+class _Part(NamedTuple):
+    """A member of an object, or an item of a list."""
+
+    key: str | None
     start: int
     value_start: int
     end: int
@@ -21,13 +28,8 @@ def dumped(value: object) -> str:
 
 
 def parsed(text: str) -> dict[str, Any] | None:
-    """None unless it is an object. Comments and trailing commas are allowed."""
-    words = [token[1] for token in _tokens(text)]
-    kept = (word for word, after in zip(words, [*words[1:], ""], strict=False) if word + after not in (",}", ",]"))
-    try:
-        value = json.loads(" ".join(kept))
-    except (ValueError, RecursionError):
-        return None
+    """None unless it is an object."""
+    value = lenient_json(text)
     return value if isinstance(value, dict) else None
 
 
@@ -38,72 +40,85 @@ def written(text: str, keys: Sequence[str]) -> str | None:
 
 
 def with_member(text: str, keys: Sequence[str], value: str) -> str:
-    """The object that is to hold it must exist. A new member goes first, where no other line needs a comma."""
+    """The object that is to hold it must exist."""
     if member := _find(text, keys):
-        old = text[member.value_start : member.end]
-        is_same = parsed(f'{{"": {old}}}') == parsed(f'{{"": {value}}}')
+        is_same = lenient_json(text[member.value_start : member.end]) == lenient_json(value)
         return text if is_same else text[: member.value_start] + value + text[member.end :]
-    brace = _brace(text, keys[:-1])
-    assert brace is not None
-    head, rest = text[: brace + 1], text[brace + 1 :]
-    space = rest[: len(rest) - len(rest.lstrip())]
-    indent = "  " if space.endswith("\n") else ""
-    return f"{head}{space}{indent}{dumped(keys[-1])}: {value}{',' if _members(text, brace) else ''}{rest}"
+    return _put_first(text, keys[:-1], f"{dumped(keys[-1])}: {value}")
 
 
 def without_member(text: str, keys: Sequence[str]) -> str:
-    """The exact reverse of adding it."""
-    member, brace = _find(text, keys), _brace(text, keys[:-1])
-    if member is None or brace is None:
-        return text
-    head = text[: member.start]
+    member = _find(text, keys)
+    return _cut(text, _parts(text, keys[:-1]), member) if member else text
+
+
+def with_item(text: str, keys: Sequence[str], value: str) -> str:
+    """The list that is to hold it must exist."""
+    return _put_first(text, keys, value)
+
+
+def without_item(text: str, keys: Sequence[str], position: int) -> str:
+    items = _parts(text, keys)
+    return _cut(text, items, items[position])
+
+
+def _put_first(text: str, keys: Sequence[str], new: str) -> str:
+    """First, where it brings its own comma and no other line changes."""
+    opening = _opening(text, keys)
+    assert opening is not None
+    head, rest = text[: opening + 1], text[opening + 1 :]
+    space = rest[: len(rest) - len(rest.lstrip())]
+    indent = "  " if space.endswith("\n") else ""
+    return f"{head}{space}{indent}{new}{',' if _parts(text, keys) else ''}{rest}"
+
+
+def _cut(text: str, parts: list[_Part], part: _Part) -> str:
+    """Takes out the part, the space before it, and one comma."""
+    head = text[: part.start]
+    *_, last = _TOKEN.finditer(head)
     # The line break that ends a comment has to stay.
-    if not re.search(r"//[^\n]*\s*\Z", text[_end_of_last_token(head) : member.start]):
+    if not last[0].startswith("//"):
         head = head.rstrip()
-    if member.comma is not None:
-        return head + text[member.end : member.comma] + text[member.comma + 1 :]
-    for earlier in _members(text, brace)[-2:-1]:
+    if part.comma is not None:
+        return head + text[part.end : part.comma] + text[part.comma + 1 :]
+    for earlier in parts[-2:-1]:
         assert earlier.comma is not None
         head = head[: earlier.comma] + head[earlier.comma + 1 :]
-    return head + text[member.end :]
+    return head + text[part.end :]
 
 
-def _tokens(text: str, start: int = 0) -> list[re.Match[str]]:
-    return [token for token in _TOKEN.finditer(text, start) if token[1]]
+def _tokens(text: str, start: int = 0) -> Iterator[re.Match[str]]:
+    return (token for token in _TOKEN.finditer(text, start) if token[1])
 
 
-def _end_of_last_token(text: str) -> int:
-    return _tokens(text)[-1].end()
-
-
-def _brace(text: str, keys: Sequence[str]) -> int | None:
-    """Where the object under `keys` opens."""
+def _opening(text: str, keys: Sequence[str]) -> int | None:
+    """Where the object or list under `keys` opens."""
     if not keys:
-        return _tokens(text)[0].start()
+        return next(_tokens(text)).start()
     member = _find(text, keys)
-    return member.value_start if member and text[member.value_start] == "{" else None
+    return member.value_start if member and text[member.value_start] in "{[" else None
 
 
-def _find(text: str, keys: Sequence[str]) -> _Member | None:
-    brace = _brace(text, keys[:-1])
-    members = [] if brace is None else _members(text, brace)
-    return next((member for member in reversed(members) if member.key == keys[-1]), None)
+def _find(text: str, keys: Sequence[str]) -> _Part | None:
+    return next((part for part in reversed(_parts(text, keys[:-1])) if part.key == keys[-1]), None)
 
 
-def _members(text: str, brace: int) -> list[_Member]:
-    members: list[_Member] = []
+def _parts(text: str, keys: Sequence[str]) -> list[_Part]:
+    if (opening := _opening(text, keys)) is None:
+        return []
+    parts: list[_Part] = []
     current: list[re.Match[str]] = []
     depth = 0
-    for token in _tokens(text, brace + 1):
-        if depth == 0 and token[1] in (",", "}"):
+    for token in _tokens(text, opening + 1):
+        if depth == 0 and token[1] in (",", "}", "]"):
             if current:
-                key, _colon, value, *_ = current
+                key, value = (json.loads(current[0][1]), current[2]) if text[opening] == "{" else (None, current[0])
                 comma = token.start() if token[1] == "," else None
-                members.append(_Member(json.loads(key[1]), key.start(), value.start(), current[-1].end(), comma))
-            if token[1] == "}":
+                parts.append(_Part(key, current[0].start(), value.start(), current[-1].end(), comma))
+            if token[1] != ",":
                 break
             current = []
         else:
             depth += (token[1] in ("{", "[")) - (token[1] in ("}", "]"))
             current.append(token)
-    return members
+    return parts

@@ -14,7 +14,10 @@ _HOSTS = {"claude": "ClaudeModel", "codex": "CodexModel", "copilot": "CopilotMod
 
 
 def open_model(spec: str) -> Model | None:
-    """The model that `spec` names, or None for `offline`. Starts no process and makes no request."""
+    """The model that `spec` names, or None for `offline`. Starts no process and makes no request.
+
+    A worker from which its host hides the provider's key also gets None: it reads offline rather than fail each time.
+    """
     spec = spec.strip()
     kind, colon, rest = (part.strip() for part in spec.partition(":"))
     if spec == "offline":
@@ -35,6 +38,8 @@ def open_model(spec: str) -> Model | None:
     if kind in _HOSTS:
         if colon and (not rest or rest.startswith("-")):
             raise _bad_spec(f"`{kind}:` needs a model's name after the colon.")
+        if kind == "copilot" and _provider_is_hidden():
+            return None
         return _host_model(kind)(rest or None)
     # Not quoted: a key pasted in the wrong place would end up in logs.
     raise _bad_spec("That is not a model that self-evolve knows.")
@@ -50,6 +55,31 @@ def remember_provider(spec: str | None) -> None:
     from self_evolve.hosts.copilot import provider
 
     provider.remember(provider.in_environment() if (spec or "").partition(":")[0].strip() == "copilot" else {})
+
+
+def forget_provider_key() -> None:
+    """The first release kept it."""
+    from self_evolve.hosts.copilot import provider
+
+    provider.remember(provider.remembered())
+
+
+def provider_advice() -> str | None:
+    """What the person has to do before automatic work can use the model."""
+    from self_evolve.hosts.copilot import provider
+
+    if not (lacking := provider.out_of_reach()):
+        return None
+    return (
+        f"Copilot hides {', '.join(lacking)} from its hooks, and self-evolve stores no key. So the automatic work that "
+        f"Copilot starts reads offline, and `learn` uses the model. To change that: {provider.how_to_pass(lacking)}"
+    )
+
+
+def _provider_is_hidden() -> bool:
+    from self_evolve.hosts.copilot import provider
+
+    return provider.is_hidden_from_us()
 
 
 def _host_model(host: str) -> type["HostModel"]:

@@ -144,12 +144,5 @@ def option(flag: str, value: str | None) -> list[str]:
 def json_lines(output: str, event_type: type[_Event]) -> Iterator[_Event]:
     """Hosts mix notices into their events. Not `splitlines`, which would also split at U+2028 inside a string."""
     for line in output.split("\n"):
-        with suppress(msgspec.DecodeError):
+        with suppress(msgspec.DecodeError, RecursionError):
             yield msgspec.json.decode(line, type=event_type)
-
-
-def text_or_nothing(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""

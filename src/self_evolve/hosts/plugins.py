@@ -23,7 +23,7 @@ from msgspec import Struct
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.store.folder import make_private, state_folder
-from self_evolve.text.visible import without_controls
+from self_evolve.store.saving import replace_file
 
 SHIPPED = Path(__file__).with_name("plugin_files")
 _INSTALLER_SECONDS = 180
@@ -97,30 +97,23 @@ def copy_plugin(shipped: Path, name: str, values: Mapping[str, str] | None = Non
 
 def run_installer(host: str, *arguments: str, folder: Path | None = None) -> str:
     """Runs the host's own program in `folder`, or else in an empty one, and returns what it printed."""
+    from self_evolve.models.failures import with_quote
     from self_evolve.models.process import run_child
 
     if not (program := shutil.which(host)):
         raise Problem("HOST_NOT_FOUND", f"There is no `{host}` on PATH.", f"Install {HOSTS[host]}, or add it to PATH.")
     with tempfile.TemporaryDirectory(prefix="self-evolve-install-", ignore_cleanup_errors=True) as empty:
         command = [str(Path(program).absolute()), *arguments]
-        done = run_child(command, name=HOSTS[host], timeout=_INSTALLER_SECONDS, folder=folder or Path(empty))
-    if done.exit_code:
-        said = " ".join((without_controls(done.stderr).strip() or without_controls(done.stdout)).split())[-400:]
-        message = f"`{shlex.join([host, *arguments])}` failed: {said}"
-        raise Problem("INSTALLER_FAILED", message, "Put that right, then run the command again.", retryable=True)
-    return done.stdout
-
-
-def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
-    """In one step, because a host may be reading it."""
-    if path.is_file() and path.read_bytes() == content:
-        return
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(content)
-    Path(name).chmod(mode)
-    Path(name).replace(path)
+        try:
+            done = run_child(command, name=HOSTS[host], timeout=_INSTALLER_SECONDS, folder=folder or Path(empty))
+            if not done.exit_code:
+                return done.stdout
+            # It may reprint the config file, keys and all.
+            cause = with_quote("failed", done.stderr.strip() or done.stdout, prompt="")
+        except Problem as problem:  # Its advice is about choosing a model.
+            cause = f"did not finish. {problem.message.rstrip('.')}"
+    message = f"`{shlex.join([host, *arguments])}` {cause}."
+    raise Problem("INSTALLER_FAILED", message, "Put that right, then run the command again.", retryable=True)
 
 
 def _filled(source: Path, values: Mapping[str, str]) -> bytes:

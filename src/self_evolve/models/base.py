@@ -4,6 +4,7 @@ from typing import Literal, Protocol
 
 Tier = Literal["cheap", "gate", "strong"]
 EFFORTS = ("low", "medium", "high", "max")
+MAX_OUTPUT_BYTES = 16 * 2**20
 
 
 class Model(Protocol):

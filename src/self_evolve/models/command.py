@@ -1,5 +1,6 @@
 """Any shell command as a model: the prompt on stdin, the answer on stdout, the tier in SELF_EVOLVE_TIER."""
 
+import sys
 from dataclasses import dataclass
 
 from self_evolve.models import failures
@@ -26,8 +27,11 @@ class CommandModel:
             "SELF_EVOLVE_TIER": tier,
             "SELF_EVOLVE_MODEL_NAME": model or "",
             "SELF_EVOLVE_EFFORT": effort or "",
+            "SELF_EVOLVE_COMMAND": self.command,
         }
-        finished = run_child(self.command, name=_NAME, stdin=prompt, timeout=timeout, variables=variables)
+        # Any user can read a process's arguments, and only its owner its environment.
+        line = self.command if sys.platform == "win32" else 'eval "$SELF_EVOLVE_COMMAND"'
+        finished = run_child(line, name=_NAME, stdin=prompt, timeout=timeout, variables=variables)
         if finished.exit_code in _SHELL_COULD_NOT_START:
             raise failures.not_found(_NAME, _SHELL_COULD_NOT_START[finished.exit_code])
         if answer := finished.exit_code == 0 and finished.stdout.strip():

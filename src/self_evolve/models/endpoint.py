@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 
 from self_evolve.errors import Problem
 from self_evolve.models import failures
-from self_evolve.models.base import Tier
+from self_evolve.models.base import MAX_OUTPUT_BYTES, Tier
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -81,8 +81,8 @@ class EndpointModel:
             complaint = error.body.get("message") if isinstance(error.body, dict) else error.body
             cause = failures.with_quote(f"it answered HTTP {error.status_code}", str(complaint or ""), prompt)
             raise failures.from_status(self._name, error.status_code, cause, _HOW_TO_LOG_IN) from None
-        except openai.APIConnectionError as error:
-            cause = failures.with_quote("the connection failed", str(error.__cause__ or ""), prompt)
+        except (openai.APIConnectionError, ValueError, OSError) as error:
+            cause = failures.with_quote("the connection failed", str(error.__cause__ or error), prompt)
             raise failures.failed(self._name, cause) from None
         return self._answer_in(body)
 
@@ -106,7 +106,7 @@ class EndpointModel:
             # A redirect, or a proxy in front of a local server, would take the prompt somewhere else.
             follow_redirects=False,
             trust_env=self._url.hostname not in _LOCAL_HOSTS,
-            event_hooks={} if self._is_openai else {"request": [_only_our_headers(key)]},
+            event_hooks={"request": [] if self._is_openai else [_only_our_headers(key)], "response": [_limit_size]},
         )
         return openai.AsyncOpenAI(
             base_url=self._base_url,
@@ -136,7 +136,7 @@ class EndpointModel:
 
         try:
             listing = msgspec.json.decode(await client.get("/models", cast_to=bytes), type=_Listing)
-        except (openai.APIStatusError, msgspec.DecodeError):
+        except (openai.APIStatusError, ValueError, RecursionError):
             # A server with a single model often lists nothing, and takes any name.
             listing = _Listing([])
         names = [model.id for model in listing.data]
@@ -152,7 +152,7 @@ class EndpointModel:
     def _answer_in(self, body: bytes) -> str:
         try:
             choice = msgspec.json.decode(body, type=_Completion).choices[0]
-        except (msgspec.DecodeError, UnicodeDecodeError, IndexError):
+        except (ValueError, RecursionError, IndexError):
             raise failures.failed(self._name, "its reply is not a chat completion") from None
         if choice.message.tool_calls:
             raise failures.used_tool(self._name)
@@ -161,6 +161,20 @@ class EndpointModel:
         if answer := (choice.message.content or "").strip():
             return answer
         raise failures.failed(self._name, "the answer was empty")
+
+
+async def _limit_size(response: Any) -> None:
+    """The client would read an endless reply into memory."""
+    unlimited = response.aiter_bytes
+
+    async def limited() -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in unlimited():
+            if (size := size + len(chunk)) > MAX_OUTPUT_BYTES:
+                raise ValueError(f"it sent more than {MAX_OUTPUT_BYTES // 2**20} MB")
+            yield chunk
+
+    response.aiter_bytes = limited
 
 
 def _only_our_headers(key: str) -> Callable[[Any], Awaitable[None]]:

@@ -4,7 +4,7 @@ import os
 import re
 
 from self_evolve.errors import Problem
-from self_evolve.text.scrub import SECRET, scrub
+from self_evolve.text.scrub import SECRET, without_key
 from self_evolve.text.visible import without_controls
 
 _CHOOSE_ANOTHER = "choose another model with `self-evolve model SPEC`"
@@ -85,7 +85,7 @@ def without_keys(text: str) -> str:
     for variable, value in os.environ.items():
         if _SECRET_NAME.search(variable) and len(value) >= 6 and not value.isdigit():
             text = text.replace(value, SECRET)
-    return scrub(text)
+    return without_key(text)
 
 
 def _echoes(line: str, prompt: str) -> bool:

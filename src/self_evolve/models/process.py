@@ -18,8 +18,8 @@ from typing import IO
 import psutil
 
 from self_evolve.models import failures
+from self_evolve.models.base import MAX_OUTPUT_BYTES
 
-MAX_OUTPUT_BYTES = 16 * 2**20
 _POLL_SECONDS = 0.01
 _EXIT_WAIT_SECONDS = 5
 
@@ -112,9 +112,27 @@ def running_child(
             except OSError as error:
                 raise failures.not_found(name, error.strerror) from None
             try:
-                yield Child(name, process, stdout, stderr)
+                with _ended_if_we_are_killed(process.pid):
+                    yield Child(name, process, stdout, stderr)
             finally:
                 _end_tree(process)
+
+
+@contextmanager
+def _ended_if_we_are_killed(group: int) -> Iterator[None]:
+    """SIGKILL runs none of our code. It does close the pipe that this guard reads."""
+    if sys.platform == "win32":
+        yield
+        return
+    command = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"]
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True
+    ) as guard:
+        try:
+            yield
+        finally:
+            guard.kill()
 
 
 def _is_worth_waiting_for(

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -33,11 +34,13 @@ def answer_as(shape: type[Shape], answer: str) -> Shape:
     """The first JSON value of that shape. Models wrap it in fences or prose, and some think aloud first."""
     text = answer.rpartition("</think>")[2]
     end = 0
-    for start in list(re.finditer(r"[{\[]", text))[:_MOST_STARTS]:
+    for start in islice(re.finditer(r"[{\[]", text), _MOST_STARTS):
         if start.start() < end:
             continue
         try:
             value, end = json.JSONDecoder().raw_decode(text, start.start())
+            # JSON can spell half a character, which nothing can store or print.
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             return msgspec.convert(value, shape, strict=False)
         except (ValueError, RecursionError, msgspec.ValidationError):
             continue

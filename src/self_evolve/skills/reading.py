@@ -5,10 +5,13 @@ import json
 import os
 import re
 import stat
+import sys
 from pathlib import Path
+from typing import Any
 
 MAX_BYTES = 4 * 1024 * 1024
 
+_NEVER_BLOCK = getattr(os, "O_NONBLOCK", 0)
 _JSON_STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _JSON_COMMENT = re.compile(rf"{_JSON_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _JSON_TRAILING_COMMA = re.compile(rf"{_JSON_STRING}|,(?=\s*[\]}}])")
@@ -17,11 +20,16 @@ _JSON_TRAILING_COMMA = re.compile(rf"{_JSON_STRING}|,(?=\s*[\]}}])")
 def read_regular(path: Path) -> bytes:
     """Raises OSError, and never blocks, unless `path` is a regular file of a sane size."""
     if not stat.S_ISREG(path.stat().st_mode):
-        raise OSError(errno.EINVAL, "it is not a regular file")
-    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        raise OSError(errno.EINVAL, "it is not a regular file", str(path))
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | _NEVER_BLOCK)) as file:
         if os.fstat(file.fileno()).st_size > MAX_BYTES:
-            raise OSError(errno.EFBIG, "it is larger than 4 MiB")
+            raise OSError(errno.EFBIG, "it is larger than 4 MiB", str(path))
         return file.read()
+
+
+def belongs_to_another(status: os.stat_result) -> bool:
+    """Never for the superuser, nor on Windows, whose owners Python does not see."""
+    return sys.platform != "win32" and os.geteuid() not in {0, status.st_uid}
 
 
 def text_or_nothing(path: Path) -> str:
@@ -48,12 +56,11 @@ def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path
     ]
 
 
-def lenient_json(text: str) -> object:
-    """The value of JSON that may hold comments and trailing commas; None where it is not that."""
-    for noise in (_JSON_COMMENT, _JSON_TRAILING_COMMA):
-        text = noise.sub(r"\1", text)
+def lenient_json(text: str) -> Any:
+    """JSON that may hold comments and trailing commas, as hosts' settings do. None where it is malformed."""
+    text = _JSON_COMMENT.sub(lambda found: found[1] or " ", text.removeprefix("\ufeff"))
     try:
-        return json.loads(text)
+        return json.loads(_JSON_TRAILING_COMMA.sub(r"\1", text))
     except (ValueError, RecursionError):
         return None
 

@@ -1,13 +1,20 @@
 """Opening the database, and transactions on it."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.store.folder import database_path, make_private, state_folder, tombstone_path, unwritable
+from self_evolve.store.folder import (
+    database_files,
+    database_path,
+    lock,
+    make_private,
+    state_folder,
+    tombstone_path,
+    unwritable,
+)
 from self_evolve.store.migrations import MIGRATIONS
 
 Database = sqlite3.Connection
@@ -30,8 +37,10 @@ def opened(*, create: bool = True) -> Iterator[Database]:
     try:
         if create and not database_path().exists():
             _create()
-        with closing(_connect()) as db:
-            _prepare(db)
+        with closing(_connect()) as stored, closing(_up_to_date(stored)) as db:
+            db.row_factory = sqlite3.Row
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute("PRAGMA secure_delete = ON")
             yield db
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
@@ -54,6 +63,16 @@ def erase_deleted_text(db: Database) -> bool:
     return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
+@contextmanager
+def without_waiting(db: Database) -> Iterator[None]:
+    """For work that can be left to a later command, should another process hold the database."""
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+
+
 def damaged(cause: str) -> Problem:
     return Problem(
         "STATE_CORRUPT",
@@ -73,18 +92,20 @@ def _is_out_of_reach(error: sqlite3.Error) -> bool:
 
 def _create() -> None:
     """The file appears whole, so an empty one can only be damage and is never mistaken for a fresh install."""
-    import tempfile
 
-    folder = make_private(state_folder())
+    fresh = make_private(state_folder()) / "state.db.new"
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix="new-") as scratch:
-            fresh = Path(scratch, "state.db")
+        with lock("creator"):
+            if database_path().exists():
+                return
+            # A log that has lost its database would be replayed into this one.
+            for leftover in [*database_files(), *fresh.parent.glob(f"{fresh.name}*")]:
+                leftover.unlink()
             fresh.touch(mode=0o600)
             with closing(sqlite3.connect(fresh, isolation_level=None)) as db:
                 _migrate(db)
                 db.execute("PRAGMA journal_mode = WAL")
-            with suppress(FileExistsError):
-                os.link(fresh, database_path())
+            fresh.replace(database_path())
     except OSError as error:
         raise unwritable(error) from error
 
@@ -99,14 +120,21 @@ def _connect() -> Database:
             raise damaged("it holds no schema")
     except (sqlite3.Error, Problem) as error:
         db.close()
-        if isinstance(error, Problem) or not _is_out_of_reach(error) or Path(f"{path}-wal").exists():
+        if isinstance(error, Problem) or not _is_out_of_reach(error) or _has_log(path):
             raise
-        # A read-only sandbox cannot make the log's index. With no log, the file alone is the whole state.
+        # A read-only sandbox or a full disk cannot make the log's index.
+        # With no log, the file alone is the whole state.
         return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
     return db
 
 
-def _prepare(db: Database) -> None:
+def _has_log(path: Path) -> bool:
+    log = Path(f"{path}-wal")
+    return log.exists() and log.stat().st_size > 0
+
+
+def _up_to_date(db: Database) -> Database:
+    """Older state that cannot be written is migrated in a copy, which refuses writes as the original would."""
     if _version(db) > len(MIGRATIONS):
         raise Problem(
             "STATE_TOO_NEW",
@@ -114,11 +142,18 @@ def _prepare(db: Database) -> None:
             "It was left as it is, and automatic work is Off.",
             "Upgrade self-evolve, or set SELF_EVOLVE_HOME to another folder.",
         )
-    if _version(db) < len(MIGRATIONS):
-        _migrate(db)
-    db.row_factory = sqlite3.Row
-    db.execute("PRAGMA foreign_keys = ON")
-    db.execute("PRAGMA secure_delete = ON")
+    try:
+        if _version(db) < len(MIGRATIONS):
+            _migrate(db)
+    except sqlite3.Error as error:
+        if not _is_out_of_reach(error):
+            raise
+        copy = sqlite3.connect(":memory:", isolation_level=None)
+        db.backup(copy)
+        _migrate(copy)
+        copy.execute("PRAGMA query_only = ON")
+        return copy
+    return db
 
 
 def _version(db: Database) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -11,7 +11,7 @@ import platformdirs
 from self_evolve.errors import Problem
 
 EXPORT_PREFIX = "self-evolve-"
-LockName = Literal["reader", "worker", "writer"]
+LockName = Literal["creator", "reader", "worker", "writer"]
 
 
 def state_folder() -> Path:
@@ -51,6 +51,25 @@ def wake_path() -> Path:
 
 def provider_path() -> Path:
     return state_folder() / "provider.json"
+
+
+def delete_exports() -> None:
+    for path in export_files():
+        path.unlink(missing_ok=True)
+    with suppress(OSError):  # It is missing, or holds someone else's files.
+        exports_folder().rmdir()
+
+
+def data_files() -> list[Path]:
+    """Only our own, in case SELF_EVOLVE_HOME names a folder that holds other things."""
+    patterns = ("damaged-*-state.db*", "state.db.new*", "new-*/state.db*", wake_path().name, provider_path().name)
+    return [*database_files(), *(path for one in patterns for path in state_folder().glob(one)), *export_files()]
+
+
+def delete_data_files() -> None:
+    for path in data_files():
+        path.unlink(missing_ok=True)
+    delete_exports()
 
 
 def make_private(folder: Path) -> Path:

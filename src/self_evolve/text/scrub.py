@@ -50,7 +50,7 @@ _VALUE = (
     r"""|(?:\\?["'])?(?P<bare>(?:[^\s"'`\\&;,]|[&;,](?![\w.-]{1,40}[=:])(?=[^\s"'`\\&;,]))++))"""
 )
 _SECRET_WORD = (
-    r"pass(?:word|wd|phrase|code)?|pwd|secret|token|credentials?|auth|_sig|(?<=[?&])sig(?:nature)?|signature"
+    r"pass(?:word|wd|phrase|code)?|pwd|secret|token|credentials?|auth|_sig|(?<=[?&])(?:sig|key)|signature"
     r"|(?:api|access|secret|private|signing|encryption|master|auth|license|account|subscription)[ _-]?key|(?-i:_KEY)"
 )
 _ASSIGNMENT = re.compile(
@@ -82,6 +82,9 @@ _CREDENTIAL_PLACES = tuple(
         r"machine \S{1,128}+\s++login \S{1,128}+\s++password (?P<value>\S++)",
         r"(?i)<(?:password|secret|token|api_?key)>(?P<value>[^<\s]++)</",
     )
+)
+_PLAIN_KEY = re.compile(
+    r"(?i)(?:[?&](?:[\w-]{0,20}(?:key|token)|code)=|--key[ =][\"']?(?=[\w-]{16})(?=[\w-]*\d))(?P<value>[^\s&#\"']++)"
 )
 
 _STAND_IN = re.compile(
@@ -123,6 +126,15 @@ def scrub(text: str) -> str:
 def has_secret(text: str) -> bool:
     """An e-mail address is private, but it is not a secret."""
     return _without_secrets(text) != text
+
+
+def holds_key(address: str) -> bool:
+    """For a model's URL or command, where a plain `key` also means a secret, as it would not in prose."""
+    return has_secret(address) or _PLAIN_KEY.sub(_without_credential, address) != address
+
+
+def without_key(address: str) -> str:
+    return scrub(_PLAIN_KEY.sub(_without_credential, address))
 
 
 def _without_secrets(text: str) -> str:
@@ -214,7 +226,7 @@ def _is_assigned_secret(name: re.Match[str], found: re.Match[str]) -> bool:
         if name[0].startswith("PASS:") and not name.string.endswith("_", 0, name.start()):
             return False  # a test runner's verdict
         is_password = name["name"].isupper() and name.string.endswith("_", 0, name.start())
-    if name["suffix"] or word in {"auth", "_key", "sig", "_sig", "signature"}:
+    if name["suffix"] or word in {"auth", "key", "_key", "sig", "_sig", "signature"}:
         return _looks_generated(value, 16) and "::" not in value
     if sign.strip(" :") in {"is", "was"}:
         return _looks_generated(value, 6 if is_password else 12) or (is_password and bool(found["quoted"]))

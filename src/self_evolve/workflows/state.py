@@ -1,25 +1,20 @@
 """How every workflow opens the state."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agent_shell_variable
-from self_evolve.store import recommendations
 from self_evolve.store.database import Database, opened
-from self_evolve.store.folder import lock
+from self_evolve.workflows.recovery import finish_purge_all, recover
 
 
 @contextmanager
 def open_state(*, create: bool = True) -> Iterator[Database]:
-    """First settles a write that a crash cut short, unless it is still going on or the state is read-only."""
+    """First finishes what a crash cut short."""
+    finish_purge_all()
     with opened(create=create) as db:
-        if recommendations.in_states(db, ["applying", "undoing"]):
-            from self_evolve.apply.writer import settle_interrupted
-
-            with suppress(TimeoutError, Problem, sqlite3.OperationalError), lock("writer", timeout=0):
-                settle_interrupted(db)
+        recover(db)
         yield db
 
 

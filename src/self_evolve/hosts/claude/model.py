@@ -5,8 +5,9 @@ import os
 from msgspec import Struct
 
 from self_evolve.hosts.claude.home import claude_home, state_file
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option, text_or_nothing
+from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
 from self_evolve.models.process import Finished
+from self_evolve.skills.reading import text_or_nothing
 
 # Aliases, which the host resolves for whichever provider it uses. `strong` is the person's usual model, because not
 # every plan has Opus.

@@ -13,11 +13,12 @@ from self_evolve.hosts.claude.home import claude_home
 from self_evolve.hosts.claude.model import ClaudeModel, outcome_of
 from self_evolve.hosts.dead_end import NO_PROXY, text_sent_by
 from self_evolve.hosts.host_stage import HostStage, unavailable
-from self_evolve.hosts.plain_model import Call, json_lines, option, text_or_nothing
+from self_evolve.hosts.plain_model import Call, json_lines, option
 from self_evolve.hosts.stage import Attempt
 from self_evolve.hosts.stand_ins import write_stand_ins
 from self_evolve.hosts.steps import Step, tool_move
 from self_evolve.models.process import Finished
+from self_evolve.skills.reading import text_or_nothing
 
 _FLAGS = (
     *("--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--strict-mcp-config"),

@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option, text_or_nothing
+from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
 from self_evolve.models import failures
 from self_evolve.models.process import Finished
+from self_evolve.skills.reading import text_or_nothing
 
 # Model names come and go with the account and the provider, so the tiers vary the effort on the person's own model.
 _TIER_EFFORTS = {"cheap": "low", "gate": "medium", "strong": "high"}

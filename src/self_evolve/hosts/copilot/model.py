@@ -5,15 +5,16 @@ import os
 import re
 from pathlib import Path
 
-import msgspec
 from msgspec import Raw, Struct, field
 
+from self_evolve.hosts import json_text
 from self_evolve.hosts.copilot import provider
 from self_evolve.hosts.copilot.home import copilot_home
-from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, option, text_or_nothing
+from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, option
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.models import failures
 from self_evolve.models.process import Finished
+from self_evolve.skills.reading import text_or_nothing
 
 _FLAGS = (
     # An empty list would leave every tool on; a name that matches none removes them all, and the skills too.
@@ -22,7 +23,6 @@ _FLAGS = (
 )
 _LOGIN_VARIABLES = ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL")
 _CUSTOMISATIONS = ("hooks", "installedPlugins", "installed_plugins", "enabledPlugins", "extraKnownMarketplaces")
-_STRING_OR_JSONC_EXTRA = re.compile(r"""("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[]}])""", re.DOTALL)
 TOOL_CALL = re.compile(rb'"type":"tool.execution_start"')
 _ERROR_STATUSES = {"authentication": 401, "authorization": 403, "quota": 402, "rate_limit": 429}
 
@@ -93,10 +93,7 @@ def throwaway_home(folder: Path, **settings: object) -> Path:
 
 
 def _settings_in(path: Path) -> dict[str, object]:
-    """Copilot allows comments and trailing commas. It takes two passes when a comment follows such a comma."""
-    text = text_or_nothing(path).removeprefix("\ufeff")
-    plain = _STRING_OR_JSONC_EXTRA.sub(r"\1", _STRING_OR_JSONC_EXTRA.sub(r"\1", text))
-    try:
-        return msgspec.json.decode(plain.strip() or "{}", type=dict[str, object])
-    except msgspec.DecodeError:
-        raise failures.failed(HOSTS["copilot"], f"{path} is not valid JSON", retryable=False) from None
+    settings = json_text.parsed(text_or_nothing(path).strip("\ufeff \r\n") or "{}")
+    if settings is None:
+        raise failures.failed(HOSTS["copilot"], f"{path} is not valid JSON", retryable=False)
+    return settings

@@ -1,30 +1,82 @@
-"""The person's own provider. Copilot hides its variables from hooks, so a worker would otherwise call GitHub."""
+"""The person's own provider. Copilot hides its variables from hooks, so a worker would otherwise call GitHub.
+
+Of a variable that may be secret, only the name is kept. A worker takes its value from the same name with `SELF_EVOLVE_`
+in front, which Copilot lets through.
+"""
 
 import os
+import re
+from collections.abc import Mapping
 
 import msgspec
 
-from self_evolve.hosts.plugins import replace_file
+from self_evolve.errors import Problem
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.store.folder import provider_path
+from self_evolve.store.saving import replace_file
+
+_PASSED_AS = "SELF_EVOLVE_"
+_NEVER_SECRET = re.compile(
+    r"COPILOT_(OFFLINE|MODEL|PROVIDER_(BASE_URL|TYPE|API_KEY_COMMAND|WIRE_API|TRANSPORT|AZURE_API_VERSION|MODEL_ID"
+    r"|WIRE_MODEL|MAX_(PROMPT|OUTPUT)_TOKENS))"
+)
 
 
 def in_environment() -> dict[str, str]:
     prefixes = ("COPILOT_PROVIDER_", "COPILOT_OFFLINE", "COPILOT_MODEL")
-    found = {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
+    found = {name: value for name, value in os.environ.items() if name.startswith(prefixes) and value}
     return found if found.get("COPILOT_PROVIDER_BASE_URL") or found.get("COPILOT_OFFLINE") else {}
 
 
-def remember(variables: dict[str, str]) -> None:
-    if variables:
-        replace_file(provider_path(), msgspec.json.encode(variables))
+def remember(variables: Mapping[str, str]) -> None:
+    kept = {name: value if _is_public(name, value) else "" for name, value in variables.items()}
+    if kept:
+        replace_file(provider_path(), msgspec.json.encode(kept))
     else:
         provider_path().unlink(missing_ok=True)
+
+
+def remembered() -> dict[str, str]:
+    """A value that was not kept is empty."""
+    if not provider_path().exists():
+        return {}
+    try:
+        return msgspec.json.decode(text_or_nothing(provider_path()), type=dict[str, str])
+    except msgspec.DecodeError:
+        message = f"{provider_path()} is damaged, so Copilot's provider is unknown. Nothing was sent."
+        raise Problem("MODEL_FAILED", message, "self-evolve model copilot") from None
+
+
+def out_of_reach() -> list[str]:
+    """The variables that a worker needs and this environment does not pass to it."""
+    return [name for name, value in _for_a_worker().items() if not value]
+
+
+def is_hidden_from_us() -> bool:
+    """Whether this runs under one of Copilot's hooks, and cannot reach the provider from there."""
+    return "COPILOT_PLUGIN_ROOT" in os.environ and not in_environment() and bool(out_of_reach())
 
 
 def missing_variables() -> dict[str, str]:
     """Those that were remembered, unless the environment names a provider itself."""
     if in_environment():
         return {}
-    remembered = msgspec.json.decode(text_or_nothing(provider_path()) or "{}", type=dict[str, str])
-    return {name: value for name, value in remembered.items() if name not in os.environ}
+    missing = {name: value for name, value in _for_a_worker().items() if name not in os.environ}
+    if lacking := [name for name, value in missing.items() if not value]:
+        message = f"Copilot's provider needs {', '.join(lacking)}, which is not set here. Nothing was sent."
+        raise Problem("MODEL_AUTH", message, how_to_pass(lacking))
+    return missing
+
+
+def how_to_pass(names: list[str]) -> str:
+    return f"Export the same value as {', '.join(_PASSED_AS + name for name in names)} wherever you start your agents."
+
+
+def _for_a_worker() -> dict[str, str]:
+    return {name: value or os.environ.get(_PASSED_AS + name, "") for name, value in remembered().items()}
+
+
+def _is_public(name: str, value: str) -> bool:
+    from self_evolve.text.scrub import holds_key
+
+    return bool(_NEVER_SECRET.fullmatch(name)) and not holds_key(value)

@@ -1,0 +1,42 @@
+"""Saving a file other than a skill, which has stricter rules in `apply`. Hooks import this, so it stays light."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from self_evolve.errors import Problem
+
+
+def replace_file(path: Path, content: bytes, mode: int | None = 0o600) -> None:
+    """A reader sees the old bytes or the new ones, also after a crash. With no `mode`, the umask decides."""
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    with write_failures(path):
+        if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+            return
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        temporary.touch(0o666 if mode is None else 0o600, exist_ok=False)
+        try:
+            with temporary.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if mode is not None:
+                temporary.chmod(mode)
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_failures(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]:
+    """Turns the system's errors into a Problem that ends with `outcome`."""
+    try:
+        yield
+    except OSError as error:
+        raise Problem(
+            "WRITE_FAILED",
+            f"Could not write {path}: {error.strerror or error}. {outcome}",
+            "Check the free space and the folder's permissions, then try again.",
+            retryable=True,
+        ) from error
