@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from self_evolve.hosts.sample import Conversation, Round
+from tests.support import warm
 
 PNPM = "No, use pnpm, not npm."
 DAY = 86400
@@ -41,17 +42,27 @@ class Cli:
         return subprocess.Popen(
             [sys.executable, "-m", "self_evolve", *map(str, arguments)],
             cwd=cwd,
-            env={**os.environ, "SELF_EVOLVE_HOME": str(self.state), "SELF_EVOLVE_DEBUG": "1", **(env or {})},
+            env=self._environment(env),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
 
-    def run(self, *arguments, **options):
-        process = self.start(*arguments, **options)
+    def run(self, *arguments, cwd=None, env=None, fault=None):
+        """`fault` is the name of a function in faults.py, and its arguments."""
+        env = self._environment(env)
+        # Python reads these once, as it starts.
+        if env.get("LANG") == "C.UTF-8" and not any(name.startswith(("PYTHON", "LC_")) for name in env):
+            return warm.run([*map(str, arguments)], Path(cwd or "").absolute(), env, fault)
+        assert not fault
+        process = self.start(*arguments, cwd=cwd, env=env)
         out, err = process.communicate()
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def _environment(self, changes):
+        ours = {"SELF_EVOLVE_HOME": self.state, "SELF_EVOLVE_DEBUG": "1", **(changes or {})}
+        return {**os.environ, **{name: str(value) for name, value in ours.items()}}
 
     def text(self, *arguments, **options):
         done = self.run(*arguments, **options)
