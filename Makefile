@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m tests.support.loopback_only $(BIN)/pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-shared lint hosts constraints
+.PHONY: demo test test-shared test-install lint hosts constraints
 
 demo: .venv/installed
 	$(BIN)/self-evolve demo
@@ -13,6 +13,10 @@ test: hosts
 # SELF_EVOLVE_SHARED names the folder of reference data.
 test-shared: hosts
 	$(PYTEST) -m shared
+
+# From a wheel, and from the last commit as a git URL, on Python 3.11 and 3.13.
+test-install: hosts
+	$(BIN)/python -m tests.support.check_install
 
 lint: .venv/installed
 	$(BIN)/ruff check .

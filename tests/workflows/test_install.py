@@ -120,7 +120,7 @@ def test_after_purge_all_the_registration_stays_harmless_and_can_be_removed(cli,
     provider = {"COPILOT_PROVIDER_BASE_URL": "http://127.0.0.1:9/v1", "COPILOT_PROVIDER_API_KEY": "my-own-key"}
     cli("install", "--notice")
     cli("model", "copilot", env=provider)
-    assert b"my-own-key" in cli.stored_bytes()
+    assert (b"127.0.0.1:9" in cli.stored_bytes(), b"my-own-key" in cli.stored_bytes()) == (True, False)
     cli("purge", "--all", "--confirm", "PURGE ALL SELF-EVOLVE")
     assert [hook("session-start"), hook("turn-end")] == ["", ""]
     wait_for_workers()

@@ -45,6 +45,9 @@ def opened(*, create: bool = True) -> Iterator[Database]:
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
             raise
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            message = f"Another process is holding {database_path()}. What was finished is kept."
+            raise Problem("STATE_BUSY", message, "Let it end, then run the command again.", retryable=True) from error
         raise (unwritable(error) if _is_out_of_reach(error) else damaged(str(error))) from error
 
 
@@ -87,7 +90,11 @@ def _refuse_if_purged() -> None:
 
 
 def _is_out_of_reach(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUT_OF_REACH
+    return _code(error) in _OUT_OF_REACH
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _create() -> None:

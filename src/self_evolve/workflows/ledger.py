@@ -150,7 +150,7 @@ def _unless_sandboxed() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        if problem.code not in ("STATE_UNWRITABLE", "SUPERSEDED"):
+        if problem.code not in ("STATE_UNWRITABLE", "STATE_BUSY", "SUPERSEDED"):
             raise
 
 
