@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from self_evolve.skills.discovery import SKILL_FILE, Sighting, sightings
 from self_evolve.skills.document import Document, parse
-from self_evolve.skills.reading import read_regular
+from self_evolve.skills.reading import belongs_to_another, read_regular
 from self_evolve.skills.roots import Reach, Root
 from self_evolve.text.visible import without_controls
 
@@ -119,7 +119,7 @@ def _read(path: Path) -> tuple[Document, str]:
     doubts = {
         "it holds control or invisible characters": without_controls(str(path)) != str(path) or "\n" in str(path),
         "the file has other hard links": status.st_nlink > 1,
-        "the file belongs to another user": os.geteuid() not in {0, status.st_uid},
+        "the file belongs to another user": belongs_to_another(status),
         "the file is read-only": not status.st_mode & stat.S_IWUSR,
     }
     return document, next((doubt for doubt, holds in doubts.items() if holds), "")
