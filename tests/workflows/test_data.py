@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ageing import edit_state, let_days_pass
 from tests.support.product import DAY, snapshot
 
 WORDS = "No, use zebrapm, not npm."
@@ -21,18 +22,6 @@ def drafted(cli, history):
     cli("work")
     [recommendation] = cli("inbox")
     return recommendation
-
-
-def edit_state(cli, *statements):
-    with closing(sqlite3.connect(cli.state / "state.db")) as db, db:
-        for statement in statements:
-            db.execute(statement)
-
-
-def let_days_pass(cli, days):
-    columns = {"receipts": "recorded", "observations": "recorded", "recommendations": "updated", "activity": "at"}
-    edit_state(cli, *(f"UPDATE {table} SET {name} = {name} - {days * DAY}" for table, name in columns.items()))
-    cli("work")
 
 
 @pytest.mark.parametrize("scope", ["observations", "project-evidence", "project"])

@@ -84,11 +84,14 @@ def undo(recommendation: Id) -> None:
 
 def print_decision(item: "Item") -> None:
     target = short_path(item.target or "")
+    done = {"retire": f"Deleted {target}.", "undo": f"Took the change out of {target}."}
+    applied = done.get(item.kind, f"Applied to {target}. New sessions will see it.")
+    again = "come back until its support has doubled" if item.kind in ("change", "repair") else "be offered again"
     say(
         {
-            "applied": f"Applied to {target}. New sessions will see it. To take it back: self-evolve undo {item.id}",
+            "applied": f"{applied} To take it back: self-evolve undo {item.id}",
             "undone": f"Undone. {target} is as it was before.",
-            "rejected": "Rejected. It will not come back until its support has doubled.",
+            "rejected": f"Rejected. It will not {again}.",
             "snoozed": "Snoozed. `self-evolve inbox --all` still lists it.",
         }.get(item.state, f"It is {item.state}.")
     )

@@ -79,5 +79,15 @@ def _redone(file: FileChange) -> FileChange:
         if old.strip():
             edited = edit.replace_text(edited, old, new)
         elif new.strip():
-            edited = edit.insert_lines(edited, new, below=above)
+            edited = _inserted(edited, new, above)
     return replace(file, original=now, content=edited)
+
+
+def _inserted(data: bytes, text: str, above: str) -> bytes:
+    """A section never goes between two lines, where its heading would claim those below it."""
+    first, *rest = filter(str.strip, text.split("\n"))
+    if not first.startswith("#"):
+        return edit.insert_lines(data, text, below=above)
+    if rest and all(line.startswith("- ") for line in rest):
+        return edit.add_bullets(data, [line.removeprefix("- ") for line in rest], first.lstrip("# "))
+    return edit.insert_lines(data, text, below="")

@@ -45,7 +45,10 @@ def decisions_before(db: Database, moment: float) -> int:
             AND at < ? AND NOT EXISTS ({live} AND instr(message, recommendations.id))""",
         (moment, _MOST_ACTIVITY, time.time() - 24 * 3600),  # The last day's entries are the budgets' count.
     )
-    return db.execute(f"DELETE FROM recommendations WHERE updated < ? AND id NOT IN ({live})", (moment,)).rowcount
+    # Undoing a change brings back those whose place it took.
+    replaced = f"SELECT value FROM recommendations, json_each(draft, '$.ends') WHERE {_IN_PLACE}"
+    query = f"DELETE FROM recommendations WHERE updated < ? AND id NOT IN ({live}) AND id NOT IN ({replaced})"
+    return db.execute(query, (moment,)).rowcount
 
 
 def recommendations(db: Database, ids: Iterable[str]) -> int:
