@@ -140,9 +140,7 @@ def test_an_instruction_file_that_the_host_does_not_read_is_copied_for_it(cli, d
 
 def test_a_model_is_told_the_diagnosis_and_words_the_repair(cli, days, theirs, model):
     sentence = "Also use when adding a package."
-    model.answer(
-        drafter={"action": "edit-skill", "skill": "house-style", "add_to_description": sentence}
-    )
+    model.answer(drafter={"action": "edit-skill", "skill": "house-style", "add_to_description": sentence})
     days.corrected()
     shown = only_review(cli)
     assert (shown["cause_code"], shown["author"]) == ("not-loaded", "model")
