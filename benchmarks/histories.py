@@ -7,10 +7,10 @@ of the bytes, and one output of a megabyte or more in every 25 MB.
 import random
 import sys
 import time
-from importlib import import_module
 from itertools import count
 from pathlib import Path
 
+from self_evolve.hosts.registry import sample_writer
 from self_evolve.hosts.sample import Conversation, Round, Step
 
 DAY = 86400
@@ -91,7 +91,7 @@ class Author:
 
 
 def write(host: str, home: Path, conversation: Conversation) -> Path:
-    return import_module(f"self_evolve.hosts.{host}.sample").write(home, conversation)
+    return sample_writer(host).write(home, conversation)
 
 
 def write_history(host: str, home: Path, size: float) -> None:

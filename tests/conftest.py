@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from self_evolve.hosts.registry import HOSTS
+
 pytest_plugins = ["tests.support.real_hosts", "tests.support.product"]
 
 IN_CI = bool(os.environ.get("CI"))
 SHARED = os.environ.get("SELF_EVOLVE_SHARED")
 KEPT_VARIABLES = {"PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"}
-HOST_PROGRAMS = ("claude", "codex", "copilot", "opencode")
+HOST_PROGRAMS = tuple(HOSTS)
 
 # A run that a shell started in the background ignores Ctrl-C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -6,12 +6,12 @@ import shlex
 import subprocess
 import sys
 import time
-from importlib import import_module
 from itertools import count
 from pathlib import Path
 
 import pytest
 
+from self_evolve.hosts.registry import sample_writer
 from self_evolve.hosts.sample import Conversation, Round
 from tests.support import warm
 
@@ -125,7 +125,7 @@ class History:
             tuple(Round(one) if isinstance(one, str) else one for one in rounds),
             headless,
         )
-        return import_module(f"self_evolve.hosts.{host}.sample").write(self.home, conversation)
+        return sample_writer(host).write(self.home, conversation)
 
     def correct(self, text=PNPM, times=3, **options):
         """One session for each time: a task, then the correction."""

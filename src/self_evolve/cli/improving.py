@@ -12,6 +12,7 @@ from self_evolve.cli.app import IMPROVE, app
 from self_evolve.cli.deciding import Id
 from self_evolve.cli.output import at_terminal, say, say_next, show
 from self_evolve.errors import Problem
+from self_evolve.hosts import registry
 from self_evolve.text.sentences import counted, listed
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _SEARCH, _TEST, _MODELS = (
     "Testing",
     "Models (haiku, sonnet and opus stand for the cheap, gate and strong tiers)",
 )
-_Agent = Literal["claude", "codex", "opencode", "copilot", "pi"] | None
+_Agent = registry.Agent | None
 _Effort = Literal["low", "medium", "high", "max"] | None
 
 

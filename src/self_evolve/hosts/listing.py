@@ -6,16 +6,14 @@ import tempfile
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
-from typing import cast
 
 from msgspec import structs
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.listed import Listed, Lister, Origin
+from self_evolve.hosts.listed import Listed, Origin
 from self_evolve.hosts.plain_model import Call
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.registry import HOSTS, lister
 from self_evolve.skills.catalog import Skill
 from self_evolve.text.visible import without_controls
 
@@ -83,13 +81,12 @@ def _ask(host: str, _circumstances: object) -> list[Listed] | None:
     """Kept while the circumstances last, since an old list would disown a skill that was created after it."""
     if not (program := shutil.which(host)):
         return None
-    lister = cast(Lister, import_module(f"self_evolve.hosts.{host}.listing"))
     try:
         with tempfile.TemporaryDirectory(prefix="self-evolve-listing-", ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch, "empty")
             folder.mkdir()
             call = Call(HOSTS[host], str(Path(program).absolute()), "cheap", DEADLINE_SECONDS, Path(scratch), folder)
-            return [_with_real_path(listed) for listed in lister.listed_skills(call)]
+            return [_with_real_path(listed) for listed in lister(host).listed_skills(call)]
     # A read-only sandbox has no temporary folder.
     except (Problem, ValueError, OSError):
         return None

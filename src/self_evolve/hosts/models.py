@@ -1,16 +1,10 @@
 """Turns the spec that a person chose into a model."""
 
 import shutil
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 from self_evolve.errors import Problem
+from self_evolve.hosts.registry import HOSTS, model_class
 from self_evolve.models.base import Model
-
-if TYPE_CHECKING:
-    from self_evolve.hosts.plain_model import HostModel
-
-_HOSTS = {"claude": "ClaudeModel", "codex": "CodexModel", "copilot": "CopilotModel", "opencode": "OpenCodeModel"}
 
 
 def open_model(spec: str) -> Model | None:
@@ -35,19 +29,19 @@ def open_model(spec: str) -> Model | None:
             return EndpointModel(spec)
         except ValueError as error:
             raise _bad_spec(f"The endpoint's URL cannot be used: {error}.") from None
-    if kind in _HOSTS:
+    if kind in HOSTS:
         if colon and (not rest or rest.startswith("-")):
             raise _bad_spec(f"`{kind}:` needs a model's name after the colon.")
         if kind == "copilot" and _provider_is_hidden():
             return None
-        return _host_model(kind)(rest or None)
+        return model_class(kind)(rest or None)
     # Not quoted: a key pasted in the wrong place would end up in logs.
     raise _bad_spec("That is not a model that self-evolve knows.")
 
 
 def logged_in_hosts() -> list[str]:
     """The hosts that are installed and show signs of a login. Only a call can tell whether it still works."""
-    return [host for host in _HOSTS if shutil.which(host) and _host_model(host)(None).seems_logged_in()]
+    return [host for host in HOSTS if shutil.which(host) and model_class(host)(None).seems_logged_in()]
 
 
 def remember_provider(spec: str | None) -> None:
@@ -82,14 +76,9 @@ def _provider_is_hidden() -> bool:
     return provider.is_hidden_from_us()
 
 
-def _host_model(host: str) -> type["HostModel"]:
-    model: type[HostModel] = getattr(import_module(f"self_evolve.hosts.{host}.model"), _HOSTS[host])
-    return model
-
-
 def _bad_spec(message: str) -> Problem:
     return Problem(
         "INVALID_FLAG",
         message,
-        f"Use offline, a host ({', '.join(_HOSTS)}), HOST:MODEL, command:CMD or an endpoint's URL#MODEL.",
+        f"Use offline, a host ({', '.join(HOSTS)}), HOST:MODEL, command:CMD or an endpoint's URL#MODEL.",
     )

@@ -13,9 +13,8 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol
 
 import platformdirs
 from msgspec import Struct
@@ -53,10 +52,6 @@ class Plugin(Protocol):
 
     def status(self, project: Path | None) -> Registration:
         """Judged from files, without starting the host."""
-
-
-def plugin(host: str) -> Plugin:
-    return cast("Plugin", import_module(f"self_evolve.hosts.{host}.plugin"))
 
 
 def plugins_folder() -> Path:

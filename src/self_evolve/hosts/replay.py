@@ -4,20 +4,17 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.host_stage import HostStage, unavailable
+from self_evolve.hosts.host_stage import unavailable
 from self_evolve.hosts.plain_model import Call
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.registry import HOSTS, stage_class
 from self_evolve.hosts.stage import Stage, Staged
 from self_evolve.hosts.stand_ins import stand_ins
 from self_evolve.models.process import termination_unwinds
 
 TRIAL_SECONDS = 120.0
-
-_STAGES = {"claude": "ClaudeStage", "codex": "CodexStage", "copilot": "CopilotStage", "opencode": "OpenCodeStage"}
 
 
 @contextmanager
@@ -31,7 +28,6 @@ def open_stage(
     name = HOSTS[host]
     if not (program := shutil.which(host)):
         raise unavailable(name, f"there is no `{host}` on PATH", "Install it and put it on PATH")
-    kind: type[HostStage] = getattr(import_module(f"self_evolve.hosts.{host}.replay"), _STAGES[host])
     with termination_unwinds(), ExitStack() as cleanup:
         try:
             temporary = tempfile.TemporaryDirectory(prefix="self-evolve-replay-", ignore_cleanup_errors=True)
@@ -39,7 +35,7 @@ def open_stage(
             project = scratch / "project"
             project.mkdir()
             call = Call(name, str(Path(program).absolute()), "strong", TRIAL_SECONDS, scratch, project, model)
-            stage = kind(call, stand_ins(skills), timeout)
+            stage = stage_class(host)(call, stand_ins(skills), timeout)
             stage.set_up(cleanup)
         except (Problem, OSError) as error:
             cause = error.message if isinstance(error, Problem) else f"it could not be staged ({error.strerror})"

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Protocol
 
 from msgspec import Struct, json
 
@@ -45,6 +46,11 @@ class Conversation(Struct, frozen=True):
     def id_for(self, *place: object) -> str:
         """The same id on every write, so that a longer version of a conversation looks like an append."""
         return str(uuid.uuid5(uuid.NAMESPACE_OID, repr((self.session, *place))))
+
+
+class SampleWriter(Protocol):
+    def write(self, home: Path, conversation: Conversation) -> Path:
+        """Into the host's own folder under `home`. Returns the file."""
 
 
 def iso_time(at: float) -> str:

@@ -21,6 +21,9 @@ class Root(Struct, frozen=True):
 class Layout(Protocol):
     """`project` is the top folder of a project, or None for the person's global set-up."""
 
+    AGENT_SHELL_VARIABLES: tuple[str, ...]
+    """Any of them is set in a shell that the host's agent runs."""
+
     def skill_roots(self, project: Path | None) -> list[Root]:
         """The roots of that reach alone, the best place for a new skill first."""
 

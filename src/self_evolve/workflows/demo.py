@@ -5,10 +5,10 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
-from importlib import import_module
 from pathlib import Path
 
 from self_evolve.control.limits import DAY
+from self_evolve.hosts.registry import sample_writer
 from self_evolve.hosts.sample import Conversation, Round, Step
 
 _KEPT_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "COLUMNS", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "TMPDIR")
@@ -63,7 +63,7 @@ def sample_home() -> Iterator[Path]:
             for number, (host, *rounds) in enumerate(_SESSIONS):
                 started = time.time() - (len(_SESSIONS) - number) * 3 * DAY
                 conversation = Conversation(f"sample-{number}", str(project), started, tuple(rounds))
-                import_module(f"self_evolve.hosts.{host}.sample").write(home, conversation)
+                sample_writer(host).write(home, conversation)
             with chdir(project):
                 yield home
         finally:

@@ -19,7 +19,7 @@ from self_evolve.skills.catalog import Skill
 from self_evolve.skills.document import parse
 from self_evolve.store import activity, proofs
 from self_evolve.store.proofs import Proof
-from self_evolve.text.sentences import counted
+from self_evolve.text.sentences import counted, listed
 from self_evolve.text.terms import likeness, terms
 from self_evolve.workflows.options import Kind, Mode, Role, Roles
 from self_evolve.workflows.run import CALL_TIMEOUT, Run
@@ -60,7 +60,7 @@ class Lab(ExitStack):
         """Opens the host, which makes no call. `auto` falls back to the judge if that fails."""
         try:
             if mode != "judge" and self.host is None:
-                message = "None of Claude Code, Codex, Copilot CLI and OpenCode is there to replay on."
+                message = f"None of {listed(list(HOSTS.values()))} is there to replay on."
                 raise Problem("REPLAY_UNAVAILABLE", message, "Install one, or use --validation-mode judge.")
             if mode != "judge":
                 self.stage(version)

@@ -2,7 +2,7 @@
 
 import shutil
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -10,16 +10,15 @@ from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
 from self_evolve.hosts.pi import PiModel
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.registry import HOSTS, Agent
 from self_evolve.models.base import Model, Tier
 from self_evolve.prove.scopes import Scope, Surface
 
-Agent = Literal["claude", "codex", "opencode", "copilot", "pi"]
 Effort = Literal["low", "medium", "high", "max"]
 Kind = Literal["trigger", "behaviour"]
 Mode = Literal["auto", "replay", "judge"]
 
-_ON_PATH_IN_ORDER: tuple[Agent, ...] = ("claude", "codex", "opencode", "copilot", "pi")
+_ON_PATH_IN_ORDER: tuple[Agent, ...] = get_args(Agent)
 _TIERS: dict[str, Tier] = {"haiku": "cheap", "sonnet": "gate", "opus": "strong"}
 
 

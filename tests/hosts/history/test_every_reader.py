@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import tracemalloc
-from importlib import import_module
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -15,7 +14,7 @@ from self_evolve.hosts import jsonl
 from self_evolve.hosts.counts import Counts, count
 from self_evolve.hosts.events import Context, Reply, ToolResult, Turn
 from self_evolve.hosts.history import Skipped, Source, Unreadable
-from self_evolve.hosts.registry import history
+from self_evolve.hosts.registry import history, sample_writer
 from self_evolve.hosts.sample import Conversation, Round, Step, write_lines
 from tests.hosts.history.reading import HOSTS, contexts_of, keys, only, read_file, read_home, skills, steps, turns
 
@@ -33,7 +32,7 @@ CONVERSATION = Conversation("first", "/src/shop", STARTED, ROUNDS)
 
 
 def write(host, home, **changes):
-    return import_module(f"self_evolve.hosts.{host}.sample").write(home, structs.replace(CONVERSATION, **changes))
+    return sample_writer(host).write(home, structs.replace(CONVERSATION, **changes))
 
 
 @every_host

@@ -82,3 +82,6 @@ def outcome_of(finished: Finished) -> Outcome:
         elif event.type == "result":
             outcome.answer = event.result or ""
     return outcome
+
+
+MODEL = ClaudeModel

@@ -122,3 +122,6 @@ class ClaudeStage(HostStage):
         path = self.call.scratch / name
         path.write_text(json.dumps(settings))
         return str(path)
+
+
+STAGE = ClaudeStage

@@ -129,3 +129,6 @@ def _status_in(message: str) -> int | None:
     if re.search("(?:log|sign) ?in again|Missing environment variable", message, re.IGNORECASE):
         return 401
     return None
+
+
+MODEL = CodexModel

@@ -157,3 +157,6 @@ def _moves(item: _Item) -> list[Move]:
 
 def _command_move(command: str, folder: str = "") -> Move:
     return shell_move(command, tuple(skills_read(command, folder)))
+
+
+STAGE = CodexStage

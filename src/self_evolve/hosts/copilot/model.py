@@ -97,3 +97,6 @@ def _settings_in(path: Path) -> dict[str, object]:
     if settings is None:
         raise failures.failed(HOSTS["copilot"], f"{path} is not valid JSON", retryable=False)
     return settings
+
+
+MODEL = CopilotModel

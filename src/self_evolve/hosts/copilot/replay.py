@@ -94,3 +94,6 @@ def _hold_every_tool(home: Path, seconds: int) -> None:
     hook = {"type": "command", "bash": command, "powershell": command, "timeoutSec": 2 * seconds}
     (home / "hooks").mkdir()
     (home / "hooks/hold.json").write_text(json.dumps({"version": 1, "hooks": {"preToolUse": [hook]}}))
+
+
+STAGE = CopilotStage

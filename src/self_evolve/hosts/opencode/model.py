@@ -145,3 +145,6 @@ def overrides(call: Call, config: Config, agent: str, its_settings: Mapping[str,
         "snapshot": False,
     }
     return json.dumps(theirs | ours | settings)
+
+
+MODEL = OpenCodeModel

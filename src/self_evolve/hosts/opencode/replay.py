@@ -163,3 +163,6 @@ def _overrides(call: Call) -> str:
         lsp=False,
         formatter=False,
     )
+
+
+STAGE = OpenCodeStage
