@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m tests.support.loopback_only $(BIN)/pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-shared test-install lint hosts constraints
+.PHONY: demo test test-shared test-install lint hosts constraints screenshot
 
 demo: .venv/installed
 	$(BIN)/self-evolve demo
@@ -23,6 +23,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+screenshot: .venv/installed
+	$(BIN)/python docs/screenshot.py docs/control-center.svg
 
 hosts: .venv/installed
 	$(BIN)/python -m tests.support.install_hosts

@@ -13,3 +13,14 @@ class Problem(Exception):
         self.message = message
         self.suggestion = suggestion
         self.retryable = retryable
+
+    @staticmethod
+    def of(error: Exception) -> "Problem":
+        """Whatever went wrong, in words for a person."""
+        if isinstance(error, Problem):
+            return error
+        if isinstance(error, OSError):
+            message = f"{error.filename or 'A file'} could not be used: {error.strerror or error}."
+            return Problem("IO_ERROR", message, "Check that it exists, its permissions and the free space.")
+        suggestion = "Run the command with SELF_EVOLVE_DEBUG=1, and report what that prints."
+        return Problem("INTERNAL_ERROR", f"self-evolve met a bug of its own ({type(error).__name__}).", suggestion)

@@ -39,6 +39,13 @@ class Tmux:
     def screen(self):
         return self._call("capture-pane", "-p")
 
+    def styled(self):
+        """With its escape sequences."""
+        return self._call("capture-pane", "-p", "-e")
+
+    def shell_id(self):
+        return int(self._call("display-message", "-p", "#{pane_pid}"))
+
     def press(self, *keys):
         self._call("send-keys", *keys)
 

@@ -7,7 +7,11 @@ LEARN, DECIDE, LOOK, AUTOMATIC, SETTINGS, DATA = "Learn", "Decide", "Look", "Aut
 
 app = typer.Typer(
     help="Finds what you keep correcting in your coding agents, and proposes a small skill change for it.",
-    epilog="Start with `self-evolve learn`, or see it on a sample with `self-evolve demo`. Every command takes --json.",
+    epilog="Examples:\n"
+    "$ self-evolve demo --ui    # look around on a sample\n"
+    "$ self-evolve learn        # read your last 30 days\n"
+    "$ self-evolve ui           # review and decide\n\n"
+    "Every command takes --json and --help. The start of an id is enough.",
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -116,6 +116,6 @@ def reset_breaker(more: MoreWords = None, confirm: Confirm = None) -> None:
     """Let automatic work and Apply go on after repeated faults."""
     from self_evolve.workflows import switches
 
-    values.require_phrase(confirm, more or [], "RESET SELF-EVOLVE BREAKER", "reset-breaker")
+    values.require_phrase(confirm, more or [], values.RESET_BREAKER, "reset-breaker")
     switches.reset_breaker()
     show_change("The breaker is reset.")

@@ -1,5 +1,6 @@
 """retention, export, purge and reinitialize."""
 
+from datetime import datetime
 from typing import Annotated, Literal, cast, get_args
 
 import typer
@@ -51,7 +52,7 @@ def export(
     def as_text(done: workflow.Exported) -> None:
         cut = f", at most {workflow.MOST_ITEMS:,} of each kind" if done.truncated else ""
         say(f"Wrote {counted(done.items, 'item')}{cut} to {done.path}")
-        say(f"The first run after {done.expires} deletes it.")
+        say(f"The first run after {datetime.fromisoformat(done.expires).astimezone():%Y-%m-%d %H:%M} deletes it.")
 
     show(workflow.export(scope), as_text)
 
@@ -83,7 +84,7 @@ def purge(
             say(f"Kept what Undo needs for {counted(done.kept_in_place, 'applied change')}. Undo, then purge again.")
 
     if everything:
-        values.require_phrase(confirm, words or [], "PURGE ALL SELF-EVOLVE", "purge --all")
+        values.require_phrase(confirm, words or [], values.PURGE_ALL, "purge --all")
         workflow.purge_all()
         return show_change("All data is deleted. Applied skills stay as they are, and can no longer be undone here.")
     scope, *rest = words or [""]
@@ -97,7 +98,7 @@ def reinitialize(more: MoreWords = None, confirm: Confirm = None) -> None:
     """Start again with the defaults, after `purge --all` or damage to the state."""
     from self_evolve.workflows import purge as workflow
 
-    values.require_phrase(confirm, more or [], "REINITIALIZE SELF-EVOLVE", "reinitialize")
+    values.require_phrase(confirm, more or [], values.REINITIALIZE, "reinitialize")
     set_aside = workflow.reinitialize()
     kept = f" The old state is kept as {set_aside[0]}." if set_aside else ""
     show_change(f"Started afresh. Automatic work reads from now.{kept}")

@@ -1,17 +1,33 @@
 """inbox, review, approve, reject, snooze and undo."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from self_evolve.cli import everyday, values
+from self_evolve.cli import completing, everyday, values
 from self_evolve.cli.app import DECIDE, app
 from self_evolve.cli.output import at_terminal, say, short_path, show
 
 if TYPE_CHECKING:
     from self_evolve.workflows.inbox import Item
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="The recommendation's id, or its start.")]
+
+def _id(*states: str) -> Any:
+    about = "The recommendation's id, or its start."
+    return typer.Argument(metavar="ID", help=about, autocompletion=completing.recommendations(*states))
+
+
+Id = Annotated[str, _id("pending", "snoozed")]
+
+
+@app.command(rich_help_panel=DECIDE)
+def ui(
+    theme: Annotated[
+        Literal["dark", "light"] | None, typer.Option(help="By default dark, unless COLORFGBG says light.")
+    ] = None,
+) -> None:
+    """Open the control center: review, decide and change the settings on one screen."""
+    everyday.ui(theme)
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -24,7 +40,10 @@ def inbox(
 
 @app.command(rich_help_panel=DECIDE)
 def review(
-    recommendation: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, the best one.")] = None,
+    recommendation: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="By default, the best one.", autocompletion=completing.recommendations()),
+    ] = None,
 ) -> None:
     """Show a recommendation's evidence, diff and cost. At a terminal, decide on it."""
     from self_evolve.cli import reviewing
@@ -75,7 +94,7 @@ def snooze(
 
 
 @app.command(rich_help_panel=DECIDE)
-def undo(recommendation: Id) -> None:
+def undo(recommendation: Annotated[str, _id("applied")]) -> None:
     """Restore the exact bytes from before a change, unless the file has been edited since."""
     from self_evolve.workflows import decide
 

@@ -1,4 +1,4 @@
-"""status, inbox and sync. Loading the parser takes longer than they do, so their plain spellings run without it."""
+"""status, inbox, sync and ui. Loading the parser takes long, so their plain spellings run without it."""
 
 import os
 from collections.abc import Callable
@@ -6,7 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from self_evolve.cli import values
-from self_evolve.cli.output import say, say_next, show
+from self_evolve.cli.output import at_terminal, say, say_next, show
+from self_evolve.errors import Problem
 from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ def named_by(arguments: list[str]) -> Callable[[], None] | None:
             return partial(sync, values.USUAL_SINCE)
         case ["sync", "--since", since]:
             return partial(sync, since)
+        case ["ui"]:
+            return ui
     return None
 
 
@@ -80,3 +83,16 @@ def sync(since: str, *, force: bool = False) -> None:
         say_next("self-evolve learn")
 
     show(sync_history(values.since(since), force=force), as_text)
+
+
+def ui(theme: str | None = None, *, is_sample: bool = False) -> None:
+    from self_evolve.ui.start import open_control_center
+
+    if not at_terminal() or os.environ.get("TERM") == "dumb":
+        raise Problem(
+            "NEEDS_TERMINAL",
+            "The control center needs a terminal, and has no JSON of its own.",
+            "Run it in a terminal, or use: self-evolve status, inbox, review and activity.",
+        )
+    if code := open_control_center(theme, is_sample=is_sample):
+        raise SystemExit(code)

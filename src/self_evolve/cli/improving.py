@@ -13,7 +13,7 @@ from self_evolve.cli.deciding import Id
 from self_evolve.cli.output import at_terminal, say, say_next, show
 from self_evolve.errors import Problem
 from self_evolve.hosts import registry
-from self_evolve.text.sentences import counted, listed
+from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
     from self_evolve.prove.plan import Plan
@@ -237,13 +237,10 @@ def _rollback(options: "Options", proposal_id: str | None) -> None:
 
 
 def show_plan(plan: "Plan", *, ask: bool = True) -> None:
-    steps = ", ".join(f"{name} {calls}" for name, calls in plan.steps.items())
-    method = "replay on a real host" if plan.method == "host_replay" else "a judge"
-    say(f"Plan: at most {counted(plan.most, 'call')}, by {method} ({steps}).", aside=True)
-    say(
-        f"The skills and the test requests, some of which may be from your history, go to {listed(plan.destinations)}.",
-        aside=True,
-    )
+    from self_evolve.workflows.consent import plan_in_words
+
+    for line in plan_in_words(plan):
+        say(line, aside=True)
     if ask and at_terminal() and not typer.confirm("Start?", default=True):
         raise typer.Abort
 

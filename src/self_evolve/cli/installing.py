@@ -6,7 +6,7 @@ import typer
 
 from self_evolve.cli import output
 from self_evolve.cli.app import AUTOMATIC, app
-from self_evolve.cli.output import ago, at_terminal, say, say_next, short_path, show
+from self_evolve.cli.output import at_terminal, say, say_next, short_path, show
 from self_evolve.hosts.registry import HOSTS
 
 if TYPE_CHECKING:
@@ -89,17 +89,9 @@ def session_start(host: str) -> None:
     print(workflow.session_start(host), end="")
 
 
-def described(state: "PluginState") -> str:
-    if not state.registered:
-        return "not registered"
-    fired = f"last fired {ago(state.last_fired)}" if state.last_fired else "has not fired yet"
-    where = " for this project" if state.scope == "project" else ""
-    return f"registered{where}, {'trusted' if state.trusted else 'not trusted'}, {fired}"
-
-
 def _print_states(states: list["PluginState"]) -> None:
     for state in states:
-        say((f"{HOSTS[state.host]}: ", "bold"), described(state))
+        say((f"{HOSTS[state.host]}: ", "bold"), state.in_words)
         if state.registered and state.next_step:
             say_next(state.next_step)
 

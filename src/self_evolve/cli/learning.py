@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from self_evolve.cli import everyday, values
+from self_evolve.cli import completing, everyday, values
 from self_evolve.cli.app import LEARN, app
 from self_evolve.cli.output import at_terminal, progress_bar, say, say_next, show
 
@@ -50,7 +50,7 @@ def sync(
 
 @app.command(rich_help_panel=LEARN)
 def draft(
-    lesson: Annotated[str, typer.Argument(help="The lesson's id, or its start.")],
+    lesson: Annotated[str, typer.Argument(help="The lesson's id, or its start.", autocompletion=completing.lessons)],
     form: Annotated[
         Literal["skill", "instruction"] | None,
         typer.Option("--as", help="A skill, or one line in the instruction file."),
@@ -73,7 +73,9 @@ def draft(
 
 
 @app.command(rich_help_panel=LEARN)
-def demo() -> None:
+def demo(
+    ui: Annotated[bool, typer.Option("--ui", help="Open the control center on a longer sample instead.")] = False,
+) -> None:
     """Learn, apply and undo on a sample history, offline, in a scratch home."""
     from self_evolve.cli import output
     from self_evolve.cli.reports import print_learned
@@ -87,6 +89,12 @@ def demo() -> None:
         say()
         say((f"$ self-evolve {command}", "bold cyan"))
 
+    if ui:
+        from self_evolve.workflows.demo_weeks import lived_in_home
+
+        with lived_in_home():
+            everyday.ui(is_sample=True)
+        return
     with sample_home():
         learned = workflow.learn(0, offline=True, max_calls=None, progress=lambda *_: None, agree=lambda _: False)
         shown = review(None)
@@ -107,5 +115,5 @@ def demo() -> None:
         step(f"undo {shown.id}")
         say(f"The change is {undone.state}.")
     say()
-    say("The scratch home has been deleted. To do this on your own history:")
-    say_next("self-evolve learn")
+    say("The scratch home has been deleted.")
+    say_next("self-evolve learn, on your own history. Or try the control center on a sample: self-evolve demo --ui")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from self_evolve.cli import everyday
+from self_evolve.cli import completing, everyday
 from self_evolve.cli.app import LOOK, app
 from self_evolve.cli.output import ago, say, say_next, short_path, show
 from self_evolve.hosts.registry import HOSTS
@@ -26,7 +26,6 @@ def status() -> None:
 @app.command(rich_help_panel=LOOK)
 def health() -> None:
     """Show what was found of each host's history, what could not be read, and the state of its plugin."""
-    from self_evolve.cli.installing import described
     from self_evolve.workflows import health as workflow
 
     def as_text(shown: workflow.Health) -> None:
@@ -39,7 +38,7 @@ def health() -> None:
                 (f"{HOSTS[host.host]}: ", "bold"),
                 f"{counted(host.sessions_found, 'transcript')}, {host.sessions_read} read",
             )
-            say(f"  Plugin: {described(host.plugin)}.", (f" {host.plugin.next_step or ''}".rstrip(), "cyan"))
+            say(f"  Plugin: {host.plugin.in_words}.", (f" {host.plugin.next_step or ''}".rstrip(), "cyan"))
             if host.bad_lines:
                 say(f"  Skipped {counted(host.bad_lines, 'bad line')}.")
             if host.unknown_records:
@@ -84,6 +83,7 @@ def catalog() -> None:
                 say("  ", (f"No target for a global change. {skill.reason}", "yellow"))
         if not skills:
             say("There are no skills in the hosts' folders.")
+            say_next("self-evolve learn (it drafts skills from your history)")
 
     show(workflow.catalog(), as_text)
 
@@ -121,7 +121,9 @@ def observations(
 
 
 @inspect.command()
-def eligibility(lesson: Annotated[str | None, typer.Argument(metavar="[ID]")] = None) -> None:
+def eligibility(
+    lesson: Annotated[str | None, typer.Argument(metavar="[ID]", autocompletion=completing.lessons)] = None,
+) -> None:
     """List each lesson, and what it still lacks."""
     from self_evolve.cli.reports import print_lesson
     from self_evolve.workflows import inspect as workflow

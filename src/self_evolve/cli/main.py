@@ -50,11 +50,7 @@ def _run(arguments: list[str]) -> tuple[Problem | None, int]:
         # The reader has left, as `head` does. Python would complain when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return None, 1
-    except OSError as error:
-        message = f"{error.filename or 'A file'} could not be used: {error.strerror or error}."
-        return Problem("IO_ERROR", message, "Check that it exists, its permissions and the free space."), 1
     except Exception as error:
-        if os.environ.get("SELF_EVOLVE_DEBUG"):
+        if os.environ.get("SELF_EVOLVE_DEBUG") and not isinstance(error, OSError):
             raise
-        suggestion = "Run it again with SELF_EVOLVE_DEBUG=1, and report what that prints."
-        return Problem("INTERNAL_ERROR", f"self-evolve met a bug of its own ({type(error).__name__}).", suggestion), 1
+        return Problem.of(error), 1

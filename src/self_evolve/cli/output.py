@@ -2,17 +2,16 @@
 
 import json
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from self_evolve.errors import Problem
+from self_evolve.text.paths import short_path as short_path
+from self_evolve.text.times import ago as ago
 from self_evolve.text.visible import visible
 
 if TYPE_CHECKING:
@@ -63,22 +62,6 @@ def report(problem: Problem, *, also_on_stderr: bool = False) -> None:
 
 def at_terminal() -> bool:
     return not as_json and sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def short_path(path: str) -> str:
-    home = Path.home()
-    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else path
-
-
-def ago(moment: str | float) -> str:
-    at = datetime.fromisoformat(moment).timestamp() if isinstance(moment, str) else moment
-    seconds = time.time() - at
-    if seconds > 14 * 86400:
-        return time.strftime("%Y-%m-%d", time.localtime(at))
-    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= length:
-            return f"{seconds // length:.0f} {unit} ago"
-    return "just now"
 
 
 class ProgressBar:

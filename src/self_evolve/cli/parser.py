@@ -7,6 +7,7 @@ import typer
 
 from self_evolve.cli import everyday, output
 from self_evolve.cli.app import app
+from self_evolve.cli.examples import add_examples
 from self_evolve.errors import Problem
 
 for _module in (
@@ -25,6 +26,7 @@ for _module in (
     "removed",
 ):
     import_module(f"self_evolve.cli.{_module}")
+add_examples(app)
 
 
 @app.callback(invoke_without_command=True)

@@ -23,8 +23,9 @@ def model(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be sent where.")] = False,
 ) -> None:
     """Show or choose the model that reads and drafts."""
-    from self_evolve.cli.model_consent import disclose, disclosure, tell_of_kept_provider
+    from self_evolve.cli.model_consent import disclose, tell_of_kept_provider
     from self_evolve.workflows import preferences
+    from self_evolve.workflows.consent import disclosure
 
     def as_text(choice: preferences.ModelChoice) -> None:
         say(f"Model: {choice.model}", " (from SELF_EVOLVE_MODEL, which overrides your choice)" * choice.from_variable)
@@ -72,7 +73,7 @@ def allowlist(
     from self_evolve.workflows import preferences
 
     def as_text(shown: dict[str, list[str]]) -> None:
-        say("Links may lead to:" if shown["roots"] else "The allowlist is empty.")
+        say("Links may lead to:" if shown["roots"] else "The allowlist is empty. It matters only for linked skills.")
         for root in shown["roots"]:
             say("  ", root)
         for root in shown["suggested"]:

@@ -11,7 +11,10 @@ from self_evolve.control.limits import DAY
 from self_evolve.hosts.registry import sample_writer
 from self_evolve.hosts.sample import Conversation, Round, Step
 
-_KEPT_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "COLUMNS", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "TMPDIR")
+_KEPT_VARIABLES = (
+    *("TERM", "TERMINFO", "COLORTERM", "COLORFGBG", "NO_COLOR", "COLUMNS"),
+    *("LANG", "LC_ALL", "TZ", "SYSTEMROOT", "TMPDIR"),
+)
 _NO_PYTHON = "bash: python: command not found"
 
 _SESSIONS = (

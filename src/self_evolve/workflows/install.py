@@ -15,7 +15,7 @@ from self_evolve.hosts.registry import HOSTS, plugin
 from self_evolve.store import activity
 from self_evolve.store.database import transaction
 from self_evolve.text.sentences import listed
-from self_evolve.text.times import iso
+from self_evolve.text.times import ago, iso
 from self_evolve.workflows.preferences import current_settings
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.switches import turn_off
@@ -32,6 +32,14 @@ class PluginState(Struct, frozen=True):
     scope: str | None
     """`global` or `project`, where it is registered."""
     next_step: str | None
+
+    @property
+    def in_words(self) -> str:
+        if not self.registered:
+            return "not registered"
+        fired = f"last fired {ago(self.last_fired)}" if self.last_fired else "has not fired yet"
+        where = " for this project" if self.scope == "project" else ""
+        return f"registered{where}, {'trusted' if self.trusted else 'not trusted'}, {fired}"
 
 
 class Plan(Struct, frozen=True):

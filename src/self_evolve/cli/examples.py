@@ -1,0 +1,37 @@
+"""The examples at the end of a command's help."""
+
+import typer
+
+EXAMPLES = {
+    "learn": ["", "--since all --offline", "--since 2026-01-31 --max-calls 20"],
+    "sync": ["--since 7d"],
+    "draft": ["4f2a", "4f2a --as instruction", '4f2a --rule "Use pnpm, not npm."'],
+    "demo": ["", "--ui"],
+    "ui": ["", "--theme light"],
+    "inbox": ["", "--all"],
+    "review": ["", "a3a1"],
+    "reject": ['a3a1 --reason "We are moving to bun"'],
+    "snooze": ["a3a1", "a3a1 1w"],
+    "undo": ["a3a1"],
+    "improve": ["--skill deploy", "--skill deploy --scope body --dry-run"],
+    "prove": ["a3a1", "a3a1 --validation-mode judge --max-calls 60"],
+    "activity": ["100"],
+    "install": ["", "claude --dry-run"],
+    "uninstall": ["", "opencode"],
+    "budget": ["", "--calls-per-hour 0", "--quiet-hours 22:00-07:00"],
+    "model": ["claude", "http://localhost:11434/v1#qwen3", "offline"],
+    "creation-root": ["", "~/.claude/skills"],
+    "allowlist": ["add ~/dotfiles/skills --confirm UPDATE ALLOWLIST"],
+    "consent": ["cross-repo off"],
+    "retention": ["--evidence-days 14"],
+    "export": ["", "all"],
+    "purge": ["observations", "--all --confirm PURGE ALL SELF-EVOLVE"],
+}
+
+
+def add_examples(app: typer.Typer) -> None:
+    for command in app.registered_commands:
+        name = command.name or getattr(command.callback, "__name__", "").replace("_", "-")
+        if name in EXAMPLES:
+            typed = (f"$ self-evolve {name} {words}".rstrip() for words in EXAMPLES[name])
+            command.epilog = "\n".join(["Examples:", *typed])

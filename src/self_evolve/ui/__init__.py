@@ -1,0 +1,1 @@
+"""The control center: draws, asks, and calls workflows. No rules."""

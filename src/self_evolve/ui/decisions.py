@@ -1,0 +1,174 @@
+"""Each action on a recommendation: its question, and the workflow that takes the answer."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from textual.content import Content
+
+from self_evolve.control import typed
+from self_evolve.errors import Problem
+from self_evolve.prove.plan import Plan
+from self_evolve.text.paths import short_path
+from self_evolve.text.sentences import counted, one_line
+from self_evolve.ui.desk import Desk
+from self_evolve.ui.dialogs import Choice, Confirm, Prompt
+from self_evolve.ui.lane import waited_for
+from self_evolve.ui.review_page import cautions, source_of, words_of, written_paths
+from self_evolve.ui.setting_changes import choose_creation_root
+from self_evolve.ui.widgets.diff import drawn_diff
+from self_evolve.ui.widgets.page import Drawing
+from self_evolve.ui.words import BAD, HEADING, MUTED, WARNING, flat, lines, text
+from self_evolve.workflows import consent, decide, editor, learn, prove
+from self_evolve.workflows.detail import Action
+from self_evolve.workflows.dropping import drop_evidence
+from self_evolve.workflows.inbox import Item
+from self_evolve.workflows.options import Options
+from self_evolve.workflows.review import Review
+
+_SNOOZES = {"1d": "A day", "1h": "An hour", "1w": "A week", "30d": "A month"}
+
+
+class Decision(NamedTuple):
+    key: str
+    label: str
+    take: Callable[[Desk, Review], Awaitable[str | None]]
+    in_footer: bool = True
+
+
+def _named(shown: Item) -> str:
+    return f"“{one_line(shown.title.removesuffix('.'), 40)}”"
+
+
+def _the_change(shown: Review, paths_heading: str, diff_heading: str) -> Drawing:
+    def draw(width: int) -> Content:
+        harm = [text(("It was measured to do harm.", f"bold {BAD}"))] if shown.verdict == "harmful" else []
+        return lines(
+            [
+                text((flat(shown.title), "bold")),
+                *harm,
+                *cautions(shown, width),
+                "",
+                text((paths_heading, HEADING)),
+                *written_paths(shown, width),
+                "",
+                text((diff_heading, HEADING)),
+                drawn_diff(shown.diff, width),
+            ]
+        )
+
+    return draw
+
+
+async def _apply(desk: Desk, shown: Review) -> str | None:
+    """The hashes are those of the diff in the dialog, so nothing is written if the file or the draft has changed."""
+    if not await desk.ask(Confirm("Apply this change?", _the_change(shown, "Writes", "Change"), "Apply")):
+        return None
+    await desk.change(decide.approve, shown.id, shown.approve)
+    return f"Applied {_named(shown)}. To undo it, look under Applied."
+
+
+async def _undo(desk: Desk, shown: Review) -> str | None:
+    if not await desk.ask(Confirm("Undo this change?", _the_change(shown, "Restores", "Takes back"), "Undo")):
+        return None
+    undone = await desk.change(decide.undo, shown.id)
+    return f"Undone. {short_path(undone.target or '')} is as it was before."
+
+
+async def _edit(desk: Desk, shown: Review) -> str | None:
+    content = shown.content.encode()
+    while (content := _in_editor(desk, content)) != shown.content.encode():
+        try:
+            await desk.change(decide.replace_content, shown.id, shown.approve, content)
+        except Problem as problem:
+            desk.tell("")
+            said = f"{problem.message}\n\nIf you do not edit it again, the edit is dropped."
+            if not await desk.ask(Confirm("That edit cannot be used", said, "Edit again", expires=False)):
+                break
+        else:
+            return "Your edit is in the draft. Press a to apply it."
+    return "The draft is unchanged."
+
+
+def _in_editor(desk: Desk, content: bytes) -> bytes:
+    with desk.app.suspend():
+        # Textual takes the terminal back only if the block ends without an error.
+        try:
+            return editor.edited(content)
+        except Problem as problem:
+            failure = problem
+    raise failure
+
+
+async def _prove(desk: Desk, shown: Review) -> None:
+    async def show_plan(plan: Plan) -> None:
+        if not await desk.ask(Confirm("Start measuring?", "\n\n".join(consent.plan_in_words(plan)), "Start")):
+            raise Problem("INTERRUPTED", "Nothing was measured.", "")
+        desk.progress.advance("Measuring")
+
+    def tell(_action: str, message: str) -> None:
+        desk.progress.advance(message)
+
+    async def proving() -> str:
+        proved = await desk.lanes.job.call(prove.prove, shown.id, Options(), waited_for(show_plan), tell)
+        return f"The verdict on {_named(shown)} is {proved.verdict}, after {counted(proved.llm_calls, 'call')}."
+
+    desk.require_no_job()
+    desk.start_job("Proving", proving)
+
+
+async def _reject(desk: Desk, shown: Item) -> str | None:
+    about = f"{flat(shown.title)}\n\nWhy? You may leave this empty. A later draft is told."
+    if (reason := await desk.ask(Prompt("Reject it?", about, str, verb="Reject"))) is None:
+        return None
+    await desk.change(decide.reject, shown.id, reason)
+    return f"Rejected {_named(shown)}." + " It stays away until its support has doubled." * bool(shown.lesson)
+
+
+async def _snooze(desk: Desk, shown: Item) -> str | None:
+    if not (length := await desk.ask(Choice("Snooze it for how long?", flat(shown.title), _SNOOZES, "Snooze"))):
+        return None
+    await desk.change(decide.snooze, shown.id, typed.duration(length))
+    return f"Snoozed for {_SNOOZES[length].lower()}. Until then it is under Dismissed."
+
+
+async def _drop(desk: Desk, shown: Review) -> str | None:
+    labels = {one: text(one_line(words_of(one), 60), (f"  {source_of(one)}", MUTED)) for one in shown.evidence}
+    if not (wrong := await desk.ask(Choice("Which evidence is wrong?", "", labels))):
+        return None
+    said = [text(words_of(wrong)), text((source_of(wrong), MUTED)), text()]
+    said.append(text(("It is deleted for good. With too little left, the recommendation is withdrawn.", WARNING)))
+    if not await desk.ask(Confirm("Drop this evidence?", lambda _: lines(said), "Drop")):
+        return None
+    dropped = await desk.change(drop_evidence, wrong.id)
+    return "Dropped." + " Too little evidence is left, so the recommendation is withdrawn." * bool(dropped.withdrawn)
+
+
+async def _reword(desk: Desk, shown: Review) -> str | None:
+    desk.require_no_job()
+    if not (rule := await desk.ask(Prompt("Reword it", "The rule, in one sentence.", str.strip, value=shown.title))):
+        return None
+    await desk.change(learn.draft, shown.lesson or "", rule=rule, offline=True)
+    return "It is drafted again, in your words."
+
+
+async def _switch(desk: Desk, shown: Review) -> str:
+    desk.require_no_job()
+    is_skill = shown.form == "skill"
+    await desk.change(learn.draft, shown.lesson or "", form="instruction" if is_skill else "skill", offline=True)
+    return f"It is drafted again, as {'a line in the instruction file' if is_skill else 'a skill'}."
+
+
+DECISIONS: dict[Action, Decision] = {
+    "apply": Decision("a", "Apply", _apply),
+    "edit": Decision("e", "Edit", _edit),
+    "prove": Decision("p", "Prove", _prove),
+    "reject": Decision("r", "Reject", _reject),
+    "snooze": Decision("s", "Snooze", _snooze),
+    "undo": Decision("u", "Undo", _undo),
+    "drop": Decision("d", "Drop", _drop),
+    "reword": Decision("w", "Reword", _reword, in_footer=False),
+    "switch": Decision("m", "Changing the form", _switch, in_footer=False),
+    "folder": Decision("c", "Choosing a folder", lambda desk, _: choose_creation_root(desk), in_footer=False),
+}
+# These need not wait for the checks, which can take seconds.
+WITHOUT_REVIEW: dict[Action, Callable[[Desk, Item], Awaitable[str | None]]] = {"reject": _reject, "snooze": _snooze}

@@ -1,0 +1,123 @@
+"""What the sections share: the lanes, the line of notices, questions, and the one long job."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual.app import App
+from textual.worker import Worker
+
+from self_evolve.errors import Problem
+from self_evolve.ui.lane import Given, Lanes, Result
+from self_evolve.ui.widgets.panel import Panel
+from self_evolve.ui.widgets.progress import Progress
+from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, text
+
+if TYPE_CHECKING:
+    from self_evolve.ui.dialogs import Dialog
+    from self_evolve.workflows.overview import Overview
+
+Answer = TypeVar("Answer")
+Flow = Callable[[], Awaitable[str | None]]
+"""Something that the person began. It returns what to tell them."""
+
+_MARKS = {GOOD: "✓ ", BAD: "✗ ", WARNING: "! "}
+
+
+class Desk:
+    def __init__(self, app: App[None], lanes: Lanes, read_again: Callable[[], Awaitable[None]]) -> None:
+        self.app, self.lanes, self.read_again = app, lanes, read_again
+        self.overview: Overview | None = None
+        self.notice, self.progress = Panel(id="notice"), Progress()
+        self.notice.display = False
+        self.job: Worker[None] | None = None
+        self.wanted_setting = ""
+        """The label of the row that Settings is to open on."""
+        self.writing = asyncio.Lock()
+        self._asking = asyncio.Lock()
+        self._is_acting = False
+
+    def tell(self, message: str, tone: str = GOOD) -> None:
+        self.notice.show(text((_MARKS.get(tone, "") + message, tone)))
+        self.notice.display = bool(message)
+
+    def complain(self, problem: Problem) -> None:
+        # The review is on screen already, and is read again.
+        has_step = problem.suggestion and not problem.suggestion.startswith("self-evolve review")
+        self.tell(f"{problem.message} Next: {problem.suggestion}" if has_step else problem.message, BAD)
+
+    async def reporting(self, reading: Awaitable[None]) -> None:
+        try:
+            await reading
+        except Problem as problem:
+            self.complain(problem)
+
+    async def ask(self, dialog: "Dialog[Answer]") -> Answer | None:
+        """One at a time, so that a job's question never takes keys that were meant for another."""
+        async with self._asking:
+            answer = await self.app.push_screen_wait(dialog)
+        if dialog.has_expired:
+            message = "The confirmation ran out after 60 seconds. Nothing was changed."
+            raise Problem("CONFIRMATION_EXPIRED", message, "Try it again.")
+        return answer
+
+    async def change(
+        self, workflow: Callable[Given, Result], *arguments: Given.args, **options: Given.kwargs
+    ) -> Result:
+        self.tell("Working…", MUTED)
+        async with self.writing:
+            return await self.lanes.deciding.call(workflow, *arguments, **options)
+
+    def act(self, flow: Flow) -> None:
+        async def acting() -> None:
+            try:
+                await self._run(flow)
+            finally:
+                self._is_acting = False
+
+        if self._is_acting:
+            return self.tell("Still working on the last step. Try again in a moment.", WARNING)
+        self._is_acting = True
+        self.lanes.deciding.start("self_evolve.workflows.decide")
+        self.app.run_worker(acting())
+        return None
+
+    def require_no_job(self) -> None:
+        if self.job:
+            raise Problem("BUSY", f"{self.progress.title} is still running.", "Wait, or press x to cancel it.")
+
+    def start_job(self, title: str, flow: Flow) -> None:
+        """Long work, which goes on while the person looks around."""
+
+        async def working() -> None:
+            try:
+                await self._run(flow)
+            finally:
+                self._set_job(None)
+
+        self.progress.begin(title)
+        self._set_job(self.app.run_worker(working()))
+
+    def cancel_job(self) -> None:
+        if self.job:
+            self.job.cancel()
+            self.tell("Cancelled. What was finished is kept.", WARNING)
+
+    def _set_job(self, job: "Worker[Any] | None") -> None:
+        self.job = job
+        self.progress.display = job is not None
+        if self.app.is_running:
+            self.app.screen_stack[0].refresh_bindings()
+
+    async def _run(self, flow: Flow) -> None:
+        """The screen is brought up to date before the result is told."""
+        self.tell("")
+        try:
+            done = await flow()
+        except Problem as problem:
+            await self.read_again()
+            self.complain(problem)
+        else:
+            if done:
+                await self.read_again()
+                self.tell(done)

@@ -1,0 +1,84 @@
+"""Choosing a model, and running `learn`."""
+
+from self_evolve.control import typed
+from self_evolve.errors import Problem
+from self_evolve.hosts.models import provider_advice
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.text.sentences import counted
+from self_evolve.ui.desk import Desk
+from self_evolve.ui.dialogs import Choice, Confirm, Prompt
+from self_evolve.ui.lane import waited_for
+from self_evolve.ui.words import MUTED, text
+from self_evolve.workflows import consent, learn, preferences
+
+_ANOTHER = "another"
+_SPECS = "URL#MODEL for an OpenAI-compatible endpoint, command:CMD for a program, or HOST:MODEL, such as claude:haiku."
+_PERIODS = {"30d": "The last 30 days", "7d": "The last 7 days", "90d": "The last 90 days", "all": "All of it"}
+
+
+async def choose_model(desk: Desk) -> str | None:
+    choice = await desk.lanes.deciding.call(preferences.model_choice)
+    options = {host: (HOSTS[host], "your login, no key needed") for host in choice.logged_in_hosts}
+    options["offline"] = ("Offline", "finds the plain cases; nothing leaves this machine")
+    options[_ANOTHER] = ("Another…", "an endpoint, a command, or a host's model")
+    labels = {spec: text(f"{name:<13}", (about, MUTED)) for spec, (name, about) in options.items()}
+    spec = await desk.ask(Choice("Choose a model", consent.WHY_A_MODEL, labels))
+    if spec == _ANOTHER:
+        spec = await desk.ask(Prompt("Which model?", _SPECS, _valid_spec, verb="Go on"))
+    if not spec:
+        return None
+    destination = preferences.destination_of(spec)
+    if destination and not await desk.ask(Confirm("Use this model?", consent.disclosure(destination), "Use it")):
+        return None
+    await desk.change(preferences.choose_model, spec)
+    overridden = "But SELF_EVOLVE_MODEL overrides your choice." * choice.from_variable
+    chosen = f"The model is {destination}." if destination else consent.disclosure(None)
+    return " ".join(filter(None, [chosen, overridden, provider_advice()]))
+
+
+def _valid_spec(spec: str) -> str:
+    preferences.destination_of(spec)
+    return spec.strip()
+
+
+async def begin_learning(desk: Desk) -> None:
+    desk.require_no_job()
+    choice = await desk.lanes.deciding.call(preferences.model_choice)
+    if not choice.chosen and not (desk.overview and desk.overview.agent_shell):
+        if not (chosen := await choose_model(desk)):
+            return
+        desk.tell(chosen)
+    about = "It reads your agents' history and drafts changes for you to review. It writes no skill."
+    if period := await desk.ask(Choice("Learn from how far back?", about, _PERIODS, "Learn")):
+        desk.start_job("Learning", lambda: _learn(desk, typed.since(period)))
+
+
+async def _learn(desk: Desk, since: float) -> str:
+    async def agrees(estimate: learn.Estimate) -> bool:
+        choice = await desk.lanes.deciding.call(preferences.model_choice)
+        if choice.agreed and not consent.is_large(estimate):
+            return True
+        said = [consent.disclosure(estimate.destination), consent.estimate_in_words(estimate)]
+        try:
+            if not await desk.ask(
+                Confirm("Send them?", "\n\n".join([*said, "If not, this run stays offline."]), "Send")
+            ):
+                return False
+        except Problem:  # Nobody answered in time.
+            return False
+        await desk.lanes.deciding.call(preferences.agree_to_current_model)
+        return True
+
+    learned = await desk.lanes.job.call(
+        learn.learn, since, offline=False, max_calls=None, progress=desk.progress.advance, agree=waited_for(agrees)
+    )
+    covered = learned.covered
+    if not covered.turns:
+        return "Found no typed turns. Try a longer period, or see Diagnostics under Activity."
+    reader = f"with {counted(learned.llm_calls, 'model call')}" if learned.reader == "model" else "offline"
+    waiting = len(learned.recommendations)
+    result = f"{counted(waiting, 'recommendation')} to review: press 2." if waiting else "Nothing to review yet."
+    unread = learned.newly_read.unreadable
+    trouble = f"{counted(unread, 'transcript')} could not be read; see Diagnostics under Activity." if unread else ""
+    read = f"Read {counted(covered.turns, 'typed turn')} in {counted(covered.sessions, 'session')}, {reader}."
+    return " ".join(filter(None, [read, result, trouble, *learned.ledger_problems]))

@@ -1,0 +1,49 @@
+"""What became of applied changes, in brief for Home and in full for one."""
+
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from self_evolve.text.sentences import counted
+from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, Piece, flat, hanging, lines, text
+from self_evolve.workflows.outcomes import Outcome, Rate
+
+_MOST_SHOWN = 5
+_VERDICTS = {
+    "worse": ("✗ worse", BAD),
+    "not-helping": ("! not helping", WARNING),
+    "helped": ("✓ helped", GOOD),
+    "too-early": ("… too early", MUTED),
+}
+
+
+def in_brief(outcomes: Sequence[Outcome], width: int) -> Content:
+    """Bad news first."""
+    if not outcomes:
+        return text(("Once you apply a change, this shows whether its friction came back.", MUTED))
+    drawn = []
+    for one in sorted(outcomes, key=lambda one: list(_VERDICTS).index(one.verdict))[:_MOST_SHOWN]:
+        drawn.append(text(_verdict(one), "  ", flat(one.title)).truncate(width, ellipsis=True))
+        drawn.append(hanging(text("  "), text((one.summary, MUTED)), width))
+    if len(outcomes) > _MOST_SHOWN:
+        drawn.append(text((f"And {len(outcomes) - _MOST_SHOWN:,} more, under Recommendations, Applied.", MUTED)))
+    return lines(drawn)
+
+
+def in_full(outcome: Outcome) -> Iterator[Content]:
+    yield text(_verdict(outcome), "  ", outcome.summary)
+    yield text(f"Before: {_share(outcome.before)}. After: {_share(outcome.after)}; it loaded in {outcome.loaded:,}.")
+    if outcome.overwritten:
+        yield text(("Its lines are no longer in the file.", WARNING))
+    if outcome.queued:
+        yield text((f"Recommendation {outcome.queued} answers this, under Needs review.", WARNING))
+    yield text((outcome.method, MUTED))
+
+
+def _verdict(outcome: Outcome) -> Piece:
+    words, tone = _VERDICTS[outcome.verdict]
+    return (words, f"bold {tone}")
+
+
+def _share(rate: Rate) -> str:
+    return f"friction in {rate.with_friction:,} of {counted(rate.opportunities, 'session')}"

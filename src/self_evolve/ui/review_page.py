@@ -1,0 +1,148 @@
+"""One recommendation, laid out to be read from the top."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.store.proofs import Proof
+from self_evolve.text.paths import short_path
+from self_evolve.text.sentences import counted
+from self_evolve.text.times import ago
+from self_evolve.ui.outcomes import in_full
+from self_evolve.ui.widgets.diff import drawn_diff
+from self_evolve.ui.words import ACCENT, BAD, GOOD, HEADING, KEY, MUTED, WARNING, flat, hanging, lines, text
+from self_evolve.workflows.detail import Detail
+from self_evolve.workflows.inspect import Evidence
+from self_evolve.workflows.queue import Queued
+from self_evolve.workflows.review import Review
+
+VERDICT_TONES = {"proven": GOOD, "harmful": BAD}
+_EVIDENCE_FIRST = 3
+_AUTHORS = {
+    "offline": "Drafted offline, from the evidence.",
+    "person": "Worded by you.",
+    "model": "Drafted by a model.",
+    "agent": "From the ledger folder, in an agent's words.",
+}
+
+
+def heading_of(one: Queued) -> list[Content]:
+    state = {
+        "pending": "",
+        "snoozed": time.strftime("snoozed until %Y-%m-%d %H:%M", time.localtime(one.snoozed_until)),
+    }.get(one.state, f"{one.state} {ago(one.updated)}")
+    where = f"{one.form} for {short_path(one.project)}" if one.project else f"{one.reach} {one.form}"
+    return [
+        text((flat(one.title), "bold")),
+        text((" · ".join(filter(None, [state, where, one.verdict, one.id])), MUTED)),
+    ]
+
+
+def review_page(one: Queued, detail: Detail, width: int) -> Content:
+    shown = detail.review
+    parts = {
+        "Outcome": list(in_full(detail.outcome)) if detail.outcome else [],
+        "Evidence": list(_quoted(shown.evidence[:_EVIDENCE_FIRST], width)),
+        "Change": [drawn_diff(shown.diff, width)] if shown.diff else [],
+        "Writes": list(written_paths(shown, width)),
+        "Cost": [text(_cost(shown))],
+        "Checks": list(_checks(shown, width)),
+        "Verdict": list(_verdict(detail)),
+        "More evidence": list(_quoted(shown.evidence[_EVIDENCE_FIRST:], width)),
+    }
+    drawn = [*heading_of(one), *_lead(detail)]
+    for heading, part in parts.items():
+        drawn += [text(), text((heading, HEADING)), *part] if part else []
+    return lines(drawn)
+
+
+def written_paths(shown: Review, width: int) -> Iterator[Content]:
+    for path in shown.paths:
+        marks = (" (a link)" * (path in shown.links), MUTED), (" (deleted)" * (path in shown.removed), BAD)
+        yield hanging(text("• "), text(short_path(path), *marks), width)
+
+
+def source_of(evidence: Evidence) -> str:
+    host = HOSTS.get(evidence.host, "reported by an agent, not quoted")
+    return " · ".join(filter(None, [ago(evidence.at), host, short_path(evidence.project)]))
+
+
+def words_of(evidence: Evidence) -> str:
+    return flat(evidence.excerpt) or "(the excerpt is no longer kept)"
+
+
+def _lead(detail: Detail) -> Iterator[Content]:
+    shown = detail.review
+    yield from map(text, filter(None, [shown.summary, shown.cause, shown.why]))
+    if shown.reason:
+        yield text(("Reason: ", MUTED), shown.reason)
+    if shown.state not in ("pending", "snoozed"):
+        return
+    if "folder" not in detail.unavailable:
+        yield text(("A new global skill needs a folder. Press ", WARNING), ("c", KEY), (" to choose one.", WARNING))
+    elif reason := detail.unavailable.get("apply"):
+        yield text((f"Apply is unavailable. {reason}", WARNING))
+
+
+def _quoted(evidence: Sequence[Evidence], width: int) -> Iterator[Content]:
+    """Each with its source beside it, if there is room for that in all."""
+    pairs = [(text(words_of(one)), text((source_of(one), MUTED))) for one in evidence]
+    gaps = [width - 2 - words.cell_length - source.cell_length for words, source in pairs]
+    for (words, source), gap in zip(pairs, gaps, strict=True):
+        yield hanging(text(("│ ", ACCENT)), words + (" " * gap if min(gaps) > 1 else "\n  ") + source, width)
+
+
+def _cost(shown: Review) -> str:
+    always, loaded = shown.token_cost["every_session"], shown.token_cost["when_loaded"]
+    more = f", and {loaded:,} when the skill loads" if loaded else ""
+    return f"{'About' if always >= 0 else 'Saves about'} {counted(abs(always), 'token')} in every session{more}."
+
+
+def cautions(shown: Review, width: int) -> Iterator[Content]:
+    own_words = ["Your own wording will apply in all your projects. Press w to reword it."] * shown.confirm_wording
+    for note in [*shown.notes, *own_words]:
+        yield hanging(text(("! ", WARNING)), text(note), width)
+
+
+def _checks(shown: Review, width: int) -> Iterator[Content]:
+    for blocker in shown.blockers:
+        said = text(blocker.message.removesuffix(" Nothing was written."), (f" Next: {blocker.suggestion}", MUTED))
+        yield hanging(text(("✗ ", BAD)), said, width)
+    if shown.state in ("pending", "snoozed") and not shown.blockers:
+        yield text(("✓ ", GOOD), "It passes every check on its format and safety.")
+    yield from cautions(shown, width)
+    critic = f"The critic: {shown.critic}" if shown.critic else "It has had no critic."
+    yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
+
+
+def _verdict(detail: Detail) -> Iterator[Content]:
+    for proof in detail.review.proofs:
+        yield from _proof(proof)
+    if detail.review.proofs:
+        return
+    if detail.review.state not in ("pending", "snoozed"):
+        yield text("Untested.")
+    elif reason := detail.unavailable.get("prove"):
+        yield text("Untested. ", (f"Prove is unavailable. {reason}", MUTED))
+    else:
+        yield text("Untested. Press ", ("p", KEY), " to measure whether it helps.")
+
+
+def _proof(proof: Proof) -> Iterator[Content]:
+    tone = VERDICT_TONES.get(proof.verdict, WARNING)
+    yield text((f"{proof.kind.capitalize()}: {proof.verdict}. ", f"bold {tone}"), proof.reason)
+    if proof.before is not None and proof.after is not None:
+        yield text(
+            (f"  {counted(proof.wins, 'win')}", GOOD),
+            ", ",
+            (f"{proof.losses} {'loss' if proof.losses == 1 else 'losses'}", BAD if proof.losses else ""),
+            f" and {proof.unknowns} unknown in {counted(proof.cases, 'case')}. ",
+            f"Passed {proof.before:.0%} before, {proof.after:.0%} after.",
+        )
+        method = "Replayed on" if proof.method == "host_replay" else "A model's judgement, not a real host:"
+        chance = f"A change that does nothing passes at most {proof.error_rate:.1%} of the time."
+        yield text((f"  {method} {proof.tested_on}. {chance}", MUTED))
+    for request in proof.regressed:
+        yield text(("  Regressed: ", BAD), flat(request))

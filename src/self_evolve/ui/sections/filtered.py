@@ -1,0 +1,89 @@
+"""A section that is a list under filters and a search, with a page about the chosen row."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, HorizontalGroup, Vertical
+from textual.widgets import Input, Static
+
+from self_evolve.ui.desk import Desk
+from self_evolve.ui.sections.section import Section
+from self_evolve.ui.widgets.page import Page
+from self_evolve.ui.widgets.rows import Row, Rows
+from self_evolve.ui.widgets.tabs import Tabs
+from self_evolve.ui.words import KEY, MUTED, text
+
+
+class Filtered(Section, Generic[Row]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", show=False)]
+
+    def __init__(self, desk: Desk, filters: Sequence[str], rows: Rows[Row]) -> None:
+        super().__init__(desk)
+        self.filters, self.rows, self.page = Tabs(filters), rows, Page()
+        self._search = Input(placeholder="Search. Enter keeps it, Esc clears it.", compact=True)
+        self._search.display = False
+
+    def compose(self) -> ComposeResult:
+        with HorizontalGroup(classes="filters"):
+            yield self.filters
+            yield Static(text(("←→", KEY), (" switch  ", MUTED), ("/", KEY), (" search", MUTED)), classes="hint")
+        yield self._search
+        with Container(classes="panes"):
+            with Vertical(classes="list framed"):
+                yield self.rows
+            yield self.page.add_class("framed")
+
+    def take_focus(self) -> None:
+        self.rows.focus()
+
+    def fill(self) -> None:
+        """Shows the rows that the filter and the search let through."""
+        raise NotImplementedError
+
+    def show_rows(self, rows: Sequence[Row], if_empty: str) -> None:
+        self.rows.show(rows, "Nothing matches. Esc clears the search." if self._search.value else if_empty)
+        self._count()
+
+    def matches(self, *fields: str) -> bool:
+        words = self._search.value.casefold().split()
+        return not words or all(word in " ".join(fields).casefold() for word in words)
+
+    def on_rows_moved(self) -> None:
+        self._count()
+
+    def on_rows_opened(self) -> None:
+        self.page.focus()
+
+    def on_tabs_changed(self, event: Tabs.Changed) -> None:
+        event.stop()
+        self.rows.show(())
+        self.fill()
+        self.rows.focus()
+
+    def on_input_changed(self) -> None:
+        self.fill()
+        self.rows.choose(0)
+
+    def on_input_submitted(self) -> None:
+        self.rows.focus()
+
+    def action_turn(self, step: int) -> None:
+        self.filters.turn(step)
+
+    def action_search(self) -> None:
+        self._search.display = True
+        self._search.focus()
+
+    def action_back(self) -> None:
+        if not self.page.has_focus:
+            with self.prevent(Input.Changed):
+                self._search.value, self._search.display = "", False
+            self.fill()
+        self.desk.tell("")
+        self.rows.focus()
+
+    def _count(self) -> None:
+        total = len(self.rows.rows)
+        self.query_one(".list").border_subtitle = text(f"{self.rows.index + 1:,} of {total:,}") if total else None

@@ -1,0 +1,164 @@
+"""The queue, and the chosen recommendation in full."""
+
+import asyncio
+from collections import Counter
+from typing import ClassVar, get_args
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from self_evolve.errors import Problem
+from self_evolve.ui.decisions import DECISIONS, WITHOUT_REVIEW
+from self_evolve.ui.desk import Desk
+from self_evolve.ui.review_page import VERDICT_TONES, heading_of, review_page
+from self_evolve.ui.sections.filtered import Filtered
+from self_evolve.ui.widgets.rows import Rows
+from self_evolve.ui.words import BAD, MUTED, WARNING, flat, lines, text
+from self_evolve.workflows.detail import Action, Detail, detail
+from self_evolve.workflows.overview import Overview
+from self_evolve.workflows.queue import Pile, Queued, queue
+
+# While a key is held down, the rows that it passes are not worth checking.
+_SETTLE_SECONDS = 0.05
+_IF_EMPTY = {
+    "Needs review": "Nothing awaits you. Press l to learn.",
+    "Applied": "Nothing has been applied yet.",
+    "Dismissed": "Nothing was rejected, snoozed or undone.",
+}
+_HOW_THEY_COME = (
+    "A recommendation appears once a lesson has 3 observations from at least 2 sessions. "
+    "Home shows the lessons that are on their way."
+)
+_KEYS: dict[str, Action] = {decision.key: action for action, decision in DECISIONS.items()}
+
+
+class Recommendations(Filtered[Queued]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(one.key, f"decide('{action}')", one.label, show=one.in_footer) for action, one in DECISIONS.items()),
+        Binding("left", "turn(-1)", show=False),
+        Binding("right", "turn(1)", show=False),
+        Binding("slash", "search", show=False),
+        Binding("space", "read_on(1)", show=False),
+        Binding("b", "read_on(-1)", show=False),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, get_args(Pile), Rows(lambda one: one.id, _row))
+        self._queue: list[Queued] | None = None
+        self.shown: Detail | None = None
+        self._checked: object = None
+        self._checking = asyncio.Lock()
+
+    def on_mount(self) -> None:
+        self.desk.lanes.reviewing.start("self_evolve.workflows.detail")
+        self.page.border_subtitle = text("space: down · b: up")
+        self.fill()
+
+    async def read(self, now: Overview, *, quietly: bool) -> None:
+        self._queue = await self.desk.lanes.reading.call(queue) if now.settings else []
+        sizes: Counter[str] = Counter(one.pile for one in self._queue)
+        for pile in get_args(Pile):
+            self.filters.label(pile, f"{pile} {sizes[pile]:,}")
+        self.fill(keep=self.rows.chosen.id if quietly and self.rows.chosen else None)
+        if not quietly:
+            self._checked = None
+        self.run_worker(self._check())
+
+    def fill(self, keep: str | None = None) -> None:
+        """`keep` stays in view, even if it was decided elsewhere and belongs to another pile by now."""
+        pile, now = self.filters.current, self.desk.overview
+        found = [
+            one
+            for one in self._queue or []
+            if one.id == keep or (one.pile == pile and self.matches(one.title, one.id, one.project))
+        ]
+        unusable = now and not now.settings and "The stored data cannot be used. See Home."
+        self.show_rows(found, "Loading…" if self._queue is None else unusable or _IF_EMPTY[pile])
+        if not found:
+            self.page.body.draw(lambda _: text(("" if self._queue is None else _HOW_THEY_COME, MUTED)))
+
+    def on_rows_moved(self) -> None:
+        chosen = self.rows.chosen
+        if self.shown and chosen and self.shown.review.id == chosen.id:
+            return
+        self._put(None)
+        self.page.scroll_home(animate=False, immediate=True)
+        if chosen:
+            self.page.body.draw(lambda _: lines([*heading_of(chosen), "", text(("Checking…", MUTED))]))
+            self.run_worker(self._check())
+
+    async def _check(self) -> None:
+        """Reads the chosen one, unless nothing that bears on it has changed."""
+        async with self._checking:
+            while (chosen := self.rows.chosen) and self._checked != (basis := self._basis(chosen)):
+                await asyncio.sleep(_SETTLE_SECONDS)
+                if self.rows.chosen == chosen:
+                    await self._load(chosen, basis)
+
+    def _basis(self, chosen: Queued) -> object:
+        now = self.desk.overview
+        return (chosen, now and (now.settings, now.status.blockers))
+
+    async def _load(self, chosen: Queued, basis: object) -> None:
+        found: Detail | Problem
+        try:
+            found = await self.desk.lanes.reviewing.call(detail, chosen.id)
+        except Problem as problem:
+            found = problem
+        if self.rows.chosen != chosen:
+            return
+        if isinstance(found, Problem):
+            self._put(None)
+            complaint = text((f"{found.message} Next: {found.suggestion}", BAD))
+            self.page.body.draw(lambda _: lines([*heading_of(chosen), "", complaint]))
+        else:
+            self._put(found)
+            self.page.body.draw(lambda width: review_page(chosen, found, width))
+        self._checked = basis
+
+    def _put(self, shown: Detail | None) -> None:
+        self.shown, self._checked = shown, None
+        if shown or not self.rows.chosen:
+            self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action != "decide":
+            return True
+        if not self.rows.chosen:
+            return False
+        return None if self.shown and parameters[0] in self.shown.unavailable else True
+
+    def on_key(self, event: events.Key) -> None:
+        """The footer dims an action that is unavailable, and Textual then ignores its key."""
+        if self.shown and (action := _KEYS.get(event.key)) and action in self.shown.unavailable:
+            self.action_decide(action)
+
+    def action_decide(self, action: Action) -> None:
+        chosen, decision = self.rows.chosen, DECISIONS[action]
+
+        async def decide() -> str | None:
+            if chosen and chosen.state == "pending" and action in WITHOUT_REVIEW:
+                return await WITHOUT_REVIEW[action](self.desk, chosen)
+            if not self.shown:
+                await self._check()
+            if not chosen or not self.shown or self.shown.review.id != chosen.id:
+                return None
+            if reason := self.shown.unavailable.get(action):
+                self.desk.tell(f"{decision.label} is unavailable. {reason}", WARNING)
+                return None
+            return await decision.take(self.desk, self.shown.review)
+
+        self.desk.act(decide)
+
+    def action_read_on(self, pages: int) -> None:
+        self.page.scroll_relative(y=pages * max(1, self.page.size.height - 2), animate=False)
+
+
+def _row(one: Queued, width: int) -> Content:
+    mark = one.state if one.state not in ("pending", "applied") else one.verdict * (one.verdict != "untested")
+    place = flat(one.project.rpartition("/")[2] or one.reach)[:14]
+    tail = text(
+        (f" {mark}" if mark else "", VERDICT_TONES.get(mark, WARNING)), (f" {place} {one.observations}×", MUTED)
+    )
+    return text(flat(one.title)).truncate(max(1, width - tail.cell_length), ellipsis=True, pad=True) + tail

@@ -1,0 +1,157 @@
+"""Each setting's question, and the workflow that takes the answer. Each returns what to tell the person."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from self_evolve.control import typed
+from self_evolve.errors import Problem
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.text.paths import short_path
+from self_evolve.text.sentences import counted, listed
+from self_evolve.ui.desk import Desk
+from self_evolve.ui.dialogs import Choice, Confirm, Prompt, phrase_prompt
+from self_evolve.ui.words import MUTED, text
+from self_evolve.workflows import export, preferences, purge, switches
+
+_ANOTHER = "another"
+_EXPORTS: dict[export.Scope, str] = {
+    "project": "Everything about this project",
+    "observations": "This project's observations",
+    "proposals": "This project's recommendations",
+    "global-recommendations": "Global lessons and recommendations",
+    "all": "Everything, from every project",
+}
+_PURGES: dict[purge.Scope, str] = {
+    "observations": "This project's observations",
+    "project-evidence": "This project's observations, lessons and recommendations",
+    "proposals": "This project's recommendations",
+    "project": "Everything about this project",
+    "global-recommendations": "Global recommendations",
+}
+
+
+async def turn_automatic(desk: Desk, *, on: bool) -> str | None:
+    word = "On" if on else "Off"
+    consequence = (
+        "This grants all three permissions, from now. No file is written without your approval."
+        if on
+        else "Nothing from while they are Off will ever be read, even by Learn. Your data and recommendations stay.\n\n"
+        "If you only want no model calls in the background, stay On and set the calls an hour to 0."
+    )
+    if not await desk.ask(Confirm(f"Turn automatic recommendations {word}?", consequence, f"Turn {word}")):
+        return None
+    await desk.change(switches.turn_on if on else switches.turn_off)
+    return f"Automatic recommendations are {word}."
+
+
+async def set_permission(desk: Desk, name: str, *, granted: bool) -> str | None:
+    verb = "Grant" if granted else "Revoke"
+    consequence = (
+        "This does not turn automatic recommendations On."
+        if granted
+        else "This deletes what it covered, for good, and turns automatic recommendations Off. "
+        "Apply is blocked until you grant it again."
+    )
+    if not await desk.ask(Confirm(f"{verb} the {name} permission?", consequence, verb)):
+        return None
+    await desk.change(switches.set_permission, name, granted=granted)
+    return f"The {name} permission is {'granted' if granted else 'revoked, and what it covered is deleted'}."
+
+
+async def set_included(desk: Desk, *, included: bool) -> str | None:
+    verb = "Include" if included else "Exclude"
+    consequence = "Nothing from while it is excluded is ever read. What is already stored stays until you purge it."
+    if not await desk.ask(Confirm(f"{verb} this project?", consequence, verb)):
+        return None
+    root = await desk.change(switches.set_included, included=included)
+    return f"{short_path(root)} is {verb.lower()}d."
+
+
+async def set_emergency_stop(desk: Desk, *, engaged: bool) -> str | None:
+    if not engaged and not await desk.ask(Confirm("Lift Emergency Stop?", "Automatic work and Apply go on.", "Lift")):
+        return None
+    await desk.change(switches.set_emergency_stop, engaged=engaged)
+    return "Emergency Stop is on. Reject and Undo still work." if engaged else "Emergency Stop is lifted."
+
+
+async def set_budget(desk: Desk, label: str, about: str, name: str, now: int | str) -> str | None:
+    read: Callable[[str], int | str] = typed.whole_number if isinstance(now, int) else typed.quiet_hours
+    if (value := await desk.ask(Prompt(label, about, read, value=str(now)))) is None:
+        return None
+    await desk.change(preferences.budget, **{name: value})
+    return "Saved."
+
+
+async def set_retention(desk: Desk, label: str, about: str, name: str, now: int) -> str | None:
+    if (value := await desk.ask(Prompt(label, about, typed.whole_number, value=str(now)))) is None:
+        return None
+    shorter = f"This goes from {now} to {value}. Whatever is older is deleted at once, for good."
+    if value < now and not await desk.ask(Confirm("Keep it for less time?", shorter, "Shorten")):
+        return None
+    await desk.change(preferences.retention, **{name: value})
+    return "Saved."
+
+
+async def choose_creation_root(desk: Desk) -> str | None:
+    known: dict[str, list[str]] = (await desk.lanes.deciding.call(preferences.creation_root, None))["choices"]
+    options = {
+        root: text(short_path(root), (f"  read by {listed([HOSTS[host] for host in hosts])}", MUTED))
+        for root, hosts in known.items()
+    }
+    title = "Where should new global skills go?"
+    root = await desk.ask(Choice(title, "Other hosts that you use get a link.", options | {_ANOTHER: text("Another…")}))
+    if root == _ANOTHER:
+        root = await desk.ask(Prompt(title, "The full path of a folder.", _full_path))
+    if not root:
+        return None
+    chosen = await desk.change(preferences.creation_root, Path(root))
+    return f"New global skills go in {short_path(chosen['creation_root'])}."
+
+
+def _full_path(given: str) -> str:
+    if not (path := given.strip()).startswith("~/") and not Path(path).is_absolute():
+        raise Problem("INVALID_FLAG", "That is not a full path.", "Start it with / or ~/.")
+    return path
+
+
+async def export_data(desk: Desk) -> str | None:
+    if not (scope := await desk.ask(Choice("Export what?", "", _EXPORTS, "Export"))):
+        return None
+    done = await desk.change(export.export, scope)
+    return f"Wrote {counted(done.items, 'item')}{', the most that fit,' * done.truncated} to {short_path(done.path)}"
+
+
+async def purge_some(desk: Desk) -> str | None:
+    if not (scope := await desk.ask(Choice("Purge what?", "", _PURGES))):
+        return None
+    consequence = f"{_PURGES[scope]} will be deleted for good. Skill files stay."
+    if not await desk.ask(Confirm("Purge it?", consequence, "Purge")):
+        return None
+    done = await desk.change(purge.purge, scope)
+    kept = f" What Undo needs stays, for {counted(done.kept_in_place, 'applied change')}." if done.kept_in_place else ""
+    deleted = f"{counted(done.observations, 'observation')} and {counted(done.recommendations, 'recommendation')}"
+    return f"Deleted {deleted}.{kept}"
+
+
+async def purge_everything(desk: Desk) -> str | None:
+    consequence = "All stored data is deleted for good. Applied skills stay, and can no longer be undone here."
+    if not await desk.ask(phrase_prompt("Purge everything?", consequence, typed.PURGE_ALL, "Purge")):
+        return None
+    await desk.change(purge.purge_all)
+    return "All data is deleted. self-evolve is stopped until you reinitialize it."
+
+
+async def reset_breaker(desk: Desk) -> str | None:
+    consequence = "Automatic work and Apply go on. Activity lists the faults that opened it."
+    if not await desk.ask(phrase_prompt("Reset the breaker?", consequence, typed.RESET_BREAKER, "Reset")):
+        return None
+    await desk.change(switches.reset_breaker)
+    return "The breaker is reset."
+
+
+async def reinitialize(desk: Desk) -> str | None:
+    consequence = "self-evolve starts again with its defaults. Damaged files are set aside, not deleted."
+    if not await desk.ask(phrase_prompt("Reinitialize?", consequence, typed.REINITIALIZE, "Reinitialize")):
+        return None
+    set_aside = await desk.change(purge.reinitialize)
+    return "Started afresh." + (f" The old state is kept as {short_path(set_aside[0])}." if set_aside else "")

@@ -1,0 +1,16 @@
+"""Opens the control center."""
+
+from contextlib import closing
+
+from self_evolve.ui.lane import Lanes
+
+
+def open_control_center(theme: str | None, *, is_sample: bool = False) -> int:
+    with closing(Lanes()) as lanes:
+        # The reader starts up while Textual loads.
+        lanes.reading.start("self_evolve.workflows.overview", "self_evolve.workflows.coming")
+        from self_evolve.ui.app import ControlCenter
+
+        app = ControlCenter(lanes, theme, is_sample=is_sample)
+        app.run()
+    return app.return_code or 0

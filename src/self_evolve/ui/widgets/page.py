@@ -1,0 +1,44 @@
+"""Scrolling text that is laid out for the width at hand."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+
+from self_evolve.ui.widgets.panel import Panel
+from self_evolve.ui.words import text
+
+Drawing = Callable[[int], Content]
+
+
+class Fitted(Panel):
+    _drawing: Drawing | None = None
+
+    def draw(self, drawing: Drawing) -> None:
+        self._drawing = drawing
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if self._drawing:
+            self.show(self._drawing(self.size.width or 60))
+
+
+class Page(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "scroll_down", show=False),
+        Binding("k", "scroll_up", show=False),
+    ]
+
+    def __init__(self, drawing: Drawing = lambda _: text(), *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.body = Fitted()
+        self._first = drawing
+
+    def compose(self) -> ComposeResult:
+        yield self.body
+
+    def on_mount(self) -> None:
+        self.body.draw(self._first)

@@ -1,0 +1,46 @@
+"""A line of names, of which one is current."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
+from textual.message import Message
+from textual.widgets import Static
+
+from self_evolve.ui.words import Piece, text
+
+
+class Tabs(HorizontalGroup):
+    class Changed(Message):
+        pass
+
+    def __init__(self, names: Sequence[str], id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._tabs = {name: _Tab(text(name), name=name) for name in names}
+        self.current = names[0]
+        self._tabs[self.current].add_class("current")
+
+    def compose(self) -> ComposeResult:
+        yield from self._tabs.values()
+
+    def label(self, name: str, *pieces: Piece) -> None:
+        if self._tabs[name].content != (label := text(*pieces)):
+            self._tabs[name].update(label)
+
+    def go_to(self, name: str) -> None:
+        if name != self.current:
+            self.current = name
+            for other, tab in self._tabs.items():
+                tab.set_class(other == name, "current")
+            self.post_message(self.Changed())
+
+    def turn(self, step: int) -> None:
+        names = list(self._tabs)
+        self.go_to(names[(names.index(self.current) + step) % len(names)])
+
+
+class _Tab(Static):
+    ALLOW_SELECT = False
+
+    def on_click(self) -> None:
+        self.query_ancestor(Tabs).go_to(self.name or "")

@@ -1,0 +1,23 @@
+"""Lessons that are on their way to a recommendation, so that silence has an explanation."""
+
+from msgspec import Struct
+
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
+from self_evolve.workflows.inspect import UNDRAFTED, eligibility
+
+_MOST_SHOWN = 8
+
+
+class Coming(Struct, frozen=True):
+    title: str
+    has: int
+    needs: int
+    status: str
+
+
+def coming() -> tuple[list[Coming], int]:
+    """The nearest ones, and how many there are."""
+    waiting = [one for one in eligibility() if not one.recommendation and (not one.ready or one.status == UNDRAFTED)]
+    needed = OBSERVATIONS_NEEDED
+    nearest = [Coming(one.title, min(one.observations, needed), needed, one.status) for one in waiting[:_MOST_SHOWN]]
+    return nearest, len(waiting)

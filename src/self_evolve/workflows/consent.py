@@ -1,0 +1,43 @@
+"""What a person is told, and when they are asked, before a model is used."""
+
+from typing import TYPE_CHECKING
+
+from self_evolve.text.sentences import counted, listed
+
+if TYPE_CHECKING:
+    from self_evolve.prove.plan import Plan
+    from self_evolve.workflows.learn import Estimate
+
+_CALLS_WITHOUT_ASKING = 30
+WHY_A_MODEL = (
+    "A model finds far more than the offline reader, in any language. It can run on a login that you already have."
+)
+WHAT_IS_SENT = (
+    "what you typed to any of your agents, in every project that is not excluded, with the end of the reply before it, "
+    "the commands that followed, and your skills and instruction files. Secrets are scrubbed first"
+)
+
+
+def disclosure(destination: str | None) -> str:
+    return f"Excerpts will go to {destination}: {WHAT_IS_SENT}." if destination else "Nothing leaves this machine."
+
+
+def estimate_in_words(estimate: "Estimate") -> str:
+    limit = "" if estimate.max_calls is None else f" It stops after {counted(estimate.max_calls, 'call')}."
+    return (
+        f"Estimate: {counted(estimate.reading_calls, 'model call')} to read {counted(estimate.turns, 'typed turn')} in "
+        f"{counted(estimate.projects, 'project')}, then 2 to 4 for each lesson that is ready.{limit}"
+    )
+
+
+def is_large(estimate: "Estimate") -> bool:
+    return min(estimate.reading_calls, estimate.max_calls or estimate.reading_calls) > _CALLS_WITHOUT_ASKING
+
+
+def plan_in_words(plan: "Plan") -> list[str]:
+    steps = ", ".join(f"{name} {calls}" for name, calls in plan.steps.items())
+    method = "replay on a real host" if plan.method == "host_replay" else "a judge"
+    return [
+        f"Plan: at most {counted(plan.most, 'call')}, by {method} ({steps}).",
+        f"The skills and the test requests, some of which may be from your history, go to {listed(plan.destinations)}.",
+    ]
