@@ -105,6 +105,14 @@ def test_the_sidebar_leads_to_apply_and_undo_and_to_the_settings(cli, start_tui,
         assert not target.exists()
         confirm(tui, "Apply this change?", "Applied.")
         assert target.read_text() == content
+        [outcome] = cli("outcomes")
+        tui.see(f"too early: {outcome['summary']}")
+        tui.press("1")
+        assert outcome["summary"] in tui.see("too early: Use pnpm, not npm.")
+        tui.press("2")
+        tui.see("> applied    Use pnpm, not npm.")
+        tui.press("Enter")
+        tui.see("After: friction in 0 of 0 sessions")
         tui.press("u")
         confirm(tui, "Undo this change?", "Undone.")
         assert not target.parent.exists()
@@ -124,6 +132,24 @@ def test_the_sidebar_leads_to_apply_and_undo_and_to_the_settings(cli, start_tui,
         assert cli("status")["automatic"] is False
         tui.press("Escape")
         tui.see("off, 0 to review")
+
+
+def test_a_recommendation_is_snoozed_and_then_rejected_with_a_reason(cli, start_tui, pending):
+    cli("install", "opencode")
+    with start_tui() as tui:
+        tui.see("Ask anything")
+        send(tui, "Hello", "Done.")
+        tui.click("1 to review", until="[1 Home]")
+        open_recommendation(tui)
+        tui.press("s")
+        confirm(tui, "Snooze it for", "Snoozed for 1d.")
+        assert cli("inbox", "--all")[0]["state"] == "snoozed"
+        tui.press("r")
+        tui.see("Reject it. Why?")
+        tui.type("--we use bun")
+        confirm(tui, "--we use bun", "Rejected.")
+    [rejected] = cli("inbox", "--all")
+    assert (rejected["state"], rejected["reason"]) == ("rejected", "--we use bun")
 
 
 def test_apply_is_refused_when_the_draft_is_no_longer_the_one_on_screen(cli, start_tui, pending):

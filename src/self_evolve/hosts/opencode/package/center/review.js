@@ -1,5 +1,6 @@
 // One recommendation: its evidence and diff, and the decisions on it.
 import { ago, heading, line, muted } from "./lines.js"
+import { outcomeInFull } from "./outcomes.js"
 import { chooseCreationRoot } from "./settings.js"
 
 const DIFF_TONES = { "+": "diffAdded", "-": "diffRemoved", "@": "diffHunkHeader" }
@@ -15,14 +16,15 @@ export function reviewPage(shown, center) {
   const lines = [
     line(shown.title, "primary"),
     muted(`${shown.id}, ${shown.state}, ${shown.reach} ${shown.form}, ${shown.verdict}`),
-    ...[shown.summary, shown.why, shown.reason].filter(Boolean).map((text) => line(text)),
+    ...[shown.summary, shown.cause, shown.why, shown.reason].filter(Boolean).map((text) => line(text)),
     ...actions.filter((one) => one.unavailable).map((one) => muted(`${one.label} is unavailable: ${one.unavailable}`)),
     ...shown.notes.map((note) => line(`Note: ${note}`, "warning")),
     ...(shown.confirm_wording ? [line("Note: Your own wording will apply in all your projects.", "warning")] : []),
+    ...outcomeInFull(shown.id, center.views().outcomes),
     ...heading("Change"),
     ...shown.diff.split("\n").map((text) => line(text, DIFF_TONES[text[0]])),
     line("Writes", "primary"),
-    ...shown.paths.map((path) => line(shown.links.includes(path) ? `${path} (a link)` : path)),
+    ...shown.paths.map((path) => line(marked(path, shown))),
     ...heading("Evidence"),
     ...shown.evidence.flatMap(evidenceLines),
     ...heading("Cost and proof"),
@@ -31,6 +33,10 @@ export function reviewPage(shown, center) {
     line(`${AUTHORS[shown.author] ?? shown.author}. ${shown.critic ? `The critic: ${shown.critic}` : ""}`),
   ]
   return { lines, actions }
+}
+
+function marked(path, { links, removed }) {
+  return `${path}${links.includes(path) ? " (a link)" : ""}${removed.includes(path) ? " (deleted)" : ""}`
 }
 
 function evidenceLines(evidence) {
@@ -63,7 +69,8 @@ function actionsOn(shown, center) {
 
 /** The hashes are those of the review on screen, so the CLI refuses if the file or the draft has changed since. */
 async function apply(shown, center) {
-  if (!(await center.ask.confirm("Apply this change?", `It writes:\n${shown.paths.join("\n")}`))) return
+  const paths = shown.paths.map((path) => marked(path, shown)).join("\n")
+  if (!(await center.ask.confirm("Apply this change?", `It writes:\n${paths}`))) return
   const bound = Object.entries(shown.approve).map(([name, value]) => `--${name.replaceAll("_", "-")}=${value}`)
   await center.change(["approve", shown.id, ...bound], () => "Applied. New sessions will see it.")
 }

@@ -1,15 +1,16 @@
 // The four sections. Each names the commands whose JSON it draws; `isLive` ones are read again in the background.
 import { ago, line, muted, onOff } from "./lines.js"
+import { outcomesInBrief } from "./outcomes.js"
 import { settingsPage } from "./settings.js"
 
 export const SECTIONS = {
-  Home: { reads: [], page: homePage },
-  Recommendations: { reads: [["inbox", "--all"]], isLive: true, page: queuePage },
+  Home: { reads: [["outcomes"]], page: homePage },
+  Recommendations: { reads: [["inbox", "--all"], ["outcomes"]], isLive: true, page: queuePage },
   Activity: { reads: [["activity", "200"]], isLive: true, page: activityPage },
   Settings: { reads: [["model"], ["budget"], ["retention"], ["creation-root"]], page: settingsPage },
 }
 
-function homePage({ status }, center) {
+function homePage({ status, outcomes }, center) {
   if (!status) return null
   const lines = [
     line(`Automatic recommendations: ${onOff(status.automatic)}`, status.automatic ? "success" : "warning"),
@@ -18,6 +19,7 @@ function homePage({ status }, center) {
     ...(status.model ? [line(`Model: ${status.model}`)] : []),
     line(`Awaiting your decision: ${status.awaiting_decision}`),
     line(`Next: ${status.next_step}`, "primary"),
+    ...outcomesInBrief(outcomes),
   ]
   const rows = [
     { id: "review", text: "See the recommendations", run: () => center.show("Recommendations") },
