@@ -1,10 +1,10 @@
 import pytest
-from self_evolve.workflows.outcomes import Period
 
 from self_evolve.ui.widgets.chart import friction_chart
 from self_evolve.workflows import preferences
 from self_evolve.workflows.demo_weeks import lived_in_home
 from self_evolve.workflows.inbox import inbox
+from self_evolve.workflows.outcomes import Period
 from tests.support.control_center import control_center
 from tests.support.processes import running_in
 from tests.support.product import ScriptedModel, snapshot
@@ -65,11 +65,11 @@ async def test_home_shows_lessons_on_their_way_the_chart_and_outcomes():
     with lived_in_home():
         async with control_center() as person:
             screen = await person.see("✓ helped  Never push to main.")
-            assert "●●○ 2 of 3  Don't mock the database in tests." in screen
+            assert "●●○ 2 of 3  Don't edit the generated client" in screen
             assert "0 of 6 calls this hour" in screen
             assert "▲ a change was applied" in screen
-            await person.do("2", "Applied 1", "right", "After: friction in 0 of")
-            await person.do("3", "Read 2", "right", "1 of 2", "slash p u s h", "1 of 1")
+            await person.do("2", "Applied 2", "right", "After: friction in 1 of 13 sessions")
+            await person.do("3", "Read 1", "right", "1 of 3", "slash p u s h", "1 of 1")
 
 
 def test_the_chart_scales_its_bars_and_tells_no_friction_from_no_turns():

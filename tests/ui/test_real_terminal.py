@@ -79,8 +79,8 @@ def test_no_model_outlives_a_control_center_that_is_killed(start, history, model
 
 def test_the_demo_opens_on_its_sample_and_leaves_nothing(start, home):
     with start("demo", "--ui") as terminal:
-        terminal.see("Review 3 recommendations")
-        terminal.click("2 Recommendations", until="You have told your agents this 4 times")
+        terminal.see("Review 4 recommendations")
+        terminal.click("2 Recommendations", until="You have told your agents this 6 times")
         terminal.press("C-c")
         terminal.see("It ended with 0.")
     assert snapshot(home) == {}

@@ -9,14 +9,19 @@ from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from self_evolve.control.limits import DAY
 from self_evolve.hosts.registry import HOSTS
-from self_evolve.hosts.sample import Conversation, Round
+from self_evolve.hosts.sample import Conversation, Round, Step
+from self_evolve.store import recommendations
+from self_evolve.store.database import transaction
+from self_evolve.store.rows import save
 from self_evolve.workflows import decide, learn, work
 from self_evolve.workflows.demo import sample_home, write_session
 from self_evolve.workflows.editor import editor_command
-from self_evolve.workflows.inbox import inbox
 from self_evolve.workflows.review import review
+from self_evolve.workflows.state import open_state
 
 _DAYS = 56
 _APPLIED_DAYS_AGO = 25
@@ -33,13 +38,14 @@ _TASKS = (
     "Explain the shipping rules",
     "Make the header sticky",
 )
-_APPLIED, _REJECTED = "Never push to main.", "Always add a changelog entry."
+_HELPS, _NEVER_LOADS = "Never push to main.", "Don't mock the database in tests."
+_REJECTED = "Always add a changelog entry."
 # What was said, and on which days ago.
 _CORRECTIONS = {
-    _APPLIED: (56, 54, 52, 50, 48, 44, 42, 40, 38, 36, 32, 30, 28),
+    _HELPS: (56, 54, 52, 50, 48, 44, 42, 40, 38, 36, 32, 30, 28),
+    _NEVER_LOADS: (52, 40, 30, 22, 12, 4),
     _REJECTED: (54, 46, 34),
     "Always run the linter before you commit.": (50, 36, 20),
-    "Don't mock the database in tests.": (22, 4),
     "Never log card numbers.": (2,),
 }
 
@@ -51,21 +57,37 @@ def lived_in_home() -> Iterator[Path]:
     editor = shlex.join([shutil.which(program) or program, *options])
     with sample_home() as home:
         os.environ["EDITOR"] = editor
-        _write_weeks(home)
         work.work()
-        learn.learn(0, offline=True, max_calls=None, progress=lambda *_: None, agree=lambda _: False)
-        by_title = {item.title: item.id for item in inbox()}
+        _write_days(home, range(_DAYS, _APPLIED_DAYS_AGO, -2))
+        by_title = _learn()
         decide.reject(by_title[_REJECTED], "The release script writes it.")
-        shown = review(by_title[_APPLIED])
-        assert shown is not None
-        decide.approve(shown.id, shown.approve)
+        _apply_weeks_ago(by_title[_NEVER_LOADS])
+        _write_days(home, range(_APPLIED_DAYS_AGO - 1, 0, -2), _apply_weeks_ago(by_title[_HELPS]))
+        _learn()
         yield home
 
 
-def _write_weeks(home: Path) -> None:
+def _learn() -> dict[str, str]:
+    done = learn.learn(0, offline=True, max_calls=None, progress=lambda *_: None, agree=lambda _: False)
+    return {item.title: item.id for item in done.recommendations}
+
+
+def _apply_weeks_ago(recommendation: str) -> str:
+    """Returns the skill's name."""
+    shown = review(recommendation)
+    assert shown is not None
+    target = Path(decide.approve(shown.id, shown.approve).target or "")
+    then = time.time() - _APPLIED_DAYS_AGO * DAY
+    os.utime(target, (then, then))
+    with open_state() as db, transaction(db):
+        save(db, "recommendations", replace(recommendations.find(db, shown.id), applied=then, updated=then))
+    return target.parent.name
+
+
+def _write_days(home: Path, days_ago: range, skill: str = "") -> None:
     tasks = cycle(_TASKS)
-    for days_ago, host in zip(range(_DAYS, 0, -2), cycle(HOSTS)):
-        rounds = [Round(next(tasks)) for _ in range(7)]
-        rounds += [Round(said) for said, days in _CORRECTIONS.items() if days_ago in days]
-        started = time.time() - days_ago * DAY
-        write_session(host, home, Conversation(f"week-{days_ago}", str(Path.cwd()), started, tuple(rounds)))
+    for day, host in zip(days_ago, cycle(HOSTS)):
+        rounds = [Round(next(tasks)) for _ in range(6)]
+        rounds.append(Round("Commit this and push it", (Step("git push"),), skill=skill))
+        rounds += [Round(said) for said, days in _CORRECTIONS.items() if day in days]
+        write_session(host, home, Conversation(f"day-{day}", str(Path.cwd()), time.time() - day * DAY, tuple(rounds)))
