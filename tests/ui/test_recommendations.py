@@ -149,7 +149,7 @@ async def test_an_unavailable_action_says_why(learned, monkeypatch):
 
 async def test_hostile_text_stays_text_here_and_in_the_cli(learned, history, cli):
     markup = "[bold red]pnpm[/] [@click=app.quit]x[/] $accent"
-    project = history.project("[red]shop\x1b[2J\u202e")
+    project = history.project("[red]shop")
     body = "# Notes\n\n- Keep\u200b it\u202e short\x1b[31m\u00a0now.\n"
     write_skill(project / ".claude/skills", "learned-installing-packages", "Use when installing packages.", body)
     history.correct(f"No, use {markup}, not npm.", folder=project)
@@ -160,7 +160,7 @@ async def test_hostile_text_stays_text_here_and_in_the_cli(learned, history, cli
         for screen in screens:
             assert f"+ - Use {markup}, not npm." in screen
             assert r"Keep\u200b it\u202e short\x1b[31m\xa0now." in screen
-            assert r"[red]shop\x1b[2J\u202e" in screen
+            assert "[red]shop/" in screen
         screens.append(await person.do("escape d", "Which evidence"))
         screens.append(await person.do("escape r", "Reject it?"))
         screens.append(await person.do("[ / ] enter", "Rejected “Use [bold red]pnpm[/]"))
@@ -170,3 +170,18 @@ async def test_hostile_text_stays_text_here_and_in_the_cli(learned, history, cli
     assert markup in printed
     assert r"Keep\u200b it\u202e short\x1b[31m" in printed
     assert not set("".join([*screens, printed])) & set("\x1b\u202e\u200b")
+
+
+async def test_a_folders_name_stays_text_on_every_screen_and_in_every_listing(learned, history, cli, monkeypatch):
+    project, spelled = history.project("[b]\x1b[2J\u202e"), r"[b]\x1b[2J\u202e"
+    history.correct(folder=project)
+    [item] = learned()
+    monkeypatch.chdir(project)
+    async with control_center() as person:
+        screens = [await person.do("2", "Verdict"), await person.do("a", "Apply this change?")]
+        screens.append(await person.do("y", "Applied “", "4", "Granted", "down", "Whether to learn"))
+    screens += [cli.text("review", item.id), cli.text("inbox", "--all"), cli.text("undo", item.id)]
+    assert [spelled in screen for screen in screens] == [True] * 6
+    for command in ("status", "activity", "outcomes", "catalog", "health", "inspect observations --all"):
+        screens.append(cli.text(*command.split()))
+    assert not set("".join(screens)) & set("\x1b\u202e")

@@ -95,7 +95,7 @@ async def test_export_purge_and_the_typed_phrases(learned, project, monkeypatch)
         assert not database_path().exists()
         await person.open_setting("Reinitialize…", "To confirm, type")
         await person.enter("REINITIALIZE SELF-EVOLVE", "Started afresh.")
-    assert status().state == "not-validated"
+    assert status().state == "ready"
 
 
 async def test_damaged_state_is_explained_and_set_aside(learned):
