@@ -12,13 +12,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from self_evolve.control.limits import DAY
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.registry import HOSTS, sample_writer
 from self_evolve.hosts.sample import Conversation, Round, Step
 from self_evolve.store import recommendations
 from self_evolve.store.database import transaction
 from self_evolve.store.rows import save
 from self_evolve.workflows import decide, learn, work
-from self_evolve.workflows.demo import sample_home, write_session
+from self_evolve.workflows.demo import sample_home
 from self_evolve.workflows.editor import editor_command
 from self_evolve.workflows.review import review
 from self_evolve.workflows.state import open_state
@@ -90,4 +90,6 @@ def _write_days(home: Path, days_ago: range, skill: str = "") -> None:
         rounds = [Round(next(tasks)) for _ in range(6)]
         rounds.append(Round("Commit this and push it", (Step("git push"),), skill=skill))
         rounds += [Round(said) for said, days in _CORRECTIONS.items() if day in days]
-        write_session(host, home, Conversation(f"day-{day}", str(Path.cwd()), time.time() - day * DAY, tuple(rounds)))
+        sample_writer(host).write(
+            home, Conversation(f"day-{day}", str(Path.cwd()), time.time() - day * DAY, tuple(rounds))
+        )
