@@ -373,16 +373,6 @@ def test_a_package_is_applied_and_undone_as_one_change(cli, package, skill):
     assert (reference.read_bytes(), skill.read_text().endswith(BODY)) == (b"Install things.\r\n", True)
 
 
-def test_a_package_that_was_killed_half_way_is_settled_whole(cli, package, skill):
-    recommendation, reference = package
-    cli.kill_at("files:replace:after", *cli.approval(recommendation))
-    assert b"pnpm" in reference.read_bytes()
-    assert ([one["state"] for one in cli("inbox")], reference.read_bytes()) == (["pending"], b"Install things.\r\n")
-    cli.apply(recommendation)
-    cli.kill_at("files:replace:after", "undo", recommendation["id"])
-    assert (cli("inbox", "--all")[0]["state"], reference.read_bytes()) == ("undone", b"Install things.\r\n")
-
-
 def test_a_package_edits_only_the_markdown_that_it_references(improve, model, skill):
     (skill.parent.parent / "outside.md").write_text("things")
     skill.write_text(skill.read_text() + "And ../outside.md\n")

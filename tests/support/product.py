@@ -17,19 +17,6 @@ from tests.support import warm
 
 PNPM = "No, use pnpm, not npm."
 DAY = 86400
-KILLED_AT = """
-import os, sys
-from self_evolve.apply import files, folders
-from self_evolve.cli.main import main
-module, name, when = sys.argv.pop(1).split(":")
-real = getattr(globals()[module], name)
-def dying(*arguments, **options):
-    if when == "after":
-        real(*arguments, **options)
-    os._exit(9)
-setattr(globals()[module], name, dying)
-main()
-"""
 
 
 class Cli:
@@ -77,14 +64,6 @@ class Cli:
         assert done.returncode != 0, done.stdout
         assert "Traceback" not in done.stderr, done.stderr
         return json.loads(done.stdout)["error"]
-
-    def kill_at(self, step, *arguments):
-        """Runs a command that dies at `module:function:before` or `module:function:after`."""
-        command = [sys.executable, "-c", KILLED_AT, step, *map(str, arguments)]
-        assert (
-            subprocess.run(command, env={**os.environ, "SELF_EVOLVE_HOME": str(self.state)}, check=False).returncode
-            == 9
-        )
 
     def approval(self, recommendation):
         """The arguments of the exact approve line, as `review` gives them now."""

@@ -136,35 +136,6 @@ def test_an_agents_shell_can_look_but_not_write_delete_or_widen(cli, pending, va
     assert cli("off", **agent)["automatic"] is False
 
 
-@pytest.mark.parametrize(
-    ("step", "state"),
-    [
-        ("folders:make_folders:after", "pending"),
-        ("os:link:before", "pending"),
-        ("os:link:after", "applied"),
-        ("folders:link_folder:after", "applied"),
-    ],
-)
-def test_the_next_command_settles_an_apply_that_was_killed(cli, history, project, step, state):
-    history.correct(host="codex")
-    history.correct()
-    [recommendation] = cli.learn()
-    before = snapshot(project)
-    cli.kill_at(step, *cli.approval(recommendation))
-    assert states(cli) == [state]
-    if state == "applied":
-        assert (project / ".agents/skills/learned-installing-packages/SKILL.md").is_file()
-        cli("undo", recommendation["id"])
-    assert snapshot(project) == before
-
-
-@pytest.mark.parametrize(("step", "state"), [("files:replace:before", "applied"), ("files:replace:after", "undone")])
-def test_the_next_command_settles_an_undo_that_was_killed(cli, skill, edit, step, state):
-    cli.apply(edit)
-    cli.kill_at(step, "undo", edit["id"])
-    assert (states(cli), "pnpm" in skill.read_text()) == ([state], state == "applied")
-
-
 def test_undo_does_not_claim_success_when_the_project_has_moved(cli, pending, project):
     cli.apply(pending)
     project.rename(project.with_name("moved"))

@@ -33,6 +33,10 @@ class Settings(Struct, frozen=True):
     """Older evidence is from before an Off period, and does not count towards an automatic recommendation."""
     erasure_owed: bool = False
     """Data was deleted, and exports or the database's free pages and log may still hold a copy."""
+    drafts_owed: tuple[tuple[str, str, bool], ...] = ()
+    """Generated draft files that are part of that erasure: path, hash, and whether it may be drafted again."""
+    unfinished_decision: str | None = None
+    """The recommendation that is being applied or undone, until all that follows from it has been done."""
     breaker_open: bool = False
     breaker_reset: float = 0
     model: str | None = None

@@ -1,5 +1,6 @@
 """The files in `.omp/self-evolve/drafts/`, and the skill that each would become."""
 
+import hashlib
 import os
 import re
 from contextlib import suppress
@@ -14,6 +15,7 @@ from self_evolve.skills import edit
 from self_evolve.skills.document import parse
 from self_evolve.skills.frontmatter import read_frontmatter
 from self_evolve.skills.validity import MAX_NAME
+from self_evolve.store.saving import sweep_temporaries
 
 _PREFIX = "learned-"
 _MARKER = re.compile(r"^status[ \t]*:.*\n", re.MULTILINE)
@@ -60,11 +62,13 @@ def beside(path: Path) -> list[str]:
     return []
 
 
-def discard(path: Path, expected: bytes) -> bool:
-    """Removes a draft unless it has been edited."""
+def discard(path: Path, expected_hash: str) -> bool:
+    """Removes a draft unless it has been edited. Says whether it is gone."""
     with suppress(Problem):
-        if folder.read(path) == expected:
+        data = folder.read(path)
+        if data is None or hashlib.sha256(data).hexdigest() == expected_hash:
             folder.remove(path)
+            sweep_temporaries(path)
             with suppress(OSError):
                 path.parent.rmdir()
             return True
@@ -76,3 +80,4 @@ def put_back(path: Path, data: bytes) -> None:
     if not os.path.lexists(path) and path.parents[2].is_dir():
         with suppress(Problem):
             folder.write(path, data)
+            sweep_temporaries(path)

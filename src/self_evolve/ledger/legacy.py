@@ -12,6 +12,7 @@ from self_evolve.ledger import folder
 from self_evolve.ledger.git import Committed
 from self_evolve.ledger.lines import entry_in
 from self_evolve.ledger.places import LEGACY_FOLDER, LEGACY_LOG, LOG, is_real
+from self_evolve.store.saving import sweep_temporaries
 
 _BOM = b"\xef\xbb\xbf"
 
@@ -27,6 +28,7 @@ def migrate(root: Path) -> None:
     committed = Committed(root)
     folder.prepare(root)
     with folder.locked(root):
+        sweep_temporaries(root / LOG)
         for parent, _, names in os.walk(old, topdown=False):
             for source in (Path(parent, name) for name in names):
                 target = new / source.relative_to(old)

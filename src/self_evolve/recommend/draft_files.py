@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from self_evolve.apply.files import digest
+from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.ledger import drafts, folder
@@ -109,7 +110,7 @@ def retire(applied: Recommendation) -> None:
     """Promotion is a move, unless Undo could not put the whole folder back."""
     file = applied.draft.file
     if applied.state == "applied" and file and file.text is not None and not drafts.beside(Path(file.path)):
-        drafts.discard(Path(file.path), file.text.encode())
+        drafts.discard(Path(file.path), file.hash)
 
 
 def restore(undone: Recommendation) -> None:
@@ -118,11 +119,20 @@ def restore(undone: Recommendation) -> None:
         drafts.put_back(Path(file.path), file.text.encode())
 
 
-def erase_generated(db: Database, purged: Iterable[Recommendation]) -> None:
+def condemn_generated(db: Database, purged: Iterable[Recommendation]) -> None:
     """A generated draft repeats its evidence, and goes with it. One that anyone else wrote or edited stays."""
-    for one in purged:
-        file = one.draft.file
-        if one.state not in IN_PLACE and file and file.generated and file.text is not None:
-            erased = drafts.discard(Path(file.path), file.text.encode())
-            if erased and one.state in ("pending", "superseded"):
-                ledgers.forget_draft(db, file.path)
+    owed = [
+        (file.path, file.hash, one.state in ("pending", "superseded"))
+        for one in purged
+        if one.state not in IN_PLACE and (file := one.draft.file) and file.generated and file.text is not None
+    ]
+    stored.change(db, drafts_owed=[*stored.load(db).drafts_owed, *owed])
+
+
+def erase_condemned(db: Database) -> None:
+    """After the purge's commit, so that a purge that fails leaves the drafts too."""
+    with transaction(db):
+        for path, expected, may_return in stored.load(db).drafts_owed:
+            if drafts.discard(Path(path), expected) and may_return:
+                ledgers.forget_draft(db, path)
+        stored.change(db, drafts_owed=())

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from self_evolve.errors import Problem
@@ -26,6 +26,13 @@ def replace_file(path: Path, content: bytes, mode: int | None = 0o600) -> None:
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def sweep_temporaries(path: Path) -> None:
+    """Removes what a `replace_file` of that path left when it was killed."""
+    with suppress(OSError):
+        for temporary in path.parent.glob(f".{path.name}.{'[0-9a-f]' * 8}.tmp"):
+            temporary.unlink()
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.outcome.watches import watches
-from self_evolve.recommend import draft_files, support
+from self_evolve.recommend import support
 from self_evolve.recommend.change import change_of
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.library import Library
@@ -21,11 +21,11 @@ from self_evolve.store.folder import lock
 from self_evolve.store.holds import Hold
 from self_evolve.store.recommendations import Recommendation, State
 from self_evolve.text.sentences import one_line
+from self_evolve.workflows.aftermath import finish_decision
 from self_evolve.workflows.follow_up import offer_lost_changes
 from self_evolve.workflows.inbox import Item, item_of
-from self_evolve.workflows.refresh import refresh, refresh_pending
+from self_evolve.workflows.refresh import refresh
 from self_evolve.workflows.review import Approval, approval_of, obstacles
-from self_evolve.workflows.revisit import keep_regression_cases
 from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.tally import tally
@@ -34,7 +34,7 @@ from self_evolve.workflows.tally import tally
 def approve(id_start: str, approval: Approval) -> Item:
     require_person("apply a change")
     with open_state() as db, lock("writer"):
-        writer.settle_interrupted(db)
+        finish_decision(db)
         recommendation = _find(db, id_start, "pending")
         library = Library(db, stored.load(db), recommendation.project)
         library.own_skill(recommendation.draft.name)  # Asks the hosts now, so that the transaction stays short.
@@ -54,9 +54,7 @@ def approve(id_start: str, approval: Approval) -> Item:
                     refresh(db, recommendation, library)
             raise
         applied = writer.carry_out_apply(db, intent)
-        draft_files.retire(applied)
-        keep_regression_cases(db, applied)
-        refresh_pending(db)
+        finish_decision(db)
         # The baseline is counted now, before a host deletes its transcripts. It cannot make Apply seem to fail.
         with suppress(Problem):
             tally(Run(db))
@@ -67,11 +65,10 @@ def approve(id_start: str, approval: Approval) -> Item:
 def undo(id_start: str) -> Item:
     require_person("undo a change")
     with open_state() as db, lock("writer"):
-        writer.settle_interrupted(db)
+        finish_decision(db)
         recommendation = _find(db, id_start, "applied")
         undone = writer.undo(db, replace(recommendation, support=_support(db, recommendation)))
-        draft_files.restore(undone)
-        refresh_pending(db)
+        finish_decision(db)
         return item_of(undone)
 
 

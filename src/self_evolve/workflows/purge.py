@@ -12,24 +12,22 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import known_project
-from self_evolve.recommend.draft_files import erase_generated
+from self_evolve.recommend.draft_files import condemn_generated, erase_condemned
 from self_evolve.recommend.support import keep_rejections_without_words, withdraw_unsupported
 from self_evolve.store import activity, erasure, evidence, holds, projects, recommendations
-from self_evolve.store.database import Database, erase_deleted_text, transaction
+from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import (
     database_files,
-    export_files,
-    exports_folder,
+    delete_data_files,
     lock,
     lock_files,
     make_private,
-    provider_path,
     state_folder,
     tombstone_path,
-    wake_path,
 )
 from self_evolve.store.holds import Hold
 from self_evolve.store.recommendations import IN_PLACE, Recommendation
+from self_evolve.workflows.recovery import finish_erasure
 from self_evolve.workflows.state import open_state, require_person
 
 Scope = Literal[
@@ -51,13 +49,13 @@ def purge(scope: Scope, id_start: str = "") -> Purged:
     with open_state() as db:
         with transaction(db):
             stored.close_generation(db)
+            stored.change(db, erasure_owed=True)
             if scope.startswith("global"):
                 _purge_global(db, id_start, result)
             elif project := known_project(db, str(Path.cwd())):
                 _purge_in_project(db, scope, project.id, result)
             activity.record(db, "purged", f"Purged: {scope}.")
-        _drop_exports()
-        if not erase_deleted_text(db):
+        if not finish_erasure(db):
             message = "The data is deleted, but another process is reading the database, so its log still holds a copy."
             raise Problem("STATE_BUSY", message, "Run the command again.", retryable=True)
     return result
@@ -78,19 +76,24 @@ def erase_what_was_permitted(db: Database, permission: str) -> None:
             erasure.reading_record(db, project)
     erasure.global_lessons(db)
     evidence.drop_unsupported(db)
-    _drop_exports()
+    stored.change(db, erasure_owed=True)
 
 
 def purge_all() -> None:
-    """The tombstone comes first: from then on no process stores anything, even if this one dies."""
+    """Once the tombstone is there, no process stores anything, and any command finishes the purge."""
     require_person("delete all data")
     make_private(state_folder())
-    # A worker may keep the deleted file open until after `reinitialize`. This stops it then too.
-    with suppress(Problem), open_state(create=False) as db, transaction(db):
-        stored.close_generation(db)
+    with suppress(Problem), open_state(create=False) as db:
+        with transaction(db):
+            # A worker may keep the deleted file open until after `reinitialize`. This stops it then too.
+            stored.close_generation(db)
+            # Only the state knows where the generated drafts are.
+            _delete(db, lambda found: found.draft.file is not None)
+            stored.change(db, erasure_owed=True)
+        erase_condemned(db)
     with lock("writer"):
         tombstone_path().touch(mode=0o600)
-        _delete_files()
+        delete_data_files()
     for path in lock_files():
         with suppress(OSError):  # Windows keeps a lock that is held. It is empty.
             path.unlink(missing_ok=True)
@@ -101,8 +104,9 @@ def reinitialize() -> list[str]:
     require_person("reinitialize")
     set_aside = []
     if tombstone_path().exists():
-        _delete_files()
-        tombstone_path().unlink()
+        with lock("creator"):
+            delete_data_files()
+            tombstone_path().unlink()
     elif _is_sound():
         message = "The state is neither purged nor damaged, so it was left as it is."
         raise Problem(
@@ -129,23 +133,9 @@ def _is_sound() -> bool:
         return False
 
 
-def _delete_files() -> None:
-    """Only our own, in case SELF_EVOLVE_HOME names a folder that holds other things."""
-    for path in [*database_files(), *state_folder().glob("damaged-*-state.db*"), wake_path(), provider_path()]:
-        path.unlink(missing_ok=True)
-    _drop_exports()
-
-
-def _drop_exports() -> None:
-    for path in export_files():
-        path.unlink(missing_ok=True)
-    with suppress(OSError):  # It is missing, or holds someone else's files.
-        exports_folder().rmdir()
-
-
 def _delete(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged | None = None) -> None:
     meant = list(filter(is_meant, recommendations.in_states(db)))
-    erase_generated(db, meant)
+    condemn_generated(db, meant)
     deleted = erasure.recommendations(db, [found.id for found in meant])
     if result:
         result.recommendations += deleted

@@ -27,12 +27,16 @@ def recover(db: Database) -> None:
 
 def finish_erasure(db: Database) -> bool:
     """Follows a transaction that set `erasure_owed`. False if a reader kept the log open."""
-    generation = stored.load(db).generation
+    settings = stored.load(db)
+    if settings.drafts_owed:
+        from self_evolve.recommend.draft_files import erase_condemned
+
+        erase_condemned(db)
     delete_exports()
     if not erase_deleted_text(db):
         return False
     with transaction(db):
-        stored.change(db, erasure_owed=stored.load(db).generation != generation)
+        stored.change(db, erasure_owed=stored.load(db).generation != settings.generation)
     return True
 
 
@@ -43,11 +47,11 @@ def _finish_owed_erasure(db: Database) -> None:
 
 
 def _settle_writes(db: Database) -> None:
-    if recommendations.in_states(db, ["applying", "undoing"]):
-        from self_evolve.apply.writer import settle_interrupted
+    if stored.load(db).unfinished_decision or recommendations.in_states(db, ["applying", "undoing"]):
+        from self_evolve.workflows.aftermath import finish_decision
 
         with lock("writer", timeout=0):
-            settle_interrupted(db)
+            finish_decision(db)
 
 
 def _forget_provider_key(db: Database) -> None:

@@ -66,9 +66,11 @@ def keep_regression_cases(db: Database, applied: Recommendation) -> None:
     with suppress(Problem):
         cases, _ = cases_behind(run, applied)
         with run.storing():
-            kept = {case.request for case in proofs.regression_cases(db, applied.target or "")}
+            in_file = proofs.regression_cases(db, applied.target or "")
+            is_new_rule = applied.draft.kind == "change"
+            kept = {one.request for one in in_file if one.recommendation == applied.id or not is_new_rule}
             for case in cases:
-                if case.project and case.check and (applied.draft.kind == "change" or case.query not in kept):
+                if case.project and case.check and case.query not in kept:
                     proofs.add_regression_case(db, case.project, applied.id, case.query, case.check)
 
 

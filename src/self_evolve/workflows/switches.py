@@ -11,8 +11,9 @@ from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import register
 from self_evolve.recommend.support import withdraw_unsupported
 from self_evolve.store import activity, sources
-from self_evolve.store.database import Database, erase_deleted_text, transaction
+from self_evolve.store.database import Database, transaction
 from self_evolve.workflows.purge import erase_what_was_permitted
+from self_evolve.workflows.recovery import finish_erasure
 from self_evolve.workflows.state import open_state, require_person
 
 
@@ -48,7 +49,7 @@ def set_permission(name: str, *, granted: bool) -> None:
             _turn_off(db)
             stored.close_generation(db)
             erase_what_was_permitted(db, name)
-        erase_deleted_text(db)
+        finish_erasure(db)
 
 
 def set_included(*, included: bool) -> str:
