@@ -29,6 +29,7 @@ _DESCRIPTIONS = {
     "number": "42",
     "long": "word " * 220 + "end",
     "longer": "word " * 400 + "end",
+    "angles": "<a> " * 200 + "end",
     "emoji": "😀" * 600,
     "literal": '|\n  One <a> & "b" it\'s\n  Two  x',
     "dashes": "Before --- after",

@@ -1,4 +1,4 @@
-"""What we work out from the files is what each real host sends to its model."""
+"""What `doctor` works out from the files is what each real host sends to its model."""
 
 import html
 import json
@@ -10,6 +10,7 @@ from self_evolve.hosts.registry import HOSTS, viewer
 from self_evolve.hosts.shelf import Shelf
 from tests.doctor.odd_skills import ODD_SKILLS, put, skill
 from tests.support.host_drivers import write
+from tests.support.product import Cli
 
 ROOTS = {
     "claude": ".claude/skills",
@@ -54,8 +55,8 @@ def sent(host, project):
 
 
 def worked_out(host, project):
-    view = viewer(host.name).view(Shelf([project]))
-    return tidy((entry.name, html.unescape(entry.description)) for entry in view.entries if entry.listed), view.size
+    [view] = Cli(host.home)("doctor", "--host", host.name, cwd=project)["hosts"]
+    return tidy((one["name"], html.unescape(one["description"])) for one in view["listed"]), 4 * view["skill_tokens"]
 
 
 def tidy(pairs):
@@ -174,6 +175,35 @@ def test_codex_shows_names_alone_by_default_and_cuts_long_instructions(real_host
 
     assert assert_agreement(codex, project) == {"plain": ""}
     assert re.search("KEPT(?!L)", codex.model.requests[-1].text)
+
+
+def test_a_repaired_skill_reaches_the_model_whole(host, cli, project):
+    meant = {"colon-wrapped": "Use when: a thing and more: here", "hash": "Fix issue #12 now", "list": "[a, b]"}
+    meant |= dict.fromkeys(("bom", "blank-line", "hints", "no-name"), "Use it.") | {"dashes": "Before --- after"}
+    for folder in meant:
+        put(project / ".github/skills", folder, ODD_SKILLS[folder])
+
+    while queued := cli("doctor", "--fix", "--host", host.name, cwd=project)["recommendations"]:
+        for repair in queued:
+            cli.apply(repair)
+
+    assert assert_agreement(host, project) == meant
+
+
+def test_a_command_runs_on_load_in_the_hosts_that_we_say(host, cli, project):
+    body = "Write `!` touch accident ` rarely.\n\n!`touch meant`\n"
+    put(project / ROOTS[host.name], "runs", skill("runs", more="allowed-tools: Bash\n", body=body))
+
+    if host.name == "opencode":
+        host.run(project, "run", "--command", "runs")
+    else:
+        host.route_with(lambda query, text: "runs" if query == "Hello" and "touch meant" not in text else None)
+        host.run(project, *(("-p", "/runs") if host.name == "claude" else ONE_TURN[host.name]))
+
+    said = " ".join(one["message"] for one in cli("doctor", "--host", host.name, cwd=project)["findings"])
+    ran = {name for name in ("accident", "meant") if (project / name).exists()}
+    assert ran == set(re.findall(r"“touch (\w+)”", said))
+    assert ran == {"claude": {"meant"}, "opencode": {"accident", "meant"}}.get(host.name, set())
 
 
 @pytest.mark.shared

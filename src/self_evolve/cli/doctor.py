@@ -44,7 +44,7 @@ def doctor(
     def as_text(checkup: "Checkup") -> None:
         _print_hosts(checkup, listing)
         for _, alike in groupby(checkup.findings, key=lambda one: (one.severity, one.code)):
-            _print_findings(list(alike), everything)
+            _print_findings(list(alike), everything or strict)
         _print_summary(checkup, fix)
 
     chosen, ignored = _among(hosts, HOSTS, "--host"), _among(ignore, TITLES, "--ignore")
@@ -72,8 +72,11 @@ def _print_hosts(checkup: "Checkup", listing: bool) -> None:
             say("    ", (skill.name, "cyan"), f": {' '.join(skill.description.split())}" if skill.description else "")
         for hidden in view.hidden if listing else ():
             say((f"    not {hidden.name}: {_short(hidden.reason)}", "dim"))
+    if checkup.hosts:
+        more = "" if listing else " --listing prints each list."
+        say((f"  Tokens are estimates, and include each host's built-in skills.{more}", "dim"))
     if absent := [HOSTS[view.host] for view in checkup.hosts if not view.installed]:
-        say((f"  Not installed here, and so judged with default settings: {listed(absent)}.", "dim"))
+        say((f"  Not installed here, and judged by their defaults: {listed(absent)}.", "dim"))
 
 
 def _seen(view: "HostView") -> str:
@@ -87,7 +90,7 @@ def _print_findings(alike: Sequence[Finding], everything: bool) -> None:
     first, shown = alike[0], alike if everything or len(alike) == _MOST_OF_A_KIND + 1 else alike[:_MOST_OF_A_KIND]
     say()
     say((f"{first.severity.capitalize()}: {TITLES[first.code]}", _STYLES[first.severity]), (f"  {first.code}", "dim"))
-    steps = ["`self-evolve doctor --fix` offers the repair." if one.fixable else one.next_step for one in shown]
+    steps = [one.next_step for one in shown]
     for finding, step in zip(shown, steps, strict=True):
         say("  ", (_short(finding.path), "cyan"))
         say("    ", _short(finding.message), (f" {_short(step)}" if len(set(steps)) > 1 else "", "dim"))
@@ -99,6 +102,7 @@ def _print_findings(alike: Sequence[Finding], everything: bool) -> None:
 
 def _print_summary(checkup: "Checkup", fix: bool) -> None:
     from self_evolve.cli.reports import print_item
+    from self_evolve.doctor.usage import LEAST_SESSIONS
 
     counts = [counted(count, severity) for severity, count in checkup.counts.items() if count]
     if checkup.hosts or counts:
@@ -109,8 +113,8 @@ def _print_summary(checkup: "Checkup", fix: bool) -> None:
         say("No skills of yours were found. To check a folder of them: self-evolve doctor PATH")
     if checkup.state_problem:
         say((f"Your history was not consulted. {checkup.state_problem}", "dim"))
-    elif checkup.sessions == 0 and checkup.skills:
-        say(("After `self-evolve sync`, this also finds skills that are never used.", "dim"))
+    elif checkup.skills and checkup.sessions is not None and checkup.sessions < LEAST_SESSIONS:
+        say((f"Once `self-evolve sync` has read {LEAST_SESSIONS} sessions, this also finds unused skills.", "dim"))
     if checkup.recommendations:
         say(f"{counted(len(checkup.recommendations), 'repair')} to review. Nothing is written until you approve.")
     for item in checkup.recommendations:

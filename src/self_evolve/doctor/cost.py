@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mode
 
 from msgspec import Struct
 
@@ -47,7 +48,7 @@ def host_view(survey: Survey, host: str) -> HostView:
     view = survey.views[host]
     listed = [Offered(e.name, e.description, str(e.file.real), e.file.plugin or None) for e in view.entries if e.listed]
     hidden = [
-        Withheld(one.name, str(one.file.real), one.losses[-1].code, f"{HOSTS[host]} {one.losses[-1].reason}.")
+        Withheld(one.name, str(one.file.real), one.losses[-1].code, one.losses[-1].sentence(host))
         for one in view.entries
         if not one.listed
     ]
@@ -69,9 +70,11 @@ def over_budget(survey: Survey) -> Iterator[Finding]:
                 losers[loss].append(entry)
         for loss, entries in losers.items():
             names = some_of([entry.name for entry in entries])
-            message = f"{HOSTS[host]} {loss.reason}. This affects {counted(len(entries), 'skill')}: {names}."
+            message = f"{loss.sentence(host)} This affects {counted(len(entries), 'skill')}: {names}."
             related = tuple(str(entry.file.real) for entry in entries)
-            yield Finding("OVER_BUDGET", "warning", str(entries[0].file.root), message, loss.remedy, (host,), related)
+            fullest = mode(entry.file.root for entry in survey.views[host].entries)
+            folder = next(iter(survey.shelf.alone), fullest)
+            yield Finding("OVER_BUDGET", "warning", str(folder), message, loss.remedy, (host,), related)
 
 
 def cut_instructions(survey: Survey) -> Iterator[Finding]:

@@ -35,7 +35,8 @@ def text_faults(survey: Survey) -> Iterator[Finding]:
             # The repair is of the text, so it cannot help with what a host objects to in the place.
             of_the_text = _faults(survey, file, {host: viewer(host).read(file) for host in survey.judged(file)})
             cured = {one.code for one in of_the_text} - {one.code for one in left} if steps else set()
-            yield from (replace(one, fixable=one.code in cured) for one in found)
+            offer = f"`--fix` offers to {listed(steps)}."
+            yield from (replace(one, fixable=True, next_step=offer) if one.code in cured else one for one in found)
 
 
 def commands_on_load(survey: Survey) -> Iterator[Finding]:
@@ -43,20 +44,28 @@ def commands_on_load(survey: Survey) -> Iterator[Finding]:
         loading = (host for host, entry in survey.judged(file).items() if entry.can_load)
         runs = {host: commands for host in loading if (commands := viewer(host).commands_on_load(file))}
         reasons = {host: f"runs {some_of([*map(_quoted, dict.fromkeys(runs[host]))])}" for host in runs}
-        if reasons:
-            step = "Make sure that you trust them: they run with your rights, and not by the model's choice."
-            yield Finding("RUNS_ON_LOAD", "note", str(file.real), of_hosts(reasons), step, tuple(runs))
+        if not reasons:
+            continue
+        message = of_hosts(reasons)
+        step = "Make sure that you trust them: they run with your rights, and not by the model's choice."
+        if any(f"`!`{command}`" in file.text for commands in runs.values() for command in commands):
+            message = f"The text after each `!` is taken for a command when you type /{file.name}. {message}"
+            step = "Write the exclamation mark without backticks around it."
+        yield Finding("RUNS_ON_LOAD", "note", str(file.real), message, step, tuple(runs))
 
 
 def of_hosts(reasons: Mapping[str, str]) -> str:
-    """A sentence for each reason, however many hosts share it."""
+    """A sentence for each reason, however many hosts share it. A cause, which follows a colon, is given once."""
     names: dict[str, list[str]] = defaultdict(list)
     for host, reason in reasons.items():
         names[reason].append(HOSTS[host])
-    return " ".join(
-        f"{first} {reason}." + (f" So {'do' if others[1:] else 'does'} {listed(others)}." if others else "")
-        for reason, (first, *others) in names.items()
-    )
+    sentences, earlier_cause = [], None
+    for reason, (first, *others) in names.items():
+        effect, _, cause = reason.partition(": ")
+        sentences.append(f"{first} {effect if cause == earlier_cause else reason}.")
+        sentences += [f"So {'do' if others[1:] else 'does'} {listed(others)}."] if others else []
+        earlier_cause = cause
+    return " ".join(sentences)
 
 
 def _faults(survey: Survey, file: SkillFile, entries: Mapping[str, Entry]) -> list[Finding]:
@@ -89,7 +98,7 @@ def _in_other_hosts(survey: Survey, file: SkillFile) -> list[Finding]:
     if not losses or not next(faults(file.data, replace(parse(file.data), fields={}, name=""), ""), None):
         return []
     message = of_hosts({host: loss.reason for host, loss in losses.items()})
-    step = f"If you share it or change hosts: {next(iter(losses.values())).remedy}"
+    step = next(iter(losses.values())).remedy
     return [Finding("NOT_PORTABLE", "warning", str(file.real), message, step, tuple(losses))]
 
 

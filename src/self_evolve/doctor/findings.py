@@ -27,7 +27,7 @@ TITLES = {
     "RUNS_ON_LOAD": "Runs commands when it loads",
     "COMPETING": "May compete for the same requests",
     "NOT_READ": "Where a host does not look",
-    "NEVER_USED": "Never used",
+    "NEVER_USED": "Not used in your history",
 }
 """By code, the most harmful first."""
 _HARM = {code: rank for rank, code in enumerate(TITLES)}

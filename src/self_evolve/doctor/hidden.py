@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from self_evolve.doctor.repairs import Repairs
 from self_evolve.doctor.survey import Survey
-from self_evolve.hosts.registry import HOSTS, viewer
+from self_evolve.hosts.registry import viewer
 from self_evolve.hosts.shelf import Shelf, SkillFile
 from self_evolve.hosts.view import Entry, Loss
 from self_evolve.recommend.change import Change
@@ -40,7 +40,7 @@ def why_hidden(path: Path, host: str, library: Library) -> Hidden | None:
     change = (
         repair.change if repair and _cures(repair.change, loss, file, host) and not repairs.obstacle(file) else None
     )
-    return Hidden(loss.code, f"{file.path.parent.name}: {HOSTS[host]} {loss.reason}.", loss.remedy, change)
+    return Hidden(loss.code, f"{file.path.parent.name}: {loss.sentence(host)}", loss.remedy, change)
 
 
 def shows_names_only(host: str, library: Library) -> bool:

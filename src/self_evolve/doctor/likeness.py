@@ -12,7 +12,7 @@ from self_evolve.doctor.findings import Finding
 from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.shelf import SkillFile
 from self_evolve.skills.frontmatter import split_block
-from self_evolve.text.terms import likeness, terms, weight
+from self_evolve.text.terms import is_specific, likeness, terms, weight
 
 _SAME_TEXT = 0.6
 _SAME_REQUESTS = 0.5
@@ -97,4 +97,12 @@ def _shared_text(skill: _Skill, other: _Skill) -> float:
 
 
 def _shared_topic(skill: _Skill, other: _Skill) -> float:
+    """Skills made from one template, such as one for Django and one for Laravel, are easy to choose between."""
+    if _has_own_subject(skill, other) and _has_own_subject(other, skill):
+        return 0
     return likeness(skill.topic, other.topic)
+
+
+def _has_own_subject(skill: _Skill, other: _Skill) -> bool:
+    subjects = skill.topic.intersection(terms(skill.file.name.replace("_", " "))) - other.topic
+    return any(map(is_specific, subjects))

@@ -45,18 +45,21 @@ def out_of_reach(survey: Survey) -> Iterator[Finding]:
 
 def unread_folders(survey: Survey) -> Iterator[Finding]:
     """One finding for each folder, since keeping skills for one host is often a choice."""
-    missed: dict[tuple[Path, tuple[str, ...], bool], list[SkillFile]] = defaultdict(list)
+    missed: dict[tuple[Path, bool], dict[Path, tuple[str, ...]]] = defaultdict(dict)
     for file in survey.files if survey.present else ():
         if hosts := hosts_missing(survey, file):
-            missed[file.root, hosts, not survey.judged(file)].append(file)
-    for (root, hosts, by_none), files in missed.items():
-        names = some_of([file.path.parent.name for file in files])
+            missed[file.root, not survey.judged(file)][file.real] = hosts
+    for (root, by_none), files in missed.items():
+        hosts = tuple(host for host in HOSTS if any(host in missing for missing in files.values()))
+        names = some_of([path.parent.name for path in files])
         message = (
             f"{listed([HOSTS[host] for host in hosts])} {'do' if hosts[1:] else 'does'} not read this folder, "
             f"and so {'miss' if hosts[1:] else 'misses'} {counted(len(files), 'skill')}: {names}."
         )
-        step = f"Link those that you want there. `self-evolve doctor --host {hosts[0]} --fix` offers a link for each."
-        yield Finding("NOT_READ", "note", str(root), message, step, hosts, tuple(str(f.real) for f in files), by_none)
+        chosen = "" if by_none else "If you want them there, "
+        step = f"{chosen}`--host {','.join(hosts)} --fix` offers a link for each."
+        severity: Severity = "warning" if by_none else "note"
+        yield Finding("NOT_READ", severity, str(root), message, step, hosts, tuple(map(str, files)), by_none)
 
 
 def hosts_missing(survey: Survey, file: SkillFile) -> tuple[str, ...]:
@@ -90,8 +93,8 @@ def _is_needed_copy(file: SkillFile, rival: SkillFile, host: str) -> bool:
 
 def _about_namesakes(file: SkillFile, rival: SkillFile, by_host: dict[str, tuple[SkillFile, Loss]]) -> str:
     reasons = {
-        host: loss.reason.replace(str(file.path), "this one").replace(str(loss.rival and loss.rival.path), "that one")
-        for host, (_, loss) in by_host.items()
+        host: "loads only this one" if loss.code == "SHADOWED" and loser.real != file.real else loss.reason
+        for host, (loser, loss) in by_host.items()
     }
     same = " and text" if file.data == rival.data else ""
     return f"{rival.path} has the same name{same}. {of_hosts(reasons)}"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from shlex import quote
 
 from msgspec import Struct
 
@@ -71,7 +72,10 @@ class Repairs:
     def obstacle(self, file: SkillFile) -> str:
         """Why nothing may be written to the file, or ""."""
         skill = self._known.get(file.real) or self._skills_in(file.real.parent.parent).get(file.real)
-        return skill.not_writable if skill else "It is not a SKILL.md in a folder of its own."
+        if skill is None:
+            return "It is not a SKILL.md in a folder of its own."
+        approval = f" To approve it: self-evolve allowlist add {quote(str(skill.link_root))}" if skill.link_root else ""
+        return skill.not_writable and skill.not_writable + approval
 
     def _real_if_allowed(self, root: Path, place: Path | None) -> Path | None:
         real, home = Path(os.path.realpath(root)), Path.home()

@@ -8,7 +8,9 @@ from typing import Literal, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from self_evolve.hosts.registry import HOSTS
 from self_evolve.hosts.shelf import Shelf, SkillFile
+from self_evolve.skills.frontmatter import split_block
 from self_evolve.skills.validity import MAX_DESCRIPTION
 
 Code = Literal[
@@ -33,6 +35,11 @@ class Loss(Struct, frozen=True):
     """Completes a sentence that starts with the host's name."""
     next_step: str = ""
     rival: SkillFile | None = None
+    """The namesake of which the reason speaks."""
+
+    def sentence(self, host: str) -> str:
+        namesake = f"{self.rival.path} has the same name. " if self.rival else ""
+        return f"{namesake}{HOSTS[host]} {self.reason}."
 
     @property
     def remedy(self) -> str:
@@ -40,8 +47,7 @@ class Loss(Struct, frozen=True):
             "DESCRIPTION_TOO_LONG": f"Shorten it to {MAX_DESCRIPTION:,} characters, and move the detail into the body.",
             "NO_DESCRIPTION": "Add a `description` that says when to use it.",
         }
-        by_hand = "Correct the frontmatter: a `name` and a `description`, between two lines of --- at the very top."
-        return self.next_step or usual.get(self.code, by_hand)
+        return self.next_step or usual[self.code]
 
 
 class Entry(Struct, frozen=True):
@@ -72,6 +78,8 @@ class View(Struct, frozen=True):
     names_only: bool = False
     instruction_limit: int | None = None
     """The bytes of a project's instruction files after which the host stops reading."""
+    used: frozenset[str] = frozenset()
+    """The names that the host's own records show it to have loaded, at any time."""
 
 
 class Viewer(Protocol):
@@ -91,8 +99,19 @@ class Viewer(Protocol):
         """What the host runs when the skill is used, without the model having chosen to."""
 
 
+def by_hand(file: SkillFile) -> str:
+    """What to do about a file whose frontmatter a host cannot use."""
+    if file.unreadable:
+        return "Put a readable text file in its place."
+    if "\0" in file.text or file.text.encode() != file.data:
+        return "Save it as UTF-8."
+    if split_block(file.text)[0] is None:
+        return "Start the file with a `name` and a `description`, between two lines of ---."
+    return "Correct the frontmatter."
+
+
 def rejected(file: SkillFile, why: str, next_step: str = "") -> Entry:
-    return Entry(file, file.path.parent.name).unlisted(Loss("REJECTED", f"skips it: {why}", next_step))
+    return Entry(file, file.path.parent.name).unlisted(Loss("REJECTED", f"skips it: {why}", next_step or by_hand(file)))
 
 
 def switched_off(entry: Entry, by: str) -> Entry:
@@ -124,8 +143,8 @@ def first_of_each_name(entries: Iterable[Entry]) -> list[Entry]:
         if winner is entry.file:
             settled.append(entry)
         else:
-            reason = f"loads {winner.path} under that name instead"
-            settled.append(entry.unlisted(Loss("SHADOWED", reason, "Rename or remove one of the two.", winner)))
+            loss = Loss("SHADOWED", "loads only that one", "Rename or remove one of the two.", winner)
+            settled.append(entry.unlisted(loss))
     return settled
 
 
@@ -140,8 +159,7 @@ def with_namesakes_marked(entries: list[Entry], consequence: str) -> list[Entry]
         rival = next((file for file in by_name[entry.name] if file is not entry.file), None)
         if not rival or not entry.listed:
             return entry
-        reason = f"finds {rival.path} under the same name, and {consequence}"
         step = "Rename or remove one, or make one folder a link to the other."
-        return entry.losing(Loss("DUPLICATE_NAME", reason, step, rival), entry.description)
+        return entry.losing(Loss("DUPLICATE_NAME", consequence, step, rival), entry.description)
 
     return [marked(entry) for entry in entries]

@@ -32,7 +32,9 @@ def faults(data: bytes, document: Document, folder_name: str) -> Iterator[Fault]
     yield from _description_faults(document.description, data)
     for key, value in document.fields.items():
         if problem := _field_problem(key, value):
-            yield Fault("INVALID_SKILL", f"The frontmatter key {key!r} {problem}.", repr(value))
+            # A hint is only shown, and its repair turns a list into text.
+            which = "" if key == "argument-hint" else repr(value)
+            yield Fault("INVALID_SKILL", f"The frontmatter key {key!r} {problem}.", which)
 
 
 def utf16_length(text: str) -> int:

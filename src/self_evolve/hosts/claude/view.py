@@ -16,6 +16,7 @@ from self_evolve.hosts.view import (
     Entry,
     Loss,
     View,
+    by_hand,
     first_of_each_name,
     once_each,
     out_of_reach,
@@ -37,6 +38,7 @@ _SMALL_MODEL = re.compile(r"claude-3|(?:haiku|sonnet|opus)-4(?!.*\[1m\])")
 # The block ends at the first three dashes, even in the middle of a line.
 _BLOCK = re.compile(r"---[ \t\r]*\n(.*?)---", re.DOTALL)
 _SPECIAL = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+_CONTROLS = re.compile(r"[\x00-\x1f]+")
 _ALIAS = re.compile(r"[\w.:-]+")
 _RUNS = re.compile(r"```!\s*+([^`]+)```|(?<!\S)!`([^`]+)`")
 _PUNCTUATION_FIRST = str.maketrans("_-:.", "\1\2\3\4")
@@ -48,10 +50,12 @@ def read(file: SkillFile) -> Entry:
     frontmatter, body, problem = _split(file.text)
     written = scalar(frontmatter, "description").strip()
     parts = (written or _first_line(body), scalar(frontmatter, "when_to_use"))
-    description = " ".join(" - ".join(filter(None, parts)).split())
+    description = _CONTROLS.sub(" ", " - ".join(filter(None, parts))).replace("<", "&lt;").replace(">", "&gt;")
     entry = Entry(file, _name(file), description)
     if problem:
-        entry = entry.losing(Loss("FRONTMATTER_IGNORED", f"reads no field of it: {problem}"), description)
+        entry = entry.losing(
+            Loss("FRONTMATTER_IGNORED", f"reads no field of it: {problem}", by_hand(file)), description
+        )
     elif not written:
         entry = entry.losing(
             Loss("NO_DESCRIPTION", "finds no description, and shows the first line instead"), description
@@ -75,7 +79,9 @@ def view(shelf: Shelf) -> View:
     files = [folder / name for folder in folders for name in ("settings.json", "settings.local.json")]
     settings = merged(map(json_file, [claude_home() / "settings.json", *files]))
     entries = [_as_set(read(file), table(settings, "skillOverrides")) for file in _files(shelf, settings)]
-    return _within_budget(first_of_each_name(once_each(entries)), _budget(settings))
+    usage = table(json_file(state_file()), "skillUsage")
+    entries, size = _within_budget(first_of_each_name(once_each(entries)), _budget(settings), usage)
+    return View(entries, size, used=frozenset(usage))
 
 
 def commands_on_load(file: SkillFile) -> list[str]:
@@ -165,13 +171,13 @@ def _budget(settings: dict[str, Any]) -> int:
     return int((_SMALL_CONTEXT_CHARACTERS if is_small else _CONTEXT_CHARACTERS) * share)
 
 
-def _within_budget(entries: list[Entry], budget: int) -> View:
+def _within_budget(entries: list[Entry], budget: int, usage: dict[str, Any]) -> tuple[list[Entry], int]:
     """Every name stays. Descriptions go to the most used skills first, then down the list to each that still fits."""
     listed = [entry for entry in entries if entry.listed]
     taken = {entry.name for entry in listed}
     size = _BUILT_IN_SIZE + sum(_width(f"- {entry.name}{_alias(entry, taken)}\n") for entry in listed)
     costs = {entry.name: _width(f": {entry.description}") for entry in listed if entry.description}
-    needed, usage, left_out = size + sum(costs.values()), table(json_file(state_file()), "skillUsage"), set()
+    needed, left_out = size + sum(costs.values()), set()
     for name in sorted(costs, key=lambda name: -_recent_use(table(usage, name))):
         if size + costs[name] <= budget:
             size += costs[name]
@@ -182,7 +188,7 @@ def _within_budget(entries: list[Entry], budget: int) -> View:
         f"shows only the name: the list of skills needs {needed:,} characters and may take {budget:,}",
         "Remove skills or plugins, shorten descriptions, or raise `skillListingBudgetFraction` in its settings.",
     )
-    return View([one.losing(loss, "") if one.listed and one.name in left_out else one for one in entries], size)
+    return [one.losing(loss, "") if one.listed and one.name in left_out else one for one in entries], size
 
 
 def _width(text: str) -> int:
