@@ -25,6 +25,7 @@ from self_evolve.hosts.sample import Conversation, Round
 SYNC = ("sync", "--since", "all")
 LEARN = ("learn", "--offline", "--since", "all")
 LIMIT = "bare decode"
+DOCTOR = "doctor, 1,000 skills"
 TARGETS = {
     "first sync": 2,
     "sync, nothing new": 0.25,
@@ -32,6 +33,7 @@ TARGETS = {
     "learn from nothing": 5,
     "status": 0.2,
     "inbox": 0.2,
+    DOCTOR: 2,
 }
 """In times the limit, on 1 GB."""
 # A child's peak memory starts at its parent's, so a small process in between starts the command.
@@ -99,15 +101,18 @@ def main(scratch: Path, options: argparse.Namespace) -> None:
     if not options.home:
         histories.write_history(options.host, home, options.megabytes * 1e6)
     library = scratch / "library"
+    histories.write_skills(library, 1000)
+    # With this link, all four hosts read the skills.
+    (library / ".agents").symlink_to(library / ".claude")
     if options.lessons:
         histories.write_lessons(library, options.lessons)
-        histories.write_skills(library, 1000)
     bench = Bench(scratch)
     # Unmeasured, so that the history is in the system's cache and the program is compiled.
     seconds_to_decode(home)
     Bench(scratch).measure("demo", home, "demo")
     for _ in range(options.runs):
         bench.history(options.host, home)
+        bench.measure(DOCTOR, library, "doctor", "--host", ",".join(HOSTS))
         if options.lessons:
             bench.measure(f"learn, {options.lessons:,} lessons and 1,000 skills", library, *LEARN, fresh=True)
     bench.print_table()

@@ -183,9 +183,8 @@ def test_a_repaired_skill_reaches_the_model_whole(host, cli, project):
     for folder in meant:
         put(project / ".github/skills", folder, ODD_SKILLS[folder])
 
-    while queued := cli("doctor", "--fix", "--host", host.name, cwd=project)["recommendations"]:
-        for repair in queued:
-            cli.apply(repair)
+    for repair in cli("doctor", "--fix", "--host", host.name, cwd=project)["recommendations"]:
+        cli.apply(repair)
 
     assert assert_agreement(host, project) == meant
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from self_evolve.doctor.faults import of_hosts
 from self_evolve.doctor.findings import Finding, Severity, some_of
+from self_evolve.doctor.repairs import repaired_text
 from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.registry import HOSTS, viewer
 from self_evolve.hosts.shelf import SkillFile
@@ -63,10 +64,13 @@ def unread_folders(survey: Survey) -> Iterator[Finding]:
 
 
 def hosts_missing(survey: Survey, file: SkillFile) -> tuple[str, ...]:
-    """The judged hosts that never come upon the file, would list it, and have no skill of its name."""
+    """The judged hosts that never come upon the file, would list it once repaired, and have no skill of its name."""
     if survey.is_switched_off(file) or survey.is_put_aside(file):
         return ()
     entries = {host: viewer(host).read(file) for host in survey.hosts if host not in survey.entries[file.real]}
+    if not all(entry.listed for entry in entries.values()):
+        repaired = file.holding(repaired_text(survey, file)[0])
+        entries = {host: viewer(host).read(repaired) for host in entries}
     return tuple(host for host, entry in entries.items() if entry.listed and entry.name not in survey.names[host])
 
 
