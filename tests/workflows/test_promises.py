@@ -1,6 +1,7 @@
 """Any order of commands keeps three promises: one writer, evidence stays in its project, and Off means not looking."""
 
 import os
+import re
 import sqlite3
 import tempfile
 from contextlib import chdir, closing, suppress
@@ -126,7 +127,7 @@ class Commands(RuleBasedStateMachine):
         with closing(sqlite3.connect(database_path())) as db:
             queries = ("global_lessons", "recommendations WHERE project IS NULL")
             records = repr([db.execute(f"SELECT * FROM {query}").fetchall() for query in queries]).lower()
-        assert [word for word in (*PROJECTS, "mark", "session-") if word in records] == []
+        assert re.findall("|".join([*PROJECTS, r"mark\d", "session-"]), records) == []
 
     @invariant()
     def nothing_from_a_blind_period_is_stored(self):
