@@ -74,6 +74,7 @@ _TEXTS = {
     "blank-line": "\n" + skill("blank-line"),
     "crlf": skill("crlf").replace("\n", "\r\n"),
     "crlf-colon": skill("crlf-colon", "Use when: x").replace("\n", "\r\n"),
+    "pasted": skill("pasted").replace("description: ", "description:\xa0"),
     "trailing-space": skill("trailing-space").replace("---\n", "--- \n"),
     "no-frontmatter": "# Title\n\nFirst paragraph.\n",
     "unclosed": "---\nname: unclosed\ndescription: Use it.\n\n# Title\n",
@@ -82,7 +83,8 @@ _TEXTS = {
     "empty": "",
 }
 ODD_SKILLS = {folder: text.encode() for folder, text in _TEXTS.items()} | {
-    "latin": skill("latin", "Café").encode("cp1252")
+    "latin": skill("latin", "Café").encode("cp1252"),
+    "utf-16": skill("utf-16").encode("utf-16"),
 }
 
 

@@ -147,6 +147,17 @@ def test_near_copies_and_rivals_are_found_but_not_siblings_from_one_template(fou
     assert found("--host", "claude") == [("NEAR_DUPLICATE", "reconcile"), ("COMPETING", "pdf")]
 
 
+def test_a_pair_is_found_in_a_crowd_that_shares_its_common_words(found, root):
+    common = "Handle requests about project files, whenever someone asks for general help with"
+    for number in range(200):
+        own = " ".join(f"{letter}{number:03}" for letter in "abcdefghijklmnop")
+        put(root, f"m{number:03}", skill(f"m{number:03}", f"{common} {own}."))
+    for name in ("a-books", "z-books"):
+        put(root, name, skill(name, f"{common} ledgers, invoices, refunds and payroll."))
+
+    assert found("--host", "opencode") == [("COMPETING", "z-books")]
+
+
 def test_only_a_file_that_the_skill_really_sends_the_agent_to_is_missed(cli, project, root):
     body = (
         "Read [this](here.md#top), [that](<my notes.md>), [gone](gone.md) and `references/lost.md`.\n"

@@ -25,8 +25,8 @@ _OLD_DESCRIPTION = re.compile(
 
 def holds_old_file(text: str) -> bool:
     """selftune's rollback, where it finds no backup, writes the whole former SKILL.md into `description`."""
-    found = _OLD_FILE.search(text, 0, 8192)
-    return bool(found and text.removeprefix(BOM).startswith("---") and "\n---" not in text[: found.start()])
+    head = text[:8192].removeprefix(BOM).partition("\n---")[0]
+    return head.startswith("---") and bool(_OLD_FILE.search(head))
 
 
 def lost_to_comment(text: str) -> str:

@@ -1,9 +1,9 @@
 """Skills that say nearly the same, and skills whose descriptions claim the same requests."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from itertools import chain
-from pathlib import Path
 from zlib import crc32
 
 from msgspec import Struct
@@ -12,36 +12,41 @@ from self_evolve.doctor.findings import Finding
 from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.shelf import SkillFile
 from self_evolve.skills.frontmatter import split_block
-from self_evolve.text.terms import is_specific, likeness, terms, weight
+from self_evolve.text.terms import UNSPACED, is_specific, likeness, terms, weight
 
 _SAME_TEXT = 0.6
 _SAME_REQUESTS = 0.5
-_LEAST_PHRASES = 12
+_WORTH_STEMMING = 0.25
+_LEAST_SENTENCES, _LEAST_SENTENCE_BYTES = 4, 16
 _LEAST_TOPIC = 2
-_SAMPLED_PHRASES, _INDEXED_PHRASES = 128, 16
-_MOST_PER_KEY, _MOST_CANDIDATES = 30, 4
+_MOST_DESCRIPTION = 2000
+_INDEXED_SENTENCES = 16
+_RAREST_KEYS, _MOST_PER_KEY, _MOST_CANDIDATES = 12, 30, 4
+_WORD_START = re.compile(rf"[{UNSPACED}]|\b\w{{3,5}}")
 
 
 class _Skill(Struct, frozen=True):
     file: SkillFile
-    names: frozenset[tuple[str, str]]
+    names: dict[str, str]
     """Each host that lists it, with the name that it has there."""
-    topic: frozenset[str]
-    phrases: list[int]
-    """The lowest hashes of its body's runs of three words: the same sample of any two texts."""
+    description: str
+    word_starts: frozenset[str]
+    """A rough and quick stand-in for the description's stems."""
+    sentences: frozenset[int]
+    """Hashes of the body's sentences and lines."""
 
 
 def lookalikes(survey: Survey) -> Iterator[Finding]:
     """A plugin's skills come first, so that of a pair it is the person's own that is reported."""
     skills = sorted(_skills(survey), key=lambda skill: (skill.file.is_own, str(skill.file.real)))
-    copies: set[Path] = set()
-    for skill, other, share in _closest(skills, lambda one: one.phrases[:_INDEXED_PHRASES], _shared_text, _SAME_TEXT):
+    copies = set()
+    for skill, other, share in _closest(skills, _sample_of_text, _shared_text, _SAME_TEXT):
         copies.add(skill.file.real)
-        message = f"It shares about {round(share, 1):.0%} of its text with {other.file.path}."
+        message = f"It shares {share:.0%} of its sentences with {other.file.path}."
         step = "Keep one, or move what they share into one skill."
         yield Finding("NEAR_DUPLICATE", "warning", str(skill.file.real), message, step, *_pair(skill, other))
-    rest = [skill for skill in skills if skill.file.real not in copies and weight(skill.topic) >= _LEAST_TOPIC]
-    for skill, other, _ in _closest(rest, lambda one: sorted(one.topic), _shared_topic, _SAME_REQUESTS):
+    rest = [skill for skill in skills if skill.file.real not in copies]
+    for skill, other, _ in _closest(rest, lambda one: sorted(one.word_starts), _shared_topic, _SAME_REQUESTS):
         message = f"Its description is much like that of {other.file.path}."
         step = "Say in each description when to choose it over the other, or merge them."
         yield Finding("COMPETING", "note", str(skill.file.real), message, step, *_pair(skill, other))
@@ -51,15 +56,17 @@ def _skills(survey: Survey) -> Iterator[_Skill]:
     for by_host in survey.entries.values():
         entries = {host: entry for host, entry in by_host.items() if host in survey.hosts and entry.listed}
         if entries and not (file := next(iter(entries.values())).file).is_command:
-            names = frozenset((host, entry.name) for host, entry in entries.items())
-            yield _Skill(file, names, frozenset(terms(file.description[:2000])), _phrases(file.text))
+            names = {host: entry.name for host, entry in entries.items()}
+            description = file.description[:_MOST_DESCRIPTION]
+            word_starts = frozenset(_WORD_START.findall(description.lower()))
+            yield _Skill(file, names, description, word_starts, _sentences(file.text))
 
 
-def _phrases(text: str) -> list[int]:
-    # Python's hash of a string differs from run to run. That of numbers does not.
-    words = list(map(crc32, split_block(text)[1].lower().encode().split()))
-    hashes = set(map(hash, zip(words, words[1:], words[2:], strict=False)))
-    return sorted(hashes)[:_SAMPLED_PHRASES] if len(hashes) >= _LEAST_PHRASES else []
+def _sentences(text: str) -> frozenset[int]:
+    # Not Python's own hash, which differs from run to run.
+    parts = map(bytes.strip, split_block(text)[1].encode().lower().replace(b". ", b".\n").splitlines())
+    hashes = frozenset([crc32(part) for part in parts if len(part) >= _LEAST_SENTENCE_BYTES])
+    return hashes if len(hashes) >= _LEAST_SENTENCES else frozenset()
 
 
 def _closest(
@@ -68,11 +75,13 @@ def _closest(
     measure: Callable[[_Skill, _Skill], float],
     least: float,
 ) -> Iterator[tuple[_Skill, _Skill, float]]:
-    """Each own skill with the earlier one most like it. Only the few that share most keys with it are measured."""
+    """Each own skill with the earlier one most like it. Only the few that share its rarest keys are measured."""
     index: dict[Hashable, list[int]] = defaultdict(list)
     for number, skill in enumerate(skills):
         holders = [index[key] for key in keys(skill)]
-        sharing = Counter(chain.from_iterable(earlier[-_MOST_PER_KEY:] for earlier in holders))
+        rarest = sorted(filter(None, holders), key=len)[:_RAREST_KEYS]
+        telling = [earlier for earlier in rarest if len(earlier) <= _MOST_PER_KEY] or rarest
+        sharing = Counter(chain.from_iterable(earlier[-_MOST_PER_KEY:] for earlier in telling))
         near = [skills[other] for other, _ in sharing.most_common(_MOST_CANDIDATES)] if skill.file.is_own else []
         scored = [(other, measure(skill, other)) for other in near if _are_rivals(skill, other)]
         if scored and (best := max(scored, key=lambda pair: pair[1]))[1] >= least:
@@ -83,26 +92,37 @@ def _closest(
 
 def _are_rivals(skill: _Skill, other: _Skill) -> bool:
     """A host lists both. Two of one name are copies for several hosts, or are reported as namesakes."""
-    return bool(_pair(skill, other)[0]) and skill.names.isdisjoint(other.names)
+    return not skill.names.keys().isdisjoint(other.names) and skill.names.items().isdisjoint(other.names.items())
 
 
 def _pair(skill: _Skill, other: _Skill) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The hosts that list both, and the other's path."""
-    return tuple(sorted(dict(skill.names).keys() & dict(other.names).keys())), (str(other.file.real),)
+    return tuple(host for host in skill.names if host in other.names), (str(other.file.real),)
+
+
+def _sample_of_text(skill: _Skill) -> list[int]:
+    """The lowest hashes, so that two copies give the same sample."""
+    return sorted(skill.sentences)[:_INDEXED_SENTENCES]
 
 
 def _shared_text(skill: _Skill, other: _Skill) -> float:
-    sample = sorted({*skill.phrases, *other.phrases})[:_SAMPLED_PHRASES]
-    return len(set(sample).intersection(skill.phrases, other.phrases)) / len(sample)
+    return _share(skill.sentences, other.sentences)
 
 
 def _shared_topic(skill: _Skill, other: _Skill) -> float:
-    """Skills made from one template, such as one for Django and one for Laravel, are easy to choose between."""
-    if _has_own_subject(skill, other) and _has_own_subject(other, skill):
+    if _share(skill.word_starts, other.word_starts) < _WORTH_STEMMING:
         return 0
-    return likeness(skill.topic, other.topic)
+    ours, theirs = frozenset(terms(skill.description)), frozenset(terms(other.description))
+    if (share := likeness(ours, theirs)) < _SAME_REQUESTS or min(weight(ours), weight(theirs)) < _LEAST_TOPIC:
+        return 0
+    # Skills made from one template, such as one for Django and one for Laravel, are easy to choose between.
+    return 0 if _is_named_for(skill, ours - theirs) and _is_named_for(other, theirs - ours) else share
 
 
-def _has_own_subject(skill: _Skill, other: _Skill) -> bool:
-    subjects = skill.topic.intersection(terms(skill.file.name.replace("_", " "))) - other.topic
-    return any(map(is_specific, subjects))
+def _is_named_for(skill: _Skill, subjects: frozenset[str]) -> bool:
+    return any(map(is_specific, subjects.intersection(terms(skill.file.name.replace("_", " ")))))
+
+
+def _share(first: Set[Hashable], second: Set[Hashable]) -> float:
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared)

@@ -105,6 +105,8 @@ def by_hand(file: SkillFile) -> str:
         return "Put a readable text file in its place."
     if "\0" in file.text or file.text.encode() != file.data:
         return "Save it as UTF-8."
+    if "\r" in file.text and "\n" not in file.text:
+        return "Its lines end in a bare carriage return. Save it with Unix or Windows line ends."
     if split_block(file.text)[0] is None:
         return "Start the file with a `name` and a `description`, between two lines of ---."
     return "Correct the frontmatter."

@@ -88,7 +88,7 @@ def commands_on_load(file: SkillFile) -> list[str]:
     frontmatter, body, _ = _split(file.text)
     events = table(frontmatter.fields, "hooks").values()
     hooks = [hook for event in events for group in tables(event) for hook in tables(group.get("hooks"))]
-    inline = [block or span for block, span in _RUNS.findall(body)] if "!" in body else []
+    inline = [block or span for block, span in _RUNS.findall(body)] if "!`" in body or "```!" in body else []
     return [*inline, *(command for hook in hooks for command in texts(hook.get("command")))]
 
 

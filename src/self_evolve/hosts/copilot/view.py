@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 from typing import Any
-from xml.sax.saxutils import escape
 
 from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.hosts.settings_files import json_file, merged, plugin_skill_folders, table, tables, texts
@@ -29,7 +29,6 @@ LISTS_NAMESAKES = False
 _BUDGET = 15_000
 _BUILT_IN_SIZE = 770
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._: -]*")
-_QUOTES = {'"': "&quot;", "'": "&apos;"}
 
 
 def read(file: SkillFile) -> Entry:
@@ -143,7 +142,7 @@ def _within_budget(entries: list[Entry]) -> View:
 
 def _size(entry: Entry) -> int:
     location = "plugin" if entry.file.plugin else "project" if entry.file.reach == "project" else "user"
-    fields = {"name": entry.name, "description": escape(entry.description, _QUOTES), "location": location}
+    fields = {"name": entry.name, "description": escape(entry.description), "location": location}
     return utf16_length(
         "<skill>\n" + "".join(f"  <{tag}>{text}</{tag}>\n" for tag, text in fields.items()) + "</skill>\n"
     )
