@@ -10,16 +10,17 @@ from self_evolve.ui.app import ControlCenter
 from self_evolve.ui.lane import Lanes
 from self_evolve.workflows.demo_weeks import lived_in_home
 
-SIZE = (132, 40)
+SIZE = (132, 42)
 FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
 async def drawn() -> str:
     app = ControlCenter(Lanes(), "dark")
     async with app.run_test(size=SIZE) as pilot, asyncio.timeout(60):
-        await pilot.press("2")
-        while "Evidence" not in app.export_screenshot():
-            await pilot.pause(0.2)
+        for key, awaited in (("2", "Evidence"), ("down", "learned-installing-packages")):
+            await pilot.press(key)
+            while awaited not in app.export_screenshot():
+                await pilot.pause(0.2)
         await pilot.pause(0.5)
         return app.export_screenshot(title="self-evolve ui", simplify=True)
 

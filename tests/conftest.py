@@ -8,7 +8,7 @@ import pytest
 
 from self_evolve.hosts.registry import HOSTS
 
-pytest_plugins = ["tests.support.real_hosts", "tests.support.product"]
+pytest_plugins = ["tests.support.real_hosts", "tests.support.product", "tests.support.days"]
 
 IN_CI = bool(os.environ.get("CI"))
 SHARED = os.environ.get("SELF_EVOLVE_SHARED")

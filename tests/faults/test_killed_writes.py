@@ -7,7 +7,6 @@ import re
 import pytest
 
 from tests.faults.killing import Killing, files_outside_state, rows
-from tests.outcome.conftest import days  # noqa: F401
 from tests.support import simulation
 from tests.support.product import write_skill
 
@@ -62,7 +61,7 @@ def came_back(cli, sessions, *hosts):
 
 
 @pytest.fixture
-def deletion(cli, days):  # noqa: F811
+def deletion(cli, days):
     days.corrected(2)
     days.corrected(2, host="codex")
     came_back(cli, days, *["claude"] * 3)
@@ -71,7 +70,7 @@ def deletion(cli, days):  # noqa: F811
 
 
 @pytest.fixture
-def rename(cli, days):  # noqa: F811
+def rename(cli, days):
     days.corrected(2)
     days.corrected(2, host="codex")
     came_back(cli, days, "codex", "codex")
@@ -79,7 +78,7 @@ def rename(cli, days):  # noqa: F811
 
 
 @pytest.fixture
-def move(cli, days):  # noqa: F811
+def move(cli, days):
     days.corrected()
     came_back(cli, days, "claude", "claude")
     came_back(cli, days, "claude", "claude")

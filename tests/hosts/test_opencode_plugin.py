@@ -11,10 +11,11 @@ import pytest
 
 from self_evolve.hosts.opencode.plugin import PACKAGE
 from self_evolve.hosts.plugins import plugins_folder
+from tests.support import kinds
 from tests.support.host_drivers import write
 from tests.support.plugins import plugin_health, wait_for, wait_for_workers
 from tests.support.processes import running_in
-from tests.support.product import PNPM
+from tests.support.product import PNPM, snapshot
 from tests.support.terminal import PATIENCE_SECONDS
 from tests.support.tmux import Tmux
 
@@ -97,7 +98,9 @@ def test_the_sidebar_leads_to_apply_and_undo_and_to_the_settings(cli, start_tui,
         assert "[1 Home]   2 Recommendations    3 Activity    4 Settings" in screen
         screen = open_recommendation(tui)
         assert PNPM in screen
-        assert "Undo is unavailable: the recommendation is pending." in screen
+        assert "Cause: No skill or instruction file has this rule." in screen
+        tui.press("u")
+        tui.see("Undo is unavailable: the recommendation is pending.")
 
         content = cli("review", pending["id"])["content"]
         tui.press("a")
@@ -110,9 +113,9 @@ def test_the_sidebar_leads_to_apply_and_undo_and_to_the_settings(cli, start_tui,
         tui.press("1")
         assert outcome["summary"] in tui.see("too early: Use pnpm, not npm.")
         tui.press("2")
-        tui.see("> applied    Use pnpm, not npm.")
+        tui.see("> applied    Use pnpm, not npm.  (project, too-early)")
         tui.press("Enter")
-        tui.see("After: friction in 0 of 0 sessions")
+        tui.see("After:  no relevant session")
         tui.press("u")
         confirm(tui, "Undo this change?", "Undone.")
         assert not target.parent.exists()
@@ -150,6 +153,29 @@ def test_a_recommendation_is_snoozed_and_then_rejected_with_a_reason(cli, start_
         confirm(tui, "--we use bun", "Rejected.")
     [rejected] = cli("inbox", "--all")
     assert (rejected["state"], rejected["reason"]) == ("rejected", "--we use bun")
+
+
+@pytest.mark.parametrize("kind", [kinds.link, kinds.move, kinds.retire], ids=lambda kind: kind.__name__)
+def test_a_link_a_move_and_a_deletion_show_what_happens_to_each_path(kind, cli, start_tui, days, project):
+    said, forwards, backwards = kinds.EXPECTED[kind]
+    queued = kind(cli, days, project)
+    cli("install", "opencode")
+    before = snapshot(project)
+    with start_tui() as tui:
+        tui.see("Ask anything")
+        send(tui, "Hello", "Done.")
+        tui.click("1 to review", until="[1 Home]")
+        tui.press("2")
+        tui.see(f"> pending    {queued['title']}  ({queued['kind']}, project")
+        tui.press("Enter")
+        assert kinds.effects_on(tui.see(said)) == forwards
+        tui.press("a")
+        confirm(tui, "Apply this change?", "Applied.")
+        assert snapshot(project) != before
+        tui.press("u")
+        assert backwards[0].split()[0] in tui.see("Undo this change?").partition("Undo this change?")[2]
+        confirm(tui, "Undo this change?", "Undone.")
+    assert snapshot(project) == before
 
 
 def test_apply_is_refused_when_the_draft_is_no_longer_the_one_on_screen(cli, start_tui, pending):

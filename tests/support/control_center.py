@@ -16,6 +16,11 @@ class Person:
     def screen(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
+    def dialog(self):
+        """Without the page that shows around it."""
+        box = self.app.screen.query_one(".dialog").region
+        return "\n".join(row[box.x : box.right] for row in self.screen().split("\n")[box.y : box.bottom])
+
     async def until(self, condition, what="it"):
         deadline = time.monotonic() + PATIENCE_SECONDS / 2
         while not condition():

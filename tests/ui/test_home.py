@@ -68,7 +68,7 @@ async def test_home_shows_lessons_on_their_way_the_chart_and_outcomes():
             assert "●●○ 2 of 3  Don't edit the generated client" in screen
             assert "0 of 6 calls this hour" in screen
             assert "▲ a change was applied" in screen
-            await person.do("2", "Applied 2", "right", "After: friction in 1 of 13 sessions")
+            await person.do("2", "Applied 2", "right", "After   friction in 1 of 25 sessions (0% to 20%), loaded in 24")
             await person.do("3", "Read 1", "right", "1 of 3", "slash p u s h", "1 of 1")
 
 

@@ -28,7 +28,10 @@ async def test_a_change_is_read_applied_and_undone_on_a_small_screen(learned):
         screen = await person.do("enter", "Claude Code · ~/code/shop")
         assert PNPM in screen
         assert "10 d ago" in screen or "9 d ago" in screen
-        await person.do("space", DIFF, "enter end", "Untested.", "escape u", "Undo is unavailable. It is not applied.")
+        assert "u Undo" not in await person.do("space", DIFF, "b", "Evidence")
+        assert "1 of 1" not in await person.do("enter", "esc back", "end", "Untested.")
+        await person.do("escape u", "Undo is unavailable. It is not applied.")
+        assert "unavailable. It is not" not in await person.do("right", "Nothing has been applied", "left", "Evidence")
         screen = await person.do("a", "Apply this change?")
         assert "~/code/shop/.claude/skills/learned-installing-packages/SKILL.md" in screen
         await person.do("enter", DIFF, "escape", "Needs review 1")
@@ -120,13 +123,14 @@ async def test_a_confirmation_holds_for_the_bytes_shown_and_for_sixty_seconds(le
 async def test_a_refresh_moves_neither_the_selection_nor_the_scroll(learned, history):
     _, second = learned(PNPM, LINT)
     async with control_center((80, 24)) as person:
-        await person.do("2", "1 of 2", "down", f"untested · {second.id}", "", "Evidence", "enter end", "Untested.")
+        await person.do("2", "1 of 2", "down", f"untested · {second.id}", "", "Evidence")
+        await person.do("space space space space", "Untested.")
         page = person.app.section.page
         place = page.scroll_y
         history.correct(PUSH, times=5)
         learned()
         await person.see("3 of 3")
-        assert (f"▌{second.title}" in person.screen(), page.scroll_y, page.has_focus) == (True, place, True)
+        assert (f"▌{second.title}" in person.screen(), page.scroll_y, place > 0) == (True, place, True)
 
         decide.reject(second.id)
         screen = await person.see("Dismissed 1")
@@ -168,7 +172,7 @@ async def test_hostile_text_stays_text_here_and_in_the_cli(learned, history, cli
         screens.append(await person.do("3", f"“Use {markup}, not npm” was rejected."))
     printed = cli.text("review", item.id)
     assert markup in printed
-    assert r"Keep\u200b it\u202e short\x1b[31m" in printed
+    assert r"Keep\u200b it\u202e short\x1b[31m\xa0now." in printed
     assert not set("".join([*screens, printed])) & set("\x1b\u202e\u200b")
 
 

@@ -1,9 +1,6 @@
 """One recommendation in full, and the questions that follow it at a terminal."""
 
-import os
 import shlex
-import subprocess
-import tempfile
 from pathlib import Path
 
 import typer
@@ -14,8 +11,10 @@ from self_evolve.cli.output import say, say_next, short_path
 from self_evolve.cli.reports import print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
-from self_evolve.text.sentences import listed
-from self_evolve.workflows import decide, learn, preferences
+from self_evolve.text.paths import with_short_paths
+from self_evolve.text.sentences import listed, token_cost_in_words
+from self_evolve.text.visible import spelled_out
+from self_evolve.workflows import decide, editor, learn, preferences
 from self_evolve.workflows.review import Review, review
 
 _MOST_EVIDENCE = 6
@@ -28,31 +27,23 @@ def print_review(shown: Review) -> None:
     for line in filter(None, [shown.summary, shown.why, shown.reason]):
         say(line)
     if shown.cause:
-        say(("Cause: ", "bold"), shown.cause)
+        say(("Cause: ", "bold"), with_short_paths(shown.cause))
     if shown.evidence:
         _heading("Evidence")
     for evidence in shown.evidence[:_MOST_EVIDENCE]:
         print_evidence(evidence)
     if shown.observations > _MOST_EVIDENCE and shown.evidence:
         say((f"  and {shown.observations - _MOST_EVIDENCE} more: self-evolve inspect observations --all", "dim"))
-    _heading("Change")
+    if shown.diff:
+        _heading("Change")
     for line in shown.diff.split("\n")[2 if len(shown.paths) - len(shown.links) < 2 else 0 : -1]:
-        say("  ", (line, _DIFF_STYLES.get(line[:1], "")))
-    if shown.paths:
-        _heading("Writes")
-    for path in shown.paths:
-        say(
-            "  ",
-            short_path(path),
-            (" (a link to that skill's folder)" if path in shown.links else "", "dim"),
-            (" (deleted)" if path in shown.removed else "", "red"),
-        )
+        say("  ", (spelled_out(line), _DIFF_STYLES.get(line[:1], "")))
+    if shown.effects:
+        _heading("Files")
+    for effect in shown.effects:
+        say((f"  {effect.verb:<8}", "red" if effect.verb in ("delete", "unlink") else "dim"), short_path(effect.path))
     say()
-    cost = shown.token_cost
-    loaded = f", and {cost['when_loaded']} when the skill loads" if cost["when_loaded"] else ""
-    tokens = cost["every_session"]
-    amount = f"saves about {-tokens} tokens in" if tokens < 0 else f"adds about {tokens} tokens to"
-    say(f"It {amount} every session{loaded}.")
+    say(token_cost_in_words(**shown.token_cost))
     for proof in shown.proofs:
         print_proof(proof)
     if not shown.proofs and not shown.unmeasurable:
@@ -164,18 +155,15 @@ def _choose_folder(shown: Review) -> None:
 
 
 def _edit(shown: Review) -> None:
-    """The copy lies outside every skill root, and is kept for as long as the person wants to mend it."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
-    with tempfile.TemporaryDirectory(prefix="self-evolve-") as folder:
-        copy = Path(folder, "draft.md")
-        copy.write_bytes(shown.content.encode())
-        while subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(copy)], check=False).returncode == 0:
-            try:
-                if copy.read_bytes() != shown.content.encode():
-                    decide.replace_content(shown.id, shown.approve, copy.read_bytes())
-                return
-            except Problem as problem:
-                say(("That edit cannot be used: ", "red"), problem.message)
-                if not typer.confirm("Edit it again? If not, the edit is dropped.", default=True):
-                    return
-        say("The editor ended with an error, so the draft is unchanged.")
+    content = shown.content.encode()
+    while True:
+        try:
+            if (content := editor.edited(content)) != shown.content.encode():
+                decide.replace_content(shown.id, shown.approve, content)
+            return None
+        except Problem as problem:
+            if problem.code == "EDITOR_FAILED":
+                return say(problem.message)
+            say(("That edit cannot be used: ", "red"), problem.message)
+            if not typer.confirm("Edit it again? If not, the edit is dropped.", default=True):
+                return None

@@ -19,13 +19,19 @@ _ANSI_SEQUENCE = re.compile(
     r"|\x1b[\]PX^_][^\x07\x1b\x9c\n]*+(?:\x07|\x1b\\|\x9c)"  # titles, links and the clipboard
     r"|\x1b[()*+][0-~]|\x1b[78=>DEMc]"
 )
+_ODD_SPACE = re.compile(r"[^\S \t]|\u2800")
 _JOINERS = "\u200c\u200d"
 _FIRST_JOINING_LETTER = "\u0600"
 
 
 def visible(text: str) -> str:
     """The text with every hidden character spelled as an escape. Tabs and line ends, CRLF included, stay."""
-    return _HIDDEN.sub(_spelled_out, text)
+    return _HIDDEN.sub(_escaped, text)
+
+
+def spelled_out(line: str) -> str:
+    """For a line of a diff, where even a space that prose may need must not pass for a plain one."""
+    return _ODD_SPACE.sub(_escaped, visible(line))
 
 
 def without_controls(text: str) -> str:
@@ -33,7 +39,7 @@ def without_controls(text: str) -> str:
     return _HIDDEN.sub(_needed_joiner, _ANSI_SEQUENCE.sub("", text))
 
 
-def _spelled_out(hidden: re.Match[str]) -> str:
+def _escaped(hidden: re.Match[str]) -> str:
     if hidden.string.startswith("\r\n", hidden.start()):
         return hidden[0]
     return hidden[0].encode("unicode_escape").decode("ascii")

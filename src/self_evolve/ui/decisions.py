@@ -8,16 +8,16 @@ from textual.content import Content
 from self_evolve.control import typed
 from self_evolve.errors import Problem
 from self_evolve.prove.plan import Plan
-from self_evolve.text.paths import short_path
+from self_evolve.recommend.effects import Effect
 from self_evolve.text.sentences import counted, one_line
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.dialogs import Choice, Confirm, Prompt
 from self_evolve.ui.lane import waited_for
-from self_evolve.ui.review_page import cautions, source_of, words_of, written_paths
+from self_evolve.ui.review_page import cautions, drawn_effects, source_of, under_headings, words_of
 from self_evolve.ui.setting_changes import choose_creation_root
 from self_evolve.ui.widgets.diff import drawn_diff
 from self_evolve.ui.widgets.page import Drawing
-from self_evolve.ui.words import BAD, HEADING, MUTED, WARNING, flat, lines, text
+from self_evolve.ui.words import BAD, MUTED, WARNING, flat, lines, text
 from self_evolve.workflows import consent, decide, editor, learn, prove
 from self_evolve.workflows.detail import Action
 from self_evolve.workflows.dropping import drop_evidence
@@ -39,21 +39,13 @@ def _named(shown: Item) -> str:
     return f"“{one_line(shown.title.removesuffix('.'), 40)}”"
 
 
-def _the_change(shown: Review, paths_heading: str, diff_heading: str) -> Drawing:
+def _what_happens(shown: Review, effects: list[Effect], diff: str) -> Drawing:
     def draw(width: int) -> Content:
-        harm = [text(("It was measured to do harm.", f"bold {BAD}"))] if shown.verdict == "harmful" else []
-        return lines(
-            [
-                text((flat(shown.title), "bold")),
-                *harm,
-                *cautions(shown, width),
-                "",
-                text((paths_heading, HEADING)),
-                *written_paths(shown, width),
-                "",
-                text((diff_heading, HEADING)),
-                drawn_diff(shown.diff, width),
-            ]
+        is_harmful = shown.verdict == "harmful" and shown.state != "applied"
+        harm = [text(("It was measured to do harm.", f"bold {BAD}"))] * is_harmful
+        return under_headings(
+            [text((flat(shown.title), "bold")), *harm, *cautions(shown, width)],
+            {"Files": drawn_effects(effects, width), "Change": [drawn_diff(diff, width)] if diff else []},
         )
 
     return draw
@@ -61,17 +53,20 @@ def _the_change(shown: Review, paths_heading: str, diff_heading: str) -> Drawing
 
 async def _apply(desk: Desk, shown: Review) -> str | None:
     """The hashes are those of the diff in the dialog, so nothing is written if the file or the draft has changed."""
-    if not await desk.ask(Confirm("Apply this change?", _the_change(shown, "Writes", "Change"), "Apply")):
+    if not await desk.ask(Confirm("Apply this change?", _what_happens(shown, shown.effects, shown.diff), "Apply")):
         return None
     await desk.change(decide.approve, shown.id, shown.approve)
     return f"Applied {_named(shown)}. To undo it, look under Applied."
 
 
 async def _undo(desk: Desk, shown: Review) -> str | None:
-    if not await desk.ask(Confirm("Undo this change?", _the_change(shown, "Restores", "Takes back"), "Undo")):
+    assert shown.undo
+    if not await desk.ask(
+        Confirm("Undo this change?", _what_happens(shown, shown.undo.effects, shown.undo.diff), "Undo")
+    ):
         return None
-    undone = await desk.change(decide.undo, shown.id)
-    return f"Undone. {short_path(undone.target or '')} is as it was before."
+    await desk.change(decide.undo, shown.id)
+    return "Undone. Every file is as it was before."
 
 
 async def _edit(desk: Desk, shown: Review) -> str | None:
@@ -121,7 +116,8 @@ async def _reject(desk: Desk, shown: Item) -> str | None:
     if (reason := await desk.ask(Prompt("Reject it?", about, str, verb="Reject"))) is None:
         return None
     await desk.change(decide.reject, shown.id, reason)
-    return f"Rejected {_named(shown)}." + " It stays away until its support has doubled." * bool(shown.lesson)
+    may_return = bool(shown.lesson) and shown.kind in ("change", "repair")
+    return f"Rejected {_named(shown)}." + " It stays away until its support has doubled." * may_return
 
 
 async def _snooze(desk: Desk, shown: Item) -> str | None:

@@ -35,11 +35,16 @@ class Desk:
         """The label of the row that Settings is to open on."""
         self.writing = asyncio.Lock()
         self._asking = asyncio.Lock()
-        self._is_acting = False
+        self._is_acting, self._tone = False, GOOD
 
     def tell(self, message: str, tone: str = GOOD) -> None:
         self.notice.show(text((_MARKS.get(tone, "") + message, tone)))
-        self.notice.display = bool(message)
+        self.notice.display, self._tone = bool(message), tone
+
+    def forget_refusal(self) -> None:
+        """It was about a row that the person has left."""
+        if self._tone == WARNING:
+            self.tell("")
 
     def complain(self, problem: Problem) -> None:
         # The review is on screen already, and is read again.

@@ -32,12 +32,12 @@ _KEYS = {
         "space b": "Scroll the detail",
     },
 }
-_COLUMN = 36
+_COLUMN = 37
 
 
 def keys(_width: int) -> Content:
     columns = [
-        [text((heading, HEADING)), *(text((f"{key:<10}", KEY), meaning) for key, meaning in meanings.items())]
+        [text((heading, HEADING)), *(text((f"{key:<11}", KEY), meaning) for key, meaning in meanings.items())]
         for heading, meanings in _KEYS.items()
     ]
     rows = (left.truncate(_COLUMN, pad=True) + right for left, right in zip_longest(*columns, fillvalue=text()))

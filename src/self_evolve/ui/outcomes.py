@@ -18,12 +18,13 @@ _VERDICTS = {
 
 
 def in_brief(outcomes: Sequence[Outcome], width: int) -> Content:
-    """Bad news first."""
+    """Bad news first. A change and its repair have one outcome."""
+    outcomes = [one for one in outcomes if not one.repaired_by]
     if not outcomes:
         return text(("Once you apply a change, this shows whether its friction came back.", MUTED))
     drawn = []
     for one in sorted(outcomes, key=lambda one: list(_VERDICTS).index(one.verdict))[:_MOST_SHOWN]:
-        drawn.append(text(_verdict(one), "  ", flat(one.title)).truncate(width, ellipsis=True))
+        drawn.append(text(verdict_of(one), "  ", flat(one.title)).truncate(width, ellipsis=True))
         drawn.append(hanging(text("  "), text((one.summary, MUTED)), width))
     if len(outcomes) > _MOST_SHOWN:
         drawn.append(text((f"And {len(outcomes) - _MOST_SHOWN:,} more, under Recommendations, Applied.", MUTED)))
@@ -31,8 +32,16 @@ def in_brief(outcomes: Sequence[Outcome], width: int) -> Content:
 
 
 def in_full(outcome: Outcome) -> Iterator[Content]:
-    yield text(_verdict(outcome), "  ", outcome.summary)
-    yield text(f"Before: {_share(outcome.before)}. After: {_share(outcome.after)}; it loaded in {outcome.loaded:,}.")
+    yield text(verdict_of(outcome), "  ", outcome.summary)
+    left_out = f", without the {outcome.left_out:,} that led to the change" if outcome.left_out else ""
+    yield text(("Before  ", MUTED), _share(outcome.before), left_out)
+    yield text(
+        ("After   ", MUTED),
+        _share(outcome.after),
+        f", loaded in {outcome.loaded:,}" * bool(outcome.after.opportunities),
+    )
+    if outcome.repaired_by:
+        yield text(f"It was repaired by {outcome.repaired_by}, and is judged with that.")
     if outcome.overwritten:
         yield text(("Its lines are no longer in the file.", WARNING))
     if outcome.queued:
@@ -40,10 +49,13 @@ def in_full(outcome: Outcome) -> Iterator[Content]:
     yield text((outcome.method, MUTED))
 
 
-def _verdict(outcome: Outcome) -> Piece:
+def verdict_of(outcome: Outcome) -> Piece:
     words, tone = _VERDICTS[outcome.verdict]
     return (words, f"bold {tone}")
 
 
 def _share(rate: Rate) -> str:
-    return f"friction in {rate.with_friction:,} of {counted(rate.opportunities, 'session')}"
+    if not rate.opportunities:
+        return "no relevant session"
+    low, high = rate.interval
+    return f"friction in {rate.with_friction:,} of {counted(rate.opportunities, 'session')} ({low:.0%} to {high:.0%})"

@@ -1,14 +1,15 @@
 """One recommendation, laid out to be read from the top."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from textual.content import Content
 
 from self_evolve.hosts.registry import HOSTS
+from self_evolve.recommend.effects import Effect
 from self_evolve.store.proofs import Proof
-from self_evolve.text.paths import short_path
-from self_evolve.text.sentences import counted
+from self_evolve.text.paths import short_path, with_short_paths
+from self_evolve.text.sentences import counted, token_cost_in_words
 from self_evolve.text.times import ago
 from self_evolve.ui.outcomes import in_full
 from self_evolve.ui.widgets.diff import drawn_diff
@@ -19,6 +20,8 @@ from self_evolve.workflows.queue import Queued
 from self_evolve.workflows.review import Review
 
 VERDICT_TONES = {"proven": GOOD, "harmful": BAD}
+KINDS = {"change": "", "repair": "repair", "fix": "fix", "reapply": "re-apply", "undo": "undo", "retire": "retire"}
+_VERB_TONES = {"change": WARNING, "delete": f"bold {BAD}", "unlink": f"bold {BAD}"}
 _EVIDENCE_FIRST = 3
 _AUTHORS = {
     "offline": "Drafted offline, from the evidence.",
@@ -36,7 +39,7 @@ def heading_of(one: Queued) -> list[Content]:
     where = f"{one.form} for {short_path(one.project)}" if one.project else f"{one.reach} {one.form}"
     return [
         text((flat(one.title), "bold")),
-        text((" · ".join(filter(None, [state, where, one.verdict, one.id])), MUTED)),
+        text((" · ".join(filter(None, [state, KINDS[one.kind], where, one.verdict, one.id])), MUTED)),
     ]
 
 
@@ -46,22 +49,27 @@ def review_page(one: Queued, detail: Detail, width: int) -> Content:
         "Outcome": list(in_full(detail.outcome)) if detail.outcome else [],
         "Evidence": list(_quoted(shown.evidence[:_EVIDENCE_FIRST], width)),
         "Change": [drawn_diff(shown.diff, width)] if shown.diff else [],
-        "Writes": list(written_paths(shown, width)),
-        "Cost": [text(_cost(shown))],
+        "Files": drawn_effects(shown.effects, width),
+        "Cost": [text(token_cost_in_words(**shown.token_cost))],
         "Checks": list(_checks(shown, width)),
         "Verdict": list(_verdict(detail)),
         "More evidence": list(_quoted(shown.evidence[_EVIDENCE_FIRST:], width)),
     }
-    drawn = [*heading_of(one), *_lead(detail)]
+    return under_headings([*heading_of(one), *_lead(detail)], parts)
+
+
+def under_headings(lead: Sequence[Content], parts: Mapping[str, Sequence[Content]]) -> Content:
+    drawn = [*lead]
     for heading, part in parts.items():
         drawn += [text(), text((heading, HEADING)), *part] if part else []
     return lines(drawn)
 
 
-def written_paths(shown: Review, width: int) -> Iterator[Content]:
-    for path in shown.paths:
-        marks = (" (a link)" * (path in shown.links), MUTED), (" (deleted)" * (path in shown.removed), BAD)
-        yield hanging(text("• "), text(short_path(path), *marks), width)
+def drawn_effects(effects: Sequence[Effect], width: int) -> list[Content]:
+    return [
+        hanging(text((f"{one.verb:<7}", _VERB_TONES.get(one.verb, GOOD))), text(short_path(one.path)), width)
+        for one in effects
+    ]
 
 
 def source_of(evidence: Evidence) -> str:
@@ -75,7 +83,10 @@ def words_of(evidence: Evidence) -> str:
 
 def _lead(detail: Detail) -> Iterator[Content]:
     shown = detail.review
-    yield from map(text, filter(None, [shown.summary, shown.cause, shown.why]))
+    yield from map(text, filter(None, [shown.summary, with_short_paths(shown.why)]))
+    if shown.cause:
+        label = "Cause: " if shown.state in ("pending", "snoozed") else "Cause at the time: "
+        yield text((label, "bold"), with_short_paths(shown.cause))
     if shown.reason:
         yield text(("Reason: ", MUTED), shown.reason)
     if shown.state not in ("pending", "snoozed"):
@@ -94,12 +105,6 @@ def _quoted(evidence: Sequence[Evidence], width: int) -> Iterator[Content]:
         yield hanging(text(("│ ", ACCENT)), words + (" " * gap if min(gaps) > 1 else "\n  ") + source, width)
 
 
-def _cost(shown: Review) -> str:
-    always, loaded = shown.token_cost["every_session"], shown.token_cost["when_loaded"]
-    more = f", and {loaded:,} when the skill loads" if loaded else ""
-    return f"{'About' if always >= 0 else 'Saves about'} {counted(abs(always), 'token')} in every session{more}."
-
-
 def cautions(shown: Review, width: int) -> Iterator[Content]:
     own_words = ["Your own wording will apply in all your projects. Press w to reword it."] * shown.confirm_wording
     for note in [*shown.notes, *own_words]:
@@ -113,8 +118,9 @@ def _checks(shown: Review, width: int) -> Iterator[Content]:
     if shown.state in ("pending", "snoozed") and not shown.blockers:
         yield text(("✓ ", GOOD), "It passes every check on its format and safety.")
     yield from cautions(shown, width)
-    critic = f"The critic: {shown.critic}" if shown.critic else "It has had no critic."
-    yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
+    if shown.kind in ("change", "repair"):
+        critic = f"The critic: {shown.critic}" if shown.critic else "It has had no critic."
+        yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
 
 
 def _verdict(detail: Detail) -> Iterator[Content]:

@@ -62,7 +62,7 @@ def lived_in_home() -> Iterator[Path]:
         by_title = _learn()
         decide.reject(by_title[_REJECTED], "The release script writes it.")
         _apply_weeks_ago(by_title[_NEVER_LOADS])
-        _write_days(home, range(_APPLIED_DAYS_AGO - 1, 0, -2), _apply_weeks_ago(by_title[_HELPS]))
+        _write_days(home, range(_APPLIED_DAYS_AGO - 1, 0, -1), _apply_weeks_ago(by_title[_HELPS]))
         _learn()
         yield home
 
@@ -81,15 +81,17 @@ def _apply_weeks_ago(recommendation: str) -> str:
     os.utime(target, (then, then))
     with open_state() as db, transaction(db):
         save(db, "recommendations", replace(recommendations.find(db, shown.id), applied=then, updated=then))
+        db.execute("UPDATE activity SET at = min(at, ?)", (then,))
     return target.parent.name
 
 
 def _write_days(home: Path, days_ago: range, skill: str = "") -> None:
     tasks = cycle(_TASKS)
     for day, host in zip(days_ago, cycle(HOSTS)):
-        rounds = [Round(next(tasks)) for _ in range(6)]
+        rounds = [Round(next(tasks)) for _ in range(5 + day % 3)]
         rounds.append(Round("Commit this and push it", (Step("git push"),), skill=skill))
-        rounds += [Round(said) for said, days in _CORRECTIONS.items() if day in days]
+        for said in (said for said, days in _CORRECTIONS.items() if day in days):
+            rounds += [*[Round("Cover the refund flow")] * (said == _NEVER_LOADS), Round(said)]
         sample_writer(host).write(
             home, Conversation(f"day-{day}", str(Path.cwd()), time.time() - day * DAY, tuple(rounds))
         )

@@ -32,7 +32,7 @@ def detail(recommendation: str) -> Detail:
     reasons: dict[Action, str] = {
         "apply": decided or _refusal(lambda: require_person("apply a change")) or blocked,
         "edit": decided or ("It only takes something out." if only_takes_out else ""),
-        "prove": decided or _refusal(_require_a_model),
+        "prove": decided or shown.unmeasurable or _refusal(_require_a_model),
         "reject": "" if shown.state == "superseded" else decided,
         "snooze": decided,
         "undo": _refusal(lambda: require_person("undo a change")) if shown.state == "applied" else "It is not applied.",

@@ -18,6 +18,7 @@ from self_evolve.learn.lessons import Lesson, current_lessons
 from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost, why_unmeasurable
 from self_evolve.recommend.checks import check, require_passed
+from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_of
 from self_evolve.recommend.library import Library, global_root_choices
 from self_evolve.store import evidence, projects, recommendations
 from self_evolve.store.database import Database
@@ -71,6 +72,9 @@ class Review(Item, frozen=True):
     """Why `prove` cannot measure it, or ""."""
     removed: list[str]
     """Those of the paths that Apply deletes."""
+    effects: list[Effect]
+    undo: Reversal | None
+    """Set while it is applied."""
 
 
 def approval_of(recommendation: Recommendation) -> Approval:
@@ -157,6 +161,8 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         cause_code=draft.cause,
         unmeasurable=why_unmeasurable(recommendation),
         removed=[path for one in recommendation.files if one.content is None for path in (one.path, *one.links)],
+        effects=effects_of(recommendation),
+        undo=reversal_of(recommendation) if recommendation.state == "applied" else None,
     )
 
 
@@ -202,6 +208,6 @@ def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequenc
         return [host for host in library.hosts if host not in library.hosts_reading(target)]
     if recommendation.original is None:
         return library.hosts_without([target.parent, *map(Path, recommendation.links)])
-    return [
-        host for skill in library.skills if skill.path == target for host in library.hosts if host not in skill.hosts
-    ]
+    links = [*map(Path, recommendation.links)]
+    unlinked = library.hosts_without(links) if links else library.hosts
+    return [host for skill in library.skills if skill.path == target for host in unlinked if host not in skill.hosts]

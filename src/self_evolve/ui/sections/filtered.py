@@ -58,6 +58,7 @@ class Filtered(Section, Generic[Row]):
 
     def on_tabs_changed(self, event: Tabs.Changed) -> None:
         event.stop()
+        self.desk.forget_refusal()
         self.rows.show(())
         self.fill()
         self.rows.focus()

@@ -41,7 +41,7 @@ _REMEDIES = {
     "corrupt": Step("Restore a backup, or reinitialize", setting="Reinitialize…"),
 }
 _STATES = {
-    "not-validated": "Not running yet",
+    "not-validated": "Not set up",
     "awaiting-decision": "Running",
     "ready": "Running",
     "emergency-stop": "Stopped",
@@ -74,7 +74,7 @@ class Home(Section):
             yield self._welcome
             yield self._step
             with Container(id="panels"):
-                yield from (self._status, self._friction, self._coming, self._outcomes)
+                yield from (self._status, self._friction, self._outcomes, self._coming)
 
     def take_focus(self) -> None:
         self._page.focus()
@@ -132,7 +132,7 @@ def _next_step(now: Overview) -> Step:
 
 def _status(now: Overview, width: int) -> Iterator[Content]:
     def row(label: str, *value: Piece) -> Content:
-        return hanging(text((f"{label:<11}", MUTED)), text(*value), width)
+        return hanging(text((f"{label:<12}", MUTED)), text(*value), width)
 
     status, settings = now.status, now.settings
     state = _STATES.get(status.state, status.state.replace("-", " ").capitalize())

@@ -11,11 +11,13 @@ from textual.content import Content
 from self_evolve.errors import Problem
 from self_evolve.ui.decisions import DECISIONS, WITHOUT_REVIEW
 from self_evolve.ui.desk import Desk
-from self_evolve.ui.review_page import VERDICT_TONES, heading_of, review_page
+from self_evolve.ui.outcomes import verdict_of
+from self_evolve.ui.review_page import KINDS, VERDICT_TONES, heading_of, review_page
 from self_evolve.ui.sections.filtered import Filtered
 from self_evolve.ui.widgets.rows import Rows
-from self_evolve.ui.words import BAD, MUTED, WARNING, flat, lines, text
+from self_evolve.ui.words import ACCENT, BAD, MUTED, WARNING, flat, lines, text
 from self_evolve.workflows.detail import Action, Detail, detail
+from self_evolve.workflows.outcomes import Outcome, outcomes
 from self_evolve.workflows.overview import Overview
 from self_evolve.workflows.queue import Pile, Queued, queue
 
@@ -30,6 +32,8 @@ _HOW_THEY_COME = (
     "A recommendation appears once a lesson has 3 observations from at least 2 sessions. "
     "Home shows the lessons that are on their way."
 )
+_OPEN = ("pending", "snoozed")
+_IN_FOOTER_WHILE = {"undo": ("applied",), "reject": (*_OPEN, "superseded"), "drop": (*_OPEN, "applied", "rejected")}
 _KEYS: dict[str, Action] = {decision.key: action for action, decision in DECISIONS.items()}
 
 
@@ -44,7 +48,8 @@ class Recommendations(Filtered[Queued]):
     ]
 
     def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, get_args(Pile), Rows(lambda one: one.id, _row))
+        super().__init__(desk, get_args(Pile), Rows(lambda one: one.id, self._draw_row))
+        self._outcomes: dict[str, Outcome] = {}
         self._queue: list[Queued] | None = None
         self.shown: Detail | None = None
         self._checked: object = None
@@ -52,7 +57,6 @@ class Recommendations(Filtered[Queued]):
 
     def on_mount(self) -> None:
         self.desk.lanes.reviewing.start("self_evolve.workflows.detail")
-        self.page.border_subtitle = text("space: down · b: up")
         self.fill()
 
     async def read(self, now: Overview, *, quietly: bool) -> None:
@@ -64,6 +68,12 @@ class Recommendations(Filtered[Queued]):
         if not quietly:
             self._checked = None
         self.run_worker(self._check())
+        if sizes["Applied"]:
+            self._outcomes = {one.id: one for one in await self.desk.lanes.reading.call(outcomes)}
+            self.rows.refresh()
+
+    def _draw_row(self, one: Queued, width: int) -> Content:
+        return _row(one, self._outcomes.get(one.id) if one.state == "applied" else None, width)
 
     def fill(self, keep: str | None = None) -> None:
         """`keep` stays in view, even if it was decided elsewhere and belongs to another pile by now."""
@@ -75,6 +85,7 @@ class Recommendations(Filtered[Queued]):
         ]
         unusable = now and not now.settings and "The stored data cannot be used. See Home."
         self.show_rows(found, "Loading…" if self._queue is None else unusable or _IF_EMPTY[pile])
+        self._show_page_keys()
         if not found:
             self.page.body.draw(lambda _: text(("" if self._queue is None else _HOW_THEY_COME, MUTED)))
 
@@ -125,13 +136,13 @@ class Recommendations(Filtered[Queued]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action != "decide":
             return True
-        if not self.rows.chosen:
+        if not self.rows.chosen or self.rows.chosen.state not in _IN_FOOTER_WHILE.get(str(parameters[0]), _OPEN):
             return False
         return None if self.shown and parameters[0] in self.shown.unavailable else True
 
     def on_key(self, event: events.Key) -> None:
-        """The footer dims an action that is unavailable, and Textual then ignores its key."""
-        if self.shown and (action := _KEYS.get(event.key)) and action in self.shown.unavailable:
+        """The footer dims or leaves out an action that is unavailable, and Textual then ignores its key."""
+        if self.rows.chosen and (action := _KEYS.get(event.key)) and not self.check_action("decide", (action,)):
             self.action_decide(action)
 
     def action_decide(self, action: Action) -> None:
@@ -151,14 +162,26 @@ class Recommendations(Filtered[Queued]):
 
         self.desk.act(decide)
 
+    def on_rows_opened(self) -> None:
+        self.add_class("reading")
+
+    def on_descendant_focus(self) -> None:
+        if not self.page.has_focus:
+            self.remove_class("reading")
+        self._show_page_keys()
+
+    def _show_page_keys(self) -> None:
+        keys = "↑↓ scroll · esc back" if self.page.has_focus else "space scroll · enter open"
+        self.page.border_subtitle = text(keys) if self.rows.chosen else None
+
     def action_read_on(self, pages: int) -> None:
         self.page.scroll_relative(y=pages * max(1, self.page.size.height - 2), animate=False)
 
 
-def _row(one: Queued, width: int) -> Content:
+def _row(one: Queued, outcome: Outcome | None, width: int) -> Content:
     mark = one.state if one.state not in ("pending", "applied") else one.verdict * (one.verdict != "untested")
+    marks = [verdict_of(outcome)] if outcome else [(mark, VERDICT_TONES.get(mark, WARNING)), (KINDS[one.kind], ACCENT)]
     place = flat(one.project.rpartition("/")[2] or one.reach)[:14]
-    tail = text(
-        (f" {mark}" if mark else "", VERDICT_TONES.get(mark, WARNING)), (f" {place} {one.observations}×", MUTED)
-    )
+    marks.append((f"{place} {one.observations}×" if one.observations else place, MUTED))
+    tail = text(*(piece for mark in marks if mark[0] for piece in (" ", mark)))
     return text(flat(one.title)).truncate(max(1, width - tail.cell_length), ellipsis=True, pad=True) + tail

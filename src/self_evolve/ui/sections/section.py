@@ -11,6 +11,9 @@ class Section(Container):
         super().__init__()
         self.desk = desk
 
+    def on_rows_stepped(self) -> None:
+        self.desk.forget_refusal()
+
     def take_focus(self) -> None:
         raise NotImplementedError
 

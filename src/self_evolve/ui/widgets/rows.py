@@ -32,6 +32,9 @@ class Rows(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
     class Moved(Message):
         """Another row is chosen, or none is."""
 
+    class Stepped(Message):
+        """The person has chosen another row."""
+
     class Opened(Message):
         """Enter, or a click on the row that was chosen already."""
 
@@ -66,6 +69,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
         if index != self.index:
             self.index = index
             self.refresh()
+            self.post_message(self.Stepped())
             self.post_message(self.Moved())
 
     def action_move(self, step: int) -> None:

@@ -1,9 +1,12 @@
 // A page is plain data: `lines` to read, `rows` to choose from, and `actions` on keys. A tone names a theme colour.
+import { homedir } from "node:os"
+import { sep } from "node:path"
 
 export const line = (text = "", tone = "text") => ({ text, tone })
 export const muted = (text) => line(text, "textMuted")
 export const heading = (text) => [line(), line(text, "primary")]
 export const onOff = (isOn) => (isOn ? "On" : "Off")
+export const shortPath = (path) => (path.startsWith(homedir() + sep) ? `~${path.slice(homedir().length)}` : path)
 
 export function ago(moment) {
   const minutes = (Date.now() - Date.parse(moment)) / 60_000

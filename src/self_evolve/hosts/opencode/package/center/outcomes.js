@@ -6,9 +6,14 @@ const MOST_SHOWN = 5
 const TONES = { worse: "error", "not-helping": "warning", helped: "success", "too-early": "text" }
 const rank = (outcome) => Object.keys(TONES).indexOf(outcome.verdict)
 const verdict = (outcome, text) => line(`${outcome.verdict.replace("-", " ")}: ${text}`, TONES[outcome.verdict])
-const share = (rate) => `friction in ${rate.with_friction} of ${rate.opportunities} sessions`
 
-export function outcomesInBrief(outcomes = []) {
+function share({ with_friction, opportunities, interval }) {
+  const range = interval.map((end) => `${Math.round(100 * end)}%`).join(" to ")
+  return opportunities ? `friction in ${with_friction} of ${opportunities} (${range})` : "no relevant session"
+}
+
+export function outcomesInBrief(every = []) {
+  const outcomes = every.filter((one) => !one.repaired_by)
   if (!outcomes.length) return []
   const shown = [...outcomes].sort((one, other) => rank(one) - rank(other)).slice(0, MOST_SHOWN)
   return [
@@ -24,7 +29,11 @@ export function outcomeInFull(id, outcomes = []) {
   return [
     ...heading("Outcome"),
     verdict(outcome, outcome.summary),
-    line(`Before: ${share(outcome.before)}. After: ${share(outcome.after)}; it loaded in ${outcome.loaded}.`),
+    line(`Before: ${share(outcome.before)}`),
+    line(`After:  ${share(outcome.after)}${outcome.after.opportunities ? `, loaded in ${outcome.loaded}` : ""}`),
+    ...(outcome.repaired_by ? [line(`It was repaired by ${outcome.repaired_by}, and is judged with that.`)] : []),
+    ...(outcome.overwritten ? [line("Its lines are no longer in the file.", "warning")] : []),
+    ...(outcome.queued ? [line(`Recommendation ${outcome.queued} answers this.`, "warning")] : []),
     muted(outcome.method),
   ]
 }

@@ -1,8 +1,11 @@
 // One recommendation: its evidence and diff, and the decisions on it.
-import { ago, heading, line, muted } from "./lines.js"
+import { spelledOut } from "../visible.js"
+import { ago, heading, line, muted, shortPath } from "./lines.js"
 import { outcomeInFull } from "./outcomes.js"
 import { chooseCreationRoot } from "./settings.js"
 
+const OPEN = ["pending", "snoozed"]
+const TAKING_OUT = ["delete", "unlink"]
 const DIFF_TONES = { "+": "diffAdded", "-": "diffRemoved", "@": "diffHunkHeader" }
 const AUTHORS = {
   offline: "Drafted offline, from the evidence",
@@ -13,49 +16,60 @@ const AUTHORS = {
 
 export function reviewPage(shown, center) {
   const actions = actionsOn(shown, center)
+  const kind = shown.kind === "change" ? [] : [shown.kind]
+  const cause = `Cause${OPEN.includes(shown.state) ? "" : " at the time"}: ${shown.cause}`
+  const critic = shown.critic ? `The critic: ${shown.critic}` : ""
   const lines = [
     line(shown.title, "primary"),
-    muted(`${shown.id}, ${shown.state}, ${shown.reach} ${shown.form}, ${shown.verdict}`),
-    ...[shown.summary, shown.cause, shown.why, shown.reason].filter(Boolean).map((text) => line(text)),
-    ...actions.filter((one) => one.unavailable).map((one) => muted(`${one.label} is unavailable: ${one.unavailable}`)),
+    muted([shown.id, shown.state, ...kind, `${shown.reach} ${shown.form}`, shown.verdict].join(", ")),
+    ...[shown.summary, shown.why, shown.cause && cause, shown.reason].filter(Boolean).map((text) => line(text)),
+    ...(OPEN.includes(shown.state) && actions[0].unavailable
+      ? [line(`Apply is unavailable: ${actions[0].unavailable}`, "warning")]
+      : []),
     ...shown.notes.map((note) => line(`Note: ${note}`, "warning")),
     ...(shown.confirm_wording ? [line("Note: Your own wording will apply in all your projects.", "warning")] : []),
     ...outcomeInFull(shown.id, center.views().outcomes),
-    ...heading("Change"),
-    ...shown.diff.split("\n").map((text) => line(text, DIFF_TONES[text[0]])),
-    line("Writes", "primary"),
-    ...shown.paths.map((path) => line(marked(path, shown))),
-    ...heading("Evidence"),
-    ...shown.evidence.flatMap(evidenceLines),
+    ...under("Files", shown.effects.map(effectLine)),
+    ...under("Change", shown.diff.split("\n").slice(0, -1).map(diffLine)),
+    ...under("Evidence", shown.evidence.flatMap(evidenceLines)),
     ...heading("Cost and proof"),
-    line(`About ${shown.token_cost.every_session} tokens in every session, ${shown.token_cost.when_loaded} on load.`),
-    ...(shown.proofs.length ? shown.proofs.flatMap(proofLines) : [line("Its effect has not been measured.")]),
-    line(`${AUTHORS[shown.author] ?? shown.author}. ${shown.critic ? `The critic: ${shown.critic}` : ""}`),
+    line(cost(shown.token_cost)),
+    ...shown.proofs.flatMap(proofLines),
+    ...(shown.proofs.length ? [] : [line(shown.unmeasurable || "Its effect has not been measured.")]),
+    ...(["change", "repair"].includes(shown.kind) ? [line(`${AUTHORS[shown.author] ?? shown.author}. ${critic}`)] : []),
   ]
   return { lines, actions }
 }
 
-function marked(path, { links, removed }) {
-  return `${path}${links.includes(path) ? " (a link)" : ""}${removed.includes(path) ? " (deleted)" : ""}`
+const under = (title, lines) => (lines.length ? [...heading(title), ...lines] : [])
+const inWords = (effect) => `${effect.verb.padEnd(7)}${shortPath(effect.path)}`
+const effectLine = (effect) => line(inWords(effect), TAKING_OUT.includes(effect.verb) ? "error" : "text")
+const diffLine = (text) => line(spelledOut(text), DIFF_TONES[text[0]])
+
+function cost({ every_session: always, when_loaded: loaded }) {
+  if (!always && !loaded) return "It costs no more tokens."
+  const more = loaded ? `, and ${loaded} when the skill loads` : ""
+  return `It ${always < 0 ? "saves" : "adds"} about ${Math.abs(always)} tokens in every session${more}.`
 }
 
 function evidenceLines(evidence) {
   const mark = evidence.source === "reported" ? "Reported by an agent, not quoted: " : ""
   return [
     line(mark + (evidence.excerpt || "(the excerpt is no longer kept)")),
-    muted(`  ${[ago(evidence.at), evidence.host, evidence.project].filter(Boolean).join(", ")}`),
+    muted(`  ${[ago(evidence.at), evidence.host, shortPath(evidence.project)].filter(Boolean).join(", ")}`),
   ]
 }
 
 function proofLines(proof) {
-  const method = `${proof.method} on ${proof.tested_on}, ${proof.cases} cases, error rate ${proof.error_rate}`
+  const tally = `${proof.wins} won and ${proof.losses} lost of ${proof.cases} cases`
+  const method = `${proof.method} on ${proof.tested_on}, ${tally}, error rate ${proof.error_rate}`
   return [line(`${proof.kind}: ${proof.verdict}. ${proof.reason}`), muted(`  ${method}`)]
 }
 
 function actionsOn(shown, center) {
   const readOnly = center.mismatch() && "the plugin is read-only."
   const unless = (...states) => readOnly || (!states.includes(shown.state) && `the recommendation is ${shown.state}.`)
-  const decided = unless("pending", "snoozed")
+  const decided = unless(...OPEN)
   const blocked = shown.blockers.map((blocker) => `${blocker.message} Next: ${blocker.suggestion}`).join(" ")
   const roots = Object.keys(shown.creation_roots)
   return [
@@ -69,14 +83,13 @@ function actionsOn(shown, center) {
 
 /** The hashes are those of the review on screen, so the CLI refuses if the file or the draft has changed since. */
 async function apply(shown, center) {
-  const paths = shown.paths.map((path) => marked(path, shown)).join("\n")
-  if (!(await center.ask.confirm("Apply this change?", `It writes:\n${paths}`))) return
+  if (!(await center.ask.confirm("Apply this change?", shown.effects.map(inWords).join("\n")))) return
   const bound = Object.entries(shown.approve).map(([name, value]) => `--${name.replaceAll("_", "-")}=${value}`)
   await center.change(["approve", shown.id, ...bound], () => "Applied. New sessions will see it.")
 }
 
 async function undo(shown, center) {
-  if (!(await center.ask.confirm("Undo this change?", `It restores:\n${shown.paths.join("\n")}`))) return
+  if (!(await center.ask.confirm("Undo this change?", shown.undo.effects.map(inWords).join("\n")))) return
   await center.change(["undo", shown.id], () => "Undone. Everything is as it was before.")
 }
 

@@ -3,9 +3,12 @@ import { ago, line, muted, onOff } from "./lines.js"
 import { outcomesInBrief } from "./outcomes.js"
 import { settingsPage } from "./settings.js"
 
+// Looking must not read transcripts or queue anything.
+const OUTCOMES = ["outcomes", "--cached"]
+
 export const SECTIONS = {
-  Home: { reads: [["outcomes"]], page: homePage },
-  Recommendations: { reads: [["inbox", "--all"], ["outcomes"]], isLive: true, page: queuePage },
+  Home: { reads: [OUTCOMES], page: homePage },
+  Recommendations: { reads: [["inbox", "--all"], OUTCOMES], isLive: true, page: queuePage },
   Activity: { reads: [["activity", "200"]], isLive: true, page: activityPage },
   Settings: { reads: [["model"], ["budget"], ["retention"], ["creation-root"]], page: settingsPage },
 }
@@ -28,15 +31,20 @@ function homePage({ status, outcomes }, center) {
   return { lines, rows }
 }
 
-function queuePage({ inbox }, center) {
+function queuePage({ inbox, outcomes }, center) {
   if (!inbox) return null
   const rows = inbox.map((item) => ({
     id: item.id,
-    text: `${item.state.padEnd(11)}${item.title}  (${item.reach}, ${item.verdict})`,
+    text: `${item.state.padEnd(11)}${item.title}  (${marksOf(item, outcomes)})`,
     run: () => center.openReview(item.id),
   }))
   const nothing = "There are no recommendations yet. To read your earlier history, type: /self-evolve learn"
   return { lines: rows.length ? [] : [muted(nothing)], rows }
+}
+
+function marksOf(item, outcomes = []) {
+  const outcome = outcomes.find((one) => one.id === item.id)
+  return [item.kind !== "change" && item.kind, item.reach, outcome?.verdict ?? item.verdict].filter(Boolean).join(", ")
 }
 
 function activityPage({ activity }) {
