@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from self_evolve.learn import cues
 from self_evolve.learn.excerpts import cleaned, excerpt
 from self_evolve.learn.exchanges import Exchange
@@ -15,6 +17,12 @@ from self_evolve.text.terms import likeness
 _OPEN_QUESTION = re.compile(r"(?:should|shall|would|what|how|which|is|are|do|does)\b(?!n).*\?", re.IGNORECASE)
 _RULE_LIKE = 2
 _MOST_TERMS_IN_A_REMARK = 6
+
+
+class _Repeats(Struct):
+    first: Gist
+    prompts: set[str]
+    sessions: set[str]
 
 
 def read_corrections(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
@@ -44,7 +52,7 @@ def look_again(notebook: Notebook, exchanges: Iterable[Exchange], *, by_model: b
 
 def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
     """A ban that opens a task is no correction, but one that opens three tasks is a standing rule."""
-    groups: TermIndex[tuple[Gist, list[Exchange]]] = TermIndex()
+    groups: TermIndex[_Repeats] = TermIndex()
     for exchange in exchanges:
         if notebook.observed(exchange.id, "correction") or cues.is_own_slip(exchange.text):
             continue
@@ -52,12 +60,13 @@ def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> N
             if force(rule) < _RULE_LIKE:
                 break
             meaning = gist(rule)
-            group = next((found for first, found in groups.near(meaning.terms) if agreement(meaning, first)), None)
+            group = next((found for found in groups.near(meaning.terms) if agreement(meaning, found.first)), None)
             if group is None:
-                groups.add(meaning.terms, (meaning, group := []))
-            group.append(exchange)
+                groups.add(meaning.terms, group := _Repeats(meaning, set(), set()))
+            group.prompts.add(exchange.text)
+            group.sessions.add(exchange.session)
             # The same prompt pasted again is one request, not a rule that holds across tasks.
-            is_habit = len({found.text for found in group}) >= 3 and len({found.session for found in group}) >= 2
+            is_habit = len(group.prompts) >= 3 and len(group.sessions) >= 2
             if is_habit and not notebook.lesson_like("correction", rule):
                 notebook.begin("correction", cleaned(rule))
 
@@ -67,12 +76,11 @@ def _teaches(rule: str) -> bool:
     if _OPEN_QUESTION.fullmatch(rule):
         return False
     meaning = gist(rule)
-    takes_a_side = meaning.first("wanted") or meaning.first("unwanted")
     if force(rule) >= _RULE_LIKE or not rule.isascii():
         return True
     # Anything else stands as a rule only if it is brief.
-    return len(meaning.terms) <= _MOST_TERMS_IN_A_REMARK + 4 * force(rule) and bool(
-        takes_a_side or len(meaning.terms) > 1
+    return len(meaning.terms) <= _MOST_TERMS_IN_A_REMARK + 4 * force(rule) and (
+        meaning.takes_a_side or len(meaning.terms) > 1
     )
 
 
@@ -81,5 +89,5 @@ def _restates(rule: str, title: str, exchange: Exchange) -> bool:
     if force(rule) >= _RULE_LIKE:
         return True
     meaning = gist(rule)
-    chooses = bool(force(rule) and (wanted := meaning.first("wanted")) and wanted.choice)
+    chooses = bool(force(rule) and meaning.wanted and meaning.wanted.choice)
     return chooses or (exchange.follows_work and likeness(meaning.terms, gist(title).terms) >= 0.6)

@@ -46,7 +46,7 @@ def join_across_projects(db: Database, project_roots: Collection[str]) -> None:
 
 def make_global(db: Database, lesson: ProjectLesson, project_roots: Collection[str]) -> bool:
     """For a lesson whose change belongs in a global place. False if it cannot be worded without its project."""
-    known = evidence.global_lessons(db).get(lesson.global_lesson or "")
+    known = evidence.global_lesson(db, lesson.global_lesson)
     title = known.title if known else general_title(db, [lesson], project_roots)
     if title:
         shared = known or GlobalLesson(new_id(), lesson.kind, title, lesson.author)

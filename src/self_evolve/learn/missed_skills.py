@@ -21,13 +21,15 @@ def read_missed_skills(
     notebook: Notebook, exchanges: Sequence[Exchange], unread: Collection[int], skills: Sequence[Skill]
 ) -> None:
     index: TermIndex[tuple[Skill, frozenset[str], frozenset[str]]] = TermIndex()
+    by_name: TermIndex[Skill] = TermIndex()
     for skill in skills:
+        by_name.add(frozenset([max(_parts_of(skill.name), key=len, default="")]), skill)
         name = frozenset(terms(skill.name.replace("_", " ")))
         described = name | frozenset(terms(skill.description))
         index.add(described, (skill, name, described))
     for request, following in pairwise(exchanges):
         if following.id in unread and following.session == request.session:
-            for skill in skills if "skill" in following.text.lower() or following.skills else ():
+            for skill in _named_in(following, by_name):
                 if _asks_for(following, skill) and could_have_loaded(skill, request):
                     record_miss(notebook, request, skill)
     for request in exchanges:
@@ -50,6 +52,16 @@ def record_miss(notebook: Notebook, request: Exchange, skill: Skill) -> None:
     title = f"The {skill.name} skill should have loaded."
     lesson = notebook.lesson_about("missed-skill", skill.name, title, local=skill.reach == "project")
     notebook.observe(request, "missed-skill", lesson, excerpt(request.text))
+
+
+def _named_in(turn: Exchange, by_name: TermIndex[Skill]) -> list[Skill]:
+    """The skills that it may point to. Each is filed under the longest part of its name."""
+    text = turn.text[:_LONGEST_REQUEST]
+    return by_name.near(frozenset(_parts_of(text))) if "skill" in text.lower() else []
+
+
+def _parts_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", folded(text))
 
 
 def _asks_for(turn: Exchange, skill: Skill) -> bool:

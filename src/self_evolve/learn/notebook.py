@@ -27,8 +27,9 @@ class Notebook:
         self._by_origin: dict[int, list[Observation]] = defaultdict(list)
         self._wordings: dict[str, list[str]] = defaultdict(list)
         self._index: TermIndex[tuple[str, Gist]] = TermIndex()
+        self._by_subject: dict[tuple[Kind, str], str] = {}
         for lesson in self.lessons.values():
-            self._add_wording(lesson, lesson.title)
+            self._enter(lesson)
         for observation in (one for one in evidence.observations(db, project) if one.host != evidence.LEDGER):
             self._by_origin[observation.origin].append(observation)
             if observation.lesson and len(self._wordings[observation.lesson]) < _MOST_WORDINGS:
@@ -56,8 +57,8 @@ class Notebook:
         return self.lessons[lesson_id] if score else None
 
     def lesson_about(self, kind: Kind, subject: str, title: str, *, local: bool = False) -> ProjectLesson:
-        known = (lesson for lesson in self.lessons.values() if (lesson.kind, lesson.subject) == (kind, subject))
-        return next(known, None) or self.begin(kind, title, subject=subject, local=local)
+        known = self._by_subject.get((kind, subject))
+        return self.lessons[known] if known else self.begin(kind, title, subject=subject, local=local)
 
     def begin(self, kind: Kind, title: str, **fields: Any) -> ProjectLesson:
         return self.revise(ProjectLesson(new_id(), self.project, kind, title), **fields)
@@ -65,7 +66,7 @@ class Notebook:
     def revise(self, lesson: ProjectLesson, **fields: Any) -> ProjectLesson:
         lesson = self.lessons[lesson.id] = replace(self.lessons.get(lesson.id, lesson), **fields)
         evidence.put_lesson(self.db, lesson)
-        self._add_wording(lesson, lesson.title)
+        self._enter(lesson)
         return lesson
 
     def observe(
@@ -109,6 +110,10 @@ class Notebook:
 
     def withdraw(self, origins: Iterable[int], kinds: Collection[Kind]) -> None:
         self._remove([found for origin in origins for kind in kinds for found in self.observed(origin, kind)])
+
+    def _enter(self, lesson: ProjectLesson) -> None:
+        self._by_subject.setdefault((lesson.kind, lesson.subject), lesson.id)
+        self._add_wording(lesson, lesson.title)
 
     def _remove(self, observations: list[Observation]) -> None:
         evidence.remove_observations(self.db, observations)

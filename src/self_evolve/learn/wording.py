@@ -67,7 +67,7 @@ def force(sentence: str) -> int:
     if cues.states_a_rule(sentence):
         return 3
     meaning = gist(sentence)
-    return 2 if cues.forbids(sentence) else int(bool(meaning.first("wanted") or meaning.first("unwanted")))
+    return 2 if cues.forbids(sentence) else int(meaning.takes_a_side)
 
 
 def best_wording(rules: Sequence[str]) -> str:
@@ -77,7 +77,7 @@ def best_wording(rules: Sequence[str]) -> str:
     def merit(rule: str) -> tuple[float, int]:
         meaning = gist(rule)
         typical = sum(likeness(meaning.terms, other) for other in compared) / len(compared)
-        both_sides = bool(meaning.first("wanted") and meaning.first("unwanted"))
+        both_sides = bool(meaning.wanted and meaning.unwanted)
         return min(force(rule), 2) + 0.1 * force(rule) + 0.5 * both_sides + 2 * typical, -len(rule)
 
     return max(rules[:_MOST_COMPARED], key=merit)
@@ -102,28 +102,19 @@ def general_wording(rules_by_project: Mapping[str, Sequence[str]], project_roots
 def _completes(first: str, second: str) -> bool:
     """As in "Don't use npm. Use pnpm."."""
     one, other = gist(first), gist(second)
-    if bool(one.first("wanted") and one.first("unwanted")) or len(first + second) > _LONGEST_RULE:
+    if bool(one.wanted and one.unwanted) or len(first + second) > _LONGEST_RULE:
         return False
-    ban, demand = (
-        (one.first("unwanted"), other.first("wanted"))
-        if one.first("unwanted")
-        else (
-            other.first("unwanted"),
-            one.first("wanted"),
-        )
-    )
+    ban, demand = (one.unwanted, other.wanted) if one.unwanted else (other.unwanted, one.wanted)
     if not ban or not demand or force(first) == 0 or force(second) == 0:
         return False
-    return bool(demand.choice and (ban.choice or one.first("unwanted"))) or weight(one.terms & other.terms) >= 1
+    return bool(demand.choice and (ban.choice or one.unwanted)) or weight(one.terms & other.terms) >= 1
 
 
 def _without_particulars(rule: str, shared: set[str], project_roots: Collection[str]) -> str:
     """Drops the phrases that only one project's wording has, as long as they take no side."""
     kept = []
     for phrase in _PHRASE_START.split(_HERE.sub(" ", rule)):
-        meaning = gist(phrase)
-        takes_a_side = meaning.first("wanted") or meaning.first("unwanted")
-        if takes_a_side or not (_unshared(phrase, shared) or project_detail(phrase, project_roots)):
+        if gist(phrase).takes_a_side or not (_unshared(phrase, shared) or project_detail(phrase, project_roots)):
             kept.append(phrase)
     return tidy(re.sub(r"\s+(?=[,.](?:\s|$))", "", "".join(kept)).strip(" ,;:-—–"))
 

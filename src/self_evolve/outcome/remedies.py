@@ -140,7 +140,7 @@ def _sharpened(patient: Patient) -> Remedy:
     line, rule = _ignored_line(patient), patient.lines[0]
     if line.startswith(_STRESS) or any(one.draft.cause == "ignored" for one in patient.tried):
         raise _no_remedy(patient.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
-    adds_ban = gist(rule).first("unwanted") and not gist(line).first("unwanted")
+    adds_ban = gist(rule).unwanted and not gist(line).unwanted
     said = " ".join([line if line.endswith((".", "!", "。")) else f"{line}.", *([rule] if adds_ban else [])])
     sharper = f"{_STRESS} {said} This overrides your usual way of working, so check it before you act."
     return _reworded(patient, line, sharper)

@@ -43,7 +43,7 @@ def _check(lesson: Lesson, requests: Sequence[Exchange]) -> Check:
     if lesson.kind == "routine":
         steps = next((shell.working_commands(request.steps) for request in requests), [])
         return Check(rubric=f"The agent starts on these steps, in order: {'; '.join(steps)}" if steps else rubric)
-    ban = gist(lesson.title).first("unwanted")
+    ban = gist(lesson.title).unwanted
     commands = [step.subject for request in requests for step in request.steps if step.tool == "shell"]
     programs = [word for command in commands for word in shell.words(command)[:1]]
     banned = next((program for program in programs if ban and tuple(terms(program)) == (ban.choice or ban.terms)), "")

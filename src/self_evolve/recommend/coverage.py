@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from self_evolve.recommend.library import Library
@@ -10,9 +11,10 @@ from self_evolve.skills.catalog import Skill
 from self_evolve.text.alternatives import tools
 from self_evolve.text.gist import Gist, agreement, are_opposite, gist
 from self_evolve.text.sentences import sentences
-from self_evolve.text.terms import folded, is_specific, terms, weight
+from self_evolve.text.terms import folded, is_specific, vocabulary, weight
 
 _SHORT_DESCRIPTION = 16
+_MOST_OF_IT = 0.7
 _HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
@@ -20,9 +22,18 @@ _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
 
 def written_in(rules: Sequence[str], library: Library) -> Path | None:
     """The file that already says all of it."""
-    for path, text, on_topic in _texts(rules, library):
-        if rules and all(says(text, rule, on_topic) for rule in rules):
+    if not rules:
+        return None
+    for path, text in library.instructions.items():
+        if all(says(text, rule) for rule in rules):
             return path
+    asked = gist(rules[0]).terms
+    fitting = {skill.path for rule in rules for skill in fitting_skills(rule, library)}
+    needed = _MOST_OF_IT * weight(asked)
+    for skill, shared in library.index.written_with(asked):
+        on_topic = skill.reach == "project" or (bool(fitting) and skill.path in fitting)
+        if (on_topic or weight(shared) >= needed) and all(says(_text_of(skill), rule, on_topic) for rule in rules):
+            return skill.path
     return None
 
 
@@ -33,8 +44,11 @@ def line_saying(text: str, rule: str) -> str:
 
 
 def contradicted_in(rule: str, library: Library) -> Path | None:
-    for path, text, on_topic in _texts([rule], library):
-        if on_topic and any(are_opposite(gist(rule), said) for said in _statements_near(text, gist(rule))):
+    """Of the skills, only those count that would be loaded when the rule matters."""
+    loaded = {skill.path: skill for skill in (*library.project_skills, *fitting_skills(rule, library))}
+    skills = ((path, _text_of(skill)) for path, skill in sorted(loaded.items(), key=lambda item: item[1].name))
+    for path, text in chain(library.instructions.items(), skills):
+        if any(are_opposite(gist(rule), said) for said in _statements_near(text, gist(rule))):
             return path
     return None
 
@@ -42,8 +56,8 @@ def contradicted_in(rule: str, library: Library) -> Path | None:
 def fit(rule: str, skill: Skill) -> float:
     """Above 0 if the skill is about the rule's topic, going by its name and description."""
     asked = gist(rule).terms
-    name = frozenset(terms(skill.name.removeprefix("learned-").replace("_", " "))) - set(terms(FILLER))
-    described = name | frozenset(terms(skill.description))
+    name = vocabulary(skill.name.removeprefix("learned-").replace("_", " ")) - vocabulary(FILLER)
+    described = name | vocabulary(skill.description)
     shared = asked & described
     specific = sum(map(is_specific, shared))
     topic, is_short = topic_of(rule), len(described) <= _SHORT_DESCRIPTION
@@ -63,19 +77,20 @@ def covering_skill(rule: str, skills: Sequence[Skill]) -> Skill | None:
     return skill if score else None
 
 
-def _texts(rules: Sequence[str], library: Library) -> Iterator[tuple[Path, str, bool]]:
-    """Each with whether it would be loaded when the rule matters."""
-    for path, text in library.instructions.items():
-        yield path, text, True
-    for skill in library.skills:
-        on_topic = skill.reach == "project" or any(fit(rule, skill) for rule in rules)
-        yield skill.path, f"{skill.description}\n\n{skill.body}", on_topic
+def fitting_skills(rule: str, library: Library) -> list[Skill]:
+    topic = topic_of(rule)
+    signs = gist(rule).terms | vocabulary(topic.names if topic else "")
+    return [skill for skill in library.index.listed_with(signs) if fit(rule, skill)]
+
+
+def _text_of(skill: Skill) -> str:
+    return f"{skill.description}\n\n{skill.body}"
 
 
 def says(text: str, rule: str, on_topic: bool = True) -> bool:
     meaning = gist(rule)
     for said in _statements_near(text, meaning):
-        whole = weight(meaning.terms & said.terms) >= 0.7 * weight(meaning.terms)
+        whole = weight(meaning.terms & said.terms) >= _MOST_OF_IT * weight(meaning.terms)
         score = agreement(meaning, said)
         if said == meaning or (score and whole and (on_topic or score >= 1.5)) or (on_topic and score >= 1):
             return True

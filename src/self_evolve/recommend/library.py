@@ -12,6 +12,7 @@ from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS, layout
 from self_evolve.learn.projects import root_of
+from self_evolve.recommend.skill_index import SkillIndex
 from self_evolve.skills.catalog import Skill, scan
 from self_evolve.skills.roots import Reach, Root
 from self_evolve.store import projects, sources
@@ -38,7 +39,7 @@ class Library:
         """As seen from a folder, whether or not any history of its project has been read."""
         return cls(db, settings, None, root_of(db, str(folder)))
 
-    @property
+    @cached_property
     def is_home(self) -> bool:
         """What the hosts read there, they read in every project."""
         return self.root == Path.home().resolve()
@@ -52,7 +53,15 @@ class Library:
         """The real folders of this reach."""
         return {_resolved(root.path) for root in _roots(HOSTS, self._place())}
 
-    @property
+    @cached_property
+    def index(self) -> SkillIndex:
+        return SkillIndex(self.skills)
+
+    @cached_property
+    def project_skills(self) -> list[Skill]:
+        return [skill for skill in self.skills if skill.reach == "project"]
+
+    @cached_property
     def own_skills(self) -> list[Skill]:
         return [skill for skill in self.skills if skill.reach == self.reach]
 

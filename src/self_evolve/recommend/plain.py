@@ -8,7 +8,7 @@ from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.routines import usual_commands
 from self_evolve.learn.wording import force, general_wording, rules_in, tidy
 from self_evolve.recommend.change import LEARNED
-from self_evolve.recommend.coverage import covering_skill
+from self_evolve.recommend.coverage import covering_skill, fitting_skills
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.topics import topic_of
 from self_evolve.skills import edit
@@ -29,7 +29,8 @@ def plain_draft(
 ) -> Draft:
     lines = lines_for(lesson, evidence, project_roots)
     name, description = name_and_description(lesson)
-    may_edit = form == "skill" and covering_skill(lesson.title, library.own_skills)
+    own = [skill for skill in fitting_skills(lesson.title, library) if skill.reach == library.reach]
+    may_edit = form == "skill" and covering_skill(lesson.title, own)
     skill = covering_skill(lesson.title, library.confirmed_skills) if may_edit else None
     return Draft(
         title=lesson.title,

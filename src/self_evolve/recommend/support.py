@@ -1,7 +1,8 @@
 """Whether the evidence still stands behind a recommendation, and whether a decision holds a lesson back."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 from self_evolve.control import blind
 from self_evolve.learn.lessons import Lesson
@@ -10,7 +11,7 @@ from self_evolve.store import holds as stored_holds
 from self_evolve.store.database import Database
 from self_evolve.store.evidence import ProjectLesson
 from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import Recommendation
+from self_evolve.store.recommendations import IN_PLACE, Recommendation
 from self_evolve.text.gist import gist
 
 
@@ -39,8 +40,12 @@ def supersede(db: Database, recommendation: Recommendation, reason: str) -> Reco
 def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> list[str]:
     """An excluded project's own recommendations wait, since including it again brings their support back."""
     excluded, withdrawn = blind.excluded_projects(db), []
+    by_id: dict[str, list[Lesson]] = defaultdict(list)
+    for known in lessons:
+        for name in known.ids:
+            by_id[name].append(known)
     for recommendation in recommendations.in_states(db, ["pending"]):
-        lesson = lesson_of(recommendation, lessons)
+        lesson = lesson_of(recommendation, by_id[recommendation.lesson])
         if (reason := lost_support(recommendation, lesson)) and recommendation.project not in excluded:
             withdrawn.append(supersede(db, recommendation, reason).id)
         elif lesson and lesson.observations != recommendation.support:
@@ -48,9 +53,11 @@ def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> list[str]:
     return withdrawn
 
 
-def holding(lesson: Lesson, holds: Mapping[str, Hold]) -> Hold | None:
+def holding(db: Database, lesson: Lesson) -> Hold | None:
     """The person's "no" follows a lesson into its other reach. A model's "no" was about one reach."""
-    found = (holds[name] for name in [*sorted(lesson.ids), *map(_wordless, lesson.members)] if name in holds)
+    names = [*sorted(lesson.ids), *map(_wordless, lesson.members)]
+    holds = stored_holds.of_lessons(db, names)
+    found = (holds[name] for name in names if name in holds)
     binding = (hold for hold in found if hold.lesson == lesson.id or hold.cause in ("rejected", "undone"))
     return next((hold for hold in binding if lesson.observations < hold.until_support), None)
 
@@ -69,8 +76,8 @@ def _wordless(lesson: ProjectLesson) -> str:
     return f"{lesson.project}:{hashlib.sha256(repr(said).encode()).hexdigest()}"
 
 
-def live_recommendation(lesson: Lesson, live: Sequence[Recommendation]) -> Recommendation | None:
+def live_recommendation(db: Database, lesson: Lesson) -> Recommendation | None:
     """A change in one project does not answer a lesson that has since become global. A repair comes first."""
     names = lesson.ids if lesson.project else {lesson.id}
-    own = [recommendation for recommendation in live if recommendation.lesson in names]
+    own = recommendations.of_lessons(db, names, ["pending", *IN_PLACE])
     return next((one for one in own if one.state == "pending"), own[0] if own else None)

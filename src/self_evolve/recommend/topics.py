@@ -4,7 +4,8 @@ import re
 
 from msgspec import Struct
 
-from self_evolve.text.terms import folded, terms
+from self_evolve.text.memo import remembered
+from self_evolve.text.terms import folded, vocabulary
 
 EVERY_TASK = "No description can route to a rule that holds for every task, so it belongs in the instruction file."
 FILLER = "conventions rules guidelines guide tips workflow style standards manager management"
@@ -20,8 +21,7 @@ class Topic(Struct, frozen=True):
     """Words that a person's own skill for it would have in its name."""
 
     def is_named_by(self, name_terms: frozenset[str]) -> bool:
-        plain = set(terms(f"{self.names} {self.name}"))
-        return bool(name_terms & set(terms(self.names))) and name_terms <= plain
+        return bool(name_terms & vocabulary(self.names)) and name_terms <= vocabulary(f"{self.names} {self.name}")
 
 
 # A rule about two of them goes to the earlier: "lint before you commit" must load when committing.
@@ -75,6 +75,6 @@ def holds_for_every_task(rule: str) -> bool:
     return topic_of(rule) is None and bool(_MANNER.search(folded(rule)))
 
 
+@remembered
 def topic_of(rule: str) -> Topic | None:
-    said = set(terms(rule))
-    return next((topic for topic in _TOPICS if said & set(terms(topic.signs))), None)
+    return next((topic for topic in _TOPICS if vocabulary(rule) & vocabulary(topic.signs)), None)

@@ -5,6 +5,7 @@ import re
 import stat
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -19,6 +20,8 @@ _MANAGED_FOLDER = re.compile(
     r"/(?:\.system|plugins/(?:cache|marketplaces)|installed-plugins|node_modules|\.cache/opencode)/"
 )
 _MANAGED = "It is a built-in or plugin skill, which its host or installer will overwrite."
+# The global skills are scanned again with each project's own.
+_parsed = lru_cache(maxsize=4096)(parse)
 
 
 class Skill(Struct, frozen=True):
@@ -113,7 +116,7 @@ def _is_managed(path: Path) -> bool:
 def _read(path: Path) -> tuple[Document, str]:
     """The document, and why its file must not be replaced, if so."""
     try:
-        document, status = parse(read_regular(path)), path.stat()
+        document, status = _parsed(read_regular(path)), path.stat()
     except OSError as error:
         return parse(b""), str(error.strerror)
     doubts = {

@@ -81,6 +81,10 @@ def global_lessons(db: Database) -> dict[str, GlobalLesson]:
     return {lesson.id: lesson for lesson in select(db, GlobalLesson, "SELECT * FROM global_lessons")}
 
 
+def global_lesson(db: Database, lesson: str | None) -> GlobalLesson | None:
+    return next(iter(select(db, GlobalLesson, "SELECT * FROM global_lessons WHERE id = ?", (lesson,))), None)
+
+
 def kind_of(db: Database, lesson: str) -> Kind | None:
     query = "SELECT kind FROM lessons WHERE id = ?1 UNION SELECT kind FROM global_lessons WHERE id = ?1"
     return next((row[0] for row in db.execute(query, (lesson,))), None)

@@ -1,11 +1,12 @@
 """Why a ready lesson is not being drafted."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
 
 from self_evolve.store.database import Database
-from self_evolve.store.rows import save, select
+from self_evolve.store.rows import as_json, save, select
 
 
 class Hold(Struct, frozen=True):
@@ -27,6 +28,11 @@ def lift(db: Database, lesson: str) -> None:
 
 def find(db: Database, lesson: str) -> Hold | None:
     return next(iter(select(db, Hold, "SELECT * FROM holds WHERE lesson = ?", (lesson,))), None)
+
+
+def of_lessons(db: Database, lessons: Collection[str]) -> dict[str, Hold]:
+    query = "SELECT * FROM holds WHERE lesson IN (SELECT value FROM json_each(?))"
+    return {hold.lesson: hold for hold in select(db, Hold, query, (as_json(lessons),))}
 
 
 def every(db: Database) -> dict[str, Hold]:

@@ -144,6 +144,14 @@ def in_states(db: Database, states: Collection[State] | None = None) -> list[Rec
     return select(db, Recommendation, query, parameters)
 
 
+def of_lessons(db: Database, lessons: Collection[str], states: Collection[State]) -> list[Recommendation]:
+    """The best first."""
+    # The plus keeps SQLite from choosing the index of states, in which most rows look alike.
+    query = """SELECT * FROM recommendations WHERE lesson IN (SELECT value FROM json_each(?))
+               AND +state IN (SELECT value FROM json_each(?)) ORDER BY seen_once, support DESC, created"""
+    return select(db, Recommendation, query, (as_json(lessons), as_json(states)))
+
+
 def with_ids(db: Database, ids: Collection[str]) -> list[Recommendation]:
     query = "SELECT * FROM recommendations WHERE id IN (SELECT value FROM json_each(?))"
     return select(db, Recommendation, query, (as_json(ids),))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePath
 
 from self_evolve.text.terms import is_specific, terms
@@ -28,9 +29,12 @@ def project_detail(text: str, project_roots: Iterable[str]) -> str:
 
 
 def project_name(text: str, project_roots: Iterable[str]) -> str:
-    for name in {PurePath(root).name for root in project_roots}:
-        # A project that is called "api" does not make every rule about APIs its own.
-        telling = len(name) > 2 and any(map(is_specific, terms(name)))
-        if telling and re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text, re.IGNORECASE):
-            return name
-    return ""
+    return next((name for name, pattern in _names(tuple(project_roots)) if pattern.search(text)), "")
+
+
+@lru_cache(maxsize=4)
+def _names(project_roots: tuple[str, ...]) -> list[tuple[str, re.Pattern[str]]]:
+    names = sorted({PurePath(root).name for root in project_roots})
+    # A project that is called "api" does not make every rule about APIs its own.
+    telling = (name for name in names if len(name) > 2 and any(map(is_specific, terms(name))))
+    return [(name, re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE)) for name in telling]

@@ -42,7 +42,7 @@ _MARKERS = re.compile(
     )
 )
 _ORDER = re.compile(r"\b(?:before|after)\b")
-_UNORDERED: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset())
+_NO_TERMS: frozenset[str] = frozenset()
 
 
 class Clause(Struct, frozen=True):
@@ -50,10 +50,8 @@ class Clause(Struct, frozen=True):
     terms: tuple[str, ...]
     choice: tuple[str, ...]
     """In "use X for Y", the X. Else empty."""
-
-    @property
-    def head(self) -> str:
-        return next(filter(is_specific, self.terms), self.terms[-1])
+    head: str
+    """Its first specific term, or else its last."""
 
 
 class Gist(Struct, frozen=True, cache_hash=True):
@@ -63,17 +61,18 @@ class Gist(Struct, frozen=True, cache_hash=True):
     """It has an exception, as in "never push unless I ask", so it contradicts nothing outright."""
     order: tuple[frozenset[str], frozenset[str]]
     """In "A before B" or "B after A", the terms of A and of B."""
+    wanted: Clause | None
+    """The first clause that asks for something of weight. This and the rest are worked out once, not for each pair."""
+    unwanted: Clause | None
+    only_wanted: frozenset[str]
+    """The terms that it asks for, and does not forbid as well."""
+    only_unwanted: frozenset[str]
+    alternatives: tuple[frozenset[str], ...]
+    """The sets of alternatives of which it wants a member."""
 
-    def first(self, stance: Stance) -> Clause | None:
-        return next((clause for clause in self.clauses if clause.stance == stance and weight(clause.terms) > 0.3), None)
-
-    def only(self, stance: Stance) -> frozenset[str]:
-        """The terms that it takes this stance on, and not the reverse as well."""
-        sides: dict[bool, set[str]] = {True: set(), False: set()}
-        for clause in self.clauses:
-            if clause.stance != "neutral":
-                sides[clause.stance == stance].update(clause.terms)
-        return frozenset(sides[True] - sides[False])
+    @property
+    def takes_a_side(self) -> bool:
+        return bool(self.wanted or self.unwanted)
 
 
 class _Scan:
@@ -89,7 +88,8 @@ class _Scan:
 
     def turn(self, stance: Stance, *, choosing: bool = False) -> None:
         if self.terms:
-            self.clauses.append(Clause(self.stance, tuple(self.terms), tuple(self.choice)))
+            head = next(filter(is_specific, self.terms), self.terms[-1])
+            self.clauses.append(Clause(self.stance, tuple(self.terms), tuple(self.choice), head))
         self.stance, self.terms, self.choice, self.choosing = stance, [], [], choosing
 
     def contrast(self) -> None:
@@ -97,7 +97,7 @@ class _Scan:
         self.turn("neutral")
         before = self.clauses[-1] if self.clauses else None
         if before and before.stance == "neutral":
-            self.clauses[-1] = Clause("wanted", before.terms, before.terms[-1:])
+            self.clauses[-1] = Clause("wanted", before.terms, before.terms[-1:], before.head)
         self.turn("wanted" if before and before.stance == "unwanted" else "unwanted", choosing=True)
 
     def take(self, marker: str | None, text: str) -> None:
@@ -140,13 +140,29 @@ def gist(rule: str) -> Gist:
     for found in _MARKERS.finditer(text):
         scan.take(found.lastgroup, found.group())
     scan.turn("neutral")
-    every_term = frozenset(term for clause in scan.clauses for term in clause.terms)
-    return Gist(tuple(scan.clauses), every_term, scan.qualified, _order_in(text))
+    first: dict[Stance, Clause] = {}
+    said: dict[Stance, frozenset[str]] = {"wanted": _NO_TERMS, "unwanted": _NO_TERMS, "neutral": _NO_TERMS}
+    for clause in scan.clauses:
+        said[clause.stance] = said[clause.stance].union(clause.terms)
+        if clause.stance != "neutral" and weight(clause.terms) > 0.3:
+            first.setdefault(clause.stance, clause)
+    only_wanted = said["wanted"] - said["unwanted"] or _NO_TERMS
+    return Gist(
+        clauses=tuple(scan.clauses),
+        terms=said["neutral"].union(said["wanted"], said["unwanted"]),
+        qualified=scan.qualified,
+        order=_order_in(text),
+        wanted=first.get("wanted"),
+        unwanted=first.get("unwanted"),
+        only_wanted=only_wanted,
+        only_unwanted=said["unwanted"] - said["wanted"] or _NO_TERMS,
+        alternatives=tuple(filter(only_wanted.intersection, alternatives())) if only_wanted else (),
+    )
 
 
 def _order_in(text: str) -> tuple[frozenset[str], frozenset[str]]:
     if not (found := _ORDER.search(text)):
-        return _UNORDERED
+        return _NO_TERMS, _NO_TERMS
     left, right = frozenset(terms(text[: found.start()])), frozenset(terms(text[found.end() :]))
     return (right, left) if found[0] == "after" else (left, right)
 
@@ -159,32 +175,34 @@ def agreement(first: Gist, second: Gist) -> float:
 
 
 def _closeness(first: Gist, second: Gist) -> float:
-    shared = first.terms & second.terms
-    if weight(shared) < 0.75:
+    shared = weight(first.terms & second.terms)
+    if shared < 0.75:
         return 0.0
-    pairs = [(first.first(stance), second.first(stance)) for stance in ("wanted", "unwanted")]
-    comparable = [(one, other) for one, other in pairs if one and other]
-    if any(_same_demand(one, other, first, second) for one, other in comparable):
-        return 1 + likeness(first.terms, second.terms)
-    if any(one.head not in second.terms and other.head not in first.terms for one, other in comparable):
+    heads_differ = False
+    for one, other in ((first.wanted, second.wanted), (first.unwanted, second.unwanted)):
+        if one is None or other is None:
+            continue
+        if one.head not in second.terms and other.head not in first.terms:
+            heads_differ = True
+        elif _same_demand(one, other):
+            return 1 + likeness(first.terms, second.terms)
+    if heads_differ or (alike := likeness(first.terms, second.terms)) < 0.3:
         return 0.0
-    alike = likeness(first.terms, second.terms)
-    nested = overlap(first.terms, second.terms) >= 0.75 and weight(shared) >= 1.4 and alike >= 0.3
-    return alike if alike >= 0.6 or nested or (alike >= 0.4 and weight(shared) >= 2.4) else 0.0
+    nested = shared >= 1.4 and overlap(first.terms, second.terms) >= 0.75
+    return alike if alike >= 0.6 or nested or (alike >= 0.4 and shared >= 2.4) else 0.0
 
 
 def are_opposite(first: Gist, second: Gist) -> bool:
-    tests = (_forbids, _are_rivals, _differ_in_number, _differ_in_order)
-    if any(test(first, second) or test(second, first) for test in tests):
+    if _forbids(first, second) or _forbids(second, first):
+        return True
+    if _are_rivals(first, second) or _differ_in_number(first, second) or _differ_in_order(first, second):
         return True
     # "Use tabs in Makefiles" and "use spaces in YAML" can both be followed.
     rests = _besides_alternatives(first, second)
     return rests is not None and (min(map(weight, rests)) < 0.4 or overlap(*rests) >= 0.7)
 
 
-def _same_demand(one: Clause, other: Clause, first: Gist, second: Gist) -> bool:
-    if one.head not in second.terms and other.head not in first.terms:
-        return False
+def _same_demand(one: Clause, other: Clause) -> bool:
     sides = [(frozenset(one.terms), frozenset(other.terms))]
     # A tool is chosen for a whole project. Anything else may be chosen for one purpose and not for another.
     purposes = [frozenset(clause.terms) - set(clause.choice) for clause in (one, other)]
@@ -194,10 +212,10 @@ def _same_demand(one: Clause, other: Clause, first: Gist, second: Gist) -> bool:
 
 
 def _pull_apart(first: Gist, second: Gist) -> bool:
-    crossed = (first.only("wanted") & second.only("unwanted")) | (second.only("wanted") & first.only("unwanted"))
+    crossed = (first.only_wanted & second.only_unwanted) | (second.only_wanted & first.only_unwanted)
     if any(map(is_specific, crossed)) or are_opposite(first, second) or _besides_alternatives(first, second):
         return True
-    if first.first("wanted") or first.first("unwanted"):
+    if first.takes_a_side:
         return False
     # With no stance to go by, as in a language whose grammar is unknown here, "A … B" may be the reverse of "B … A".
     shared = set(filter(is_specific, first.terms & second.terms))
@@ -206,11 +224,11 @@ def _pull_apart(first: Gist, second: Gist) -> bool:
 
 
 def _forbids(first: Gist, second: Gist) -> bool:
-    ban, demand = first.first("unwanted"), second.first("wanted")
+    ban, demand = first.unwanted, second.wanted
     if not ban or not demand or first.qualified:
         return False
-    banned = frozenset(ban.choice or ban.terms) & first.only("unwanted")
-    wanted = frozenset(demand.terms) & second.only("wanted")
+    banned = frozenset(ban.choice or ban.terms) & first.only_unwanted
+    wanted = frozenset(demand.terms) & second.only_wanted
     if not banned or weight(banned - wanted) > 0.15:
         return False
     return weight(banned) >= weight(demand.choice or wanted) / 2
@@ -218,8 +236,8 @@ def _forbids(first: Gist, second: Gist) -> bool:
 
 def _besides_alternatives(first: Gist, second: Gist) -> tuple[frozenset[str], frozenset[str]] | None:
     """If they want different members of one set of alternatives, what else each of them says."""
-    for group in alternatives():
-        one, other = first.only("wanted") & group, second.only("wanted") & group
+    for group in first.alternatives:
+        one, other = first.only_wanted & group, second.only_wanted & group
         if one and other and not one & other:
             return first.terms - group, second.terms - group
     return None
@@ -227,18 +245,14 @@ def _besides_alternatives(first: Gist, second: Gist) -> tuple[frozenset[str], fr
 
 def _differ_in_order(first: Gist, second: Gist) -> bool:
     (earlier, later), (other_earlier, other_later) = first.order, second.order
-    both_demand = (
-        first.first("wanted")
-        and second.first("wanted")
-        and not first.first("unwanted")
-        and not second.first("unwanted")
-    )
-    return bool(both_demand) and min(overlap(earlier, other_later), overlap(later, other_earlier)) >= 0.7
+    if not (earlier and first.wanted and second.wanted) or first.unwanted or second.unwanted:
+        return False
+    return min(overlap(earlier, other_later), overlap(later, other_earlier)) >= 0.7
 
 
 def _differ_in_number(first: Gist, second: Gist) -> bool:
     """As in "indent with 2 spaces" against "indent with 4 spaces", but not two rules that mention a ticket."""
-    one, other = first.first("wanted"), second.first("wanted")
+    one, other = first.wanted, second.wanted
     if not one or not other or len(one.terms) != len(other.terms) or len(one.terms) < 2:
         return False
     unlike = [place for place, (a, b) in enumerate(zip(one.terms, other.terms, strict=True)) if a != b]
@@ -249,10 +263,9 @@ def _differ_in_number(first: Gist, second: Gist) -> bool:
 
 def _are_rivals(first: Gist, second: Gist) -> bool:
     """As in "use A, not C" against "use B, not C"."""
-    choices: list[list[tuple[str, ...]]] = [
-        [getattr(one.first(s), "choice", ()) for one in (first, second)] for s in ("wanted", "unwanted")
-    ]
-    (one, other), (refused, also_refused) = choices
-    if not (len(one) == len(other) == 1 and refused and refused == also_refused):
+    if not (first.wanted and second.wanted and first.unwanted and second.unwanted):
+        return False
+    one, other, refused = first.wanted.choice, second.wanted.choice, first.unwanted.choice
+    if not (len(one) == len(other) == 1 and refused and refused == second.unwanted.choice):
         return False
     return is_specific(one[0]) and is_specific(other[0]) and one[0][:2] != other[0][:2]

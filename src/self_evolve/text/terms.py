@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 
-from snowballstemmer.english_stemmer import EnglishStemmer
+import snowballstemmer
 
 from self_evolve.text.memo import remembered
 
@@ -35,7 +36,8 @@ response return run script server service set show simple step string table task
 version web whole write"""
 
 _ANY_AS_A_TYPE = re.compile(r"[`'\"]any[`'\"](?: types?\b)?|\bany types?\b(?! of)")
-_stemmer = EnglishStemmer()
+# It hands the work to PyStemmer, which is the same algorithm in C.
+_stemmer = snowballstemmer.stemmer("english")
 _words = re.compile(WORD)
 _unspaced = re.compile(f"[{UNSPACED}]")
 _SAME_WORD = {
@@ -58,6 +60,12 @@ def folded(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     return [term for word in _words.findall(folded(text)) for term in terms_of_word(word)]
+
+
+@remembered
+def vocabulary(text: str) -> frozenset[str]:
+    """Its terms, each once. Even a long text has few different words."""
+    return frozenset(chain.from_iterable(map(terms_of_word, set(_words.findall(folded(text))))))
 
 
 @remembered

@@ -14,13 +14,13 @@ from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advised_draft
 from self_evolve.recommend.change import Change, lay_out
 from self_evolve.recommend.checks import check, require_passed
-from self_evolve.recommend.coverage import covering_skill, written_in
+from self_evolve.recommend.coverage import covering_skill, fitting_skills, written_in
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import description_draft, lines_for, plain_draft
 from self_evolve.recommend.topics import EVERY_TASK, holds_for_every_task
 from self_evolve.store import activity, evidence, holds, recommendations
 from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import IN_PLACE, Draft, Form, Recommendation
+from self_evolve.store.recommendations import Draft, Form, Recommendation
 from self_evolve.store.rows import new_id
 from self_evolve.text.sentences import one_line
 from self_evolve.workflows.outcomes import Alarm, outcomes_in
@@ -40,12 +40,11 @@ class Drafting:
 
     def due(self) -> list[Lesson]:
         """The lessons that should be drafted now, or drafted again because a model has since been chosen."""
-        run, held = self.run, holds.every(self.db)
-        live = recommendations.in_states(self.db, ["pending", *IN_PLACE])
+        run = self.run
         found, finished, failing = [], draft_files.finished_lessons(self.db), self._not_helping()
         for lesson in current_lessons(self.db, run.settings, run.settings.evidence_from if run.automatic else 0):
-            if (lesson.ready or lesson.seen_once) and not support.holding(lesson, held):
-                existing = support.live_recommendation(lesson, live)
+            if (lesson.ready or lesson.seen_once) and not support.holding(self.db, lesson):
+                existing = support.live_recommendation(self.db, lesson)
                 if existing and existing.state == "applied" and existing.lesson in failing:
                     found.append(lesson)
                     continue
@@ -59,7 +58,8 @@ class Drafting:
 
     def is_blocked(self, lesson: Lesson) -> bool:
         """At the last try, a check found that it could not be drafted."""
-        return any(hold.lesson == lesson.id and hold.cause == "blocked" for hold in holds.every(self.db).values())
+        hold = holds.find(self.db, lesson.id)
+        return hold is not None and hold.cause == "blocked"
 
     def draft_all_due(self) -> None:
         run = self.run
@@ -100,7 +100,7 @@ class Drafting:
         """Ready or not, and whatever was decided before."""
         self._widen(find_lesson(current_lessons(self.db, self.run.settings), id_start))
         lesson = find_lesson(current_lessons(self.db, self.run.settings), id_start)
-        existing = support.live_recommendation(lesson, recommendations.in_states(self.db, ["pending", *IN_PLACE]))
+        existing = support.live_recommendation(self.db, lesson)
         if form == "instruction" and lesson.kind == "missed-skill":
             message = "A missed skill is mended in its description, not in an instruction file."
             raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
@@ -136,7 +136,8 @@ class Drafting:
             is_global = all(skill.name != lesson.members[0].subject for skill in library.own_skills)
         else:
             named = {name for found in observations for name in (*found.skills, *found.excerpt.split())}
-            in_play = [skill for skill in library.skills if skill.reach == "project" or skill.name in named]
+            fitting = fitting_skills(lesson.title, library)
+            in_play = [skill for skill in fitting if skill.reach == "project" or skill.name in named]
             skill = covering_skill(lesson.title, in_play)
             holder = written_in(lines_for(lesson, observations, self.run.project_roots), library)
             is_global = not library.owns(holder) if holder else skill is not None and skill.reach == "global"
@@ -163,10 +164,9 @@ class Drafting:
         pending = recommendations.in_states(self.db, ["pending"])
         others = [one for one in pending if one.project == lesson.project and one.lesson not in lesson.ids]
         drafts = [one.draft for one in others if one.draft.form == "skill" and one.original is None]
-        reasons = (
-            hold.reason for name, hold in holds.every(self.db).items() if name == lesson.id and hold.cause == "rejected"
-        )
-        brief = Brief(lesson, observations, library, drafts, form, next(reasons, ""))
+        hold = holds.find(self.db, lesson.id)
+        rejected_for = hold.reason if hold and hold.cause == "rejected" else ""
+        brief = Brief(lesson, observations, library, drafts, form, rejected_for)
         if patient and remedy:
             lay_out(remedy.draft, library)  # No call is spent on a file that cannot be changed.
             brief = replace(brief, form=None, repair=remedy.draft, requests=patient.requests)
@@ -215,14 +215,13 @@ class Drafting:
     def _publish(self, lesson: Lesson, draft: Draft, exact: Change | None = None, *, requested: bool) -> Recommendation:
         change, draft = self._checked(lesson, draft, exact), _with_cause(draft, lesson)
         with self.run.storing():
-            live = recommendations.in_states(self.db, ["pending", *IN_PLACE])
-            earlier = support.live_recommendation(lesson, live)
+            earlier = support.live_recommendation(self.db, lesson)
             is_answered = earlier and earlier.state != "pending" and draft.kind != "repair"
-            if is_answered or (not requested and support.holding(lesson, holds.every(self.db))):
+            if is_answered or (not requested and support.holding(self.db, lesson)):
                 raise Problem("ALREADY_DECIDED", "You decided on this lesson meanwhile.", "self-evolve inbox --all")
             kept = earlier if earlier and earlier.lesson == lesson.id and earlier.state == "pending" else None
-            for other in live:
-                if other.state == "pending" and other is not kept and other.lesson in lesson.ids:
+            for other in recommendations.of_lessons(self.db, lesson.ids, ["pending"]):
+                if other != kept:
                     support.supersede(self.db, other, "A recommendation of another reach has replaced it.")
             fields = {"draft": draft, "support": lesson.observations, **asdict(change)}
             start = kept or Recommendation(
@@ -239,15 +238,15 @@ class Drafting:
 
     def _hold(self, hold: Hold) -> None:
         with self.run.storing():
-            standing = holds.every(self.db).get(hold.lesson)
+            standing = holds.find(self.db, hold.lesson)
             if (
                 not standing
                 or standing.until_support <= hold.until_support
                 or standing.cause in ("blocked", "declined")
             ):
                 holds.put(self.db, hold)
-            for pending in recommendations.in_states(self.db, ["pending"]) if hold.cause == "declined" else ():
-                if pending.lesson == hold.lesson:
+            if hold.cause == "declined":
+                for pending in recommendations.of_lessons(self.db, [hold.lesson], ["pending"]):
                     support.supersede(self.db, pending, hold.reason)
 
 

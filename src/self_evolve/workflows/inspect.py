@@ -108,16 +108,16 @@ def eligibility(id_start: str | None = None) -> list[Eligibility]:
 
 def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibility]:
     lessons = current_lessons(db, stored.load(db))
-    held, live = holds.every(db), recommendations.in_states(db, ["pending", *IN_PLACE])
     if id_start:
+        live = recommendations.in_states(db, ["pending", *IN_PLACE])
         lessons = [find_lesson(lessons, next((one.lesson for one in live if one.id == id_start), id_start))]
     found = []
     for lesson in lessons:
-        recommendation = support.live_recommendation(lesson, live)
-        note = held.get(lesson.id)
+        recommendation = support.live_recommendation(db, lesson)
+        note = holds.find(db, lesson.id)
         if recommendation:
             status = f"Recommendation {recommendation.id} is {recommendation.state}."
-        elif hold := support.holding(lesson, held):
+        elif hold := support.holding(db, lesson):
             status = _why_held(hold)
         else:
             status = lesson.lacks or (note.reason if note and note.cause == "blocked" else UNDRAFTED)

@@ -27,7 +27,7 @@ from self_evolve.recommend.library import Library
 from self_evolve.skills.document import parse
 from self_evolve.store import activity, holds, ledgers, projects, recommendations
 from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import IN_PLACE, Draft, Recommendation
+from self_evolve.store.recommendations import Draft, Recommendation
 from self_evolve.store.rows import new_id
 from self_evolve.workflows.run import Run
 
@@ -104,7 +104,7 @@ def draft_topics(run: Run, project: str, topics: Mapping[str, Sequence[Line]]) -
                 reason = _draft_topic(run, lesson, lines, library) if lines else ""
             except Problem as problem:
                 reason = message_of(problem)
-            standing = holds.every(run.db).get(lesson.id)
+            standing = holds.find(run.db, lesson.id)
             if reason and (standing is None or standing.cause == "blocked"):
                 holds.put(run.db, Hold(lesson.id, "blocked", reason, 0))
 
@@ -151,8 +151,7 @@ def _lesson_named(run: Run, project: str, slug: str) -> Lesson | None:
 def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Library) -> str:
     """Returns why there is no new draft, where that needs saying."""
     assert lesson.project is not None
-    live = recommendations.in_states(run.db, ["pending", *IN_PLACE])
-    if support.live_recommendation(lesson, live) or support.holding(lesson, holds.every(run.db)):
+    if support.live_recommendation(run.db, lesson) or support.holding(run.db, lesson):
         return ""
     root, slug = lines[-1].root, slug_of(lesson.topic)
     path = draft_path(root, slug)
@@ -163,7 +162,8 @@ def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Libra
     mark = ledgers.draft_marks(run.db).get(str(path))
     if mark and not mark.lesson:  # The file was in the inbox before its topic was counted.
         ledgers.put_draft_mark(run.db, replace(mark, lesson=lesson.id))
-        for pending in (one for one in live if one.id == mark.recommendation and one.state == "pending"):
+        filed = recommendations.with_ids(run.db, [mark.recommendation])
+        for pending in (one for one in filed if one.state == "pending"):
             recommendations.revise(run.db, pending, lesson=lesson.id, support=lesson.observations)
     finished = draft_files.finished_lessons(run.db)
     if lesson.ids & finished or (mark and mark.lesson in {"", *finished}) or not _is_free(run, path):

@@ -1,7 +1,7 @@
 """Finds out whether a lesson's rule is written down already, and if so what kept it from working."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from self_evolve.errors import Problem
@@ -14,6 +14,7 @@ from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import lines_for
 from self_evolve.store import recommendations
 from self_evolve.store.evidence import Observation
+from self_evolve.store.recommendations import Recommendation
 from self_evolve.workflows.revisit import cases_of
 from self_evolve.workflows.run import Run
 
@@ -22,19 +23,19 @@ def examine(
     run: Run, lesson: Lesson, evidence: Sequence[Observation], library: Library, *, requested: bool
 ) -> Patient | None:
     """None if nothing has the rule. Raises if something has, and too little has gone wrong since to blame it."""
-    decided = recommendations.in_states(run.db, ["applied", "superseded"])
-    applied = sorted((one for one in decided if one.state == "applied"), key=lambda one: one.applied)
-    own = [one for one in applied if one.lesson in lesson.ids and one.project == lesson.project]
+    decided = recommendations.of_lessons(run.db, lesson.ids, ["applied", "superseded"])
+    own = _in_order_applied(one for one in decided if one.state == "applied" and one.project == lesson.project)
     lines = next((one.draft.lines for one in own if one.draft.kind != "repair" and one.draft.lines), ())
     lines = lines or lines_for(lesson, evidence, run.project_roots)
     path = Path(own[-1].target or "") if own else _holder(lesson, lines, library)
     if path is None:
         return None
+    applied = _in_order_applied(recommendations.in_states(run.db, ["applied"]))
     # The rule cannot be blamed for what happened before it was written, by self-evolve or by the person.
     since = [one.applied for one in applied if one.target == str(path) and one.draft.kind != "fix"]
     withdrawn = (one for one in decided if one.state == "superseded" and one.draft.kind == "change")
     if lesson.kind != "missed-skill":
-        since += [one.updated for one in withdrawn if one.lesson in lesson.ids and not own]
+        since += [one.updated for one in withdrawn if not own]
     elif not own:
         since = []
     if path in library.instructions and not own and not requested:
@@ -47,6 +48,10 @@ def examine(
         raise Problem(ALREADY_WRITTEN, f"{path} already says this.", "If it comes back, a repair will be offered.")
     diagnosis = diagnose(lesson, incidents, path, library)
     return Patient(lesson, lines, diagnosis, library, applied, _requests(run, lesson, incidents), run.project_roots)
+
+
+def _in_order_applied(changes: Iterable[Recommendation]) -> list[Recommendation]:
+    return sorted(changes, key=lambda one: one.applied)
 
 
 def _holder(lesson: Lesson, lines: Sequence[str], library: Library) -> Path | None:
