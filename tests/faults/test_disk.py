@@ -55,6 +55,31 @@ def test_apply_on_a_full_disk_is_whole_or_absent_and_says_which(cli, history, pr
     assert snapshot(project) == before
 
 
+def test_undo_on_a_full_or_read_only_disk_keeps_the_change_and_its_record(cli, history, project):
+    write_skill(project / ".claude/skills", "dependencies", "Adds packages.", "Some text.\n" * 500)
+    history.correct()
+    before, edit = snapshot(project), cli.apply(cli.learn()[0])
+    applied = snapshot(project)
+    assert cli.error("undo", edit["id"], fault=["read_only", str(project)])["code"] == "WRITE_FAILED"
+    for _ in until_there_is_room(cli, project, PAGE, "undo", edit["id"]):
+        assert (snapshot(project), cli("inbox", "--all")[0]["state"]) == (applied, "applied")
+    assert snapshot(project) == before
+
+
+def test_a_purge_on_a_full_disk_is_finished_once_there_is_room(cli, pending, project):
+    for _ in until_there_is_room(cli, cli.state, 16 * PAGE, "purge", "project", cwd=project):
+        assert bool(cli("inbox")) == (b"pnpm" in cli.stored_bytes())
+    assert b"pnpm" not in cli.stored_bytes()
+
+
+def test_a_full_temporary_folder_is_named_and_the_turns_wait(cli, history, model, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    history.correct()
+    error = cli.error("learn", env={"TMPDIR": scratch}, fault=["nearly_full", str(scratch), PAGE])
+    assert (str(scratch) in error["message"], "free space" in error["suggestion"]) == (True, True), error
+    assert [one["observations"] for one in cli.learn()] == [3]
+
+
 def test_a_full_disk_leaves_no_half_of_a_ledger_line(cli, project):
     cli("log", "--topic", "one", "First.", cwd=project)
     ledger = project / ".omp/self-evolve/log.md"

@@ -1,11 +1,14 @@
 """A model that hangs, refuses or talks nonsense, as `learn` and `improve` meet it."""
 
 import json
+import random
 import signal
 
 import pytest
 
+from tests.support import simulation
 from tests.support.model_server import DRIP, HANG, Raw
+from tests.support.product import snapshot, write_skill
 
 DEEP = "[" * 200_000
 FAULTS = {
@@ -38,6 +41,29 @@ def test_a_fault_gives_one_error_and_the_turns_wait_for_the_next_run(cli, histor
     model_server.reply_with('{"findings": []}')
     assert cli("learn", "--since", "all", "--max-calls", 1)["turns_waiting"] == 0
     assert model_server.requests[1].prompt == model_server.requests[0].prompt
+
+
+@pytest.mark.parametrize("name", ["401", "429", "no completion"])
+def test_improve_gives_the_same_error_and_leaves_the_skill_alone(cli, project, model_server, name):
+    reply, code = FAULTS[name]
+    write_skill(project / ".claude/skills", "reports", "Makes reports.")
+    (project / "cases.json").write_text(json.dumps(simulation.cases(40, random.Random(1))))
+    before = snapshot(project)
+    cli("model", f"{model_server.url}#scripted")
+    model_server.reply_with(*[reply] * 50)
+    error = cli.error("improve", "--skill", "reports", "--eval-set", "cases.json", "--yes", cwd=project)
+    assert (error["code"], bool(error["suggestion"]), snapshot(project)) == (code, True, before)
+
+
+@pytest.mark.parametrize("name", ["401", "429", "prose"])
+def test_automatic_work_records_the_fault_and_loses_no_turn(cli, history, model_server, name):
+    cli("model", f"{model_server.url}#scripted")
+    cli("work")
+    history.say_now()
+    model_server.reply_with(FAULTS[name][0])
+    assert (cli.text("work"), len(model_server.requests)) == ("", 1)
+    assert f"({FAULTS[name][1]}). `self-evolve learn`" in cli("activity")[0]["message"]
+    assert [one["observations"] for one in cli.learn("--offline")] == [3]
 
 
 @pytest.mark.parametrize("role", ["reader", "drafter", "critic"])

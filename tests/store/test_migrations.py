@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -68,3 +69,31 @@ def test_what_a_release_applied_or_drafted_can_still_be_decided(cli, released, h
     assert Path(edited["target"]).read_bytes() == edited["original"]
     [pending] = cli("inbox")
     assert "tabs" in Path(cli.apply(pending)["target"]).read_text()
+
+
+def test_a_released_package_ledger_draft_global_change_and_exclusion_all_hold(cli, released, home):
+    def fixture(ending):
+        return (
+            Path(__file__)
+            .with_name("released")
+            .joinpath(f"format-1-more.{ending}")
+            .read_text()
+            .replace("{HOME}", str(home))
+        )
+
+    with closing(sqlite3.connect(cli.state / "state.db")) as db:
+        db.executescript("".join(f"DELETE FROM {table};" for table in released) + fixture("sql"))
+    then = json.loads(fixture("json"))
+    for name, text in then["files"].items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(text.encode())
+    for shown in then["reviews"]:
+        now = cli("review", shown["id"])
+        assert {name: now[name] for name in shown} == shown
+    assert cli("log", "--topic", "a", "b", cwd=home / "code/secret")["reason"] == "The project is excluded."
+    assert cli("log", "--topic", "small-prs", "Small.", cwd=home / "code/blog")["count"] == 4
+    *pending, package = then["reviews"]
+    for shown in pending:
+        assert Path(cli.apply(shown)["target"]).read_text() == shown["content"]
+    cli("undo", package["id"])
+    assert Path(package["target"]).with_name("setup.md").read_bytes() == b"Install things.\r\n"

@@ -50,6 +50,10 @@ def _run(arguments: list[str]) -> tuple[Problem | None, int]:
         # The reader has left, as `head` does. Python would complain when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return None, 1
+    except UnicodeEncodeError as error:
+        near = error.object[max(0, error.start - 12) : error.end + 12]
+        message = f"A path or argument is not valid text in this locale, near {near!a}."
+        return Problem("NOT_TEXT", message, "Set PYTHONUTF8=1. If that does not help, rename or retype it."), 1
     except Exception as error:
         if os.environ.get("SELF_EVOLVE_DEBUG") and not isinstance(error, OSError):
             raise

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from self_evolve.control.settings import CLOCK_RANGE
 from self_evolve.errors import Problem
+from self_evolve.text.times import day_in
 
 PURGE_ALL = "PURGE ALL SELF-EVOLVE"
 REINITIALIZE = "REINITIALIZE SELF-EVOLVE"
@@ -36,6 +37,8 @@ def since(text: str) -> float:
         padded = _YEAR_FIRST.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", text.upper(), count=1)
         return datetime.fromisoformat(padded).timestamp()
     except (ValueError, OverflowError) as error:
+        if ":" not in text and (day := day_in(text)):
+            return time.mktime(day.timetuple())
         suggestion = "Use an age such as 30d, a date with the year first such as 2026-01-31, or all."
         raise Problem("INVALID_FLAG", f"--since {text!r} is not a time.", suggestion) from error
 

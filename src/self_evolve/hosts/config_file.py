@@ -2,9 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from self_evolve.errors import Problem
 from self_evolve.skills.reading import read_regular
@@ -48,6 +49,12 @@ class ConfigFile:
             self.write(self.original)
             raise
 
-    def malformed(self, how: str = "is malformed") -> Problem:
+    def parsed_by(self, parse: Callable[[str], Any]) -> Any:
+        try:
+            return parse(self.original)
+        except ValueError as error:
+            raise self.malformed(f"is malformed ({error})") from error
+
+    def malformed(self, how: str) -> Problem:
         message = f"{self.path} {how}, so it was left as it is."
         return Problem("CONFIG_MALFORMED", message, "Correct the file, then run the command again.")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from self_evolve.skills.reading import lenient_json
+from self_evolve.text.formats import lenient_json
 
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:[^"\\]|\\.)*+"|[\w.+-]+|[^\s\ufeff])', re.DOTALL)
 
@@ -120,5 +120,5 @@ def _parts(text: str, keys: Sequence[str]) -> list[_Part]:
             current = []
         else:
             depth += (token[1] in ("{", "[")) - (token[1] in ("}", "]"))
-            current.append(token)
+            current[3:] = [token]  # Only its key, its value's start and its end matter.
     return parts

@@ -8,6 +8,7 @@ from self_evolve.hosts import json_text
 from self_evolve.hosts.config_file import ConfigFile
 from self_evolve.hosts.plugins import SHIPPED, Registration, copy_plugin, plugins_folder
 from self_evolve.skills.reading import text_or_nothing
+from self_evolve.text.formats import json_value
 
 NAME = "self-evolve"
 PLUGIN = f"{NAME}@{NAME}"
@@ -47,9 +48,9 @@ def changing_settings(path: Path, *, registered: bool) -> Iterator[None]:
     """Run the installer inside this. It reorders keys and drops comments, so our entries go into the earlier text."""
     file = ConfigFile(path)
     text = file.original if file.original.strip() else _NEW_FILE
-    before = json_text.parsed(text)
-    if before is None or not all(isinstance(before.get(section, {}), dict) for section in (MARKETPLACES, ENABLED)):
-        raise file.malformed()
+    before = file.parsed_by(json_value) if file.original.strip() else {}
+    if not (isinstance(before, dict) and all(isinstance(before.get(one, {}), dict) for one in (MARKETPLACES, ENABLED))):
+        raise file.malformed(f'is malformed (it, "{ENABLED}" and "{MARKETPLACES}" must each be an object)')
     with file.restored_on_failure():
         yield
     # A host that starts may move settings here from an older file.

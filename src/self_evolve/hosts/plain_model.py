@@ -53,6 +53,7 @@ class Call:
         stdin: str = "",
         variables: Variables | None = None,
         stop_at: re.Pattern[bytes] | None = None,
+        hold_input_open: bool = False,
     ) -> Finished:
         """Every run shares the call's one deadline."""
         return run_child(
@@ -65,6 +66,7 @@ class Call:
             folder=self.folder,
             stop_at=stop_at,
             cancelled=self.cancelled,
+            hold_input_open=hold_input_open,
         )
 
 

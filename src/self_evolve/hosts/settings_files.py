@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from self_evolve.skills.reading import lenient_json, text_or_nothing
+from self_evolve.skills.reading import text_or_nothing
+from self_evolve.text.formats import lenient_json
 
 _MANIFESTS = (".claude-plugin", ".codex-plugin", ".github/plugin", ".plugin", ".")
 

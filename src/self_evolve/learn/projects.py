@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from self_evolve.skills.reading import read_regular, text_or_nothing
 from self_evolve.store import projects
 from self_evolve.store.database import Database
 from self_evolve.store.projects import Project
@@ -77,7 +78,7 @@ def _repository_of(folder: Path) -> tuple[Path, Path] | None:
         if git.is_dir():
             return top, git
         if git.is_file():
-            own = top / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
+            own = top / os.fsdecode(read_regular(git)).removeprefix("gitdir:").strip()
             shared = (own.parent.parent if own.parent.name == "worktrees" else own).resolve()
             return shared.parent if shared.name == ".git" else top, shared
     return None
@@ -88,14 +89,14 @@ def _repository_of_lost_worktree(db: Database, folder: Path) -> tuple[Path, Path
     roots = [Path(project.root) for project in projects.every(db).values() if project.root]
     notes = [note for root in roots for note in root.glob(".git/worktrees/*/gitdir")]
     for note in notes + list(folder.parent.glob("*/.git/worktrees/*/gitdir")):
-        if folder.is_relative_to(Path(os.fsdecode(note.read_bytes()).strip()).parent):
+        if folder.is_relative_to(Path(os.fsdecode(read_regular(note)).strip()).parent):
             return note.parents[3], note.parents[2]
     return None
 
 
 def _origin(git_folder: Path) -> str:
     config = configparser.ConfigParser(strict=False, allow_no_value=True, interpolation=None)
-    config.read(git_folder / "config", encoding="utf-8")
+    config.read_string(text_or_nothing(git_folder / "config"))
     return config.get('remote "origin"', "url", fallback="") or ""
 
 

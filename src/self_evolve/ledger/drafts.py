@@ -18,6 +18,7 @@ from self_evolve.skills.validity import MAX_NAME
 from self_evolve.store.saving import sweep_temporaries
 
 _PREFIX = "learned-"
+_LARGEST = 256 * 1024
 _MARKER = re.compile(r"^status[ \t]*:.*\n", re.MULTILINE)
 _UNQUOTED_DESCRIPTION = re.compile(r"^description:[ \t]*([^\s\"'>|].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 
@@ -27,6 +28,8 @@ def skill_name(slug: str) -> str:
 
 
 def text_in(path: Path, data: bytes) -> str:
+    if len(data) > _LARGEST:
+        raise Problem("UNREADABLE", f"{path} is larger than 256 KiB. It was left as it is.", "Shorten the draft.")
     try:
         return data.decode()
     except UnicodeDecodeError as error:

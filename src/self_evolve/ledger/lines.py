@@ -4,14 +4,16 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
+from self_evolve.text.times import day_in
 from self_evolve.text.visible import without_controls
 
 _LONGEST_SLUG = 40
-_DAY = re.compile(r"[\s\ufeff]*(?:[-*+]\s*)?(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T\s].*)?")
+_LONGEST_LINE = 64_000
+_MARKUP = " \t\xa0\ufeff-*+•[]`_"
+_HEADING = re.compile(r"\s*+#|[\s|:-]*+(?:$|date\s*+\|)", re.IGNORECASE)
 _COVERED_BY = re.compile(r"\s*#\s*covered-by:(?P<skill>[^|]*)\|(?P<topic>[^|]*)", re.IGNORECASE)
 
 
@@ -30,11 +32,15 @@ def lines_of(data: bytes) -> list[str]:
 
 
 def entry_in(line: str, clean: Callable[[str], str] = str) -> Entry | None:
-    with suppress(ValueError):  # Too few fields, or no such day.
-        start, topic, area, summary = (field.strip() for field in without_controls(line).split("|", 3))
-        if (day := _DAY.fullmatch(start)) and int(day[1]) > 1970 and (topic := kebab(clean(topic))) and summary:
-            return Entry(date(*map(int, day.groups())), topic, area if kebab(area) else "-", summary)
-    return None
+    """A row of a Markdown table counts too."""
+    if len(line) > _LONGEST_LINE:
+        return None
+    line = without_controls(line).strip()
+    fields = [field.strip() for field in (line[1:].removesuffix("|") if line[:1] == "|" else line).split("|", 3)]
+    if len(fields) < 4 or not (day := day_in(fields[0].strip(_MARKUP))) or day.year <= 1970:
+        return None
+    topic, area, summary = kebab(clean(fields[1])), *fields[2:]
+    return Entry(day, topic, area if kebab(area) else "-", summary) if topic and summary else None
 
 
 def entries_in(data: bytes, clean: Callable[[str], str] = str) -> list[Entry]:
@@ -45,8 +51,13 @@ def entries_in(data: bytes, clean: Callable[[str], str] = str) -> list[Entry]:
 def not_understood(data: bytes) -> Iterator[int]:
     """The numbers of the lines that look like entries and are none."""
     for number, line in enumerate(lines_of(data), 1):
-        if "|" in line and not line.lstrip().startswith("#") and not entry_in(line):
+        if "|" in line and not _HEADING.match(line) and not entry_in(line):
             yield number
+
+
+def not_utf8(data: bytes) -> Iterator[int]:
+    """The numbers of the lines that have lost a character."""
+    return (number for number, line in enumerate(lines_of(data), 1) if "\ufffd" in line)
 
 
 def covered_topics(data: bytes) -> dict[str, str]:

@@ -63,6 +63,7 @@ def run_child(
     folder: Path | None = None,
     stop_at: re.Pattern[bytes] | None = None,
     cancelled: threading.Event | None = None,
+    hold_input_open: bool = False,
 ) -> Finished:
     """Run a shell line or an argument list, with `variables` added to our environment. Errors call it `name`.
 
@@ -73,7 +74,9 @@ def run_child(
     to the main thread only, so a child that another thread started runs on until `cancelled` is set or time is up.
     """
     deadline = (started or time.monotonic()) + timeout
-    with running_child(command, name=name, stdin=stdin, variables=variables, folder=folder) as child:
+    with running_child(
+        command, name=name, stdin=stdin, variables=variables, folder=folder, hold_input_open=hold_input_open
+    ) as child:
         if not child.wait(deadline, stop_at, cancelled):
             raise failures.timed_out(name, timeout)
         stdout, stderr = _text(child.stdout), _text(child.stderr)
@@ -88,34 +91,56 @@ def running_child(
     stdin: str = "",
     variables: Variables | None = None,
     folder: Path | None = None,
+    hold_input_open: bool = False,
 ) -> Iterator[Child]:
     """A child whose whole process tree ends with the block."""
     environment = {**os.environ, **(variables or {}), "SELF_EVOLVE_INTERNAL": "1"}
     if folder:
         environment["PWD"] = str(folder)
-    # Nameless files rather than pipes: nothing can block on a full pipe, or on one that a grandchild keeps open.
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        given.write(stdin.encode(errors="replace"))
+    with (
+        _input(stdin, held_open=hold_input_open) as given,
+        # Nameless files rather than pipes: nothing can block on a full pipe, or on one that a grandchild keeps open.
+        tempfile.TemporaryFile() as stdout,
+        tempfile.TemporaryFile() as stderr,
+        termination_unwinds(),
+    ):
+        try:
+            process = subprocess.Popen(
+                command,
+                shell=isinstance(command, str),
+                stdin=given,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=folder,
+                env={variable: value for variable, value in environment.items() if value is not None},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise failures.not_found(name, error.strerror) from None
+        try:
+            with _ended_if_we_are_killed(process.pid):
+                yield Child(name, process, stdout, stderr)
+        finally:
+            _end_tree(process)
+
+
+@contextmanager
+def _input(text: str, *, held_open: bool) -> Iterator[IO[bytes]]:
+    """Input that is held open is a pipe, so it has to be short enough to fit in one."""
+    if held_open:
+        reading, writing = os.pipe()
+        with os.fdopen(reading, "rb") as given, os.fdopen(writing, "wb", buffering=0) as held:
+            held.write(text.encode(errors="replace"))
+            yield given
+        return
+    with tempfile.TemporaryFile() as given:
+        try:
+            with os.fdopen(given.fileno(), "wb", closefd=False) as writer:
+                writer.write(text.encode(errors="replace"))
+        except OSError as error:  # The file has no name to give.
+            raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
         given.seek(0)
-        with termination_unwinds():
-            try:
-                process = subprocess.Popen(
-                    command,
-                    shell=isinstance(command, str),
-                    stdin=given,
-                    stdout=stdout,
-                    stderr=stderr,
-                    cwd=folder,
-                    env={variable: value for variable, value in environment.items() if value is not None},
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise failures.not_found(name, error.strerror) from None
-            try:
-                with _ended_if_we_are_killed(process.pid):
-                    yield Child(name, process, stdout, stderr)
-            finally:
-                _end_tree(process)
+        yield given
 
 
 @contextmanager

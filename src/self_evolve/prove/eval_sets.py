@@ -1,17 +1,20 @@
 """Eval sets on disk: finding, checking and saving them."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from self_evolve.errors import Problem
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.prove.cases import LONGEST_QUERY, Case
+from self_evolve.text.formats import json_value
 from self_evolve.text.terms import folded
 
 _LARGEST_FILE = 8 << 20
 _INVOCATION_TYPES = ("explicit", "implicit", "contextual", "negative")
 _EXPECTED = {"trigger": True, "no-trigger": False}
+_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # As it is pasted from a chat.
 _SHAPE = 'Use a JSON array of entries such as {"query": "export as PDF", "should_trigger": true}.'
 
 
@@ -50,9 +53,10 @@ def read_eval_set(path: Path, name: str) -> list[Case]:
         raise Problem("FILE_NOT_FOUND", f"There is no eval set at {path}.", "`self-evolve eval generate` writes one.")
     if path.stat().st_size > _LARGEST_FILE:
         raise _invalid(path, "it is larger than 8 MiB")
+    data = path.read_bytes()
     try:
-        document = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
+        document = json_value(_FENCE.sub("", data.decode(json.detect_encoding(data))))
+    except ValueError as error:
         raise _invalid(path, f"it is not JSON in Unicode ({error})") from error
     entries = document.get("cases", document.get("evals")) if isinstance(document, dict) else document
     if not isinstance(entries, list) or not entries:
@@ -91,7 +95,7 @@ def _case(path: Path, number: int, entry: Any, name: str) -> Case:
         raise _invalid(path, f'entry {number} has no "query" text')
     if not isinstance(label, bool):
         raise _invalid(path, f'entry {number} needs "should_trigger": true or false, without quotes')
-    kind = str(entry.get("invocation_type") or "implicit").strip().lower()
+    kind = folded(str(entry.get("invocation_type") or "implicit")).strip().rstrip(".")
     if kind not in _INVOCATION_TYPES:
         raise _invalid(path, f'the "invocation_type" of entry {number} is none of {", ".join(_INVOCATION_TYPES)}')
     label = label and str(entry.get("expect_skill") or name).rpartition(":")[2] == name

@@ -74,7 +74,10 @@ def insert_lines(data: bytes, text: str, *, below: str) -> bytes:
     at = max((number + 1 for number, line in enumerate(lines) if below and line.strip() == below.strip()), default=None)
     above = source[:start] + "".join(lines[:at])
     gap = newline if above.lstrip("\ufeff") and not above.endswith("\n") else ""
-    return _encode(above + gap + text.replace("\n", newline) + newline + "".join(lines[at:] if at else ()))
+    edited = above + gap + text.replace("\n", newline) + newline + "".join(lines[at:] if at else ())
+    if read_frontmatter(edited).end != read_frontmatter(source).end:
+        raise _cannot_edit("The new lines would turn part of the body into frontmatter.")
+    return _encode(edited)
 
 
 def add_bullets(data: bytes, bullets: Sequence[str], heading: str | None) -> bytes:

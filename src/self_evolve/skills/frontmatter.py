@@ -12,6 +12,7 @@ _MAX_DEPTH = 32
 _MAX_VALUES = 10_000
 
 _BLOCK = re.compile(r"\ufeff?---[ \t]*\r?\n(?P<yaml>(?:[^\n]*+\n)*?)---[ \t]*(?:\r?\n|\Z)")
+_NO_BREAK_SYNTAX = re.compile(r"^ *+(?:[\w-]++:)?\xa0", re.MULTILINE)
 _LOOSE_ENTRY = re.compile(r"^(?P<key>[\w-]+):(?=\s)[ \t]*+(?P<value>.*(?:\n[ \t\r\n]*[ \t]\S.*)*)", re.MULTILINE)
 
 
@@ -58,6 +59,8 @@ def read_frontmatter(text: str) -> Frontmatter:
 
 
 def _why_none(text: str) -> str:
+    if re.match(r"\ufeff?---\r(?!\n)", text):
+        return "The frontmatter's lines end in a carriage return alone, not in LF or CRLF."
     if text.removeprefix(BOM).startswith("---"):
         return "The frontmatter is not enclosed by two lines of ---."
     if text.removeprefix(BOM).lstrip().startswith("---"):
@@ -89,7 +92,14 @@ def _load(source: str, offset: int) -> tuple[dict[str, Any], dict[str, Value]]:
         fields = {str(key): value for key, value in loader.construct_mapping(root, deep=True).items()}
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 2}" if error.problem_mark else ""
-        raise _Unreadable(f"is not valid YAML{line}: {error.problem}") from error
+        hint = ""
+        if pasted := _NO_BREAK_SYNTAX.search(source):
+            hint = f"; line {_line_at(source, pasted.start())} has a no-break space where a plain one belongs"
+        raise _Unreadable(f"is not valid YAML{line}: {error.problem}{hint}") from error
+    except yaml.reader.ReaderError as error:
+        odd = yaml.reader.Reader.NON_PRINTABLE.search(source)
+        where = f" (U+{ord(odd[0]):04X} at line {_line_at(source, odd.start())})" if odd else ""
+        raise _Unreadable(f"holds a character that YAML does not allow{where}") from error
     # PyYAML lets Python's own errors through when a value does not fit its tag, as in `!!bool maybe`.
     except (yaml.YAMLError, ValueError, LookupError, TypeError, OverflowError) as error:
         raise _Unreadable("holds a character or value that YAML does not allow") from error
@@ -103,6 +113,11 @@ def _load(source: str, offset: int) -> tuple[dict[str, Any], dict[str, Value]]:
         if isinstance(key, yaml.ScalarNode) and isinstance(node, yaml.ScalarNode)
     }
     return fields, values
+
+
+def _line_at(source: str, offset: int) -> int:
+    """In the file, where the block starts on the second."""
+    return source.count("\n", 0, offset) + 2
 
 
 def _check_depth(source: str) -> None:

@@ -1,20 +1,14 @@
 """Reading files that other people and programs own, where any name may be a pipe, a device or gigabytes long."""
 
 import errno
-import json
 import os
-import re
 import stat
 import sys
 from pathlib import Path
-from typing import Any
 
 MAX_BYTES = 4 * 1024 * 1024
 
 _NEVER_BLOCK = getattr(os, "O_NONBLOCK", 0)
-_JSON_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_JSON_COMMENT = re.compile(rf"{_JSON_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_JSON_TRAILING_COMMA = re.compile(rf"{_JSON_STRING}|,(?=\s*[\]}}])")
 
 
 def read_regular(path: Path) -> bytes:
@@ -54,20 +48,3 @@ def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path
         for path in existing(*sorted(folder.rglob(pattern)))
         if parse(text_or_nothing(path).encode()).fields.get(condition) in (None, "**", "**/*", ["**"], ["**/*"])
     ]
-
-
-def lenient_json(text: str) -> Any:
-    """JSON that may hold comments and trailing commas, as hosts' settings do. None where it is malformed."""
-    text = _JSON_COMMENT.sub(lambda found: found[1] or " ", text.removeprefix("\ufeff"))
-    try:
-        return json.loads(_JSON_TRAILING_COMMA.sub(r"\1", text))
-    except (ValueError, RecursionError):
-        return None
-
-
-def json_setting(text: str, *keys: str) -> list[str] | None:
-    """The list of strings under `keys`; None where it is not set."""
-    value = lenient_json(text)
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return [item for item in value if isinstance(item, str) and "\0" not in item] if isinstance(value, list) else None

@@ -1,8 +1,9 @@
 """Counts the ledgers afresh, as `log`, `learn` and `work` do."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from self_evolve.control import suppressors
@@ -12,7 +13,7 @@ from self_evolve.learn.ledger_lines import Line, counted_lines, ledger_roots, ta
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import register
 from self_evolve.ledger import folder, legacy
-from self_evolve.ledger.lines import not_understood
+from self_evolve.ledger.lines import not_understood, not_utf8
 from self_evolve.ledger.places import LOG
 from self_evolve.recommend.support import withdraw_unsupported
 from self_evolve.store import evidence
@@ -55,10 +56,17 @@ def since_purge(db: Database, project: Project, lines: Sequence[Line]) -> list[L
 
 
 def unread_lines(root: Path) -> list[str]:
-    numbers = [str(number) for number in not_understood(folder.read(root / LOG) or b"")]
-    named = listed([*numbers[:_MOST_NAMED], *(["others"] if numbers[_MOST_NAMED:] else [])]) if numbers else ""
-    form = "- YYYY-MM-DD | topic | area | summary"
-    return [f"Not counted in {root / LOG}: line {named}. An entry reads: {form}"] if numbers else []
+    data, form, notes = folder.read(root / LOG) or b"", "- YYYY-MM-DD | topic | area | summary", []
+    if named := _named(not_understood(data)):
+        notes.append(f"Not counted in {root / LOG}: line {named}. An entry reads: {form}")
+    if named := _named(not_utf8(data)):
+        notes.append(f"Not UTF-8 in {root / LOG}: line {named}. Type its accents again, and save the file as UTF-8.")
+    return notes
+
+
+def _named(lines: Iterable[int]) -> str:
+    numbers = [*map(str, islice(lines, _MOST_NAMED + 1))]
+    return listed([*numbers[:_MOST_NAMED], *(["others"] if numbers[_MOST_NAMED:] else [])]) if numbers else ""
 
 
 def _count(run: Run, project: Project, roots: list[Path], problems: list[str], again: bool) -> dict[str, list[Line]]:

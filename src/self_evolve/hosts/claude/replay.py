@@ -3,10 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from self_evolve.hosts.claude.home import claude_home
@@ -14,11 +13,11 @@ from self_evolve.hosts.claude.model import ClaudeModel, outcome_of
 from self_evolve.hosts.dead_end import NO_PROXY, text_sent_by
 from self_evolve.hosts.host_stage import HostStage, unavailable
 from self_evolve.hosts.plain_model import Call, json_lines, option
+from self_evolve.hosts.settings_files import json_file
 from self_evolve.hosts.stage import Attempt
 from self_evolve.hosts.stand_ins import write_stand_ins
 from self_evolve.hosts.steps import Step, tool_move
 from self_evolve.models.process import Finished
-from self_evolve.skills.reading import text_or_nothing
 
 _FLAGS = (
     *("--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--strict-mcp-config"),
@@ -113,10 +112,7 @@ class ClaudeStage(HostStage):
 
     def _write_settings(self, name: str, variables: dict[str, str]) -> str:
         """A file, because the person's `env` may hold a key."""
-        theirs: dict[str, Any] = {}
-        with suppress(msgspec.DecodeError):
-            text = text_or_nothing(claude_home() / "settings.json").removeprefix("\ufeff")
-            theirs = msgspec.json.decode(text, type=dict[str, Any])
+        theirs = json_file(claude_home() / "settings.json")
         settings = {key: theirs[key] for key in _KEPT_SETTINGS if key in theirs} | _SETTINGS
         settings["env"] = (theirs["env"] if isinstance(theirs.get("env"), dict) else {}) | variables
         path = self.call.scratch / name

@@ -1,12 +1,12 @@
 """Where Codex looks for skills and standing instructions."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.skills.reading import existing, text_or_nothing
 from self_evolve.skills.roots import Root
+from self_evolve.text.formats import lenient_toml
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX_NETWORK_DISABLED")
 
@@ -29,7 +29,4 @@ def _fallback_names() -> list[str]:
 
 
 def config(folder: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text_or_nothing(folder / "config.toml"))
-    except tomllib.TOMLDecodeError:
-        return {}
+    return lenient_toml(text_or_nothing(folder / "config.toml")) or {}

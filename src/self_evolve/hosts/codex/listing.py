@@ -1,9 +1,7 @@
 """Codex's own list of skills, which its app server gives."""
 
 import json
-import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct
@@ -50,14 +48,10 @@ def listed_skills(call: Call) -> list[Listed]:
 
 
 def _ask_server(call: Call) -> str:
-    """At the end of its input the server quits without answering, so its input is a pipe that we hold open."""
-    pipe = call.scratch / "requests"
-    os.mkfifo(pipe)
-    server = [call.program, "app-server", *(word for setting in _SETTINGS for word in ("--config", setting))]
-    with pipe.open("r+b", buffering=0) as requests:
-        requests.write("".join(f"{json.dumps(request)}\n" for request in _REQUESTS).encode())
-        shell = replace(call, program="/bin/sh")
-        return shell.run("-c", 'exec "$@" <"$0"', str(pipe), *server, variables=_VARIABLES, stop_at=_ANSWERED).stdout
+    """At the end of its input the server quits without answering."""
+    server = ["app-server", *(word for setting in _SETTINGS for word in ("--config", setting))]
+    requests = "".join(f"{json.dumps(request)}\n" for request in _REQUESTS)
+    return call.run(*server, stdin=requests, variables=_VARIABLES, stop_at=_ANSWERED, hold_input_open=True).stdout
 
 
 def _listed(skill: _Skill) -> Listed:

@@ -3,17 +3,15 @@
 import json
 import os
 import re
-import tomllib
-from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
 from self_evolve.hosts.codex.home import codex_home
+from self_evolve.hosts.codex.layout import config
 from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
 from self_evolve.models import failures
 from self_evolve.models.process import Finished
-from self_evolve.skills.reading import text_or_nothing
 
 # Model names come and go with the account and the provider, so the tiers vary the effort on the person's own model.
 _TIER_EFFORTS = {"cheap": "low", "gate": "medium", "strong": "high"}
@@ -67,11 +65,9 @@ class CodexModel(HostModel):
         folder = codex_home()
         if (folder / "auth.json").exists() or os.environ.get("CODEX_API_KEY"):
             return True
-        with suppress(tomllib.TOMLDecodeError):
-            config = tomllib.loads(text_or_nothing(folder / "config.toml"))
-            in_keyring = config.get("cli_auth_credentials_store") in ("keyring", "auto")
-            return in_keyring or config.get("model_provider", "openai") != "openai"
-        return False
+        settings = config(folder)
+        in_keyring = settings.get("cli_auth_credentials_store") in ("keyring", "auto")
+        return in_keyring or settings.get("model_provider", "openai") != "openai"
 
     def ask(self, call: Call, prompt: str) -> Outcome:
         instructions = call.scratch / "instructions.md"

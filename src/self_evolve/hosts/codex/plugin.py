@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from self_evolve.hosts.json_text import dumped
 from self_evolve.hosts.marketplace import NAME, PLUGIN, copy_marketplace
 from self_evolve.hosts.plugins import Registration, run_installer
 from self_evolve.skills.reading import text_or_nothing
+from self_evolve.text.formats import lenient_toml, toml_table
 
 _MARKETPLACE_TABLE, _PLUGIN_TABLE = f"[marketplaces.{NAME}]", f'[plugins."{PLUGIN}"]'
 _TURN_END_HOOK = f"{PLUGIN}:hooks/hooks.json:stop:0:0"
@@ -74,17 +74,10 @@ def _config(project: Path | None) -> Path:
 
 
 def _setting(config: Path, *keys: str) -> Any:
-    value: Any = _parsed(text_or_nothing(config))
+    value: Any = lenient_toml(text_or_nothing(config))
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-def _parsed(text: str) -> dict[str, Any] | None:
-    try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError:
-        return None
 
 
 def _run(*arguments: str) -> None:
@@ -96,8 +89,7 @@ def _changing(config: Path, tables: Mapping[str, str]) -> Iterator[None]:
     """The installer changes line endings, so our tables go into the earlier text. One with no lines is removed."""
     file = ConfigFile(config)
     text = file.original
-    if _parsed(text) is None:
-        raise file.malformed()
+    file.parsed_by(toml_table)
     with file.restored_on_failure():
         yield
     for header, lines in tables.items():
@@ -105,5 +97,6 @@ def _changing(config: Path, tables: Mapping[str, str]) -> Iterator[None]:
         old = re.search(rf"(?:\r?\n|\A){re.escape(header)}\r?\n(?:\w+ *=.*\n?)*", text)
         text = text[: old.start()] + table + text[old.end() :] if old else text + table
     # Tables that someone has respelled, as inline ones for example, stay as the installer left them.
-    if _parsed(text) is not None and (any(tables.values()) or PLUGIN not in (_parsed(text) or {}).get("plugins", {})):
+    edited = lenient_toml(text)
+    if edited is not None and (any(tables.values()) or PLUGIN not in edited.get("plugins", {})):
         file.write(text)

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from self_evolve.hosts.copilot.home import copilot_home
-from self_evolve.skills.reading import existing, json_setting, text_or_nothing, unconditional_rules
+from self_evolve.skills.reading import existing, text_or_nothing, unconditional_rules
 from self_evolve.skills.roots import Root
+from self_evolve.text.formats import json_setting
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI")
 

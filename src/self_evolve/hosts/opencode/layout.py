@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 
 from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder, config_layers, global_config_folders
-from self_evolve.skills.reading import existing, json_setting
+from self_evolve.skills.reading import existing
 from self_evolve.skills.roots import Root
+from self_evolve.text.formats import json_setting
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("OPENCODE", "OPENCODE_PID", "SELF_EVOLVE_AGENT_SHELL")
 """Our plugin removes the first two for what the person does. It sets the last in the agent's shell, for good."""

@@ -11,7 +11,7 @@ from self_evolve.hosts.listed import Listed
 from self_evolve.hosts.opencode.home import cache_folder, config_layers
 from self_evolve.hosts.plain_model import Call
 from self_evolve.skills.discovery import SKILL_FILE
-from self_evolve.skills.reading import json_setting
+from self_evolve.text.formats import json_setting
 
 _BUILT_IN = "<built-in>"
 _VARIABLES = {

@@ -9,6 +9,7 @@ from self_evolve.hosts.opencode import plugin_list
 from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_config_folders
 from self_evolve.hosts.plugins import Registration, copy_plugin, plugins_folder, run_installer
 from self_evolve.skills.reading import existing, text_or_nothing
+from self_evolve.text.formats import json_value
 
 PACKAGE = Path(__file__).with_name("package")
 _COPY = "opencode"
@@ -30,6 +31,9 @@ def register(project: Path | None) -> None:
     if all(any(spec in _entries(path) for path in half) for half in _halves(project)):
         return
     own = _files(project)
+    for file in (file for file in own if file.original.strip()):
+        if not isinstance(file.parsed_by(json_value), dict):
+            raise file.malformed("is malformed (it must be an object)")
     # It loads these on its way, which is enough to change them.
     others = [*_files(None), *(ConfigFile(project / name) for name in CONFIG_NAMES)] if project else []
     chosen: list[ConfigFile] = []

@@ -10,7 +10,7 @@ from self_evolve.hosts.shelf import Shelf, SkillFile
 from self_evolve.hosts.skill_text import as_reason, is_text, load, scalar, why_no_frontmatter
 from self_evolve.hosts.view import Entry, View, once_each, rejected, switched_off, with_namesakes_marked
 from self_evolve.skills.frontmatter import BOM, split_block
-from self_evolve.skills.reading import lenient_json
+from self_evolve.text.formats import lenient_json
 
 home = config_folder
 LISTS_NAMESAKES = False
