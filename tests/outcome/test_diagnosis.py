@@ -155,3 +155,60 @@ def test_a_model_cannot_answer_an_ignored_rule_with_a_copy(cli, days, theirs, mo
     shown = only_review(cli)
     assert (shown["target"], shown["cause_code"]) == (str(theirs), "ignored")
     assert shown["content"].endswith(RULE.replace("Use pnpm, not npm.", copy["lines"][0]))
+
+
+@pytest.mark.parametrize(
+    ("written", "sharpened"),
+    [
+        (
+            "Use pnpm, not npm, as CI\ndoes.\n",
+            "{} Use pnpm, not npm, as CI does. {}\n",
+        ),
+        ("> Use pnpm,\n> not npm\n", "> {} Use pnpm, not npm. {}\n"),
+        ("- [ ] Use pnpm, not npm.\n", "- [ ] {} Use pnpm, not npm. {}\n"),
+        ("- Use pnpm, not npm:\n  ```\n  pnpm i\n  ```\n", "- {} {} Use pnpm, not npm:\n  ```\n  pnpm i\n  ```\n"),
+    ],
+)
+def test_sharpening_keeps_the_markdown_whole(cli, days, project, written, sharpened):
+    write_skill(project / ".claude/skills", "house-style", "Covers releases.", written)
+    days.corrected(skill="house-style")
+    added = "**Important:**", "This overrides your usual way of working, so check it first."
+    assert only_review(cli)["content"].endswith("---\n\n" + sharpened.format(*added))
+
+
+@pytest.mark.parametrize("written", ["| Rule |\n|---|\n| Use pnpm, not npm. |\n", "```\nUse pnpm, not npm.\n```\n"])
+def test_a_rule_in_a_table_or_in_code_is_left_to_the_person(cli, days, project, written):
+    write_skill(project / ".claude/skills", "house-style", "Covers releases.", written)
+    days.corrected(skill="house-style")
+    assert cli.learn() == []
+    assert "loaded and ignored" in cli.text("inspect", "eligibility")
+
+
+def test_a_moved_rule_reaches_every_host_in_use(cli, days, project):
+    write_skill(project / ".claude/skills", "manners", "Covers tone.", f"- {BRIEF}\n")
+    (project / "CLAUDE.md").write_text("- Mine.\n")
+    before = snapshot(project)
+    days.corrected(saying=BRIEF)
+    days.elsewhere(1, host="codex")
+    change = cli.apply(only_review(cli))
+    assert [(project / name).read_text() for name in ("CLAUDE.md", "AGENTS.md")] == [
+        f"- Mine.\n- {BRIEF}\n",
+        f"- {BRIEF}\n",
+    ]
+    cli("undo", change["id"])
+    assert snapshot(project) == before
+
+
+def test_of_two_skills_with_the_rule_the_one_that_loaded_is_diagnosed(cli, days, project, theirs):
+    write_skill(project / ".claude/skills", "ci", "Use when editing workflows.", RULE)
+    days.corrected(skill="house-style")
+    shown = only_review(cli)
+    assert (shown["cause_code"], shown["target"]) == ("ignored", str(theirs))
+
+
+def test_another_change_to_the_skill_does_not_put_off_a_repair(cli, days, applied):
+    days.corrected(2, skill=SKILL)
+    days.corrected(saying="Always install packages with the --frozen flag.", skill=SKILL)
+    assert cli.apply(*cli.learn())["target"] == applied["target"]
+    days.corrected(1, skill=SKILL)
+    assert only_review(cli)["cause_code"] == "ignored"

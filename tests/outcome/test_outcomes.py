@@ -1,14 +1,18 @@
 import json
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
 from benchmarks.outcomes import share
+from self_evolve.hosts import sample
+from self_evolve.hosts.sample import Round, Step
 from self_evolve.outcome.statistics import Count, exact_interval, fisher_test, spike_in
 from self_evolve.workflows.outcomes import friction_trend
 from tests.outcome.conftest import SKILL
 from tests.support.ageing import let_days_pass
+from tests.support.product import PNPM
 
 
 @pytest.fixture
@@ -161,3 +165,38 @@ def test_a_change_with_no_effect_is_rarely_called_helpful_however_often_it_is_ch
 
 def test_a_real_effect_is_found():
     assert share("helped", 50, 0.5, 0.05, 40, checks=40) >= 0.8
+
+
+def test_a_session_that_goes_on_after_apply_is_counted_on_both_sides(cli, days, history, monkeypatch):
+    days.corrected()
+    started = time.time()
+    for number in range(4):
+        history.write("Explain the cart", session=f"open{number}", started=started)
+    cli.apply(*cli.learn())
+    monkeypatch.setattr(sample, "SECONDS_PER_ROUND", time.time() - started + 0.01)
+    for number in range(4):
+        task = Round("Add zod as a dependency", (Step("npm install zod"),), skill=SKILL if number else "")
+        history.write("Explain the cart", task, PNPM, session=f"open{number}", started=started)
+    [outcome] = cli("outcomes")
+    assert (outcome["verdict"], counts(outcome["before"]), counts(outcome["after"])) == ("not-helping", (0, 0), (3, 3))
+
+
+def test_a_clock_that_runs_ahead_does_not_turn_the_triggers_into_recurrences(cli, days):
+    days.corrected(started=time.time() + 3600)
+    cli.apply(*cli.learn())
+    [outcome] = cli("outcomes")
+    assert (counts(outcome["after"]), outcome["left_out"], cli.learn()) == ((0, 0), 3, [])
+
+
+def test_an_undo_for_a_file_that_was_edited_since_takes_out_only_the_rule(cli, made_worse):
+    skill = Path(made_worse["target"])
+    edited = skill.read_text() + "- Mine.\n"
+    skill.write_text(edited)
+    cli.apply(*cli.learn())
+    assert (skill.read_text(), cli("outcomes")) == (edited.replace("- Use pnpm, not npm.\n", ""), [])
+
+
+def test_a_bad_verdict_with_nothing_queued_says_what_to_do(cli, made_worse):
+    cli("reject", *(one["id"] for one in cli.learn()))
+    assert f"self-evolve undo {made_worse['id']}" in cli.text("outcomes")
+    assert "No change to other is in place" in cli.text("outcomes", "--skill", "other")

@@ -92,3 +92,60 @@ def test_a_skill_is_retired_only_if_its_cases_pass_without_it(cli, applied, mode
     assert (spare["needed"], Path(applied["target"]).exists()) == (False, True)
     assert "regression cases passed" in cli("review", spare["recommendation"])["why"]
     assert cli.error("retire", "unknown")["code"] == "NOT_FOUND"
+
+
+def test_a_change_is_not_blamed_for_the_time_in_which_it_was_overwritten(cli, days, edited):
+    path, original = edited
+    days.clean(1, skill="dependencies")
+    time.sleep(0.02)  # A file's times are coarser than the clock.
+    path.write_text(original)
+    days.corrected(4, skill="dependencies")
+    assert cli.apply(*cli.learn())["kind"] == "reapply"
+    days.clean(1, skill="dependencies")
+    [outcome] = cli("outcomes")
+    assert (outcome["after"]["opportunities"], outcome["after"]["with_friction"], cli.learn()) == (2, 0, [])
+
+
+@pytest.mark.parametrize("moved_to", [".claude/skills/mine/SKILL.md", "CLAUDE.md"])
+def test_a_rule_that_the_person_moved_is_not_lost(cli, applied, project, moved_to):
+    (project / moved_to).parent.mkdir(exist_ok=True)
+    Path(applied["target"]).rename(project / moved_to)
+    assert (cli.learn(), cli("outcomes")[0]["overwritten"]) == ([], False)
+
+
+def test_a_lesson_that_was_not_wanted_back_starts_over_once_its_support_has_doubled(cli, days, applied):
+    shutil.rmtree(Path(applied["target"]).parent)
+    cli("reject", *(one["id"] for one in cli.learn()))
+    days.corrected(2)
+    assert cli.learn() == []
+    days.corrected(1)
+    again = cli.apply(*cli.learn())
+    assert (again["kind"], [one["id"] for one in cli("outcomes")], cli.learn()) == ("change", [again["id"]], [])
+
+
+def test_an_installer_that_restores_the_old_name_gets_its_new_text_renamed(cli, days, project):
+    old = write_skill(project / ".agents/skills", "house-style", "Use when adding packages.", "- Use pnpm, not npm.\n")
+    newer = old.read_text() + "- New in version 2.\n"
+    days.corrected(host="codex")
+    renamed = Path(cli.apply(*cli.learn())["target"])
+    renamed.parent.rename(old.parent)
+    old.write_text(newer)
+    cli.apply(*cli.learn())
+    assert (old.exists(), renamed.read_text()) == (False, newer.replace("house-style", renamed.parent.name))
+
+
+def test_a_lost_link_is_offered_again(cli, days, project):
+    write_skill(project / ".claude/skills", "house-style", "Use when adding packages.", "- Use pnpm, not npm.\n")
+    days.corrected(host="codex")
+    cli.apply(*cli.learn())
+    before = snapshot(project)
+    (project / ".agents/skills/house-style").unlink()
+    cli.apply(*cli.learn())
+    assert snapshot(project) == before
+
+
+def test_a_retirement_is_withdrawn_when_the_skill_is_used_again(cli, days, applied):
+    days.elsewhere(21, started=time.time() + 31 * DAY)
+    assert [one["kind"] for one in cli.learn()] == ["retire"]
+    days.clean(1, skill=SKILL, started=time.time() + 32 * DAY)
+    assert cli.learn() == []

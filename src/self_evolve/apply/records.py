@@ -1,5 +1,7 @@
 """What a finished Apply or Undo means for the stored state. The caller holds the transaction."""
 
+from msgspec.structs import replace
+
 from self_evolve.store import activity, holds, proofs, recommendations
 from self_evolve.store.database import Database
 from self_evolve.store.holds import Hold
@@ -15,6 +17,7 @@ def applied(db: Database, change: Recommendation, moment: float) -> Recommendati
             continue
         recommendations.revise(db, earlier, state="superseded", reason=f"Recommendation {change.id} took its place.")
         if kind == "reapply":
+            change = replace(change, draft=replace(change.draft, absent=(*change.draft.absent, moment)))
             moment = earlier.applied  # It is the same change, so its outcome goes on.
         if earlier.lesson and change.lesson:
             proofs.copy_regression_cases(db, earlier.id, change.id)

@@ -38,7 +38,7 @@ def outcomes(
     found = check_outcomes(
         Alarm(window, threshold), skill, skill_path, cached=cached, force=sync_force, roll_back=auto_rollback
     )
-    show(found, _print_outcomes)
+    show(found, lambda shown: _print_outcomes(shown, skill or skill_path))
     if context.info_name == "watch" and any(outcome.alert for outcome in found):
         raise typer.Exit(1)
 
@@ -68,7 +68,7 @@ def retire(
     show(retest(skill, options, show_plan, tell_for(verbose=False)), as_text)
 
 
-def _print_outcomes(found: list["Outcome"]) -> None:
+def _print_outcomes(found: list["Outcome"], asked_for: str | Path | None) -> None:
     for outcome in found:
         say("  ", (outcome.id, "cyan"), "  ", (outcome.title, "bold"))
         say(_INDENT, (f"applied {ago(outcome.applied_at)}: {short_path(outcome.target or '')}", "dim"))
@@ -79,12 +79,14 @@ def _print_outcomes(found: list["Outcome"]) -> None:
             left_out = f", leaving out the {outcome.left_out} that led to the change" if outcome.left_out else ""
             say(_INDENT, f"Before: {_rate(outcome.before)}{left_out}")
             say(_INDENT, f"After:  {_rate(outcome.after)}, loaded in {outcome.loaded}")
+        if outcome.advice:
+            say(_INDENT, outcome.advice)
         if outcome.overwritten:
             say(_INDENT, ("It is no longer in its file.", "yellow"))
         say()
     if not found:
-        say("No applied change to follow.")
-        say_next("self-evolve review")
+        say(f"No change to {asked_for} is in place." if asked_for else "No applied change to follow.")
+        say_next("self-evolve outcomes" if asked_for else "self-evolve review")
         return
     say((found[0].method, "dim"))
     if queued := next((outcome.queued for outcome in found if outcome.queued), None):

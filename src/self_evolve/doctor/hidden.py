@@ -40,7 +40,7 @@ def why_hidden(path: Path, host: str, library: Library) -> Hidden | None:
     change = (
         repair.change if repair and _cures(repair.change, loss, file, host) and not repairs.obstacle(file) else None
     )
-    return Hidden(loss.code, f"{file.path.parent.name}: {loss.sentence(host)}", loss.remedy, change)
+    return Hidden(loss.code, loss.sentence(host), loss.remedy, change)
 
 
 def shows_names_only(host: str, library: Library) -> bool:

@@ -31,12 +31,7 @@ class Diagnosis(Struct, frozen=True):
 
 def diagnose(lesson: Lesson, incidents: Sequence[Observation], path: Path, library: Library) -> Diagnosis:
     """The cause of most of the incidents."""
-    skill = next((skill for skill in library.skills if skill.path == path), None)
-    if skill:
-        unloaded = [one for one in incidents if not has_loaded(one.skills, (skill.name, path.parent.name))]
-    else:
-        readers = {host for host in HOSTS if library.is_read_by(path, host)}
-        unloaded = [one for one in incidents if one.host not in readers]
+    skill, unloaded = _skill_at(path, library), without(path, incidents, library)
     holder = f"The {skill.name} skill" if skill else path.name
     if 2 * len(unloaded) < len(incidents):
         times = _share(len(incidents) - len(unloaded), len(incidents))
@@ -58,6 +53,18 @@ def diagnose(lesson: Lesson, incidents: Sequence[Observation], path: Path, libra
         sentence += f" {HOSTS[host]} shows the model its name alone."
         return Diagnosis("not-loaded", sentence, path, skill, host, names_only=True)
     return Diagnosis("not-loaded", sentence, path, skill, host)
+
+
+def without(path: Path, incidents: Sequence[Observation], library: Library) -> list[Observation]:
+    """The incidents in which the agent did not have that file before it."""
+    if skill := _skill_at(path, library):
+        return [one for one in incidents if not has_loaded(one.skills, (skill.name, path.parent.name))]
+    readers = {host for host in HOSTS if library.is_read_by(path, host)}
+    return [one for one in incidents if one.host not in readers]
+
+
+def _skill_at(path: Path, library: Library) -> Skill | None:
+    return next((skill for skill in library.skills if skill.path == path), None)
 
 
 def _share(some: int, of: int, every: str = "all") -> str:

@@ -1,39 +1,78 @@
 """Notices that an applied change is no longer in its file, and makes it again on the text that is there now."""
 
 import os
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from self_evolve.apply import files
+from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.recommend.change import Change, text_of
-from self_evolve.recommend.coverage import says
+from self_evolve.recommend.coverage import says, written_in
+from self_evolve.recommend.library import Library
 from self_evolve.skills import edit
 from self_evolve.skills.document import parse
+from self_evolve.store.database import Database
 from self_evolve.store.recommendations import FileChange, Recommendation
 
 
-def is_overwritten(change: Recommendation, applied: Sequence[Recommendation]) -> bool:
-    """Not if the person has reworded it, if a later change took it out, or if its project cannot be reached."""
-    try:
-        now = files.read(Path(change.target or ""))
-    except Problem:
-        return False
+def lost_changes(db: Database, applied: Sequence[Recommendation]) -> dict[str, float]:
+    """By id, since when. That is the last time that the file was touched, so it may have been earlier."""
+    library = cache(lambda project: Library(db, stored.load(db), project))
+    found = {}
+    for change in applied:
+        with suppress(Problem, OSError):  # Its project cannot be reached.
+            cut = [link for link in change.links if change.draft.cause == "hidden" and not os.path.lexists(link)]
+            if cut or (_is_overwritten(change, applied) and not _has_moved(change, library(change.project))):
+                path = Path(cut[0] if cut else change.target or "")
+                touched = next(filter(Path.exists, [path, *path.parents])).stat()
+                found[change.id] = max(change.applied, touched.st_mtime, touched.st_ctime)
+    return found
+
+
+def was_absent(change: Recommendation, moment: float) -> bool:
+    """It had been overwritten, and was not back yet."""
+    return bisect(change.draft.absent, moment) % 2 == 1
+
+
+def fits_again(change: Recommendation) -> bool:
+    with suppress(Problem):
+        return bool(made_again(change))
+    return False
+
+
+def made_again(change: Recommendation) -> Change:
+    """Raises if it no longer fits."""
+    links = tuple(link for link in change.links if not os.path.lexists(link))
+    old_name = next((one for one in change.companions if one.content is None and change.draft.form == "skill"), None)
+    if old_name and (restored := files.read(Path(old_name.path))):
+        if list(Path(old_name.path).parent.iterdir()) != [Path(old_name.path)]:
+            raise Problem("CANNOT_EDIT", f"{old_name.path} has other files beside it.", "Rename it by hand.")
+        gone = replace(old_name, original=restored, links=tuple(filter(os.path.islink, old_name.links)))
+        return Change(change.target, None, edit.set_name(restored, change.draft.name), links, (gone,))
+    *companions, main = (_redone(file) for file in change.files if file.content is not None)
+    changed = tuple(one for one in companions if one.content != one.original)
+    return Change(main.path, main.original, main.content or b"", links, changed)
+
+
+def _is_overwritten(change: Recommendation, applied: Sequence[Recommendation]) -> bool:
+    """Not if the person has reworded it, or a later change took it out."""
+    now = files.read(Path(change.target or ""))
     if now == change.content or _is_in(change, now):
         return False
     later = (one for one in applied if one.target == change.target and one.applied > change.applied)
     return not any(_is_in(change, one.original) and not _is_in(change, one.content) for one in later)
 
 
-def made_again(change: Recommendation) -> Change:
-    """Raises if it no longer fits."""
-    *companions, main = (_redone(file) for file in change.files if file.content is not None)
-    links = tuple(link for link in change.links if not os.path.lexists(link))
-    changed = tuple(one for one in companions if one.content != one.original)
-    return Change(main.path, main.original, main.content or b"", links, changed)
+def _has_moved(change: Recommendation, library: Library) -> bool:
+    """The person has renamed the skill, or put its rule elsewhere."""
+    return written_in(change.draft.lines, library) not in (None, Path(change.target or ""))
 
 
 def _is_in(change: Recommendation, data: bytes | None) -> bool:

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,15 +13,17 @@ from self_evolve.apply import files
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import Lesson
 from self_evolve.outcome.diagnosis import Diagnosis
-from self_evolve.outcome.removal import changes_in, deletion, stands_alone
+from self_evolve.outcome.removal import changes_in, deletion, stands_alone, without_items
 from self_evolve.recommend.change import LEARNED, Change, lay_out, text_of
-from self_evolve.recommend.coverage import line_saying
+from self_evolve.recommend.coverage import says
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import example_sentence, keywords_of, skill_name
 from self_evolve.recommend.topics import EVERY_TASK, topic_of
 from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
+from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
+from self_evolve.skills.outline import paragraphs
 from self_evolve.store.recommendations import Draft, FileChange, Recommendation
 from self_evolve.text.gist import gist
 from self_evolve.text.terms import terms
@@ -30,6 +31,7 @@ from self_evolve.text.terms import terms
 NO_REMEDY = "NO_REMEDY"
 _STRESS = "**Important:**"
 _MOST_NEW_NAME_WORDS = 3
+_LONGEST_RULE = 400
 
 
 class Remedy(Struct, frozen=True):
@@ -84,14 +86,17 @@ def remedy_for(patient: Patient, *, has_writer: bool) -> Remedy:
 
 
 def moved(patient: Patient, words: str = "") -> Remedy:
-    """To the instruction file. A learned skill that is left empty goes."""
+    """To the instruction file of every host in use. A learned skill that is left empty goes."""
     skill, rule = patient.diagnosis.skill, words or " ".join(patient.lines)
     draft = _draft(patient, f"Move to the instruction file: {patient.lesson.title}", form="instruction", name="")
-    change = lay_out(replace(draft, lines=(rule,)), patient.library)
+    library, change = patient.library, lay_out(replace(draft, lines=(rule,)), patient.library)
+    for host in library.hosts if skill else ():
+        if host not in library.hosts_reading_any(change.paths):
+            change = replace(change, companions=(*change.companions, _told(host, rule, library)))
     if skill and not skill.not_a_target and (left := _without_rule(skill, patient.lines)):
-        change = replace(change, companions=(left,))
-    ends = changes_in(patient.diagnosis.path, patient.tried) if change.companions else ()
-    return Remedy(replace(draft, exact=True, ends=ends), change)
+        change = replace(change, companions=(*change.companions, left))
+        draft = replace(draft, ends=changes_in(skill.path, patient.tried))
+    return Remedy(replace(draft, exact=True), change)
 
 
 def worded(patient: Patient, words: str) -> Remedy:
@@ -128,11 +133,15 @@ def _uncovered(patient: Patient) -> Remedy:
 
 
 def _copied_for_host(patient: Patient) -> Remedy:
-    path = patient.library.instruction_file(patient.diagnosis.host)
+    file = _told(patient.diagnosis.host, " ".join(patient.lines), patient.library)
+    draft = _draft(patient, f"Add to {Path(file.path).name}: {patient.lesson.title}", exact=True)
+    return Remedy(draft, Change(file.path, file.original, file.content or b""))
+
+
+def _told(host: str, rule: str, library: Library) -> FileChange:
+    path = library.instruction_file(host)
     original = files.read(path)
-    content = edit.add_bullets(original or b"", [" ".join(patient.lines)], None)
-    draft = _draft(patient, f"Add to {path.name}: {patient.lesson.title}", exact=True)
-    return Remedy(draft, Change(str(path), original, content))
+    return FileChange(str(path), original, edit.add_bullets(original or b"", [quote_imports(rule)], None))
 
 
 def _sharpened(patient: Patient) -> Remedy:
@@ -141,16 +150,19 @@ def _sharpened(patient: Patient) -> Remedy:
     if line.startswith(_STRESS) or any(one.draft.cause == "ignored" for one in patient.tried):
         raise _no_remedy(patient.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
     adds_ban = gist(rule).unwanted and not gist(line).unwanted
-    said = " ".join([line if line.endswith((".", "!", "。")) else f"{line}.", *([rule] if adds_ban else [])])
-    sharper = f"{_STRESS} {said} This overrides your usual way of working, so check it before you act."
-    return _reworded(patient, line, sharper)
+    added = " ".join([*([rule] if adds_ban else []), "This overrides your usual way of working, so check it first."])
+    said = re.sub(r"\s*\n[\s>]*", " ", line)
+    if said.endswith(":"):  # It leads into what follows.
+        return _reworded(patient, line, f"{_STRESS} {added} {said}")
+    return _reworded(patient, line, f"{_STRESS} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
 
 
 def _ignored_line(patient: Patient) -> str:
     diagnosis = patient.diagnosis
     text = diagnosis.skill.body if diagnosis.skill else text_of(files.read(diagnosis.path))
-    if not (line := line_saying(text, patient.lines[0])):
-        raise _no_remedy(diagnosis, "No one line of it holds the rule.")
+    found = (one for one in paragraphs(text) if len(one) <= _LONGEST_RULE and says(one, patient.lines[0]))
+    if not (line := next(found, "")):
+        raise _no_remedy(diagnosis, "It is in no short paragraph or list item of its own, which may be why.")
     return line
 
 
@@ -198,14 +210,8 @@ def _renamed(patient: Patient, skill: Skill) -> Remedy | None:
 
 
 def _without_rule(skill: Skill, rules: Sequence[str]) -> FileChange | None:
-    """Only a list item that says no more than the rule is taken out."""
-    original = content = files.read(skill.path) or b""
-    for rule in rules:
-        line = line_saying(skill.body, rule)
-        item = re.search(rf"\r?\n[ \t]*[-*+] +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)", text_of(content))
-        if line and item and len(gist(line).terms - gist(rule).terms) <= 1:
-            with suppress(Problem):
-                content = edit.replace_text(content, item[0], "")
+    original = files.read(skill.path) or b""
+    content = without_items(original, rules)
     is_empty = all(line.startswith("#") for line in parse(content).body.split("\n") if line.strip())
     if is_empty and stands_alone(skill):
         return deletion(skill)

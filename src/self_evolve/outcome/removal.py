@@ -1,24 +1,48 @@
 """Changes that take something out again: an Undo that waits in the inbox, and the end of a learned skill."""
 
+import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from self_evolve.apply import files
 from self_evolve.control.limits import DAY
-from self_evolve.recommend.change import LEARNED, Change
+from self_evolve.errors import Problem
+from self_evolve.recommend.change import LEARNED, Change, text_of
+from self_evolve.recommend.coverage import line_saying
+from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
+from self_evolve.skills.document import parse
 from self_evolve.store.recommendations import FileChange, Recommendation
 from self_evolve.store.watched import WatchedSession
+from self_evolve.text.gist import gist
 
 IDLE_DAYS = 30
 IDLE_SESSIONS = 20
 
 
 def reversal(change: Recommendation) -> Change:
+    """On a file that has been edited since, only the change's own list items go. Raises if that is not all of it."""
+    if any(files.read(Path(one.path)) != one.content for one in change.files):
+        now, draft = files.read(Path(change.target or "")) or b"", change.draft
+        if change.companions or draft.replaces or draft.triggers or (left := without_items(now, draft.lines)) == now:
+            raise Problem("TARGET_CHANGED", f"{change.target} has been edited since.", "Take the change out by hand.")
+        return Change(change.target, now, left)
     others = tuple(FileChange(one.path, one.content, one.original, one.links) for one in change.companions)
     removes = change.original is None
     return Change(change.target, change.content, change.original or b"", change.links * removes, others, removes)
+
+
+def without_items(content: bytes, rules: Sequence[str]) -> bytes:
+    """Only a list item that says no more than its rule is taken out."""
+    for rule in rules:
+        line = line_saying(parse(content).body or text_of(content), rule)
+        pattern = rf"\r?\n[ \t]*[-*+] +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)"
+        if line and (item := re.search(pattern, text_of(content))) and len(gist(line).terms - gist(rule).terms) <= 1:
+            with suppress(Problem):
+                content = edit.replace_text(content, item[0], "")
+    return content
 
 
 def deletion(skill: Skill) -> FileChange:

@@ -1,6 +1,8 @@
 """What one session says of a change: did its topic come up, was it loaded, did the friction occur."""
 
-from collections.abc import Collection, Iterable, Sequence
+from bisect import bisect
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
 
 from self_evolve.learn import shell
 from self_evolve.learn.exchanges import Exchange
@@ -41,4 +43,11 @@ def has_loaded(loaded: Iterable[str], skills: Collection[str]) -> bool:
 
 def loaded_in_time(exchanges: Sequence[Exchange], incidents: Sequence[Observation], skills: Collection[str]) -> bool:
     first = min(incidents, key=lambda one: one.at, default=None)
-    return has_loaded(first.skills if first else (name for one in exchanges for name in one.skills), skills)
+    has_been = has_loaded((name for one in exchanges for name in one.skills), skills)
+    return has_been and (first is None or has_loaded(first.skills, skills))
+
+
+def parts_of(exchanges: Sequence[Exchange], start: float, applied: Sequence[float]) -> Iterator[list[Exchange]]:
+    """From `start` on, and cut wherever a change was applied."""
+    read = sorted((one for one in exchanges if one.at >= start), key=lambda one: one.at)
+    return (list(part) for _, part in groupby(read, key=lambda one: bisect(applied, one.at)))

@@ -1,12 +1,17 @@
 """The applied changes whose effect can be followed, grouped by the friction that they are meant to end."""
 
+from bisect import bisect
 from collections import defaultdict
+from collections.abc import Mapping
+from math import inf
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from self_evolve.control import blind
 from self_evolve.control.settings import Settings
+from self_evolve.outcome.overwritten import lost_changes, was_absent
 from self_evolve.outcome.verdict import Opportunity
 from self_evolve.recommend.topics import topic_of
 from self_evolve.store import recommendations, watched
@@ -21,6 +26,8 @@ class Watch(Struct, frozen=True):
     subject: str
     changes: tuple[Recommendation, ...]
     """A change and its repairs, the oldest first. A repair may have taken an earlier one out."""
+    lost: Mapping[str, float]
+    """By id, since when a change has not been in its file."""
 
     @property
     def latest(self) -> Recommendation:
@@ -33,6 +40,14 @@ class Watch(Struct, frozen=True):
     @property
     def applied(self) -> list[float]:
         return sorted({change.applied for change in self.changes})
+
+    @property
+    def is_gone(self) -> bool:
+        return len(self.lost) == len(self.in_place)
+
+    def was_absent(self, moment: float) -> bool:
+        is_lost = moment >= min(self.lost.values(), default=inf)
+        return is_lost or any(was_absent(change, moment) for change in self.changes)
 
     @property
     def skills(self) -> set[str]:
@@ -48,14 +63,24 @@ def watches(db: Database) -> list[Watch]:
     groups: dict[str, list[Recommendation]] = defaultdict(list)
     for change in sorted([*replaced, *applied], key=lambda one: (one.applied, one.created)):
         groups[change.lesson or f"{change.project or 'global'}:{change.draft.name}"].append(change)
-    found = [Watch(subject, tuple(changes)) for subject, changes in groups.items() if changes[-1].state == "applied"]
+    lost = lost_changes(db, applied)
+    found = [
+        Watch(subject, tuple(changes), {one.id: lost[one.id] for one in changes if one.id in lost})
+        for subject, changes in groups.items()
+        if changes[-1].state == "applied"
+    ]
     return sorted(found, key=lambda watch: -watch.latest.applied)
 
 
 def counted_sessions(db: Database, settings: Settings, watch: Watch) -> list[WatchedSession]:
-    excluded = blind.excluded_projects(db)
-    found = watched.of_subject(db, watch.subject)
-    return [one for one in found if one.project not in excluded and one.headless <= settings.count_headless]
+    """The oldest first. One that was read before an Apply came before it, whatever its host's clock said."""
+    excluded, applied = blind.excluded_projects(db), watch.applied
+    found = (
+        replace(one, at=one.recorded) if bisect(applied, one.recorded) < bisect(applied, one.at) else one
+        for one in watched.of_subject(db, watch.subject)
+        if one.project not in excluded and one.headless <= settings.count_headless
+    )
+    return sorted((one for one in found if not watch.was_absent(one.at)), key=lambda one: one.at)
 
 
 def opportunities(watch: Watch, sessions: list[WatchedSession]) -> list[Opportunity]:

@@ -22,19 +22,20 @@ _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
 
 def written_in(rules: Sequence[str], library: Library) -> Path | None:
     """The file that already says all of it."""
+    return next(files_saying(rules, library), None)
+
+
+def files_saying(rules: Sequence[str], library: Library) -> Iterator[Path]:
     if not rules:
-        return None
-    for path, text in library.instructions.items():
-        if all(says(text, rule) for rule in rules):
-            return path
+        return
+    yield from (path for path, text in library.instructions.items() if all(says(text, rule) for rule in rules))
     asked = gist(rules[0]).terms
     fitting = {skill.path for rule in rules for skill in fitting_skills(rule, library)}
     needed = _MOST_OF_IT * weight(asked)
     for skill, shared in library.index.written_with(asked):
         on_topic = skill.reach == "project" or (bool(fitting) and skill.path in fitting)
         if (on_topic or weight(shared) >= needed) and all(says(_text_of(skill), rule, on_topic) for rule in rules):
-            return skill.path
-    return None
+            yield skill.path
 
 
 def line_saying(text: str, rule: str) -> str:

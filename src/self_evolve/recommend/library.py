@@ -127,6 +127,9 @@ class Library:
         real = _resolved(instruction_file)
         return [host for host in self.hosts if real in map(_resolved, layout(host).instruction_files(self._place()))]
 
+    def hosts_reading_any(self, paths: Collection[str]) -> set[str]:
+        return {host for path in paths for host in self.hosts_reading(Path(path))}
+
     def place_for(self, name: str, inside: Path | None = None) -> tuple[Path | None, list[Path]]:
         """The real folder for a new skill, and links to it for the hosts that would not find it there."""
         place = self._place()

@@ -1,12 +1,15 @@
 """The top-level blocks of a Markdown text, with the lines that each one covers."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from msgspec import Struct
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_TABLE_RULE = re.compile(r"^[ |:-]*(?:-:? *\||\| *:?-)", re.MULTILINE)
 
 
 class Block(Struct, frozen=True):
@@ -43,6 +46,16 @@ def outline(text: str) -> list[Block]:
         elif token.type == "inline" and token.level == (3 if blocks[-1].kind == "bullet_list" else 1):
             blocks[-1].texts.append(token.content)
     return blocks
+
+
+def paragraphs(text: str) -> Iterator[str]:
+    """At any depth, as they are written, from after any list marker or checkbox. A table is none."""
+    lines = [line.rstrip("\r\n") for line in split_lines(text)]
+    for opening, token in pairwise(_parser().parse(text)):
+        if opening.type == "paragraph_open" and token.map and not _TABLE_RULE.search(token.content):
+            source = "\n".join(lines[token.map[0] : token.map[1]])
+            first_words = re.sub(r"^\[[ xX]\] +", "", token.content).split("\n")[0].strip()
+            yield source[max(0, source.find(first_words)) :].strip()
 
 
 @cache

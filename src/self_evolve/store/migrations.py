@@ -184,7 +184,8 @@ _SECOND = (
         on_topic INTEGER NOT NULL,
         loaded INTEGER NOT NULL,
         incidents INTEGER NOT NULL,
-        PRIMARY KEY (subject, project, session)
+        recorded REAL NOT NULL,
+        PRIMARY KEY (subject, project, session, at)
     )""",
     """CREATE TABLE expired_friction (
         project TEXT NOT NULL REFERENCES projects,

@@ -17,7 +17,7 @@ State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected
 Form = Literal["skill", "instruction"]
 Kind = Literal["change", "repair", "fix", "reapply", "undo", "retire"]
 """A `repair` is for a rule that is written down and does not work. A `fix` is one of the doctor's."""
-Cause = Literal["missing", "not-loaded", "hidden", "every-task", "ignored", "overwritten"]
+Cause = Literal["missing", "not-loaded", "hidden", "every-task", "ignored", "overwritten", "unused", "unneeded"]
 
 IN_PLACE: tuple[State, ...] = ("applying", "applied", "undoing")
 
@@ -68,6 +68,8 @@ class Draft(Struct, frozen=True):
     """The applied changes that it takes out, or takes the place of."""
     mark: str = ""
     """For one that no lesson brings back: the name under which a rejection is remembered."""
+    absent: tuple[float, ...] = ()
+    """For one that is made again: by turns, when it was overwritten and when it was put back."""
 
 
 class FileChange(Struct, frozen=True):
@@ -116,6 +118,10 @@ class Recommendation(Struct, frozen=True):
         """The target comes last."""
         content = None if self.removes else self.content
         return (*self.companions, FileChange(self.target or "", self.original, content, self.links))
+
+    @property
+    def written(self) -> list[str]:
+        return [one.path for one in self.files if one.content is not None]
 
     @property
     def turned_down_as(self) -> str:

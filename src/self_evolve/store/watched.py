@@ -1,6 +1,6 @@
 """Counts that outlive the evidence: of each session around an applied change, and of friction by day. No text."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -11,6 +11,8 @@ from self_evolve.store.turns import Reader
 
 
 class WatchedSession(Struct, frozen=True):
+    """A session that goes on after an Apply is counted in parts."""
+
     subject: str
     """A lesson's id, or for a change without one, a name for its skill."""
     project: str
@@ -23,6 +25,7 @@ class WatchedSession(Struct, frozen=True):
     loaded: bool
     """The agent had the change before it, and before any friction."""
     incidents: int
+    recorded: float
 
 
 class KnownSession(Struct, frozen=True):
@@ -34,19 +37,24 @@ class KnownSession(Struct, frozen=True):
     extent: int
     reader: Reader
     """The worst reader among its turns."""
+    recorded: float
 
 
 def known_sessions(db: Database) -> list[KnownSession]:
     """Those that still have receipts, the oldest first."""
     query = """SELECT project, host, session, min(at) AS at, max(headless) AS headless,
-                      count(*) + sum(calls) + sum(length(skills)) AS extent, min(reader) AS reader
+                      count(*) + sum(calls) + sum(length(skills)) AS extent, min(reader) AS reader,
+                      min(recorded) AS recorded
                FROM receipts JOIN cursors USING (turn) GROUP BY project, host, session ORDER BY at"""
     return select(db, KnownSession, query)
 
 
-def put(db: Database, sessions: Iterable[WatchedSession]) -> None:
-    for session in sessions:
-        save(db, "watched_sessions", session, key="subject, project, session")
+def put(db: Database, parts: Sequence[WatchedSession]) -> None:
+    """In place of what was counted of those sessions from the same time on."""
+    query = "DELETE FROM watched_sessions WHERE subject = ? AND project = ? AND session = ? AND at >= ?"
+    db.executemany(query, [(one.subject, one.project, one.session, one.at) for one in parts])
+    for part in parts:
+        save(db, "watched_sessions", part, key="subject, project, session, at")
 
 
 def of_subject(db: Database, subject: str) -> list[WatchedSession]:

@@ -78,7 +78,7 @@ def reject(id_start: str, reason: str = "") -> Item:
         recommendation = _find(db, id_start, "pending", "superseded", "rejected")
         if recommendation.state == "rejected":
             return item_of(recommendation)
-        if name := recommendation.turned_down_as:
+        for name in filter(None, {recommendation.turned_down_as, recommendation.lesson}):
             holds.put(db, Hold(name, "rejected", reason, 2 * _support(db, recommendation)))
         activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
         return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))

@@ -1,6 +1,7 @@
 """Turns lessons into recommendations."""
 
 import time
+from functools import cached_property
 
 from msgspec.structs import asdict, replace
 
@@ -9,7 +10,9 @@ from self_evolve.errors import Problem
 from self_evolve.learn import linking
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import SESSIONS_NEEDED, Lesson, current_lessons, find_lesson
+from self_evolve.outcome.overwritten import fits_again
 from self_evolve.outcome.remedies import moved, remedy_for, worded
+from self_evolve.outcome.watches import watches
 from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advised_draft
 from self_evolve.recommend.change import Change, lay_out
@@ -45,7 +48,11 @@ class Drafting:
         for lesson in current_lessons(self.db, run.settings, run.settings.evidence_from if run.automatic else 0):
             if (lesson.ready or lesson.seen_once) and not support.holding(self.db, lesson):
                 existing = support.live_recommendation(self.db, lesson)
-                if existing and existing.state == "applied" and existing.lesson in failing:
+                if (
+                    existing
+                    and existing.state == "applied"
+                    and (existing.lesson in failing or self._starts_over(existing))
+                ):
                     found.append(lesson)
                     continue
                 # A ledger's topic is drafted from its lines, and a lesson with a draft file only once.
@@ -81,6 +88,22 @@ class Drafting:
         lost = {one.lesson for one in found if one.overwritten}
         return {one.lesson for one in found if one.lesson and one.lesson not in lost and one.verdict == "not-helping"}
 
+    @cached_property
+    def _gone(self) -> dict[str, str]:
+        """The lesson of each applied change of which nothing is left in the files."""
+        return {name: watch.subject for watch in watches(self.db) if watch.is_gone for name in watch.lost}
+
+    def _standing(self, lesson: Lesson) -> Recommendation | None:
+        found = support.live_recommendation(self.db, lesson)
+        return None if found and found.state == "applied" and found.id in self._gone else found
+
+    def _starts_over(self, change: Recommendation) -> bool:
+        """It is gone, and no longer fits the file or was not wanted back as it was."""
+        if change.id not in self._gone:
+            return False
+        hold = holds.find(self.db, change.lesson)
+        return (hold is not None and hold.cause == "rejected") or not fits_again(change)
+
     def _draft_each(self, due: list[Lesson]) -> None:
         run = self.run
         for done, lesson in enumerate(due):
@@ -100,7 +123,7 @@ class Drafting:
         """Ready or not, and whatever was decided before."""
         self._widen(find_lesson(current_lessons(self.db, self.run.settings), id_start))
         lesson = find_lesson(current_lessons(self.db, self.run.settings), id_start)
-        existing = support.live_recommendation(self.db, lesson)
+        existing = self._standing(lesson)
         if form == "instruction" and lesson.kind == "missed-skill":
             message = "A missed skill is mended in its description, not in an instruction file."
             raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
@@ -214,8 +237,10 @@ class Drafting:
 
     def _publish(self, lesson: Lesson, draft: Draft, exact: Change | None = None, *, requested: bool) -> Recommendation:
         change, draft = self._checked(lesson, draft, exact), _with_cause(draft, lesson)
+        if draft.kind == "change":
+            draft = replace(draft, ends=tuple(name for name, one in self._gone.items() if one in lesson.ids))
         with self.run.storing():
-            earlier = support.live_recommendation(self.db, lesson)
+            earlier = self._standing(lesson)
             is_answered = earlier and earlier.state != "pending" and draft.kind != "repair"
             if is_answered or (not requested and support.holding(self.db, lesson)):
                 raise Problem("ALREADY_DECIDED", "You decided on this lesson meanwhile.", "self-evolve inbox --all")

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from self_evolve.apply.writer import require_undoable
 from self_evolve.control import suppressors
 from self_evolve.errors import Problem
 from self_evolve.outcome import removal
-from self_evolve.outcome.overwritten import is_overwritten, made_again
+from self_evolve.outcome.overwritten import made_again
 from self_evolve.outcome.watches import Watch, counted_sessions, watches
 from self_evolve.recommend.change import Change, exact_draft
 from self_evolve.recommend.library import Library
@@ -63,25 +62,31 @@ def follow_up(run: Run) -> None:
             _offer_undo(run, watch.latest, outcome, note.reason if note else "")
         if outcome.verdict in ("worse", "not-helping"):
             wanted.add(watch.latest.id)
-    _offer_idle_skills(run, every)
+    idle = _offer_idle_skills(run, every)
     with run.storing():
         for pending in recommendations.in_states(run.db, ["pending"]):
-            is_stale = pending.draft.kind in ("undo", "reapply") and not {*pending.draft.ends} & (wanted | lost)
+            draft = pending.draft
+            is_stale = (
+                (draft.kind in ("undo", "reapply") and not {*draft.ends} & (wanted | lost))
+                or (draft.cause == "unused" and pending.target not in idle)
+                or (draft.cause == "unneeded" and {*draft.ends} & wanted)
+            )
             if is_stale and pending.project in included:
                 supersede(run.db, pending, "The reason for it has passed.")
 
 
 def offer_lost_changes(run: Run, every: Collection[Watch]) -> set[str]:
     """Returns their ids. Of several in one file, each is offered once the one before it has been decided."""
-    applied = sorted((change for watch in every for change in watch.in_place), key=lambda one: one.applied)
-    lost, offered = [change for change in applied if is_overwritten(change, applied)], set[str | None]()
-    for change in lost:
+    lost, offered = {name: since for watch in every for name, since in watch.lost.items()}, set[str | None]()
+    pending = recommendations.in_states(run.db, ["pending"]) if lost else []
+    redrafted = {name for one in pending if one.draft.kind == "change" for name in one.draft.ends}
+    for change in sorted(recommendations.with_ids(run.db, lost.keys() - redrafted), key=lambda one: one.applied):
         draft = replace(change.draft, kind="reapply", exact=True, file=None, ends=(change.id,), why="")
-        draft = replace(draft, cause="overwritten", diagnosis=_OVERWRITTEN)
+        draft = replace(draft, cause="overwritten", diagnosis=_OVERWRITTEN, absent=(*draft.absent, lost[change.id]))
         with _unless_refused():
             if change.target not in offered and _queue(run, change, draft, made_again(change), change.lesson):
                 offered.add(change.target)
-    return {change.id for change in lost}
+    return set(lost)
 
 
 @contextmanager
@@ -112,22 +117,25 @@ def _is_about(outcome: Outcome, skill: str | None, path: Path | None) -> bool:
 
 
 def _offer_undo(run: Run, change: Recommendation, outcome: Outcome, diagnosis: str = "") -> None:
-    reversal = removal.reversal(change)
-    draft = exact_draft("undo", f"Undo: {change.draft.title}", outcome.summary, reversal)
     with _unless_refused():
-        require_undoable(run.db, change)
-        if change.original != change.content:
+        reversal = removal.reversal(change)
+        draft = exact_draft("undo", f"Undo: {change.draft.title}", outcome.summary, reversal)
+        if reversal.original != reversal.content:
             _queue(run, change, replace(draft, ends=(change.id,), diagnosis=diagnosis), reversal)
 
 
-def _offer_idle_skills(run: Run, every: Collection[Watch]) -> None:
+def _offer_idle_skills(run: Run, every: Collection[Watch]) -> set[str | None]:
+    """Returns their paths."""
+    found = set()
     for made in (one for watch in every for one in watch.in_place if removal.made_a_skill(one)):
         sharing = [watch for watch in every if any(one.target == made.target for one in watch.in_place)]
         sessions = [one for watch in sharing for one in counted_sessions(run.db, run.settings, watch)]
         if idle := removal.idleness(sessions, max(watch.latest.applied for watch in sharing)):
             why = f"It has not loaded for {idle[0]} days and {idle[1]} sessions, and its friction has not come back."
             with _unless_refused():
-                offer_retirement(run, made, why)
+                offer_retirement(run, made, "unused", why)
+            found.add(made.target)
+    return found
 
 
 def _queue(run: Run, about: Recommendation, draft: Draft, change: Change, lesson: str = "") -> Recommendation | None:

@@ -10,11 +10,10 @@ from self_evolve.control import blind
 from self_evolve.control import settings as stored
 from self_evolve.control.limits import DAY
 from self_evolve.control.settings import Settings
-from self_evolve.outcome.overwritten import is_overwritten
 from self_evolve.outcome.statistics import Count, exact_interval
 from self_evolve.outcome.verdict import Baseline, Opportunity, Verdict, baseline_of, judge
 from self_evolve.outcome.watches import Watch, counted_sessions, opportunities, watches
-from self_evolve.store import evidence, recommendations, watched
+from self_evolve.store import evidence, holds, recommendations, watched
 from self_evolve.store.database import Database
 from self_evolve.text.sentences import counted
 from self_evolve.text.times import iso
@@ -65,6 +64,8 @@ class Outcome(Struct, frozen=True):
     """A later change for the same friction. The counts are then those of the two together, from that one on."""
     queued: str | None = None
     """A repair, Undo or the like that awaits a decision."""
+    advice: str = ""
+    """For a bad verdict with nothing queued."""
     method: str = METHOD
 
 
@@ -86,7 +87,6 @@ def outcomes() -> list[Outcome]:
 def outcomes_in(db: Database, alarm: Alarm) -> list[Outcome]:
     """The latest first."""
     settings, every = stored.load(db), watches(db)
-    applied = [change for watch in every for change in watch.in_place]
     pending = recommendations.in_states(db, ["pending"]) if every else []
     queued = {name: one.id for one in pending if one.draft.kind != "change" for name in (*one.draft.ends, one.lesson)}
     found = []
@@ -99,12 +99,20 @@ def outcomes_in(db: Database, alarm: Alarm) -> list[Outcome]:
                 title=change.draft.title,
                 target=change.target,
                 applied_at=iso(int(change.applied)),
-                overwritten=is_overwritten(change, applied),
+                overwritten=change.id in watch.lost,
                 repaired_by=None if change is watch.latest else watch.latest.id,
                 queued=queued.get(change.id) or queued.get(watch.subject),
             )
-            found.append(own)
+            found.append(replace(own, advice=_advice(db, own)))
     return found
+
+
+def _advice(db: Database, outcome: Outcome) -> str:
+    if outcome.queued or outcome.repaired_by or outcome.overwritten or outcome.verdict in ("helped", "too-early"):
+        return ""
+    hold = holds.find(db, outcome.lesson or "")
+    why = f" {hold.reason}" if hold and hold.cause in ("blocked", "declined") else ""
+    return f"Nothing is queued for it.{why} Edit the file, or try: self-evolve undo {outcome.id}"
 
 
 def outcome_of(db: Database, settings: Settings, watch: Watch, alarm: Alarm) -> Outcome:
@@ -161,7 +169,7 @@ def _summary(verdict: Verdict, baseline: Baseline, after: Sequence[Opportunity])
     if verdict == "helped":
         return f"The friction fell from {baseline.fair.hits} of {baseline.fair.total} to {since}."
     if verdict == "worse":
-        return f"The friction rose from {baseline.whole.hits} of {baseline.whole.total} to {since}."
+        return f"The friction rose to {since}, from {baseline.whole.hits} of {baseline.whole.total} with none left out."
     if verdict == "not-helping":
         return f"The friction came back in {since}" + ("." if loaded else ", and the change never loaded in time.")
     if not after:

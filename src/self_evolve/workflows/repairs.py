@@ -6,10 +6,11 @@ from pathlib import Path
 
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
-from self_evolve.outcome.diagnosis import diagnose
+from self_evolve.outcome.diagnosis import diagnose, without
+from self_evolve.outcome.overwritten import lost_changes, was_absent
 from self_evolve.outcome.remedies import Patient
 from self_evolve.recommend.checks import ALREADY_WRITTEN
-from self_evolve.recommend.coverage import written_in
+from self_evolve.recommend.coverage import files_saying
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import lines_for
 from self_evolve.store import recommendations
@@ -27,20 +28,23 @@ def examine(
     own = _in_order_applied(one for one in decided if one.state == "applied" and one.project == lesson.project)
     lines = next((one.draft.lines for one in own if one.draft.kind != "repair" and one.draft.lines), ())
     lines = lines or lines_for(lesson, evidence, run.project_roots)
-    path = Path(own[-1].target or "") if own else _holder(lesson, lines, library)
-    if path is None:
+    lost = lost_changes(run.db, own)
+    own = [one for one in own if one.id not in lost]
+    holders = [Path(one.target or "") for one in own[-1:]]
+    holders = [*filter(Path.exists, holders), *_holders(lesson, lines, library)]
+    if not holders:
         return None
-    applied = _in_order_applied(recommendations.in_states(run.db, ["applied"]))
     # The rule cannot be blamed for what happened before it was written, by self-evolve or by the person.
-    since = [one.applied for one in applied if one.target == str(path) and one.draft.kind != "fix"]
-    withdrawn = (one for one in decided if one.state == "superseded" and one.draft.kind == "change")
-    if lesson.kind != "missed-skill":
-        since += [one.updated for one in withdrawn if not own]
-    elif not own:
-        since = []
+    since = [one.applied for one in own]
+    recent = [one for one in _after(since, evidence) if not any(was_absent(change, one.at) for change in own)]
+    path = min(holders, key=lambda holder: len(without(holder, recent, library)))
+    applied = _in_order_applied(recommendations.in_states(run.db, ["applied"]))
+    if not own and lesson.kind != "missed-skill":
+        since += [one.applied for one in applied if one.target == str(path) and one.draft.kind != "fix"]
+        since += [one.updated for one in decided if one.state == "superseded" and one.draft.kind == "change"]
     if path in library.instructions and not own and not requested:
         since.append(path.stat().st_mtime)  # No transcript shows what an instruction file said at the time.
-    incidents = [one for one in evidence if one.at >= max(since, default=0)]
+    incidents = _after(since, recent)
     is_ready = len(incidents) >= OBSERVATIONS_NEEDED and len({one.session for one in incidents}) >= SESSIONS_NEEDED
     if not incidents or (since and not is_ready and not requested):
         if own:
@@ -50,14 +54,19 @@ def examine(
     return Patient(lesson, lines, diagnosis, library, applied, _requests(run, lesson, incidents), run.project_roots)
 
 
+def _after(moments: Sequence[float], incidents: Sequence[Observation]) -> list[Observation]:
+    """One that had been read by then came before, whatever its host's clock said."""
+    return [one for one in incidents if min(one.at, one.recorded) >= max(moments, default=0)]
+
+
 def _in_order_applied(changes: Iterable[Recommendation]) -> list[Recommendation]:
     return sorted(changes, key=lambda one: one.applied)
 
 
-def _holder(lesson: Lesson, lines: Sequence[str], library: Library) -> Path | None:
+def _holders(lesson: Lesson, lines: Sequence[str], library: Library) -> Iterable[Path]:
     if lesson.kind == "missed-skill":
-        return next((skill.path for skill in library.own_skills if skill.name == lesson.members[0].subject), None)
-    return written_in(lines, library)
+        return (skill.path for skill in library.own_skills if skill.name == lesson.members[0].subject)
+    return files_saying(lines, library)
 
 
 def _requests(run: Run, lesson: Lesson, incidents: Sequence[Observation]) -> dict[str, list[str]]:

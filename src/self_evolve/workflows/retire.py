@@ -75,5 +75,5 @@ def _retest(
                 return Retested(name, None, "A case timed out or gave no clear answer.")
     method = "replay on" if tester.method == "host_replay" else "a judge, not a real host:"
     why = f"Without it, its {len(cases)} regression cases passed {rounds} times each, by {method} {tester.label}."
-    queued = offer_retirement(run, made, why)
+    queued = offer_retirement(run, made, "unneeded", why)
     return Retested(name, False, why, queued.id if queued else None)

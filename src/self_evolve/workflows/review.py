@@ -205,7 +205,7 @@ def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequenc
         return []
     target = Path(recommendation.target)
     if recommendation.draft.form == "instruction":
-        return [host for host in library.hosts if host not in library.hosts_reading(target)]
+        return [host for host in library.hosts if host not in library.hosts_reading_any(recommendation.written)]
     if recommendation.original is None:
         return library.hosts_without([target.parent, *map(Path, recommendation.links)])
     links = [*map(Path, recommendation.links)]

@@ -1,8 +1,9 @@
 """Counts the sessions around each applied change while their transcripts are still there."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cache
-from pathlib import Path
+from math import inf
 
 from self_evolve.learn.exchanges import Exchange, event_id
 from self_evolve.learn.lessons import Lesson, current_lessons
@@ -42,11 +43,10 @@ def tally(run: Run) -> None:
                 wanted[_place_of(session)].append((counter, session))
     found: list[WatchedSession] = []
     for exchanges in sessions_again(run, [(project, session) for project, _, session in wanted]):
-        words = cache(lambda place, read=exchanges: sessions.words_of(read[place]))
+        by_id = {one.id: one for one in exchanges}
+        words = cache(lambda turn, read=by_id: sessions.words_of(read[turn]))
         for counter, session in wanted.get(_place_of(exchanges[0]), []):
-            calm = {one.id for one in sessions.before_corrections(exchanges, counter.incidents[_place_of(session)])}
-            on_topic = any(words(place) & counter.signs for place, one in enumerate(exchanges) if one.id in calm)
-            found.append(counter.count(session, exchanges, on_topic=on_topic))
+            found += counter.count(session, exchanges, words)
     with run.storing():
         watched.put(run.db, found)
 
@@ -69,7 +69,7 @@ class _Counter:
             self.incidents[_place_of(incident)].append(incident)
         lines = [change for change in watch.in_place if change.draft.form == "instruction"]
         library = Library(run.db, run.settings, first.project)
-        self._instructed = [(one.applied, library.hosts_reading(Path(one.target or ""))) for one in lines]
+        self._instructed = [(one.applied, library.hosts_reading_any(one.written)) for one in lines]
 
     def uncounted(self, known: list[KnownSession]) -> list[KnownSession]:
         stored = {(one.project, one.session): one.extent for one in watched.of_subject(self.run.db, self.watch.subject)}
@@ -81,20 +81,29 @@ class _Counter:
             if stored.get((one.project, event_id(one.host, one.session))) != self._extent(one)
         ]
 
-    def count(self, session: KnownSession, exchanges: list[Exchange], *, on_topic: bool) -> WatchedSession:
-        incidents = self.incidents[_place_of(session)]
+    def count(
+        self, session: KnownSession, exchanges: list[Exchange], words: Callable[[int], frozenset[str]]
+    ) -> Iterator[WatchedSession]:
         instructed = any(since <= session.at and session.host in hosts for since, hosts in self._instructed)
-        return WatchedSession(
-            subject=self.watch.subject,
-            project=session.project,
-            session=event_id(session.host, session.session),
-            at=session.at,
-            headless=session.headless,
-            extent=self._extent(session),
-            on_topic=on_topic,
-            loaded=instructed or sessions.loaded_in_time(exchanges, incidents, self.watch.skills),
-            incidents=len(incidents),
-        )
+        parts = list(sessions.parts_of(exchanges, session.at, self.watch.applied))
+        for part, end in zip(parts, [*(later[0].at for later in parts[1:]), inf], strict=False):
+            start, is_first = part[0].at, part is parts[0]
+            incidents = [one for one in self.incidents[_place_of(session)] if start <= one.at < end]
+            loaded = instructed or sessions.loaded_in_time(part, incidents, self.watch.skills)
+            # A host lists its skills when a session starts, so one that was open already may never see the change.
+            if is_first or loaded:
+                yield WatchedSession(
+                    subject=self.watch.subject,
+                    project=session.project,
+                    session=event_id(session.host, session.session),
+                    at=start,
+                    headless=session.headless,
+                    extent=self._extent(session),
+                    on_topic=any(words(one.id) & self.signs for one in sessions.before_corrections(part, incidents)),
+                    loaded=loaded,
+                    incidents=len(incidents),
+                    recorded=session.recorded if is_first else start,
+                )
 
     def _extent(self, session: KnownSession) -> int:
         return session.extent + (len(self.incidents[_place_of(session)]) << 32)

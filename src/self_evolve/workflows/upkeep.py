@@ -13,7 +13,7 @@ from self_evolve.recommend.library import Library
 from self_evolve.recommend.support import supersede
 from self_evolve.store import activity, holds, projects, recommendations
 from self_evolve.store.database import Database, transaction
-from self_evolve.store.recommendations import Draft, Kind, Recommendation
+from self_evolve.store.recommendations import Cause, Draft, Kind, Recommendation
 from self_evolve.store.rows import new_id
 from self_evolve.workflows.run import Run
 
@@ -25,7 +25,7 @@ def offer(db: Database, library: Library, *, kind: Kind, title: str, why: str, c
         return put_forward(db, library, project, exact_draft(kind, title, why, change), change)
 
 
-def offer_retirement(run: Run, made: Recommendation, why: str) -> Recommendation | None:
+def offer_retirement(run: Run, made: Recommendation, cause: Cause, why: str) -> Recommendation | None:
     """`made` is the change that created the skill. One that has gained other files is the person's by now."""
     library = Library(run.db, run.settings, made.project)
     skill = next((skill for skill in library.skills if str(skill.path) == made.target), None)
@@ -35,7 +35,7 @@ def offer_retirement(run: Run, made: Recommendation, why: str) -> Recommendation
     change = Change(gone.path, gone.original, b"", gone.links, removes=True)
     with run.storing():
         ends = removal.changes_in(skill.path, recommendations.in_states(run.db, ["applied"]))
-        draft = replace(exact_draft("retire", f"Retire the {skill.name} skill.", why, change), ends=ends)
+        draft = replace(exact_draft("retire", f"Retire the {skill.name} skill.", why, change), ends=ends, cause=cause)
         return put_forward(run.db, library, made.project, draft, change, automatic=run.automatic)
 
 
