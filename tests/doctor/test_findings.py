@@ -1,5 +1,6 @@
 """What `doctor` reports, and what it keeps quiet about."""
 
+import json
 import os
 import time
 
@@ -166,6 +167,8 @@ def test_only_a_file_that_the_skill_really_sends_the_agent_to_is_missed(cli, pro
         "Keep details apart, e.g. in references/api.md.\n\n```md\n[shown](sample.md)\n```\n"
     )
     folder = put(root, "notes", skill("notes", body=body)).parent
+    guide = "Write a SKILL.md. Keep SKILL.md short, with details in `references/aws.md`. Then test the SKILL.md.\n"
+    put(root, "skill-guide", skill("skill-guide", "Write skills.", body=guide))
     for path in (folder / "here.md", folder / "my notes.md", project / "docs/guide.md"):
         write(path, "Text.\n")
 
@@ -236,3 +239,15 @@ def test_a_skill_is_unused_only_if_enough_sessions_could_have_loaded_it(cli, fou
     history.write(Round("Write the post", skill="loaded"), folder=blog)
     cli("sync", "--since", "all")
     assert found() == [("NEVER_USED", "idle")]
+
+
+@pytest.mark.shared
+def test_third_party_skills_are_rejected_as_their_index_says_and_none_is_called_a_rival(cli, shared):
+    folder = shared / "real/skills"
+    index = json.loads((folder / "index.json").read_text())
+
+    findings = cli("doctor", folder)["findings"]
+
+    rejected = {one["path"] for one in findings if one["code"] == "REJECTED"}
+    assert rejected == {str(folder / name / "SKILL.md") for name, entry in index.items() if entry["yaml_failures"]}
+    assert not {"COMPETING", "NEAR_DUPLICATE"} & {one["code"] for one in findings}

@@ -27,7 +27,7 @@ _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold"}
 def doctor(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Check only this repository, folder of skills or SKILL.md."),
+        typer.Argument(metavar="PATH", help="Check only this repository, folder of skills or SKILL.md."),
     ] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Queue the mechanical repairs for your review.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on an error or a warning.")] = False,

@@ -21,6 +21,7 @@ _BUNDLED = re.compile(
     r"(?P<path>[\w./-]{1,300}\.[A-Za-z]\w{0,5})(?![\w/*{<-]|\.\w)"
 )
 _HINTS = ("references/", "scripts/", "assets/", "SKILL_DIR", "{baseDir}")
+_MENTIONS_OF_A_GUIDE = 3
 _EXAMPLE = re.compile(r"(?i)\b(?:e\.g\.|examples?\b(?![./])|such as)")
 _PLACEHOLDER = re.compile(r"(?i)path/to/|\.\.\.|\b(?:foo|xxx+|yyyy|your[\w-]*|my[-_]\w+|file(?:name)?)\b")
 
@@ -46,7 +47,9 @@ def _paths(file: SkillFile) -> Iterator[str]:
             path = unquote(re.split("[#?]", bracketed or plain)[0])
             if _FILE.fullmatch(path) and not path.startswith("www."):
                 yield path
-    for line in body.split("\n") if any(hint in body for hint in _HINTS) else ():
+    # A skill about writing skills is full of paths that are only examples.
+    is_about_skills = body.count("SKILL.md") - body.count("/SKILL.md") >= _MENTIONS_OF_A_GUIDE
+    for line in body.split("\n") if any(hint in body for hint in _HINTS) and not is_about_skills else ():
         if "/" in line and any(hint in line for hint in _HINTS) and not _EXAMPLE.search(line):
             yield from (found["path"] for found in _BUNDLED.finditer(line) if _is_bundled(found, file))
 
