@@ -149,3 +149,20 @@ def test_a_retirement_is_withdrawn_when_the_skill_is_used_again(cli, days, appli
     assert [one["kind"] for one in cli.learn()] == ["retire"]
     days.clean(1, skill=SKILL, started=time.time() + 32 * DAY)
     assert cli.learn() == []
+
+
+def test_a_change_and_its_repair_are_offered_again_in_turn(cli, days, edited):
+    path, original = edited
+    days.corrected(skill="dependencies")
+    cli.apply(*cli.learn())
+    sharpened = path.read_text()
+    path.write_text(original)
+    assert [cli.apply(*cli.learn())["kind"] for _ in range(2)] == ["reapply", "reapply"]
+    assert (path.read_text(), cli.learn()) == (sharpened, [])
+
+
+def test_a_repair_is_withdrawn_once_the_friction_has_become_rare(cli, days, applied):
+    days.corrected()
+    assert [one["kind"] for one in cli.learn()] == ["repair"]
+    days.clean(12, skill=SKILL)
+    assert cli.learn() == []

@@ -194,7 +194,9 @@ def _renamed(patient: Patient, skill: Skill) -> Remedy | None:
     shared = [word for word, times in asked.most_common() if times > 1 and patient.lesson.project]
     own_words = keywords_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else []
     words = [*(topic.name.split("-") if topic else ()), *shared, *own_words]
-    new = [word for word in dict.fromkeys(words) if not set(terms(word)) <= set(terms(skill.name))]
+    new: list[str] = []
+    for word in words:
+        new += [] if set(terms(word)) <= set(terms(" ".join([skill.name, *new]))) else [word]
     ends = changes_in(skill.path, patient.tried)
     if not new or not stands_alone(skill) or ends != changes_in(skill.path, patient.applied):
         return None

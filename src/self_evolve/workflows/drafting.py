@@ -12,7 +12,7 @@ from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import SESSIONS_NEEDED, Lesson, current_lessons, find_lesson
 from self_evolve.outcome.overwritten import fits_again
 from self_evolve.outcome.remedies import moved, remedy_for, worded
-from self_evolve.outcome.watches import watches
+from self_evolve.outcome.watches import Watch, watches
 from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advised_draft
 from self_evolve.recommend.change import Change, lay_out
@@ -44,15 +44,12 @@ class Drafting:
     def due(self) -> list[Lesson]:
         """The lessons that should be drafted now, or drafted again because a model has since been chosen."""
         run = self.run
-        found, finished, failing = [], draft_files.finished_lessons(self.db), self._not_helping()
+        found, finished = [], draft_files.finished_lessons(self.db)
+        again = self._not_helping() | self._starting_over()
         for lesson in current_lessons(self.db, run.settings, run.settings.evidence_from if run.automatic else 0):
             if (lesson.ready or lesson.seen_once) and not support.holding(self.db, lesson):
                 existing = support.live_recommendation(self.db, lesson)
-                if (
-                    existing
-                    and existing.state == "applied"
-                    and (existing.lesson in failing or self._starts_over(existing))
-                ):
+                if existing and existing.state == "applied" and existing.lesson in again:
                     found.append(lesson)
                     continue
                 # A ledger's topic is drafted from its lines, and a lesson with a draft file only once.
@@ -89,20 +86,18 @@ class Drafting:
         return {one.lesson for one in found if one.lesson and one.lesson not in lost and one.verdict == "not-helping"}
 
     @cached_property
-    def _gone(self) -> dict[str, str]:
-        """The lesson of each applied change of which nothing is left in the files."""
-        return {name: watch.subject for watch in watches(self.db) if watch.is_gone for name in watch.lost}
+    def _gone(self) -> dict[str, Watch]:
+        """By lesson, the applied changes of which nothing is left in the files."""
+        return {watch.subject: watch for watch in watches(self.db) if watch.is_gone}
 
     def _standing(self, lesson: Lesson) -> Recommendation | None:
         found = support.live_recommendation(self.db, lesson)
-        return None if found and found.state == "applied" and found.id in self._gone else found
+        return None if found and found.state == "applied" and found.lesson in self._gone else found
 
-    def _starts_over(self, change: Recommendation) -> bool:
-        """It is gone, and no longer fits the file or was not wanted back as it was."""
-        if change.id not in self._gone:
-            return False
-        hold = holds.find(self.db, change.lesson)
-        return (hold is not None and hold.cause == "rejected") or not fits_again(change)
+    def _starting_over(self) -> set[str]:
+        """The lessons whose change is gone, and no longer fits its file or was not wanted back as it was."""
+        rejected = {name for name, hold in holds.of_lessons(self.db, [*self._gone]).items() if hold.cause == "rejected"}
+        return rejected | {name for name, watch in self._gone.items() if not fits_again(watch.in_place[0])}
 
     def _draft_each(self, due: list[Lesson]) -> None:
         run = self.run
@@ -238,7 +233,8 @@ class Drafting:
     def _publish(self, lesson: Lesson, draft: Draft, exact: Change | None = None, *, requested: bool) -> Recommendation:
         change, draft = self._checked(lesson, draft, exact), _with_cause(draft, lesson)
         if draft.kind == "change":
-            draft = replace(draft, ends=tuple(name for name, one in self._gone.items() if one in lesson.ids))
+            lost = (name for subject in sorted(lesson.ids & self._gone.keys()) for name in self._gone[subject].lost)
+            draft = replace(draft, ends=tuple(lost))
         with self.run.storing():
             earlier = self._standing(lesson)
             is_answered = earlier and earlier.state != "pending" and draft.kind != "repair"

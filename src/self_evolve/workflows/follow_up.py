@@ -54,7 +54,7 @@ def follow_up(run: Run) -> None:
     """Goes after drafting, which has queued the repairs that it could find."""
     included = {None, *(project.id for project in run.included_projects())}
     every = [watch for watch in watches(run.db) if watch.latest.project in included]
-    lost, wanted = offer_lost_changes(run, every), set[str]()
+    lost, wanted, calm = offer_lost_changes(run, every), set[str](), set[str]()
     for watch in (watch for watch in every if watch.latest.id not in lost):
         outcome, note = outcome_of(run.db, run.settings, watch, Alarm()), holds.find(run.db, watch.subject)
         is_beyond_repair = not watch.latest.lesson or (note is not None and note.cause in ("blocked", "declined"))
@@ -62,12 +62,15 @@ def follow_up(run: Run) -> None:
             _offer_undo(run, watch.latest, outcome, note.reason if note else "")
         if outcome.verdict in ("worse", "not-helping"):
             wanted.add(watch.latest.id)
+        else:
+            calm.add(watch.subject)
     idle = _offer_idle_skills(run, every)
     with run.storing():
         for pending in recommendations.in_states(run.db, ["pending"]):
             draft = pending.draft
             is_stale = (
                 (draft.kind in ("undo", "reapply") and not {*draft.ends} & (wanted | lost))
+                or (draft.kind == "repair" and pending.lesson in calm and not pending.requested)
                 or (draft.cause == "unused" and pending.target not in idle)
                 or (draft.cause == "unneeded" and {*draft.ends} & wanted)
             )
