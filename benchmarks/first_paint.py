@@ -80,7 +80,7 @@ def measure(times: dict[str, list[float]]) -> None:
 
     terminal, started = start("-m", "self_evolve", "ui")
     times["first paint, with the status"].append(milliseconds_until(terminal, "Review 1,001 recommendations", started))
-    times["all of Home"].append(milliseconds_until(terminal, "Once you apply a change", started))
+    times["all of Home"].append(milliseconds_until(terminal, "A lesson is ready at", started))
     time.sleep(2)
     pressed = press(terminal, "2")
     times["the queue, after its key"].append(milliseconds_until(terminal, "Rule0001", pressed))
@@ -92,9 +92,10 @@ def measure(times: dict[str, list[float]]) -> None:
         time.sleep(0.1)
         pressed = press(terminal, "j")
         times["moving one row, during refreshes"].append(milliseconds_until(terminal, f"{number} of 1,001", pressed))
-    terminal.expect_exact("Evidence")
-    terminal.expect([pexpect.TIMEOUT], timeout=2)
-    times["the next detail"].append(milliseconds_until(terminal, "Evidence", press(terminal, "j")))
+    terminal.expect([pexpect.TIMEOUT], timeout=5)
+    pressed = press(terminal, "j")
+    terminal.expect_exact(f"{2 + KEY_PRESSES} of 1,001")
+    times["the next detail"].append(milliseconds_until(terminal, "Evidence", pressed))
     terminal.send("q")
     terminal.expect(pexpect.EOF)
 

@@ -18,7 +18,7 @@ _INDENT = " " * 14
 
 
 @app.command("watch", hidden=True)
-@app.command(rich_help_panel=IMPROVE, epilog="Example: self-evolve outcomes --skill learned-testing")
+@app.command(rich_help_panel=IMPROVE)
 def outcomes(
     context: typer.Context,
     skill: Annotated[str | None, typer.Option(help="Only the changes to this skill.")] = None,
@@ -43,7 +43,7 @@ def outcomes(
         raise typer.Exit(1)
 
 
-@app.command(rich_help_panel=IMPROVE, epilog="Example: self-evolve retire learned-testing --agent claude")
+@app.command(rich_help_panel=IMPROVE)
 def retire(
     skill: Annotated[str | None, typer.Argument(metavar="[SKILL]", help="By default, every learned skill.")] = None,
     agent: Agent = None,

@@ -20,6 +20,7 @@ _INDENT = " " * 14
 
 def print_item(item: "Item", summary: str = "") -> None:
     marks = [*([item.state] if item.state != "pending" else []), *(["seen once"] if item.seen_once else [])]
+    marks += [item.kind] if item.kind != "change" else []
     marks += [item.verdict] if item.verdict != "untested" else []
     say("  ", (item.id, "cyan"), "  ", (item.title, "bold"), (f" ({', '.join(marks)})" if marks else "", "yellow"))
     if summary:

@@ -73,7 +73,9 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
 
     def _count_down(self) -> None:
         if (left := ceil(self._deadline - time())) > 0:
-            self.query_one(".dialog").border_subtitle = text(f"expires in {left} s")
+            is_cut_off = any(page.scroll_y < page.max_scroll_y for page in self.query(Page))
+            more = ("↓ there is more · " * is_cut_off, KEY)
+            self.query_one(".dialog").border_subtitle = text(more, f"expires in {left} s")
         else:
             self.answer(None)
 

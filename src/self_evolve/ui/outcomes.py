@@ -31,15 +31,12 @@ def in_brief(outcomes: Sequence[Outcome], width: int) -> Content:
     return lines(drawn)
 
 
-def in_full(outcome: Outcome) -> Iterator[Content]:
+def in_full(outcome: Outcome, width: int) -> Iterator[Content]:
     yield text(verdict_of(outcome), "  ", outcome.summary)
     left_out = f", without the {outcome.left_out:,} that led to the change" if outcome.left_out else ""
-    yield text(("Before  ", MUTED), _share(outcome.before), left_out)
-    yield text(
-        ("After   ", MUTED),
-        _share(outcome.after),
-        f", loaded in {outcome.loaded:,}" * bool(outcome.after.opportunities),
-    )
+    loaded = f", loaded in {outcome.loaded:,}" if outcome.after.opportunities else ""
+    yield hanging(text(("Before  ", MUTED)), text(_share(outcome.before), left_out), width)
+    yield hanging(text(("After   ", MUTED)), text(_share(outcome.after), loaded), width)
     if outcome.repaired_by:
         yield text(f"It was repaired by {outcome.repaired_by}, and is judged with that.")
     if outcome.overwritten:

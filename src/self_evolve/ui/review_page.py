@@ -46,7 +46,7 @@ def heading_of(one: Queued) -> list[Content]:
 def review_page(one: Queued, detail: Detail, width: int) -> Content:
     shown = detail.review
     parts = {
-        "Outcome": list(in_full(detail.outcome)) if detail.outcome else [],
+        "Outcome": list(in_full(detail.outcome, width)) if detail.outcome else [],
         "Evidence": list(_quoted(shown.evidence[:_EVIDENCE_FIRST], width)),
         "Change": [drawn_diff(shown.diff, width)] if shown.diff else [],
         "Files": drawn_effects(shown.effects, width),

@@ -8,7 +8,7 @@ from self_evolve.ui.lane import Lanes
 def open_control_center(theme: str | None, *, is_sample: bool = False) -> int:
     with closing(Lanes()) as lanes:
         # The reader starts up while Textual loads.
-        lanes.reading.start("self_evolve.workflows.overview", "self_evolve.workflows.coming")
+        lanes.reading.start("self_evolve.workflows.overview")
         from self_evolve.ui.app import ControlCenter
 
         app = ControlCenter(lanes, theme, is_sample=is_sample)

@@ -41,7 +41,7 @@ def approve(id_start: str, approval: Approval) -> Item:
         try:
             with transaction(db):
                 recommendation = _find(db, recommendation.id, "pending")
-                for problem in obstacles(db, recommendation, library):
+                for problem in obstacles(db, recommendation, library, current_lessons(db, stored.load(db))):
                     raise problem
                 _require_as_shown(recommendation, approval)
                 # What it ends is held back by today's support, or its lesson would be drafted again at once.

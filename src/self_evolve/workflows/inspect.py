@@ -82,8 +82,9 @@ def observations(limit: int | None, *, every_project: bool) -> list[Evidence]:
         )
 
 
-def as_evidence(db: Database, found: Sequence[Observation]) -> list[Evidence]:
-    shown_as = {member.id: lesson.id for lesson in current_lessons(db, stored.load(db)) for member in lesson.members}
+def as_evidence(db: Database, found: Sequence[Observation], lessons: list[Lesson] | None = None) -> list[Evidence]:
+    lessons = current_lessons(db, stored.load(db)) if lessons is None else lessons
+    shown_as = {member.id: lesson.id for lesson in lessons for member in lesson.members}
     roots = {project.id: project.root for project in projects.every(db).values()}
     return [
         Evidence(

@@ -97,12 +97,12 @@ def review(id_start: str | None) -> Review | None:
         return next((shown for one in awaiting if (shown := _review(db, one)).state == "pending"), None)
 
 
-def obstacles(db: Database, recommendation: Recommendation, library: Library) -> list[Problem]:
+def obstacles(db: Database, recommendation: Recommendation, library: Library, lessons: list[Lesson]) -> list[Problem]:
     """Everything that stands in the way of Apply."""
     settings = stored.load(db)
     held = suppressors.against_apply(db, settings, recommendation.project)
     found = [suppressor.as_problem("Nothing was written.") for suppressor in held]
-    lost = support.lost_support(recommendation, support.lesson_of(recommendation, current_lessons(db, settings)))
+    lost = support.lost_support(recommendation, support.lesson_of(recommendation, lessons))
     if lost and not found:
         found.append(Problem("SUPPORT_WITHDRAWN", f"{lost} Nothing was written.", "self-evolve inspect eligibility"))
     try:
@@ -134,16 +134,17 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         with suppress(Problem, sqlite3.OperationalError):
             recommendation = refresh(db, recommendation, library)
     draft, change, is_pending = recommendation.draft, change_of(recommendation), recommendation.state == "pending"
-    lesson = support.lesson_of(recommendation, current_lessons(db, settings))
+    lessons = current_lessons(db, settings)
+    lesson = support.lesson_of(recommendation, lessons)
     members = [m.id for m in lesson.members if recommendation.project in (None, m.project)] if lesson else []
     supporting = evidence.supporting(db, members, with_reported=True)
     found = [one for one in supporting if settings.count_headless or not one.headless]
-    blockers = obstacles(db, recommendation, library) if is_pending else []
+    blockers = obstacles(db, recommendation, library, lessons) if is_pending else []
     return Review(
         **asdict(item_of(recommendation)),
         summary=summary_of(lesson) if lesson else "",
         why=draft.why,
-        evidence=as_evidence(db, found[:_MOST_EVIDENCE]),
+        evidence=as_evidence(db, found[:_MOST_EVIDENCE], lessons),
         content=text_of(change.content),
         diff=diff(change),
         paths=change.paths,

@@ -1,7 +1,9 @@
 """How things stand, the one next action, and what is on its way."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
@@ -11,14 +13,10 @@ from textual.content import Content
 
 from self_evolve.text.sentences import counted
 from self_evolve.ui.desk import Desk
-from self_evolve.ui.outcomes import in_brief
 from self_evolve.ui.sections.section import Section
-from self_evolve.ui.widgets.chart import friction_chart
 from self_evolve.ui.widgets.page import Fitted
 from self_evolve.ui.widgets.panel import Panel
-from self_evolve.ui.words import ACCENT, BAD, GOOD, KEY, MUTED, WARNING, Piece, flat, hanging, lines, text
-from self_evolve.workflows.coming import Coming, coming
-from self_evolve.workflows.outcomes import friction_trend, outcomes
+from self_evolve.ui.words import BAD, GOOD, KEY, MUTED, WARNING, Piece, hanging, lines, text
 from self_evolve.workflows.overview import Overview
 
 
@@ -56,7 +54,7 @@ class Home(Section):
         Binding("enter", "take_step", "Next step"),
         Binding("l", "app.learn", "Learn"),
         Binding("m", "app.choose_model", "Model"),
-        Binding("j", "scroll_by(1)", show=False),
+        Binding("j", "scroll_by(1)", "Scroll", key_display="↑↓"),
         Binding("k", "scroll_by(-1)", show=False),
     ]
 
@@ -87,10 +85,9 @@ class Home(Section):
         step = _next_step(now)
         self._step.show(text(("Next  ", MUTED), (step.words, "bold"), ("  enter" * any(step[1:]), KEY)))
         if self.has_class("has-history"):
-            call = self.desk.lanes.reading.call
-            self._coming.draw(partial(_on_their_way, *await call(coming)))
-            self._friction.draw(partial(friction_chart, await call(friction_trend), 7 if self.size.height > 30 else 3))
-            self._outcomes.draw(partial(in_brief, await call(outcomes)))
+            history = await asyncio.to_thread(import_module, "self_evolve.ui.history")
+            panels = (self._friction, self._outcomes, self._coming)
+            await history.draw_history(self.desk.lanes.reading, *panels, 7 if self.size.height > 30 else 3)
 
     def action_scroll_by(self, step: int) -> None:
         self._page.scroll_relative(y=step, animate=False)
@@ -162,15 +159,3 @@ def _welcome(now: Overview, width: int) -> Content:
         "correcting, and proposes a small skill change for it."
     )
     return lines([about, "", *(hanging(text((f" {key}  ", KEY)), text(step), width) for key, step in steps.items())])
-
-
-def _on_their_way(nearest: list[Coming], total: int, width: int) -> Content:
-    drawn = []
-    for one in nearest:
-        count = text(("●" * one.has, ACCENT), ("○" * (one.needs - one.has), MUTED), f" {one.has} of {one.needs}  ")
-        drawn.append((count + text(flat(one.title))).truncate(width, ellipsis=True))
-        if one.has == one.needs:
-            drawn.append(hanging(text(" " * count.cell_length), text((one.status, MUTED)), width))
-    more = f"And {total - len(nearest):,} more. " if total > len(nearest) else ""
-    ready = "A lesson is ready at 3 observations from 2 sessions."
-    return lines([*drawn, text((f"{more}{ready}" if drawn else f"None has begun. {ready}", MUTED))])

@@ -65,4 +65,4 @@ def _shared_start(first: list[str], second: list[str]) -> list[str]:
 def _wrapped(sign: str, words: Content, width: int) -> list[Content]:
     colour, ground = _LOOKS.get(sign, (MUTED, ""))
     wrapped = hanging(text((f"{sign} ", f"bold {colour}")), words, width).split(allow_blank=True)
-    return [line.extend_right(max(0, width - line.cell_length)).stylize_before(ground or colour) for line in wrapped]
+    return [(line + " " * (width - line.cell_length)).stylize_before(ground or colour) for line in wrapped]
