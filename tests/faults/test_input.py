@@ -79,10 +79,22 @@ def test_an_ambiguous_date_and_a_lost_accent_are_named_by_line(cli, project):
 
 
 @pytest.mark.parametrize(
+    ("line", "cause"),
+    [("- 2026-01-13\ta\tb\tc", "| topic |"), ("- 2026-01-13 | a | b | " + "c" * 64_000, "64,000 characters")],
+    ids=["tabs", "long"],
+)
+def test_a_ledger_line_that_is_not_counted_is_named_with_the_cause(cli, project, line, cause):
+    put(project / ".omp/self-evolve/log.md", f"# Log\n2026-01-13\n{line}\n")
+    [note] = cli("log", "--topic", "x", "y", cwd=project)["notes"]
+    assert ("log.md: line 3." in note, cause in note) == (True, True)
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         (SKILL.replace("\n", "\r"), "carriage return"),
         (SKILL.replace("description: ", "description:\xa0"), "line 3 has a no-break space"),
+        (SKILL.replace("description:", "metadata:\n\ta: b\ndescription:"), "line 4 has a tab"),
         (SKILL.replace("Adds", "\x1b[1mAdds"), "U+001B at line 3"),
     ],
 )

@@ -11,9 +11,10 @@ from self_evolve.text.times import day_in
 from self_evolve.text.visible import without_controls
 
 _LONGEST_SLUG = 40
-_LONGEST_LINE = 64_000
+LONGEST_LINE = 64_000
 _MARKUP = " \t\xa0\ufeff-*+•[]`_"
 _HEADING = re.compile(r"\s*+#|[\s|:-]*+(?:$|date\s*+\|)", re.IGNORECASE)
+_DATED = re.compile(r"[\s*+-]*+\d{4}-\d\d?-\d\d?\W++\w")
 _COVERED_BY = re.compile(r"\s*#\s*covered-by:(?P<skill>[^|]*)\|(?P<topic>[^|]*)", re.IGNORECASE)
 
 
@@ -33,7 +34,7 @@ def lines_of(data: bytes) -> list[str]:
 
 def entry_in(line: str, clean: Callable[[str], str] = str) -> Entry | None:
     """A row of a Markdown table counts too."""
-    if len(line) > _LONGEST_LINE:
+    if len(line) > LONGEST_LINE:
         return None
     line = without_controls(line).strip()
     fields = [field.strip() for field in (line[1:].removesuffix("|") if line[:1] == "|" else line).split("|", 3)]
@@ -51,7 +52,7 @@ def entries_in(data: bytes, clean: Callable[[str], str] = str) -> list[Entry]:
 def not_understood(data: bytes) -> Iterator[int]:
     """The numbers of the lines that look like entries and are none."""
     for number, line in enumerate(lines_of(data), 1):
-        if "|" in line and not _HEADING.match(line) and not entry_in(line):
+        if ("|" in line or _DATED.match(line)) and not _HEADING.match(line) and not entry_in(line):
             yield number
 
 

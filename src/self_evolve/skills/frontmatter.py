@@ -12,7 +12,7 @@ _MAX_DEPTH = 32
 _MAX_VALUES = 10_000
 
 _BLOCK = re.compile(r"\ufeff?---[ \t]*\r?\n(?P<yaml>(?:[^\n]*+\n)*?)---[ \t]*(?:\r?\n|\Z)")
-_NO_BREAK_SYNTAX = re.compile(r"^ *+(?:[\w-]++:)?\xa0", re.MULTILINE)
+_FALSE_SPACE = re.compile(r"^\t|^ *+(?:[\w-]++:)?\xa0", re.MULTILINE)
 _LOOSE_ENTRY = re.compile(r"^(?P<key>[\w-]+):(?=\s)[ \t]*+(?P<value>.*(?:\n[ \t\r\n]*[ \t]\S.*)*)", re.MULTILINE)
 
 
@@ -93,8 +93,9 @@ def _load(source: str, offset: int) -> tuple[dict[str, Any], dict[str, Value]]:
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 2}" if error.problem_mark else ""
         hint = ""
-        if pasted := _NO_BREAK_SYNTAX.search(source):
-            hint = f"; line {_line_at(source, pasted.start())} has a no-break space where a plain one belongs"
+        if odd := _FALSE_SPACE.search(source):
+            what = "a tab" if odd[0].endswith("\t") else "a no-break space"
+            hint = f"; line {_line_at(source, odd.start())} has {what} where a plain space belongs"
         raise _Unreadable(f"is not valid YAML{line}: {error.problem}{hint}") from error
     except yaml.reader.ReaderError as error:
         odd = yaml.reader.Reader.NON_PRINTABLE.search(source)

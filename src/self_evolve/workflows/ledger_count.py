@@ -13,7 +13,7 @@ from self_evolve.learn.ledger_lines import Line, counted_lines, ledger_roots, ta
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.learn.projects import register
 from self_evolve.ledger import folder, legacy
-from self_evolve.ledger.lines import not_understood, not_utf8
+from self_evolve.ledger.lines import LONGEST_LINE, lines_of, not_understood, not_utf8
 from self_evolve.ledger.places import LOG
 from self_evolve.recommend.support import withdraw_unsupported
 from self_evolve.store import evidence
@@ -58,7 +58,8 @@ def since_purge(db: Database, project: Project, lines: Sequence[Line]) -> list[L
 def unread_lines(root: Path) -> list[str]:
     data, form, notes = folder.read(root / LOG) or b"", "- YYYY-MM-DD | topic | area | summary", []
     if named := _named(not_understood(data)):
-        notes.append(f"Not counted in {root / LOG}: line {named}. An entry reads: {form}")
+        limit = f"has at most {LONGEST_LINE:,} characters, and " if max(map(len, lines_of(data))) > LONGEST_LINE else ""
+        notes.append(f"Not counted in {root / LOG}: line {named}. An entry {limit}reads: {form}")
     if named := _named(not_utf8(data)):
         notes.append(f"Not UTF-8 in {root / LOG}: line {named}. Type its accents again, and save the file as UTF-8.")
     return notes
