@@ -28,6 +28,7 @@ def main() -> None:
     problem, code = _run(arguments)
     if problem:
         output.report(problem, also_on_stderr=from_selftune)
+    gc.freeze()  # Or Python would search all of memory for cycles on its way out.
     sys.exit(code)
 
 

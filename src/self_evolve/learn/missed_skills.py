@@ -9,7 +9,7 @@ from self_evolve.learn.exchanges import Exchange
 from self_evolve.learn.notebook import Notebook
 from self_evolve.skills.catalog import Skill
 from self_evolve.text.index import TermIndex
-from self_evolve.text.terms import folded, is_specific, terms, weight
+from self_evolve.text.terms import folded, is_specific, terms, vocabulary, weight
 
 _LONGEST_REQUEST = 400
 # "The release notes link is broken" shares a skill's words without asking for its job.
@@ -24,22 +24,22 @@ def read_missed_skills(
     by_name: TermIndex[Skill] = TermIndex()
     for skill in skills:
         by_name.add(frozenset([max(_parts_of(skill.name), key=len, default="")]), skill)
-        name = frozenset(terms(skill.name.replace("_", " ")))
-        described = name | frozenset(terms(skill.description))
+        name = vocabulary(skill.name.replace("_", " "))
+        described = name | vocabulary(skill.description)
         index.add(described, (skill, name, described))
     for request, following in pairwise(exchanges):
         if following.id in unread and following.session == request.session:
             for skill in _named_in(following, by_name):
                 if _asks_for(following, skill) and could_have_loaded(skill, request):
                     record_miss(notebook, request, skill)
-    for request in exchanges:
+    for request in exchanges if skills else ():
         if request.id not in unread or request.skills or len(request.text) > _LONGEST_REQUEST:
             continue
-        if notebook.observed(request.id, "correction") or _ABOUT_ITS_SUBJECT.search(folded(request.text)):
-            continue
-        asked = frozenset(terms(request.text))
+        asked = vocabulary(request.text)
         fitting = [skill for skill, name, described in index.near(asked) if _fits(asked, name, described)]
-        if len(fitting) == 1 and could_have_loaded(fitting[0], request):
+        if len(fitting) != 1 or _ABOUT_ITS_SUBJECT.search(folded(request.text)):
+            continue
+        if could_have_loaded(fitting[0], request) and not notebook.observed(request.id, "correction"):
             record_miss(notebook, request, fitting[0])
 
 

@@ -27,6 +27,8 @@ class Notebook:
         self._by_origin: dict[int, list[Observation]] = defaultdict(list)
         self._wordings: dict[str, list[str]] = defaultdict(list)
         self._index: TermIndex[tuple[str, Gist]] = TermIndex()
+        self._likest: dict[tuple[Kind, str], str] = {}
+        """What was found for a rule since a wording was last added."""
         self._by_subject: dict[tuple[Kind, str], str] = {}
         for lesson in self.lessons.values():
             self._enter(lesson)
@@ -47,14 +49,18 @@ class Notebook:
         return [one for one in found if one.kind == kind and (one.lesson or one.excerpt)]
 
     def lesson_like(self, kind: Kind, rule: str) -> ProjectLesson | None:
-        meaning = gist(rule)
+        if (kind, rule) not in self._likest:
+            self._likest[kind, rule] = self._search(kind, gist(rule))
+        return self.lessons.get(self._likest[kind, rule])
+
+    def _search(self, kind: Kind, meaning: Gist) -> str:
         scores = [
             (agreement(meaning, wording), lesson_id)
             for lesson_id, wording in self._index.near(meaning.terms)
             if self.lessons[lesson_id].kind == kind
         ]
         score, lesson_id = max(scores, key=lambda item: item[0], default=(0.0, ""))
-        return self.lessons[lesson_id] if score else None
+        return lesson_id if score else ""
 
     def lesson_about(self, kind: Kind, subject: str, title: str, *, local: bool = False) -> ProjectLesson:
         known = self._by_subject.get((kind, subject))
@@ -139,4 +145,5 @@ class Notebook:
         wordings = self._wordings[lesson.id]
         if rule not in wordings and (len(wordings) < _MOST_WORDINGS or rule == lesson.title):
             wordings.append(rule)
+            self._likest.clear()
             self._index.add(gist(rule).terms, (lesson.id, gist(rule)))

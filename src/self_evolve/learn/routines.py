@@ -13,7 +13,8 @@ from self_evolve.learn.notebook import Notebook
 from self_evolve.learn.wording import tidy
 from self_evolve.text.gist import VERBS
 from self_evolve.text.index import TermIndex
-from self_evolve.text.terms import folded, is_specific, likeness, terms, weight
+from self_evolve.text.memo import remembered
+from self_evolve.text.terms import folded, is_specific, likeness, vocabulary, weight
 
 _LONGEST_REQUEST = 1000
 _STEP_IN_WORDS = re.compile(rf"(?:^|[,;:.\n)] *|\b(?:and|then) )(?:{'|'.join(VERBS.split())})\b")
@@ -56,23 +57,24 @@ def usual_commands(runs: list[tuple[str, ...]]) -> list[str]:
 def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:
     if exchange.skills or len(exchange.text) > _LONGEST_REQUEST or not shell.ended_well(exchange.steps):
         return None
-    spelled_out = len(_STEP_IN_WORDS.findall(folded(exchange.text))) >= 3
-    if not spelled_out and sum(step.tool == "shell" for step in exchange.steps) < 2:
+    spelled_out, commands = _spells_out_steps(exchange.text), shell.working_commands(exchange.steps)
+    if not spelled_out and (len(commands) < 2 or _ORDINARY_TASK.match(folded(exchange.text))):
         return None
-    commands = shell.working_commands(exchange.steps)
     heads = frozenset(shell.head(command) for command in commands if not _EVERYDAY.match(command))
-    topic = frozenset(terms(exchange.text))
+    topic = vocabulary(exchange.text)
     # Agents test and lint after any task, so it takes more of that to show a procedure.
     is_particular = len(heads) >= 3 or not all(map(shell.only_verifies, heads))
-    is_procedure = spelled_out or (
-        len(commands) >= 2 and is_particular and not _ORDINARY_TASK.match(folded(exchange.text))
-    )
-    if not is_procedure or weight(topic) < 1 or notebook.observed(exchange.id, "correction"):
+    if not (spelled_out or is_particular) or weight(topic) < 1 or notebook.observed(exchange.id, "correction"):
         return None
     # A command that failed and its fix are a failure lesson already.
     if cues.is_own_slip(exchange.text) or any(notebook.observed(step.id, "failure") for step in exchange.steps):
         return None
     return _Request(exchange, topic, commands, heads, spelled_out, any(map(shell.changes_files, exchange.steps)))
+
+
+@remembered
+def _spells_out_steps(text: str) -> bool:
+    return len(_STEP_IN_WORDS.findall(folded(text))) >= 3
 
 
 def _same_routine(one: _Request, other: _Request) -> bool:

@@ -20,6 +20,7 @@ from self_evolve.store.migrations import MIGRATIONS
 Database = sqlite3.Connection
 
 REINITIALIZE = "self-evolve reinitialize --confirm REINITIALIZE SELF-EVOLVE"
+_CACHE_KIB = 16_000
 _BUSY_SECONDS = 60
 _OUT_OF_REACH = {
     sqlite3.SQLITE_BUSY,
@@ -41,6 +42,8 @@ def opened(*, create: bool = True) -> Iterator[Database]:
             db.row_factory = sqlite3.Row
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA secure_delete = ON")
+            # Turns are keyed by a hash, so one project's lie on every page of their tables.
+            db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             yield db
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):

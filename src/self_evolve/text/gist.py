@@ -136,7 +136,13 @@ class _Scan:
 
 @lru_cache(maxsize=20_000)
 def gist(rule: str) -> Gist:
-    scan, text = _Scan(), folded(rule)
+    # A sentence is asked about both as it was typed and tidied, and the two mostly differ in no more than this.
+    return _gist(folded(rule).rstrip("."))
+
+
+@lru_cache(maxsize=1000)
+def _gist(text: str) -> Gist:
+    scan = _Scan()
     for found in _MARKERS.finditer(text):
         scan.take(found.lastgroup, found.group())
     scan.turn("neutral")
