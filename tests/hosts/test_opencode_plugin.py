@@ -46,6 +46,12 @@ def send(tui, text, answer):
     return tui.see(answer, meanwhile=lambda _: tui.press("Enter"))
 
 
+def open_center(tui):
+    tui.see("Ask anything")
+    send(tui, "Hello", "Done.")
+    tui.click("1 to review", until="[1 Home]")
+
+
 def open_recommendation(tui):
     tui.press("2")
     tui.see("> pending    Use pnpm, not npm.")
@@ -140,9 +146,7 @@ def test_the_sidebar_leads_to_apply_and_undo_and_to_the_settings(cli, start_tui,
 def test_a_recommendation_is_snoozed_and_then_rejected_with_a_reason(cli, start_tui, pending):
     cli("install", "opencode")
     with start_tui() as tui:
-        tui.see("Ask anything")
-        send(tui, "Hello", "Done.")
-        tui.click("1 to review", until="[1 Home]")
+        open_center(tui)
         open_recommendation(tui)
         tui.press("s")
         confirm(tui, "Snooze it for", "Snoozed for 1d.")
@@ -162,9 +166,7 @@ def test_a_link_a_move_and_a_deletion_show_what_happens_to_each_path(kind, cli, 
     cli("install", "opencode")
     before = snapshot(project)
     with start_tui() as tui:
-        tui.see("Ask anything")
-        send(tui, "Hello", "Done.")
-        tui.click("1 to review", until="[1 Home]")
+        open_center(tui)
         tui.press("2")
         tui.see(f"> pending    {queued['title']}  ({queued['kind']}, project")
         tui.press("Enter")
@@ -181,9 +183,7 @@ def test_a_link_a_move_and_a_deletion_show_what_happens_to_each_path(kind, cli, 
 def test_apply_is_refused_when_the_draft_is_no_longer_the_one_on_screen(cli, start_tui, pending):
     cli("install", "opencode")
     with start_tui() as tui:
-        tui.see("Ask anything")
-        send(tui, "Hello", "Done.")
-        tui.click("1 to review", until="[1 Home]")
+        open_center(tui)
         open_recommendation(tui)
         redrafted = cli("draft", pending["lesson"], "--rule", "Use yarn.")
         tui.press("a")

@@ -16,7 +16,11 @@ async def test_looking_around_with_no_state_stores_nothing_and_says_what_to_do(h
     async with control_center((80, 24)) as person:
         await person.do("", "Welcome", "2", "Press l to learn.", "3", "Nothing has happened yet.")
         await person.do("left", "Claude Code  0 transcripts found", "question_mark", "Edit in $EDITOR first")
-        await person.do("escape t 4", "Automatic recommendations")
+        await person.do("escape 1 m", "Another…", "escape t 4", "Automatic recommendations")
+        await person.do("G", "Start again with the defaults.", "g", "Whether new activity is read")
+        await person.do("pagedown", "Delete a part for good.", "pageup j j k", "Whether to learn from the project")
+        await person.click("Quiet hours", "No automatic work in these local hours")
+        await person.click("Quiet hours", "enter Save")
         assert person.app.theme == "light"
     assert (snapshot(home), running_in(home)) == ({}, [])
 
