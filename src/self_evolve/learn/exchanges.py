@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct, field
 
 from self_evolve.control.blind import Blind
+from self_evolve.errors import Problem
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.models.prompts import OWN_PROMPT_MARK
 
@@ -65,13 +66,14 @@ def event_id(host: str, key: str) -> int:
 
 def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Exchange]:
     """Nothing that may have happened in a blind period is kept, not even as the reply before a later turn."""
+    faults: list[OSError | Problem] = []
     context, place = Context("", ""), None
     current: Exchange | None = None
     calls: dict[str, Step] = {}
     loaded: dict[str, None] = {}
     reply, reply_after, clock, position = "", 0.0, 0.0, 0
     worked = stopped = hidden = False
-    for event in events:
+    for event in _until_a_fault(events, faults):
         # `type(…) is` takes a fraction of the time of a failed `isinstance`, and this runs for every event.
         if type(event) is Context:
             left, context, place = place, event, locate(event)
@@ -124,3 +126,13 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
             reply, worked, stopped = "", False, False
     if current:
         yield current
+    if faults:
+        raise faults[0]
+
+
+def _until_a_fault(events: Iterable[Event], faults: list[OSError | Problem]) -> Iterator[Event]:
+    """So that the last turn before the damage in a transcript is not lost with it."""
+    try:
+        yield from events
+    except (OSError, Problem) as fault:
+        faults.append(fault)

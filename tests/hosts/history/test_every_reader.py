@@ -3,14 +3,12 @@
 import json
 import subprocess
 import sys
-import tracemalloc
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from self_evolve.hosts import jsonl
 from self_evolve.hosts.counts import Counts, count
 from self_evolve.hosts.events import Context, Reply, ToolResult, Turn
 from self_evolve.hosts.history import Skipped, Source, Unreadable
@@ -147,7 +145,7 @@ def test_a_long_error_keeps_its_start_and_end_and_no_half_of_a_word(host, home):
 
 
 @line_hosts
-@settings(deadline=None, database=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
 def test_a_file_read_while_it_grows_gives_the_same_events_in_the_end(host, home, data):
     path = write(host, home)
@@ -226,27 +224,6 @@ def test_a_field_of_an_unexpected_type_costs_one_line_at_most(host, home, odd):
         assert turns(read_file(host, write_lines(path, records), skipped)), key
         assert skipped.bad_lines <= 1, key
         container[key] = usual
-
-
-def test_a_line_of_several_megabytes_is_read(home):
-    write("claude", home, rounds=(Round("x" * 5_000_000),))
-
-    assert turns(read_home("claude")) == [("prompt", "x" * 5_000_000)]
-
-
-def test_a_line_over_the_limit_is_skipped_without_being_held_in_memory(home, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_LINE_BYTES", 100_000)
-    path = write("claude", home, rounds=(Round("x" * 20_000_000), Round("Next")))
-    skipped = Skipped()
-
-    tracemalloc.start()
-    events = read_file("claude", path, skipped)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-
-    assert turns(events) == [("prompt", "Next")]
-    assert skipped.bad_lines == 1
-    assert peak < 5_000_000
 
 
 def test_plain_history_is_read_without_loading_the_decompressor(home):

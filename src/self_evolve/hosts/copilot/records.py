@@ -80,7 +80,7 @@ LINES = LineFormat(
     Header,
     used=frozenset(
         {"user.message", "assistant.message", "system.message", "permission.completed", "abort"}
-        | _family("session", "start", "resume", "context_changed", "model_change")
+        | _family("session", "start", "resume", "context_changed", "model_change", "shutdown")
         | _family("tool", "execution_start", "execution_complete")
         | _family("skill", "invoked", "invoked_ref")
     ),
@@ -89,7 +89,7 @@ LINES = LineFormat(
         | _family("assistant", "turn_start", "turn_end", "reasoning")
         | _family("skill", "context_delivered", "context_delivered_ref")
         | _family("subagent", "started", "completed", "failed", "selected", "deselected", "configured")
-        | _family("session", "shutdown", "info", "warning", "error", "usage_record", "usage_checkpoint", "truncation")
+        | _family("session", "info", "warning", "error", "usage_record", "usage_checkpoint", "truncation")
         | _family("session", "mode_changed", "plan_changed", "permissions_changed", "auto_mode_resolved")
         | _family("session", "compaction_start", "compaction_complete", "task_complete", "workspace_file_changed")
         | _family("model", "turn_started", "turn_ended", "model_call_started", "model_call_success")

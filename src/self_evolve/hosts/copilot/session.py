@@ -23,7 +23,8 @@ _EXIT_NOTE = re.compile(r"<[^<>]*with exit code (-?\d+)>\s*\Z")
 class Session:
     """Copilot has no flag for a headless run, but its system prompt differs.
 
-    Newer releases write that prompt just after the user's, so a typed prompt is held back for one line.
+    Newer releases write that prompt just after the user's, so a typed prompt is held back for one line. If
+    that line is not there yet, and nothing else has shown what kind of run it is, the prompt waits for the next read.
     """
 
     def __init__(self, source: Source) -> None:
@@ -32,6 +33,7 @@ class Session:
         self._announced: Context | None = None
         self._started: float | None = None
         self._opened_terminal = False
+        self._run_is_unclear = False
         self._held: list[Event] = []
         self._typed_skills: list[SkillLoad] = []
         self._open_calls: dict[str, ToolCall] = {}
@@ -48,9 +50,10 @@ class Session:
                 self._note_system_prompt(line.data.content or "")
             if self._held:
                 yield from self._in_context(self._held)
-                self._held = []
+                self._held, self._run_is_unclear = [], False
             yield from self._in_context(self._translate(line, subagent=subagent), subagent=subagent)
-        yield from self._in_context(self._held)
+        if not self._run_is_unclear:
+            yield from self._in_context(self._held)
 
     def _in_context(self, events: Iterable[Event], *, subagent: bool = False) -> Iterator[Event]:
         for event in events:
@@ -91,9 +94,10 @@ class Session:
                 self._just_denied = False
             case "session.start" | "session.resume" | "session.context_changed":
                 self._started = self._at if line.kind == "session.start" else None
+                self._run_is_unclear |= line.kind != "session.context_changed"
                 self._move(data.session_id, data.context or data)
             case "session.model_change" if data.source == "startup":
-                self._opened_terminal = True
+                self._opened_terminal, self._run_is_unclear = True, False
                 self._context = structs.replace(self._context, headless=False)
 
     def _move(self, session: str, place: Place) -> None:
@@ -112,6 +116,7 @@ class Session:
             and 0 < self._at - self._started < FASTER_THAN_TYPING_SECONDS
         )
         self._context = structs.replace(self._context, headless=HEADLESS_PROMPT in prompt or prompted_at_start)
+        self._run_is_unclear = False
 
     def _hold_prompt(self, line: Line) -> None:
         text = (line.data.content or "").strip()
