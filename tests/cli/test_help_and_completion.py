@@ -49,3 +49,9 @@ def test_a_shell_completes_commands_and_ids_and_a_title_stays_text(shell, cli, h
     asked = {"_SELF_EVOLVE_COMPLETE": "complete_zsh", "_TYPER_COMPLETE_ARGS": "self-evolve review "}
     offered = subprocess.run(["self-evolve"], env={**os.environ, **asked}, capture_output=True, text=True, check=True)
     assert f'"{item["id"]}":"Use pnpm echo it heres, not npm."' in offered.stdout
+
+
+@pytest.mark.parametrize("command", [[], ["doctor"], ["inspect", "observations"]])
+def test_help_shows_no_value_beside_a_flag(cli, command):
+    shown = cli.text(*command, "--help")
+    assert ("--help" in shown, "-h " in shown, "<bool>" in shown) == (True, True, False)

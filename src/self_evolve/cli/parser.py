@@ -1,7 +1,7 @@
 """Loads every command, and runs the one that a command line names."""
 
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -56,8 +56,10 @@ def _help(context: typer.Context) -> None:
 
 def run(arguments: list[str]) -> int:
     """Returns the exit code."""
+    root = typer.main.get_command(app)
+    _show_flags_bare(root)
     try:
-        code = app(arguments, prog_name="self-evolve", standalone_mode=False)
+        code = root(arguments, prog_name="self-evolve", standalone_mode=False)
     except typer.TyperException as error:
         raise _bad_command_line(error.format_message(), arguments) from error
     except typer.Abort as error:
@@ -66,6 +68,15 @@ def run(arguments: list[str]) -> int:
     if code == 130:
         raise KeyboardInterrupt
     return code or 0
+
+
+def _show_flags_bare(command: Any) -> None:
+    """Typer's help puts `<bool>` beside a flag, as if it took a value."""
+    for parameter in command.get_params(typer.Context(command, **app.info.context_settings or {})):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _show_flags_bare(inner)
 
 
 def _bad_command_line(message: str, arguments: list[str]) -> Problem:

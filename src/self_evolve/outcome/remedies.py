@@ -17,7 +17,7 @@ from self_evolve.outcome.removal import changes_in, deletion, stands_alone, with
 from self_evolve.recommend.change import LEARNED, Change, lay_out, text_of
 from self_evolve.recommend.coverage import says
 from self_evolve.recommend.library import Library
-from self_evolve.recommend.plain import example_sentence, keywords_of, skill_name
+from self_evolve.recommend.plain import description_draft, example_sentence, keywords_of, skill_name
 from self_evolve.recommend.topics import EVERY_TASK, topic_of
 from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
@@ -171,7 +171,9 @@ def _reworded(patient: Patient, line: str, words: str) -> Remedy:
 
 
 def _described(patient: Patient, skill: Skill, sentence: str) -> Remedy:
-    title = f"Make the {skill.name} skill load for more of the requests that it is for."
+    title = f"Make the {skill.name} skill load: {patient.lesson.title}"
+    if patient.lesson.kind == "missed-skill":
+        title = description_draft(patient.lesson, sentence).title
     return Remedy(_draft(patient, title, triggers=sentence))
 
 
