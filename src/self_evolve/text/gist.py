@@ -7,7 +7,6 @@ from typing import Literal
 from msgspec import Struct
 
 from self_evolve.text.alternatives import alternatives, tools
-from self_evolve.text.memo import remembered
 from self_evolve.text.terms import WORD, folded, is_specific, likeness, overlap, terms, terms_of_word, weight
 
 Stance = Literal["wanted", "unwanted", "neutral"]
@@ -57,6 +56,7 @@ class Clause(Struct, frozen=True):
 class Gist(Struct, frozen=True, cache_hash=True):
     clauses: tuple[Clause, ...]
     terms: frozenset[str]
+    weight: float
     qualified: bool
     """It has an exception, as in "never push unless I ask", so it contradicts nothing outright."""
     order: tuple[frozenset[str], frozenset[str]]
@@ -152,10 +152,12 @@ def _gist(text: str) -> Gist:
         said[clause.stance] = said[clause.stance].union(clause.terms)
         if clause.stance != "neutral" and weight(clause.terms) > 0.3:
             first.setdefault(clause.stance, clause)
+    every_term = said["neutral"].union(said["wanted"], said["unwanted"])
     only_wanted = said["wanted"] - said["unwanted"] or _NO_TERMS
     return Gist(
         clauses=tuple(scan.clauses),
-        terms=said["neutral"].union(said["wanted"], said["unwanted"]),
+        terms=every_term,
+        weight=weight(every_term),
         qualified=scan.qualified,
         order=_order_in(text),
         wanted=first.get("wanted"),
@@ -173,7 +175,6 @@ def _order_in(text: str) -> tuple[frozenset[str], frozenset[str]]:
     return (right, left) if found[0] == "after" else (left, right)
 
 
-@remembered
 def agreement(first: Gist, second: Gist) -> float:
     """Above 0 if they teach the same thing, and higher the more alike they are."""
     score = _closeness(first, second)
@@ -184,6 +185,7 @@ def _closeness(first: Gist, second: Gist) -> float:
     shared = weight(first.terms & second.terms)
     if shared < 0.75:
         return 0.0
+    alike = shared / round(first.weight + second.weight - shared, 1)
     heads_differ = False
     for one, other in ((first.wanted, second.wanted), (first.unwanted, second.unwanted)):
         if one is None or other is None:
@@ -191,10 +193,10 @@ def _closeness(first: Gist, second: Gist) -> float:
         if one.head not in second.terms and other.head not in first.terms:
             heads_differ = True
         elif _same_demand(one, other):
-            return 1 + likeness(first.terms, second.terms)
-    if heads_differ or (alike := likeness(first.terms, second.terms)) < 0.3:
+            return 1 + alike
+    if heads_differ or alike < 0.3:
         return 0.0
-    nested = shared >= 1.4 and overlap(first.terms, second.terms) >= 0.75
+    nested = shared >= 1.4 and shared / min(first.weight, second.weight) >= 0.75
     return alike if alike >= 0.6 or nested or (alike >= 0.4 and shared >= 2.4) else 0.0
 
 
