@@ -24,8 +24,8 @@ from self_evolve.workflows.state import open_state
 
 # A file's time can be a little earlier than the last record in it.
 _CLOCK_SLACK = 60
-# A commit for each transcript would take longer than reading it. A run that is killed reads this much again.
-_SECONDS_PER_COMMIT = 1
+# Turns are keyed by a hash, so each commit rewrites most of their tables. A run that is killed reads this much again.
+_TURNS_PER_COMMIT, _SECONDS_PER_COMMIT = 30_000, 10
 
 _Read = tuple[SeenSource, list[Receipt]]
 
@@ -100,17 +100,19 @@ def _is_read(run: Run, source: Source, before: SeenSource | None) -> bool:
 
 
 def _read_in_batches(run: Run, changed: list[Source], *, hold: bool) -> Iterator[list[_Read]]:
-    locate, began = locator(run), time.monotonic()
+    locate, began, waiting = locator(run), time.monotonic(), 0
     batch: list[_Read] = []
     # The oldest first, so that a fork's copied turns are credited to the session that they came from.
     for done, source in enumerate(sorted(changed, key=attrgetter("modified"))):
         if run.is_overdue:
             break
         run.progress("Reading history", done, len(changed))
-        batch.append(_read(run, source, locate, hold=hold))
-        if time.monotonic() - began >= _SECONDS_PER_COMMIT:
+        record, receipts = _read(run, source, locate, hold=hold)
+        batch.append((record, receipts))
+        waiting += len(receipts)
+        if waiting >= _TURNS_PER_COMMIT or time.monotonic() - began >= _SECONDS_PER_COMMIT:
             yield batch
-            batch, began = [], time.monotonic()
+            batch, began, waiting = [], time.monotonic(), 0
     if batch:
         yield batch
 
