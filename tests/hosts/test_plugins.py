@@ -107,6 +107,28 @@ def test_installing_twice_and_uninstalling_twice_keeps_the_config_byte_for_byte(
     assert real.read_bytes() == original
 
 
+@pytest.mark.parametrize(
+    ("name", "file", "before"),
+    [
+        *(("claude", ".claude/settings.local.json", before) for before in (None, "")),
+        *(("codex", ".codex/config.toml", before) for before in (None, "")),
+        *(("copilot", ".github/copilot/settings.local.json", before) for before in (None, "", "\n", "{\n}\n")),
+        ("opencode", ".opencode/tui.json", ""),
+    ],
+)
+def test_settings_that_were_absent_or_empty_are_so_again(cli, real_hosts, project, name, file, before):
+    assert real_hosts[name]
+    config = project / file
+    config.parent.mkdir(parents=True)
+    if before is not None:
+        config.write_text(before)
+    for _ in range(2):
+        cli("install", name, "--project", cwd=project)
+    assert plugin_health(cli, name, cwd=project)["registered"]
+    cli("uninstall", name, "--project", cwd=project)
+    assert (config.read_text() if config.exists() else None) == before
+
+
 @pytest.mark.parametrize("name", HOSTS)
 def test_a_project_only_registration_brings_the_ledger_instruction_there_alone(cli, real_hosts, home, shop, name):
     host = logged_in(real_hosts, name)

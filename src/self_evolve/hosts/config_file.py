@@ -11,13 +11,19 @@ from self_evolve.errors import Problem
 from self_evolve.skills.reading import read_regular
 from self_evolve.store.saving import replace_file, write_failures
 
+_BLANK = " \t\r\n\ufeff"
+# What follows a skeleton tells a file that was there, and blank, from one that we made.
+_WAS_BLANK = " \n"
+
 
 class ConfigFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.original = self.read()
+        self.existed = path.exists()
+        self.is_blank = not self.original.strip(_BLANK)
         self._link = path.readlink() if path.is_symlink() else None
-        self._mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o600
+        self._mode = stat.S_IMODE(path.stat().st_mode) if self.existed else 0o600
 
     def read(self) -> str:
         """With its line endings and any byte order mark."""
@@ -30,23 +36,37 @@ class ConfigFile:
         except OSError as error:
             raise self.malformed(f"cannot be read ({error.strerror})") from error
 
-    def write(self, text: str) -> None:
-        """No text means no file. A link, as into a dotfiles repository, stays a link."""
+    def write(self, text: str | None) -> None:
+        """None means no file. A link, as into a dotfiles repository, stays a link."""
         with write_failures(self.path):
             if self._link and not self.path.is_symlink():
                 self.path.unlink(missing_ok=True)
                 self.path.symlink_to(self._link)
-            if text or self._link:
-                replace_file(Path(os.path.realpath(self.path)), text.encode(), self._mode)
+            if text is not None or self._link:
+                replace_file(Path(os.path.realpath(self.path)), (text or "").encode(), self._mode)
             elif self.path.exists():
                 self.path.unlink()
+
+    def restore(self) -> None:
+        self.write(self.original if self.existed else None)
+
+    def text_or(self, skeleton: str) -> str:
+        """The text to add an entry to. `write_without` takes the skeleton out again."""
+        if not self.is_blank:
+            return self.original
+        return self.original + skeleton + (_WAS_BLANK if self.existed else "")
+
+    def write_without(self, skeleton: str, text: str) -> None:
+        """If only the skeleton is left, the file is absent or blank again, as it was."""
+        rest = text.removesuffix(skeleton + _WAS_BLANK)
+        self.write(None if text == skeleton else text if rest.strip(_BLANK) else rest)
 
     @contextmanager
     def restored_on_failure(self) -> Iterator[None]:
         try:
             yield
         except BaseException:
-            self.write(self.original)
+            self.restore()
             raise
 
     def parsed_by(self, parse: Callable[[str], Any]) -> Any:

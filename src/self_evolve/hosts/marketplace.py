@@ -14,8 +14,8 @@ NAME = "self-evolve"
 PLUGIN = f"{NAME}@{NAME}"
 MARKETPLACES, ENABLED = "extraKnownMarketplaces", "enabledPlugins"
 
-# Spaced as no host writes them, so that what we added can be told from an empty one that was there before.
-_NEW_FILE, _NEW_SECTION = "{\n}\n", "{ }"
+# Spaced as no host or person writes them, so that what we added can be told from an empty one that was there before.
+_NEW_FILE, _NEW_SECTION = "{\n} \n", "{ }"
 
 
 def marketplace_folder() -> Path:
@@ -47,8 +47,8 @@ def registration_in(settings: Path, user_settings: Path) -> Registration:
 def changing_settings(path: Path, *, registered: bool) -> Iterator[None]:
     """Run the installer inside this. It reorders keys and drops comments, so our entries go into the earlier text."""
     file = ConfigFile(path)
-    text = file.original if file.original.strip() else _NEW_FILE
-    before = file.parsed_by(json_value) if file.original.strip() else {}
+    text = file.text_or(_NEW_FILE)
+    before = {} if file.is_blank else file.parsed_by(json_value)
     if not (isinstance(before, dict) and all(isinstance(before.get(one, {}), dict) for one in (MARKETPLACES, ENABLED))):
         raise file.malformed(f'is malformed (it, "{ENABLED}" and "{MARKETPLACES}" must each be an object)')
     with file.restored_on_failure():
@@ -67,4 +67,4 @@ def changing_settings(path: Path, *, registered: bool) -> Iterator[None]:
             text = json_text.without_member(text, [section, key])
             if json_text.written(text, [section]) == _NEW_SECTION:
                 text = json_text.without_member(text, [section])
-    file.write("" if text == _NEW_FILE else text)
+    file.write_without(_NEW_FILE, text)

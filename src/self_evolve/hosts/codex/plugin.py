@@ -99,4 +99,6 @@ def _changing(config: Path, tables: Mapping[str, str]) -> Iterator[None]:
     # Tables that someone has respelled, as inline ones for example, stay as the installer left them.
     edited = lenient_toml(text)
     if edited is not None and (any(tables.values()) or PLUGIN not in edited.get("plugins", {})):
-        file.write(text)
+        # Only in a file that we made does no line break come before our first table.
+        is_ours = not file.existed or file.original.startswith(tuple(tables))
+        file.write((text.removeprefix("\n") or None) if is_ours else text)

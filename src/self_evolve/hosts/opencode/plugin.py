@@ -31,7 +31,7 @@ def register(project: Path | None) -> None:
     if all(any(spec in _entries(path) for path in half) for half in _halves(project)):
         return
     own = _files(project)
-    for file in (file for file in own if file.original.strip()):
+    for file in (file for file in own if not file.is_blank):
         if not isinstance(file.parsed_by(json_value), dict):
             raise file.malformed("is malformed (it must be an object)")
     # It loads these on its way, which is enough to change them.
@@ -43,8 +43,10 @@ def register(project: Path | None) -> None:
     finally:
         # The installer checks the package and picks the files, but it also reformats them and adds `$schema`.
         for file in (*others, *own):
-            if (text := _registered(file, spec) if file in chosen else file.original) != file.read():
-                file.write(text)
+            if file in chosen:
+                file.write(_registered(file, spec))
+            elif file.read() != file.original:
+                file.restore()
     if not status(project).trusted:
         message = f"OpenCode did not list the plugin in {config_files(project)[0].parent}."
         raise Problem("INSTALLER_FAILED", message, f'Add "{spec}" to "plugin" in opencode.json and tui.json there.')
@@ -53,7 +55,7 @@ def register(project: Path | None) -> None:
 def unregister(project: Path | None) -> None:
     for file in _files(project):
         if (rest := _without_ours(file.original)) != file.original:
-            file.write("" if rest == _NEW_FILES[file.path.stem] else rest)
+            file.write_without(_NEW_FILES[file.path.stem], rest)
 
 
 def status(project: Path | None) -> Registration:
@@ -86,8 +88,7 @@ def _entries(path: Path) -> list[str]:
 
 
 def _registered(file: ConfigFile, spec: str) -> str:
-    text = _without_ours(file.original) if file.original.strip() else _NEW_FILES[file.path.stem]
-    return plugin_list.with_entry(text, spec)
+    return plugin_list.with_entry(_without_ours(file.text_or(_NEW_FILES[file.path.stem])), spec)
 
 
 def _without_ours(text: str) -> str:
