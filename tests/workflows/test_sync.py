@@ -1,7 +1,12 @@
+import hashlib
 import json
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
+
+import pytest
 
 from tests.support.product import DAY, PNPM
 
@@ -77,6 +82,31 @@ def test_bad_lines_and_files_are_shown_and_stop_nothing(cli, history):
     claude, _, _, opencode = cli("health")["hosts"]
     assert (claude["bad_lines"], claude["unknown_records"]) == (1, {"from-the-future": 1})
     assert len(opencode["problems"]) == 1
+
+
+URL = "git@example.com:team/shop.git"
+
+
+@pytest.mark.parametrize("written", [f'"{URL}"', f'"{URL}" # mine', f"{URL} ; mine", f"{URL}\n\t\tprune = true"])
+def test_a_remote_is_read_as_git_reads_it(cli, history, written):
+    history.correct(times=2, folder=history.project(remote=URL))
+    history.correct(times=1, folder=history.project("clone", remote=written))
+    assert [(one["observations"], one["reach"]) for one in cli.learn()] == [(3, "project")]
+
+
+def test_a_project_that_was_stored_under_its_remote_as_written_stays_that_project(cli, history):
+    clone = history.project("clone", remote="git@example.com:team/other.git")
+    history.correct(times=2, folder=clone)
+    history.write("Add a table", folder=history.project(remote=URL))
+    cli.learn()
+    history.project("clone", remote=f'"{URL}" # mine')
+    stored = hashlib.sha256(b'example.com/team/shop.git" # mine').hexdigest()
+    with closing(sqlite3.connect(next(cli.state.glob("*.db")))) as db, db:
+        db.execute("UPDATE projects SET identity = ? WHERE root = ?", (stored, str(clone)))
+
+    history.correct(times=1, folder=clone / "src")
+
+    assert [(one["observations"], one["reach"]) for one in cli.learn()] == [(3, "project")]
 
 
 def test_clones_subfolders_and_worktrees_are_one_project_even_once_deleted(cli, history, home):

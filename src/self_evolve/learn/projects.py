@@ -16,7 +16,7 @@ from self_evolve.store.rows import new_id
 
 _REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^@/]+@)?(?P<host>[^:/]*)(?::\d+(?=/))?[:/]*(?P<path>.*?)(?:\.git)?/*")
 
-
+_BEFORE_COMMENT = re.compile(r'(?:"[^"\n]*"|[^"#;\n])*')
 _NESTED_WORKTREE = re.compile(r"(?<=.)/(?:\.claude/worktrees|\.worktrees)/.*")
 
 
@@ -65,7 +65,9 @@ def _identify(db: Database, folder: str, remote: str) -> tuple[str, str]:
             remote = _origin(git_folder) or remote
     except (OSError, ValueError, configparser.Error):
         pass  # A repository that cannot be read is still a folder.
-    return _hashed(_normal_remote(remote) or str(root)), str(root)
+    as_written, identity = (_hashed(_normal_remote(one) or str(root)) for one in (remote, _as_git_reads(remote)))
+    # The first release took the value as it was written, and a project that it stored stays the same project.
+    return as_written if as_written != identity and projects.matching(db, as_written, "") else identity, str(root)
 
 
 def _repository_of(folder: Path) -> tuple[Path, Path] | None:
@@ -98,6 +100,11 @@ def _origin(git_folder: Path) -> str:
     config = configparser.ConfigParser(strict=False, allow_no_value=True, interpolation=None)
     config.read_string(text_or_nothing(git_folder / "config"))
     return config.get('remote "origin"', "url", fallback="") or ""
+
+
+def _as_git_reads(value: str) -> str:
+    """Without its quotes, a comment, or the lines below it that are indented further."""
+    return next(_BEFORE_COMMENT.finditer(value))[0].replace('"', "")
 
 
 def _normal_remote(remote: str) -> str:
