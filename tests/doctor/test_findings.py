@@ -148,6 +148,14 @@ def test_near_copies_and_rivals_are_found_but_not_siblings_from_one_template(fou
     assert found("--host", "claude") == [("NEAR_DUPLICATE", "reconcile"), ("COMPETING", "pdf")]
 
 
+def test_near_copies_in_chinese_are_found(found, root):
+    body = "首先阅读修改过的文件。然后检查单元测试。确认没有泄露密钥。最后写出审查意见。"
+    put(root, "audit", skill("audit", "审查合并请求。", body=body))
+    put(root, "check", skill("check", "提交之前自查。", body=f"{body}不要修改作者的代码。"))
+
+    assert found("--host", "claude") == [("NEAR_DUPLICATE", "check")]
+
+
 def test_a_pair_is_found_in_a_crowd_that_shares_its_common_words(found, root):
     common = "Handle requests about project files, whenever someone asks for general help with"
     for number in range(200):

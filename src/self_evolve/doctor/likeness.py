@@ -64,7 +64,8 @@ def _skills(survey: Survey) -> Iterator[_Skill]:
 
 def _sentences(text: str) -> frozenset[int]:
     # Not Python's own hash, which differs from run to run.
-    parts = map(bytes.strip, split_block(text)[1].encode().lower().replace(b". ", b".\n").splitlines())
+    body = split_block(text)[1].replace("。", "。\n")
+    parts = map(bytes.strip, body.encode().lower().replace(b". ", b".\n").splitlines())
     hashes = frozenset([crc32(part) for part in parts if len(part) >= _LEAST_SENTENCE_BYTES])
     return hashes if len(hashes) >= _LEAST_SENTENCES else frozenset()
 
