@@ -30,6 +30,16 @@ def test_three_lines_give_one_draft_whose_evidence_is_shown_as_reported(cli, led
     assert not ledger.skills.exists()
 
 
+@pytest.mark.parametrize(
+    ("summary", "rule"), [("Use pnpm, not npm. |", "Use pnpm, not npm."), ("Prefer ?? to ||", "Prefer ?? to ||")]
+)
+def test_a_bar_that_closes_the_row_is_no_part_of_the_rule(cli, ledger, summary, rule):
+    ledger.add(3, summary=summary)
+    [item] = cli.learn()
+    assert [one["excerpt"] for one in cli("review", item["id"])["evidence"]] == [rule] * 3
+    assert item["title"].rstrip(".") == rule.rstrip(".")
+
+
 def test_deleting_lines_resets_a_topic_and_three_more_bring_it_back(cli, ledger):
     ledger.add()
     cli("work")

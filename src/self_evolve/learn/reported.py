@@ -34,7 +34,7 @@ def by_topic(lines: Iterable[Line]) -> dict[str, list[Line]]:
 def rules_of(lines: Sequence[Line]) -> list[str]:
     """The latest things said on a topic. Where two contradict each other, the later one stands."""
     rules: list[str] = []
-    for summary in dict.fromkeys(line.entry.summary for line in reversed(lines)):
+    for summary in dict.fromkeys(line.entry.wording for line in reversed(lines)):
         rule = tidy(excerpt(summary)) or excerpt(summary)
         if rule and not any(rule == later or are_opposite(gist(rule), gist(later)) for later in rules):
             rules.append(rule)
@@ -89,7 +89,7 @@ def _observation(line: Line, lesson: ProjectLesson, echoes: bool) -> Observation
         session="",
         at=line.mark.at,
         headless=False,
-        excerpt=excerpt(line.entry.summary),
+        excerpt=excerpt(line.entry.wording),
         commands=(),
         skills=(),
         recorded=time.time(),

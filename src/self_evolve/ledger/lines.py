@@ -15,6 +15,7 @@ LONGEST_LINE = 64_000
 _MARKUP = " \t\xa0\ufeff-*+•[]`_"
 _HEADING = re.compile(r"\s*+#|[\s|:-]*+(?:$|date\s*+\|)", re.IGNORECASE)
 _DATED = re.compile(r"[\s*+-]*+\d{4}-\d\d?-\d\d?\W++\w")
+_CLOSING_BAR = re.compile(r"(?<![|\\])\|$")
 _COVERED_BY = re.compile(r"\s*#\s*covered-by:(?P<skill>[^|]*)\|(?P<topic>[^|]*)", re.IGNORECASE)
 
 
@@ -23,6 +24,11 @@ class Entry(NamedTuple):
     topic: str
     area: str
     summary: str
+
+    @property
+    def wording(self) -> str:
+        """Without a `|` that closes the row. `summary` keeps it, because a line is known by that."""
+        return _CLOSING_BAR.sub("", self.summary).rstrip() or self.summary
 
     def as_line(self) -> str:
         return f"- {self.day} | {self.topic} | {self.area} | {self.summary}"
