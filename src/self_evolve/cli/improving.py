@@ -52,7 +52,7 @@ app.add_typer(evals, name="eval", rich_help_panel=IMPROVE)
 @app.command(rich_help_panel=IMPROVE)
 def improve(
     context: typer.Context,
-    verb: Annotated[Literal["body", "rollback"] | None, typer.Argument(hidden=True, metavar="[body|rollback]")] = None,
+    verb: Annotated[Literal["body", "rollback"] | None, typer.Argument(hidden=True, metavar="body|rollback")] = None,
     skill: SkillName = None,
     skill_path: SkillPath = None,
     scope: Annotated[
