@@ -82,9 +82,10 @@ _PLAIN_ANSWER = _any_of(
     r"^\W*no (?:problem|worries)",
 )
 _PASTED = re.compile(
-    r"""(?:\b(?:errors?|output|warnings?|logs?|says|prints|fails|failed|(?:get|got|getting|see|seeing)(?:\ this)?)
-          (?:\ \w+){0,3}:\s*.*(?:\n(?!\s*$).*)*)                       # the paragraph that such words introduce
-      | (?-i:\b(?:npm\ (?:WARN|ERR|warn|error)|WARNING:|ERROR\b|DEPRECATION|\w+(?:Error|Warning):)).*
+    r"""\b(?=[defglnopsw]|\w+:)                                       # passes over most words with one test
+        (?:(?:errors?|output|warnings?|logs?|says|prints|fails|failed|(?:get|got|getting|see|seeing)(?:\ this)?)
+          (?:\ \w+){0,3}:\s*.*(?:\n(?!\s*$).*)*                        # the paragraph that such words introduce
+        | (?-i:npm\ (?:WARN|ERR|warn|error)|WARNING:|ERROR\b|DEPRECATION|\w+(?:Error|Warning):).*)
       | ^\s*(?:(?:warning|error|fatal|hint|help)(?:\[\w+\])?:|=\ \w+:|\S+:\d+:|\[?\d{4}-\d\d-\d\d|\$\ ).*""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -121,23 +122,25 @@ def forbids(sentence: str) -> bool:
 
 
 def is_correction(exchange: Exchange) -> bool:
-    said = [sentence for sentence in spoken(exchange.text) if not is_for_now(sentence)]
+    redirected = exchange.interrupted or exchange.via == "mid-turn"
+    return _corrects(exchange.text, exchange.follows_work, redirected, exchange.via == "denial")
+
+
+@remembered
+def _corrects(text: str, follows_work: bool, redirected: bool, is_denial: bool) -> bool:
     # A long first prompt is a specification or a template, whose "always" is about that task.
-    if (
-        not said
-        or is_own_slip(exchange.text)
-        or (not exchange.follows_work and len(exchange.text) > _LONGEST_OPENING_RULE)
-    ):
+    if (not follows_work and len(text) > _LONGEST_OPENING_RULE) or is_own_slip(text):
+        return False
+    if not (said := [sentence for sentence in spoken(text) if not is_for_now(sentence)]):
         return False
     if any(map(states_a_rule, said)):
         return True
-    if exchange.via == "denial":
+    if is_denial:
         return weight(gist(folded(said[0])).terms) > 0.3 or len(said) > 1
-    if not exchange.follows_work or _PLAIN_ANSWER.match(folded(exchange.text[:80])):
+    if not follows_work or _PLAIN_ANSWER.match(folded(text[:80])):
         return False
     if any(map(_objects, said)):
         return True
-    redirected = exchange.interrupted or exchange.via == "mid-turn"
     return redirected and bool(re.match(r"\W*(?:please |just )?(?:use|keep|leave|only)\b", folded(said[0])))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 from itertools import pairwise
 
 from self_evolve.learn.excerpts import excerpt
@@ -32,15 +33,19 @@ def read_missed_skills(
             for skill in _named_in(following, by_name):
                 if _asks_for(following, skill) and could_have_loaded(skill, request):
                     record_miss(notebook, request, skill)
+
+    @cache
+    def only_fit(text: str) -> Skill | None:
+        asked = vocabulary(text)
+        fitting = [skill for skill, name, described in index.near(asked) if _fits(asked, name, described)]
+        return fitting[0] if len(fitting) == 1 and not _ABOUT_ITS_SUBJECT.search(folded(text)) else None
+
     for request in exchanges if skills else ():
         if request.id not in unread or request.skills or len(request.text) > _LONGEST_REQUEST:
             continue
-        asked = vocabulary(request.text)
-        fitting = [skill for skill, name, described in index.near(asked) if _fits(asked, name, described)]
-        if len(fitting) != 1 or _ABOUT_ITS_SUBJECT.search(folded(request.text)):
-            continue
-        if could_have_loaded(fitting[0], request) and not notebook.observed(request.id, "correction"):
-            record_miss(notebook, request, fitting[0])
+        meant = only_fit(request.text)
+        if meant and could_have_loaded(meant, request) and not notebook.observed(request.id, "correction"):
+            record_miss(notebook, request, meant)
 
 
 def could_have_loaded(skill: Skill, request: Exchange) -> bool:
