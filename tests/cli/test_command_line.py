@@ -179,3 +179,7 @@ def test_an_everyday_command_prints_the_same_with_and_without_the_parser(cli, pe
 def test_the_shell_completes_a_command(cli):
     typed = {"_SELF_EVOLVE_COMPLETE": "complete_bash", "COMP_WORDS": "self-evolve stat", "COMP_CWORD": "1"}
     assert cli.text(env=typed) == "status\n"
+
+
+def test_uninstall_says_so_when_there_is_no_host(cli):
+    assert cli.text("uninstall").splitlines()[0] == "No agent is on PATH, and none has the plugin."

@@ -84,7 +84,10 @@ def test_a_later_edit_must_keep_the_stored_cases_passing_even_after_the_transcri
 
 
 def test_prove_makes_no_call_that_could_not_end_in_a_verdict(cli, corrected, model):
-    assert (cli.error("prove", corrected()["id"], "--max-calls", "3")["code"], model.calls()) == ("INVALID_FLAG", [])
+    error = cli.error("prove", corrected()["id"], "--max-calls", "3")
+    assert (error["code"], model.calls()) == ("INVALID_FLAG", [])
+    [needed] = filter(str.isdigit, error["message"].split())
+    assert error["suggestion"] == f"Use --max-calls {needed}."
 
 
 def test_behaviour_is_replayed_on_a_real_host_and_a_look_is_counted(cli, corrected, real_hosts, model, home):

@@ -99,7 +99,8 @@ def _print_states(states: list["PluginState"]) -> None:
 def _goes_ahead(plan: "Plan", also: list[str], *, yes: bool, dry_run: bool) -> bool:
     from msgspec.structs import asdict
 
-    say("Only self-evolve's own entries change, in:", aside=output.as_json)
+    nowhere = "No agent is on PATH, and none has the plugin."
+    say("Only self-evolve's own entries change, in:" if plan.changes else nowhere, aside=output.as_json)
     for host, paths in plan.changes.items():
         say((f"  {HOSTS[host]}: ", "bold"), ", ".join(map(short_path, paths)), aside=output.as_json)
     for line in also:

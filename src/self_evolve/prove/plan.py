@@ -22,6 +22,12 @@ class Plan(Struct, frozen=True):
     def most(self) -> int:
         return sum(self.steps.values())
 
+    @property
+    def remedy(self) -> str:
+        """For when too few calls are allowed."""
+        cheaper = ", or --validation-mode judge, which takes far fewer" if self.method == "host_replay" else ""
+        return f"Use --max-calls {self.least}{cheaper}."
+
     def reserved(self, *steps: str) -> int:
         return sum(self.steps.get(step, 0) for step in steps)
 

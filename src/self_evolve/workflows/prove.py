@@ -60,7 +60,7 @@ def prove(
             show_plan(plan := proving.plan())
             if not lab.can_spend(plan.least):
                 message = f"A verdict takes up to {plan.least} calls, so none was made."
-                raise Problem("INVALID_FLAG", message, f"Use --max-calls {plan.least}, or --validation-mode judge.")
+                raise Problem("INVALID_FLAG", message, plan.remedy)
             run.max_calls = plan.most
             found = proving.proofs()
             verdict = verdicts.overall(found)

@@ -123,8 +123,8 @@ def summary(found: Improvement, options: Options, elapsed: float, *, verbose: bo
 
 def _suggestions(found: Improvement) -> list[str]:
     proof, filed = found.proof, found.recommendation
-    if not found.ran:
-        return ["Raise --max-calls, or use --validation-mode judge, which takes far fewer."]
+    if found.plan and not found.ran:
+        return [found.plan.remedy]
     if filed is None:
         if proof:
             return ["Mend what the reason names, or try another --agent or --validation-mode."]
