@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual import events
+
 from self_evolve.ui.app import ControlCenter
 from self_evolve.ui.lane import Lanes
 from tests.support.terminal import PATIENCE_SECONDS
@@ -37,6 +39,12 @@ class Person:
             await self.pilot.press(*keys.split())
             await self.see(text)
         return self.screen()
+
+    async def rush(self, keys, then):
+        """Keys that arrive together, as over a slow connection."""
+        for key in keys.split():
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        return await self.see(then)
 
     async def enter(self, typed, then):
         """In place of what the field holds."""

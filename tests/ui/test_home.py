@@ -44,7 +44,7 @@ async def test_a_model_from_the_environment_is_not_used_without_a_yes(history, t
     async with control_center() as person:
         await person.do("l", "how far back?", "enter", "Send them?", "n", "in 3 sessions, offline.")
         assert model.prompts() == []
-        await person.do("l", "how far back?", "enter", "Send them?", "y", "model call")
+        await person.do("l", "how far back?", "enter", "Send them?", "y", "in 3 sessions, with")
     assert preferences.model_choice().agreed
 
 
@@ -74,6 +74,12 @@ async def test_home_shows_lessons_on_their_way_the_chart_and_outcomes():
             assert "▲ a change was applied" in screen
             await person.do("2", "Applied 2", "right", "After   friction in 1 of 25 sessions (0% to 20%), loaded in 24")
             await person.do("3", "Read 1", "right", "1 of 3", "slash p u s h", "1 of 1")
+
+
+async def test_home_says_why_a_ready_lesson_has_no_recommendation(learned):
+    assert learned("Never use 日本語のコメント in 设置文件 files 👨\u200d👩\u200d👧.") == []
+    async with control_center() as person:
+        await person.do("", "●●● 3 of 3  Never use 日本語", "", "The change adds characters")
 
 
 def test_the_chart_scales_its_bars_and_tells_no_friction_from_no_turns():

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from tests.support.tmux import Tmux
 EDITOR = """#!/bin/sh
 printf 'sed expression: '
 read -r expression
-sed "$expression" "$1" > "$1.new" && mv "$1.new" "$1"
+sed "$expression" "$2" > "$2.new" && mv "$2.new" "$2"
 """
 
 
@@ -25,30 +26,39 @@ def start(tmp_path, home):
         pytest.skip("TMUX IS NOT INSTALLED, so the control center was not tested on a real screen.")
 
     def on_screen(*arguments):
-        then = '"$@"; echo "It ended with $?."; read -r _'
+        then = 'trap : INT; "$@"; echo "It ended with $?."; read -r _'
         return Tmux(tmp_path, ["sh", "-c", then, "-", sys.executable, "-m", "self_evolve", *arguments], home, (80, 24))
 
     return on_screen
 
 
-def edit(terminal, key, expression, then):
+@pytest.fixture
+def editor(tmp_path, monkeypatch):
+    program = tmp_path / "my editor"
+    program.write_text(EDITOR)
+    program.chmod(0o700)
+    monkeypatch.setenv("EDITOR", f"'{program}' --wait")
+
+
+def edit(terminal, key, expression, then, meanwhile=lambda: None):
     terminal.press(key)
     terminal.see("sed expression:")
+    meanwhile()
     terminal.type(f"{expression}\n")
     terminal.see(then)
 
 
-def test_an_edit_in_the_editor_is_checked_and_applied_without_colour(start, learned, tmp_path, monkeypatch):
+def test_an_edit_in_the_editor_is_checked_and_applied_without_colour(start, learned, editor, monkeypatch):
     [item] = learned(PNPM)
-    editor = tmp_path / "editor"
-    editor.write_text(EDITOR)
-    editor.chmod(0o700)
-    monkeypatch.setenv("EDITOR", str(editor))
     monkeypatch.setenv("NO_COLOR", "1")
     with start("ui") as terminal:
         terminal.see("Review 1 recommendation")
         terminal.press("Enter")
         terminal.see("Evidence")
+        terminal.press("e")
+        terminal.see("sed expression:")
+        terminal.press("C-c")
+        terminal.see("The editor ended with an error")
         edit(terminal, "e", "s/unterminated", "The editor ended with an error")
         edit(terminal, "e", "s/^name:/nome:/; s/not npm[.]$/always./", "That edit cannot be used")
         edit(terminal, "y", "s/^nome:/name:/", "Your edit is in the draft.")
@@ -61,6 +71,32 @@ def test_an_edit_in_the_editor_is_checked_and_applied_without_colour(start, lear
         terminal.press("q")
         terminal.see("It ended with 0.")
     assert Path(item.target).read_text().endswith("- Use pnpm, always.\n")
+
+
+def test_an_edit_outlasts_a_change_elsewhere_but_not_a_decision(start, learned, cli, editor):
+    [item] = learned(PNPM)
+    with start("ui") as terminal:
+        terminal.see("Review 1 recommendation")
+        terminal.press("Enter")
+        terminal.see("Evidence")
+        reword = ("draft", item.lesson, "--rule", "Prefer yarn.", "--offline")
+        edit(terminal, "e", "s/not npm[.]$/always./", "changed while you were editing", lambda: cli(*reword))
+        edit(terminal, "y", "", "Your edit is in the draft.")
+        assert cli("review", item.id)["content"].endswith("- Use pnpm, always.\n")
+        edit(terminal, "e", "s/always/now/", "is rejected, not pending.", lambda: cli("reject", item.id))
+        assert "Edit again" not in terminal.screen()
+        assert "Next:" not in terminal.screen()
+
+
+def test_a_closed_terminal_leaves_no_scratch_home(start, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    with start("demo", "--ui") as terminal:
+        terminal.see("Review 4 recommendations")
+        assert snapshot(scratch)
+        psutil.Process(terminal.shell_id()).children()[0].send_signal(signal.SIGHUP)
+        terminal.see("It ended with")
+    assert snapshot(scratch) == {}
 
 
 def test_no_model_outlives_a_control_center_that_is_killed(start, history, model, home):

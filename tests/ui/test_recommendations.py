@@ -83,7 +83,8 @@ async def test_a_global_change_gets_a_folder_new_words_and_another_form(learned,
         await person.do("2", "Press c to choose one.", "a", "Apply is unavailable. A new global skill needs a folder")
         await person.do("c", "~/.claude/skills", "enter", "New global skills go in ~/.claude/skills.", "w", "Reword it")
         await person.enter("Prefer pnpm.", "in your words.")
-        await person.do("", "+ - Prefer pnpm.", "m", "as a line in the instruction file.", "", "global instruction")
+        await person.do("", "+ - Prefer pnpm.", "m", "any edit from your editor.")
+        await person.do("y", "as a line in the instruction file.", "", "global instruction")
         await person.do("a", "Apply this change?", "y", "Applied “")
     assert (home / ".claude/CLAUDE.md").read_text() == "- Prefer pnpm.\n"
 

@@ -102,7 +102,8 @@ async def test_damaged_state_is_explained_and_set_aside(learned):
     learned(PNPM)
     database_path().write_bytes(b"not a database" * 100)
     async with control_center() as person:
-        await person.do("", "Damaged.", "2", "The stored data cannot be used.", "3 left", "✗ Stored data")
+        await person.do("", "Damaged.", "2", "The stored data cannot be used.", "3", "Diagnostics")
+        await person.do("", "● Damaged", "", "The stored data cannot be used.", "left", "✗ Stored data")
         await person.do("1 enter", "▌Data         Reinitialize", "enter", "To confirm, type")
         await person.enter("REINITIALIZE SELF-EVOLVE", "The old state is kept as")
     assert [path.read_bytes()[:14] for path in database_path().parent.glob("damaged-*.db")] == [b"not a database"]

@@ -164,6 +164,7 @@ def _edit(shown: Review) -> None:
         except Problem as problem:
             if problem.code == "EDITOR_FAILED":
                 return say(problem.message)
+            shown = decide.still_open(shown.id)
             say(("That edit cannot be used: ", "red"), problem.message)
             if not typer.confirm("Edit it again? If not, the edit is dropped.", default=True):
                 return None

@@ -37,3 +37,9 @@ def of_lessons(db: Database, lessons: Collection[str]) -> dict[str, Hold]:
 
 def every(db: Database) -> dict[str, Hold]:
     return {hold.lesson: hold for hold in select(db, Hold, "SELECT * FROM holds")}
+
+
+def is_blocked(db: Database, lesson: str) -> bool:
+    """At the last try, a check found that it could not be drafted."""
+    hold = find(db, lesson)
+    return hold is not None and hold.cause == "blocked"

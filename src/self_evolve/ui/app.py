@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, HorizontalGroup, VerticalGroup
@@ -36,6 +36,7 @@ class ControlCenter(App[None]):
     TITLE = "self-evolve"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "short"), (18, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(str(number), f"go('{name}')", show=False) for number, name in enumerate(SECTIONS, 1)),
         Binding("l", "learn", show=False),
@@ -70,11 +71,18 @@ class ControlCenter(App[None]):
             yield self.desk.notice
             yield Footer(compact=True)
 
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.desk.keyboard.take(event)
+        else:
+            await super().on_event(event)
+
     async def on_mount(self) -> None:
         self.query_one("#name", Panel).show(text("self-evolve"))
         for number, name in enumerate(SECTIONS, 1):
             self._tabs.label(name, f"{number} {name}")
         await self._show_section()
+        self.run_worker(self.desk.keyboard.hand_over(super().on_event))
         self.set_interval(REFRESH_SECONDS, self._refresh_quietly)
         self.set_timer(_WARM_UP_SECONDS, self._warm_up)
         if self._is_sample:
@@ -104,8 +112,9 @@ class ControlCenter(App[None]):
         """A section is loaded when it is first wanted, which keeps the first paint quick."""
         name = self._tabs.current
         if name not in self._sections:
-            self._sections[name] = getattr(import_module(f"self_evolve.ui.sections.{name.lower()}"), name)(self.desk)
-            await self._body.mount(self._sections[name])
+            new = getattr(import_module(f"self_evolve.ui.sections.{name.lower()}"), name)(self.desk)
+            await self._body.mount(new)
+            self._sections[name] = new  # Only now, or a refresh could fill it before it has its parts.
         for other, section in self._sections.items():
             section.display = other == name
         self._sections[name].take_focus()
@@ -127,7 +136,7 @@ class ControlCenter(App[None]):
                     self._last_read[name] = (now, time.time())
                     await self._sections[name].read(now, quietly=quietly)
             except Problem as problem:
-                self._state.show(text(("● cannot be read", BAD)))
+                self._state.show(text(("● Unreadable", BAD)))
                 if not quietly:
                     self.desk.complain(problem)
 
@@ -136,7 +145,8 @@ class ControlCenter(App[None]):
         waiting = f" ({status.awaiting_decision:,})" if status.awaiting_decision else ""
         self._tabs.label("Recommendations", f"2 Recommendations{waiting}")
         if now.settings is None or status.emergency_stop:
-            self._state.show(text((f"● {'Stopped' if now.settings else status.state.capitalize()}", f"bold {BAD}")))
+            state = "Stopped" if now.settings else "Purged" if status.state == "purged" else "Damaged"
+            self._state.show(text((f"● {state}", f"bold {BAD}")))
         else:
             self._state.show(text(("● On", GOOD) if status.automatic else ("○ Off", WARNING)))
 

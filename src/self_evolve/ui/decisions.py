@@ -25,6 +25,7 @@ from self_evolve.workflows.inbox import Item
 from self_evolve.workflows.options import Options
 from self_evolve.workflows.review import Review
 
+_REPLACED = "The draft is replaced, and with it any verdict and any edit from your editor."
 _SNOOZES = {"1d": "A day", "1h": "An hour", "1w": "A week", "30d": "A month"}
 
 
@@ -76,6 +77,7 @@ async def _edit(desk: Desk, shown: Review) -> str | None:
             await desk.change(decide.replace_content, shown.id, shown.approve, content)
         except Problem as problem:
             desk.tell("")
+            shown = await desk.lanes.deciding.call(decide.still_open, shown.id)
             said = f"{problem.message}\n\nIf you do not edit it again, the edit is dropped."
             if not await desk.ask(Confirm("That edit cannot be used", said, "Edit again", expires=False)):
                 break
@@ -96,7 +98,7 @@ def _in_editor(desk: Desk, content: bytes) -> bytes:
 
 async def _prove(desk: Desk, shown: Review) -> None:
     async def show_plan(plan: Plan) -> None:
-        if not await desk.ask(Confirm("Start measuring?", "\n\n".join(consent.plan_in_words(plan)), "Start")):
+        if not await desk.interject(Confirm("Start measuring?", "\n\n".join(consent.plan_in_words(plan)), "Start")):
             raise Problem("INTERRUPTED", "Nothing was measured.", "")
         desk.progress.advance("Measuring")
 
@@ -141,17 +143,21 @@ async def _drop(desk: Desk, shown: Review) -> str | None:
 
 async def _reword(desk: Desk, shown: Review) -> str | None:
     desk.require_no_job()
-    if not (rule := await desk.ask(Prompt("Reword it", "The rule, in one sentence.", str.strip, value=shown.title))):
+    about = f"The rule, in one sentence. {_REPLACED}"
+    if not (rule := await desk.ask(Prompt("Reword it", about, str.strip, value=shown.title))):
         return None
     await desk.change(learn.draft, shown.lesson or "", rule=rule, offline=True)
     return "It is drafted again, in your words."
 
 
-async def _switch(desk: Desk, shown: Review) -> str:
+async def _switch(desk: Desk, shown: Review) -> str | None:
     desk.require_no_job()
     is_skill = shown.form == "skill"
+    other = "a line in the instruction file" if is_skill else "a skill"
+    if not await desk.ask(Confirm(f"Make it {other}?", _REPLACED, "Draft again")):
+        return None
     await desk.change(learn.draft, shown.lesson or "", form="instruction" if is_skill else "skill", offline=True)
-    return f"It is drafted again, as {'a line in the instruction file' if is_skill else 'a skill'}."
+    return f"It is drafted again, as {other}."
 
 
 DECISIONS: dict[Action, Decision] = {

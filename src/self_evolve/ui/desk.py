@@ -8,6 +8,8 @@ from textual.app import App
 from textual.worker import Worker
 
 from self_evolve.errors import Problem
+from self_evolve.text.paths import with_short_paths
+from self_evolve.ui.keyboard import Keyboard
 from self_evolve.ui.lane import Given, Lanes, Result
 from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.widgets.progress import Progress
@@ -22,11 +24,14 @@ Flow = Callable[[], Awaitable[str | None]]
 """Something that the person began. It returns what to tell them."""
 
 _MARKS = {GOOD: "✓ ", BAD: "✗ ", WARNING: "! "}
+# What these commands print is on screen already.
+_ON_SCREEN = ("self-evolve review", "self-evolve inbox")
 
 
 class Desk:
     def __init__(self, app: App[None], lanes: Lanes, read_again: Callable[[], Awaitable[None]]) -> None:
         self.app, self.lanes, self.read_again = app, lanes, read_again
+        self.keyboard = Keyboard(app)
         self.overview: Overview | None = None
         self.notice, self.progress = Panel(id="notice"), Progress()
         self.notice.display = False
@@ -47,9 +52,8 @@ class Desk:
             self.tell("")
 
     def complain(self, problem: Problem) -> None:
-        # The review is on screen already, and is read again.
-        has_step = problem.suggestion and not problem.suggestion.startswith("self-evolve review")
-        self.tell(f"{problem.message} Next: {problem.suggestion}" if has_step else problem.message, BAD)
+        has_step = problem.suggestion and not problem.suggestion.startswith(_ON_SCREEN)
+        self.tell(with_short_paths(problem.message + f" Next: {problem.suggestion}" * bool(has_step)), BAD)
 
     async def reporting(self, reading: Awaitable[None]) -> None:
         try:
@@ -58,13 +62,20 @@ class Desk:
             self.complain(problem)
 
     async def ask(self, dialog: "Dialog[Answer]") -> Answer | None:
-        """One at a time, so that a job's question never takes keys that were meant for another."""
         async with self._asking:
             answer = await self.app.push_screen_wait(dialog)
         if dialog.has_expired:
             message = "The confirmation ran out after 60 seconds. Nothing was changed."
             raise Problem("CONFIRMATION_EXPIRED", message, "Try it again.")
         return answer
+
+    async def interject(self, dialog: "Dialog[Answer]") -> Answer | None:
+        """A job's question comes at any moment, so it waits until no key is on its way to something else."""
+        self.progress.advance("A question follows when you have finished typing")
+        while self.keyboard.is_in_use or self._asking.locked():
+            await asyncio.sleep(0.1)
+        self.progress.advance("Asking you")
+        return await self.ask(dialog)
 
     async def change(
         self, workflow: Callable[Given, Result], *arguments: Given.args, **options: Given.kwargs

@@ -1,10 +1,11 @@
 """Questions. Each returns the answer, or None, and decides nothing."""
 
 from collections.abc import Callable, Mapping
-from math import ceil
+from math import ceil, inf
 from time import time
 from typing import ClassVar, Generic, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup
@@ -24,7 +25,7 @@ Answer = TypeVar("Answer")
 
 
 class Dialog(ModalScreen[Answer | None], Generic[Answer]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
 
     def __init__(self, title: str, body: Drawing | str, accept: tuple[str, str] | None, *, expires: bool) -> None:
         """`accept` is the key that says yes, and what that does."""
@@ -87,6 +88,15 @@ class Confirm(Dialog[bool]):
 
     def __init__(self, title: str, body: Drawing | str, verb: str, *, expires: bool = True) -> None:
         super().__init__(title, body, ("y", verb), expires=expires)
+        self._opened_at = inf
+
+    def on_mount(self) -> None:
+        self._opened_at = events.Event().time  # By the clock that keys are timed with.
+
+    def on_key(self, event: events.Key) -> None:
+        """A yes that was typed ahead is not a yes to what is shown."""
+        if event.key == "y" and event.time < self._opened_at:
+            event.stop()
 
     def action_accept(self) -> None:
         self.answer(True)

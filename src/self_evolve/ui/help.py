@@ -35,10 +35,12 @@ _KEYS = {
 _COLUMN = 37
 
 
-def keys(_width: int) -> Content:
+def keys(width: int) -> Content:
     columns = [
         [text((heading, HEADING)), *(text((f"{key:<11}", KEY), meaning) for key, meaning in meanings.items())]
         for heading, meanings in _KEYS.items()
     ]
-    rows = (left.truncate(_COLUMN, pad=True) + right for left, right in zip_longest(*columns, fillvalue=text()))
+    rows = [left.truncate(_COLUMN, pad=True) + right for left, right in zip_longest(*columns, fillvalue=text())]
+    if any(row.cell_length > width for row in rows):
+        rows = [*columns[0], text(), *columns[1]]
     return lines([*rows, "", "The mouse works too. No skill is written until you confirm it."])

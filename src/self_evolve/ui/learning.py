@@ -60,7 +60,7 @@ async def _learn(desk: Desk, since: float) -> str:
             return True
         said = [consent.disclosure(estimate.destination), consent.estimate_in_words(estimate)]
         try:
-            if not await desk.ask(
+            if not await desk.interject(
                 Confirm("Send them?", "\n\n".join([*said, "If not, this run stays offline."]), "Send")
             ):
                 return False

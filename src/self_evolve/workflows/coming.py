@@ -3,7 +3,9 @@
 from msgspec import Struct
 
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
-from self_evolve.workflows.inspect import UNDRAFTED, eligibility
+from self_evolve.store import holds
+from self_evolve.workflows.inspect import UNDRAFTED, eligibility_in
+from self_evolve.workflows.state import open_state
 
 _MOST_SHOWN = 8
 
@@ -17,7 +19,12 @@ class Coming(Struct, frozen=True):
 
 def coming() -> tuple[list[Coming], int]:
     """The nearest ones, and how many there are."""
-    waiting = [one for one in eligibility() if not one.recommendation and (not one.ready or one.status == UNDRAFTED)]
+    with open_state(create=False) as db:
+        waiting = [
+            one
+            for one in eligibility_in(db)
+            if not one.recommendation and (not one.ready or one.status == UNDRAFTED or holds.is_blocked(db, one.id))
+        ]
     needed = OBSERVATIONS_NEEDED
     nearest = [Coming(one.title, min(one.observations, needed), needed, one.status) for one in waiting[:_MOST_SHOWN]]
     return nearest, len(waiting)

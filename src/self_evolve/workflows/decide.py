@@ -25,7 +25,7 @@ from self_evolve.workflows.aftermath import finish_decision
 from self_evolve.workflows.follow_up import offer_lost_changes
 from self_evolve.workflows.inbox import Item, item_of
 from self_evolve.workflows.refresh import refresh
-from self_evolve.workflows.review import Approval, approval_of, obstacles
+from self_evolve.workflows.review import Approval, Review, approval_of, obstacles, review
 from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.tally import tally
@@ -95,7 +95,9 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
     """Stores the person's own edit of a draft. It is held to the same checks, and still has to be approved."""
     with open_state() as db, transaction(db):
         recommendation = _find(db, id_start, "pending")
-        _require_as_shown(recommendation, shown)
+        if shown != approval_of(recommendation):
+            message = "The recommendation changed while you were editing. Saving again replaces its newer draft."
+            raise Problem("STALE_APPROVAL", message, f"self-evolve review {recommendation.id}")
         if recommendation.removes or recommendation.draft.kind == "undo":
             message = "This recommendation only takes something out, so there is nothing to edit."
             raise Problem("CANNOT_EDIT", message, "Apply or reject it as it is.")
@@ -105,6 +107,14 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
         findings = check(draft, replace(change_of(recommendation), content=content), library, roots)
         require_passed(findings, "Edit it again.")
         recommendations.revise(db, recommendation, draft=draft, content=content)
+
+
+def still_open(id_start: str) -> Review:
+    """As it stands now, for another try at an edit. Raises if it was decided meanwhile."""
+    with open_state(create=False) as db:
+        shown = review(_find(db, id_start, "pending").id)
+    assert shown is not None
+    return shown
 
 
 def _find(db: Database, id_start: str, *states: State) -> Recommendation:

@@ -61,9 +61,7 @@ class Drafting:
         return [lesson for lesson in found if lesson.ready] + [one for one in found if not one.ready][:_MOST_SEEN_ONCE]
 
     def is_blocked(self, lesson: Lesson) -> bool:
-        """At the last try, a check found that it could not be drafted."""
-        hold = holds.find(self.db, lesson.id)
-        return hold is not None and hold.cause == "blocked"
+        return holds.is_blocked(self.db, lesson.id)
 
     def draft_all_due(self) -> None:
         run = self.run

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -19,6 +20,8 @@ def edited(content: bytes) -> bytes:
     with tempfile.TemporaryDirectory(prefix="self-evolve-") as folder:
         copy = Path(folder, "draft.md")
         copy.write_bytes(content)
+        # Ctrl-C is for the editor. An ignored signal would stay ignored there, and a handled one does not.
+        before = signal.signal(signal.SIGINT, lambda *_: None)
         try:
             subprocess.run([*editor_command(), str(copy)], check=True)
             return copy.read_bytes()
@@ -28,3 +31,5 @@ def edited(content: bytes) -> bytes:
         except (OSError, ValueError) as error:
             message = f"The editor could not be used ({error}), so the draft is unchanged."
             raise Problem("EDITOR_FAILED", message, "Set EDITOR to your editor's command.") from error
+        finally:
+            signal.signal(signal.SIGINT, before)

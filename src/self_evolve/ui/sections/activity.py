@@ -8,7 +8,7 @@ from textual.content import Content
 
 from self_evolve.text.times import ago
 from self_evolve.ui.desk import Desk
-from self_evolve.ui.sections.filtered import Filtered
+from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, GOOD, MUTED, flat, lines, text
 from self_evolve.workflows.happenings import Diagnostic, Happening, Topic, diagnostics, happenings
@@ -53,6 +53,8 @@ class Activity(Filtered[Line]):
             return
         found = [one for one in self._happenings or [] if topic in (_ALL, one.topic)]
         nothing = "Nothing has happened yet. Press l to learn from your history." if topic == _ALL else "Nothing here."
+        if self.desk.overview and not self.desk.overview.settings:
+            nothing = UNUSABLE
         self.show_rows(
             [one for one in found if self.matches(one.message, one.recommendation, "automatic" * one.automatic)],
             "Loading…" if self._happenings is None else nothing,

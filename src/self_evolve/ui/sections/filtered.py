@@ -15,6 +15,8 @@ from self_evolve.ui.widgets.rows import Row, Rows
 from self_evolve.ui.widgets.tabs import Tabs
 from self_evolve.ui.words import KEY, MUTED, text
 
+UNUSABLE = "The stored data cannot be used. See Home."
+
 
 class Filtered(Section, Generic[Row]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", show=False)]

@@ -13,7 +13,7 @@ from self_evolve.ui.decisions import DECISIONS, WITHOUT_REVIEW
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.outcomes import verdict_of
 from self_evolve.ui.review_page import KINDS, VERDICT_TONES, heading_of, review_page
-from self_evolve.ui.sections.filtered import Filtered
+from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, MUTED, WARNING, flat, lines, text
 from self_evolve.workflows.detail import Action, Detail, detail
@@ -83,11 +83,11 @@ class Recommendations(Filtered[Queued]):
             for one in self._queue or []
             if one.id == keep or (one.pile == pile and self.matches(one.title, one.id, one.project))
         ]
-        unusable = now and not now.settings and "The stored data cannot be used. See Home."
+        unusable = now and not now.settings and UNUSABLE
         self.show_rows(found, "Loading…" if self._queue is None else unusable or _IF_EMPTY[pile])
         self._show_page_keys()
         if not found:
-            self.page.body.draw(lambda _: text(("" if self._queue is None else _HOW_THEY_COME, MUTED)))
+            self.page.body.draw(lambda _: text(("" if self._queue is None or unusable else _HOW_THEY_COME, MUTED)))
 
     def on_rows_moved(self) -> None:
         chosen = self.rows.chosen
@@ -151,8 +151,7 @@ class Recommendations(Filtered[Queued]):
         async def decide() -> str | None:
             if chosen and chosen.state == "pending" and action in WITHOUT_REVIEW:
                 return await WITHOUT_REVIEW[action](self.desk, chosen)
-            if not self.shown:
-                await self._check()
+            await self._check()  # What is on screen may be from before the last step.
             if not chosen or not self.shown or self.shown.review.id != chosen.id:
                 return None
             if reason := self.shown.unavailable.get(action):
