@@ -65,7 +65,12 @@ def test_a_path_leaves_out_the_persons_own_skills(cli, home, project):
 
 @pytest.mark.parametrize(
     ("arguments", "code"),
-    [(["nowhere"], "NOT_FOUND"), (["--host", "vim"], "INVALID_FLAG"), (["--ignore", "ALL"], "INVALID_FLAG")],
+    [
+        (["nowhere"], "NOT_FOUND"),
+        ([__file__], "INVALID_FLAG"),
+        (["--host", "vim"], "INVALID_FLAG"),
+        (["--ignore", "ALL"], "INVALID_FLAG"),
+    ],
 )
 def test_a_mistyped_argument_is_named(cli, arguments, code):
     error = cli.error("doctor", *arguments)

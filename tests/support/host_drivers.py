@@ -98,7 +98,14 @@ class RealHost:
             for prompt in prompts:
                 self.take_turn(terminal, prompt)
             terminal.paste(self.quit_command)
-            terminal.wait_until(terminal.has_exited, f"{self.name} to quit", repeating="\r")
+            quitting = f"{self.name} to quit"
+            terminal.wait_until(
+                lambda: terminal.has_exited() or terminal.has_drawn("Queued (1)"), quitting, repeating="\r"
+            )
+            if not terminal.has_exited():  # Copilot queues a command that comes as a turn ends, and may never run it.
+                with suppress(OSError):
+                    terminal.paste(self.quit_command)
+                terminal.wait_until(terminal.has_exited, quitting, repeating="\r")
 
     def take_turn(self, terminal, prompt):
         turns = self.finished_turns()

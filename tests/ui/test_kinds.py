@@ -18,7 +18,7 @@ async def test_each_kind_names_its_cause_and_what_happens_to_each_path(kind, cli
     before, printed = snapshot(project), cli.text("review", queued["id"])
     assert (said in printed, effects_on(printed)) == (True, forwards)
     async with control_center() as person:
-        screen = await person.do("2", said)
+        screen = await person.do("2", "Files", "", said)
         assert effects_on(screen) == forwards
         assert f" {queued['kind']} shop" in screen.replace("re-apply", "reapply")
         await person.do("a", "Apply this change?")

@@ -58,9 +58,12 @@ class Checkup(Struct):
 def doctor(
     paths: Sequence[Path] = (), hosts: Collection[str] = (), ignored: Collection[str] = (), *, fix: bool = False
 ) -> Checkup:
+    wanted = "Name a repository, a folder of skills or a SKILL.md."
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110
-            raise Problem("NOT_FOUND", f"There is no {path}.", "Name a repository, a folder of skills or a SKILL.md.")
+            raise Problem("NOT_FOUND", f"There is no {path}.", wanted)
+        if not path.is_dir() and path.name.upper() != "SKILL.MD":
+            raise Problem("INVALID_FLAG", f"{path} is not a SKILL.md.", wanted)
     alone = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     survey = Survey(Shelf(alone=alone) if alone else Shelf(folders_in_reach(Path.cwd())), hosts)
     findings, sessions, state_problem = list(examine(survey)), None, None
