@@ -6,7 +6,7 @@ import re
 import sqlite3
 import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tests.support.install_hosts import COPILOT_CACHE, PINNED

@@ -121,6 +121,23 @@ async def test_a_confirmation_holds_for_the_bytes_shown_and_for_sixty_seconds(le
     assert not Path(item.target).exists()
 
 
+async def test_the_confirmation_says_that_an_edit_went_when_its_file_changed(learned):
+    first, second = (review(item.id) for item in learned(LINT, PUSH))
+    decide.replace_content(second.id, second.approve, f"{second.content}- And mine.\n".encode())
+    decide.approve(first.id, first.approve)
+    async with control_center() as person:
+        await person.do("2 a", "Apply this change?")
+        assert "Your edit is no longer in this draft" in person.dialog()
+        assert "And mine" not in person.dialog()
+
+
+async def test_a_wide_project_name_leaves_room_for_the_rule(learned, history):
+    history.correct(folder=history.project("商店のプロジェクトの長い名前です"))
+    learned()
+    async with control_center((120, 24)) as person:
+        await person.do("2", "▌Use pnpm, not npm.")
+
+
 async def test_a_refresh_moves_neither_the_selection_nor_the_scroll(learned, history):
     _, second = learned(PNPM, LINT)
     async with control_center((80, 24)) as person:

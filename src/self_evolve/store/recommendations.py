@@ -70,6 +70,8 @@ class Draft(Struct, frozen=True):
     """For one that no lesson brings back: the name under which a rejection is remembered."""
     absent: tuple[float, ...] = ()
     """For one that is made again: by turns, when it was overwritten and when it was put back."""
+    edit: Literal["held", "lost"] | None = None
+    """Whether the bytes hold an edit from the person's editor, or did until the file changed."""
 
 
 class FileChange(Struct, frozen=True):

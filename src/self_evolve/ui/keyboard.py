@@ -7,7 +7,6 @@ from time import monotonic
 
 from textual import events
 from textual.app import App
-from textual.widgets import Input
 
 # A key travels up from the focus, what it sends travels up after it, and then the focus moves.
 _TRIPS = 3
@@ -37,4 +36,5 @@ class Keyboard:
 
     @property
     def is_in_use(self) -> bool:
-        return isinstance(self._app.focused, Input) or monotonic() - self._last_typed < _PAUSE_SECONDS
+        is_in_a_field = (focused := self._app.focused) is not None and focused.check_consume_key("y", "y")
+        return is_in_a_field or monotonic() - self._last_typed < _PAUSE_SECONDS

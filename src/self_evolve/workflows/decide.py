@@ -101,7 +101,7 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
         if recommendation.removes or recommendation.draft.kind == "undo":
             message = "This recommendation only takes something out, so there is nothing to edit."
             raise Problem("CANNOT_EDIT", message, "Apply or reject it as it is.")
-        draft = replace(recommendation.draft, author="person", critic="")
+        draft = replace(recommendation.draft, author="person", critic="", edit="held")
         library = Library(db, stored.load(db), recommendation.project)
         roots = projects.roots(db)
         findings = check(draft, replace(change_of(recommendation), content=content), library, roots)

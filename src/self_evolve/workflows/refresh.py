@@ -1,6 +1,6 @@
 """Keeps pending recommendations true to the files that they would change."""
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
@@ -41,6 +41,8 @@ def refresh(db: Database, recommendation: Recommendation, library: Library) -> R
     fields = asdict(change)
     if change.original == recommendation.original and recommendation.draft.author == "person":
         del fields["content"]  # Only the place has changed, so the person's own edit still fits.
+    elif recommendation.draft.edit:
+        fields["draft"] = replace(recommendation.draft, edit="lost")
     with transaction(db):
         current = recommendations.find(db, recommendation.id)
         if current.version != recommendation.version:

@@ -182,6 +182,8 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
         )
     if recommendation.draft.kind == "repair" and not recommendation.requested and _is_newer(db, recommendation):
         notes.append("The file was last changed after all of this evidence, so the rule may be newer than it.")
+    if recommendation.draft.edit == "lost":
+        notes.append("Your edit is no longer in this draft, because the file changed after you made it.")
     if recommendation.seen_once:
         notes.append("Seen once: this procedure comes from a single session.")
     if recommendation.draft.form == "instruction" and recommendation.original is None:

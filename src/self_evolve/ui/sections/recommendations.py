@@ -180,7 +180,7 @@ class Recommendations(Filtered[Queued]):
 def _row(one: Queued, outcome: Outcome | None, width: int) -> Content:
     mark = one.state if one.state not in ("pending", "applied") else one.verdict * (one.verdict != "untested")
     marks = [verdict_of(outcome)] if outcome else [(mark, VERDICT_TONES.get(mark, WARNING)), (KINDS[one.kind], ACCENT)]
-    place = flat(one.project.rpartition("/")[2] or one.reach)[:14]
+    place = text(flat(one.project.rpartition("/")[2] or one.reach)).truncate(14).plain
     marks.append((f"{place} {one.observations}×" if one.observations else place, MUTED))
     tail = text(*(piece for mark in marks if mark[0] for piece in (" ", mark)))
     return text(flat(one.title)).truncate(max(1, width - tail.cell_length), ellipsis=True, pad=True) + tail
