@@ -189,11 +189,28 @@ def test_a_secret_in_a_correction_is_never_stored(cli, history):
         "Should we use pnpm instead of npm?",
         "I get this:\nnpm WARN deprecated request@2.88.2: use node-fetch instead of request\nCan you look?",
         "Build fails:\nwarning: unused import, prefer removing it instead",
+        "The invoice page shows the wrong total. Can you look into it?",
+        "No, look at this:\n\n    return [row for row in ledger if row.posted]",
     ],
 )
-def test_steering_open_questions_and_pasted_output_are_no_rules(cli, history, typed):
+def test_steering_open_questions_bug_reports_and_pasted_text_are_no_rules(cli, history, typed):
     history.correct(typed)
     assert lessons(cli) == []
+
+
+@pytest.mark.parametrize(
+    "objection", ["Wrong tool.", "That's the wrong tool.", "You picked the wrong tool.", "It is in the wrong place."]
+)
+def test_the_agents_wrong_choice_is_a_correction(cli, history, objection):
+    history.correct(f"{objection} Format the Python files with ruff.")
+    assert lessons(cli) == [("Format the Python files with ruff.", 3, True)]
+
+
+@pytest.mark.parametrize("line", ["- never call eval() on input", "Never call eval() on input", "never call `eval()`"])
+def test_an_indented_rule_is_not_taken_for_code(cli, history, line):
+    history.correct(f"Also:\n    {line}")
+    [(title, observations, _)] = lessons(cli)
+    assert ("eval()" in title, observations) == (True, 3)
 
 
 @pytest.mark.parametrize("forced", ["git push --force", "git push -f", "git push --no-verify", "sudo git push"])

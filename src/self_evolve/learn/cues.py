@@ -60,7 +60,10 @@ _REACTION = _any_of(
     r"\bare (?:you|we) sure\b|\bshould we (?:not|be \w+ing)|\breally (?:need|necessary|the)\b.*\?",
     r"\bi (?:don'?t|do not) (?:think|want|like|love|need|agree)\b|\bi disagree\b",
     r"\b(?:like|want|need) to avoid\b|\bget rid of\b|\bsimplify (?:this|that|it)\b|\bunnecessary\b|\bnot needed\b",
-    r"\bshould\b.*, not \w|^\W*isn'?t (?:this|that|it)\b|\bmakes no sense|\bdoesn'?t make sense|\bwrong (?:\w+)\W*$",
+    r"\bshould\b.*, not \w|^\W*isn'?t (?:this|that|it)\b|\bmakes no sense|\bdoesn'?t make sense",
+    # "The page shows the wrong total" reports a bug, and says nothing of the agent.
+    rf"{_CLAUSE}(?:(?:you|(?:that|this|it|these|those)(?:'s| is| was| are))\b.{{0,60}})?(?:the )?\bwrong \w+\W*$",
+    r"\bin the wrong \w+\W*$",
     r"^\W*(?:please |just )?use \S+(?: \S+){0,3}$|^\W*i mean \w|\bwe already have\b",
     r"\b(?:way |a bit |a little )?too (?:much|verbose|complex|complicated|long|many|slow|big|small|generic)\b",
     r"\bshould(?: not|n'?t) (?:be|have)\b|\bover-?engineer|\bduplicates\b|\bthere(?:'s| is) already\b",
@@ -86,7 +89,8 @@ _PASTED = re.compile(
         (?:(?:errors?|output|warnings?|logs?|says|prints|fails|failed|(?:get|got|getting|see|seeing)(?:\ this)?)
           (?:\ \w+){0,3}:\s*.*(?:\n(?!\s*$).*)*                        # the paragraph that such words introduce
         | (?-i:npm\ (?:WARN|ERR|warn|error)|WARNING:|ERROR\b|DEPRECATION|\w+(?:Error|Warning):).*)
-      | ^\s*(?:(?:warning|error|fatal|hint|help)(?:\[\w+\])?:|=\ \w+:|\S+:\d+:|\[?\d{4}-\d\d-\d\d|\$\ ).*""",
+      | ^\s*(?:(?:warning|error|fatal|hint|help)(?:\[\w+\])?:|=\ \w+:|\S+:\d+:|\[?\d{4}-\d\d-\d\d|\$\ ).*
+      | ^(?:\ {4}|\t)[\ \t]*+(?![-*+]\ |\d|(?-i:[A-Z]))(?=.*(?:[\[{=<]|\w\())[^`\n]*$   # indented code""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _MOST_SENTENCES = 4

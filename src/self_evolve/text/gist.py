@@ -16,6 +16,8 @@ generate give import include indent install keep leave lint log make merge move 
 publish push put raise read rebase regenerate remove rename reply respond return reuse run save set sign sort squash
 start stick store switch tag test throw update use validate verify wrap write"""
 _VERBS = frozenset(VERBS.split())
+_BEFORE_A_NOUN = ("the", "a", "an", "my", "our", "your")
+"""In "the build is slow", nobody is told to build."""
 
 _MARKERS = re.compile(
     "|".join(
@@ -110,7 +112,7 @@ class _Scan:
             found = terms_of_word(text.split()[-1])
             self.terms += found
             self.choice += found if self.choosing else ()
-            self.at_start &= not found
+            self.at_start &= not found and text not in _BEFORE_A_NOUN
         elif marker == "pause":
             self.turn("neutral")
             self.at_start = True
