@@ -56,7 +56,7 @@ def home(tmp_path, monkeypatch, clean_path):
 def shared():
     """The folder of third-party reference data, for tests marked `shared`."""
     assert SHARED, "Set SELF_EVOLVE_SHARED to the folder of reference data."
-    return Path(SHARED)
+    return Path(SHARED).resolve()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -67,11 +67,12 @@ def assert_agreement(host, project):
     (theirs, their_size), (ours, our_size) = sent(host, project), worked_out(host, project)
     print(f"{host.name}: {len(theirs)} listed, {sum(bool(d) for _, d in theirs)} described, {our_size}/{their_size}")
     if host.name == "codex":
-        # It hands out its last few tokens one character at a time, which we round.
+        # It hands out its last few tokens one character at a time, which we round. That is up to one token.
+        # We also estimate what its table of folders costs, so the length of the scratch path can move a cut further.
         assert [name for name, _ in ours] == [name for name, _ in theirs]
         for (_, our), (_, their) in zip(ours, theirs, strict=True):
             assert our.startswith(their) or their.startswith(our)
-            assert abs(len(our) - len(their)) <= 4
+            assert abs(len(our) - len(their)) <= 8
     else:
         assert [pair for pair in ours if pair not in theirs] == [pair for pair in theirs if pair not in ours] == []
     assert our_size == pytest.approx(their_size, rel=0.05)
