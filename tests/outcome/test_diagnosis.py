@@ -5,10 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.outcome.conftest import SKILL
+from tests.support.kinds import BRIEF, RULE
 from tests.support.product import DAY, snapshot, write_skill
-
-RULE = "# Packages\n\n- Use pnpm, not npm.\n- Pin exact versions.\n"
-BRIEF = "Always keep your answers short."
 
 
 @pytest.fixture

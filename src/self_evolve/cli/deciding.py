@@ -52,7 +52,7 @@ def review(
     shown = workflow.review(recommendation)
     if shown is None:
         show(None, lambda _: everyday.print_nothing_awaits())
-    elif at_terminal() and shown.state in ("pending", "snoozed"):
+    elif at_terminal() and shown.is_open:
         reviewing.decide_at_terminal(shown)
     else:
         show(shown, reviewing.print_with_commands)
@@ -105,7 +105,7 @@ def print_decision(item: "Item") -> None:
     target = short_path(item.target or "")
     done = {"retire": f"Deleted {target}.", "undo": f"Took the change out of {target}."}
     applied = done.get(item.kind, f"Applied to {target}. New sessions will see it.")
-    again = "come back until its support has doubled" if item.kind in ("change", "repair") else "be offered again"
+    again = "come back until its support has doubled" if item.is_drafted else "be offered again"
     say(
         {
             "applied": f"{applied} To take it back: self-evolve undo {item.id}",

@@ -12,7 +12,8 @@ from self_evolve.cli.reports import print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.text.paths import with_short_paths
-from self_evolve.text.sentences import listed, token_cost_in_words
+from self_evolve.text.sentences import listed
+from self_evolve.text.tokens import token_cost_in_words
 from self_evolve.text.visible import spelled_out
 from self_evolve.workflows import decide, editor, learn, preferences
 from self_evolve.workflows.review import Review, review
@@ -50,7 +51,7 @@ def print_review(shown: Review) -> None:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     origin["agent"] = "From the ledger folder, in an agent's words"
-    if shown.kind in ("change", "repair"):
+    if shown.is_drafted:
         say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     for note in shown.notes:
         say(("Note: ", "yellow"), note)
@@ -65,7 +66,7 @@ def print_with_commands(shown: Review) -> None:
     say()
     if shown.state == "applied":
         say(f"To take it back: self-evolve undo {shown.id}")
-    if shown.state not in ("pending", "snoozed"):
+    if not shown.is_open:
         return
     if shown.confirm_wording:
         say(f'To reword:  self-evolve draft {shown.lesson} --rule "…"')
@@ -84,7 +85,7 @@ def print_with_commands(shown: Review) -> None:
 
 def decide_at_terminal(first: Review) -> None:
     shown: Review | None = first
-    while shown and shown.state in ("pending", "snoozed"):
+    while shown and shown.is_open:
         print_review(shown)
         say()
         if not _act(shown):
@@ -111,7 +112,7 @@ def _act(shown: Review) -> bool:
         **({} if shown.kind in ("undo", "retire") else {"e": "edit first"}),
         **(
             {"w": "reword", "m": f"make it {'an instruction' if shown.form == 'skill' else 'a skill'}"}
-            if shown.lesson and shown.kind in ("change", "repair")
+            if shown.lesson and shown.is_drafted
             else {}
         ),
         "r": "reject",

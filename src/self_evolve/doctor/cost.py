@@ -14,6 +14,7 @@ from self_evolve.hosts.registry import HOSTS, layout
 from self_evolve.hosts.view import Entry, Loss
 from self_evolve.skills.reading import existing
 from self_evolve.text.sentences import counted
+from self_evolve.text.tokens import tokens
 
 
 class Offered(Struct, frozen=True):
@@ -89,10 +90,6 @@ def cut_instructions(survey: Survey) -> Iterator[Finding]:
                 )
                 step = "Move what only some tasks need into skills."
                 yield Finding("INSTRUCTIONS_CUT", "warning", str(path), message, step, (host,))
-
-
-def tokens(characters: int) -> int:
-    return -(-characters // 4)
 
 
 def _instructions(host: str, places: list[Path] | list[None]) -> dict[Path, int]:

@@ -12,7 +12,7 @@ from self_evolve.doctor.findings import Finding
 from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.shelf import SkillFile
 from self_evolve.skills.frontmatter import split_block
-from self_evolve.text.terms import UNSPACED, is_specific, likeness, terms, weight
+from self_evolve.text.terms import UNSPACED, is_specific, likeness, terms, vocabulary, weight
 
 _SAME_TEXT = 0.6
 _SAME_REQUESTS = 0.5
@@ -113,7 +113,7 @@ def _shared_text(skill: _Skill, other: _Skill) -> float:
 def _shared_topic(skill: _Skill, other: _Skill) -> float:
     if _share(skill.word_starts, other.word_starts) < _WORTH_STEMMING:
         return 0
-    ours, theirs = frozenset(terms(skill.description)), frozenset(terms(other.description))
+    ours, theirs = vocabulary(skill.description), vocabulary(other.description)
     if (share := likeness(ours, theirs)) < _SAME_REQUESTS or min(weight(ours), weight(theirs)) < _LEAST_TOPIC:
         return 0
     # Skills made from one template, such as one for Django and one for Laravel, are easy to choose between.

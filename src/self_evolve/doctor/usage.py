@@ -5,11 +5,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from self_evolve.doctor.cost import tokens
 from self_evolve.doctor.findings import Finding
 from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.shelf import SkillFile
 from self_evolve.store.turns import SessionStart
+from self_evolve.text.tokens import tokens
 
 LEAST_SESSIONS = 20
 

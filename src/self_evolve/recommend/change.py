@@ -17,6 +17,7 @@ from self_evolve.skills.catalog import Skill
 from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
 from self_evolve.store.recommendations import Draft, FileChange, Form, Kind, Recommendation
+from self_evolve.text.tokens import tokens
 
 LEARNED = "learned-"
 
@@ -137,14 +138,14 @@ def added_text(change: Change) -> str:
 
 
 def token_cost(change: Change, draft: Draft) -> dict[str, int]:
-    """What the change adds, estimated at four bytes a token."""
+    """What the change adds."""
     changes = [change, *map(_alone, change.companions)]
     growth = sum(len(one.content) - len(one.original or b"") for one in changes)
     skills = [one for one in changes if Path(one.target or "SKILL.md").name.upper() == "SKILL.MD"]
     always = sum(_listed_size(one.content) - _listed_size(one.original or b"") for one in skills)
     if draft.form == "instruction":
         always += len(change.content) - len(change.original or b"")
-    return {"every_session": -(-always // 4), "when_loaded": max(0, -(-(growth - always) // 4))}
+    return {"every_session": tokens(always), "when_loaded": max(0, tokens(growth - always))}
 
 
 def _listed_size(skill: bytes) -> int:

@@ -23,12 +23,3 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def token_cost_in_words(every_session: int, when_loaded: int) -> str:
-    if not every_session:
-        only_then = f"It adds about {counted(when_loaded, 'token')}, only when the skill loads."
-        return only_then if when_loaded else "It costs no more tokens."
-    amount = f"about {counted(abs(every_session), 'token')}"
-    always = f"It adds {amount} to every session" if every_session > 0 else f"It saves {amount} in every session"
-    return always + (f", and {when_loaded:,} when the skill loads." if when_loaded else ".")

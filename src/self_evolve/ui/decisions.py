@@ -118,7 +118,7 @@ async def _reject(desk: Desk, shown: Item) -> str | None:
     if (reason := await desk.ask(Prompt("Reject it?", about, str, verb="Reject"))) is None:
         return None
     await desk.change(decide.reject, shown.id, reason)
-    may_return = bool(shown.lesson) and shown.kind in ("change", "repair")
+    may_return = bool(shown.lesson) and shown.is_drafted
     return f"Rejected {_named(shown)}." + " It stays away until its support has doubled." * may_return
 
 

@@ -9,8 +9,9 @@ from self_evolve.hosts.registry import HOSTS
 from self_evolve.recommend.effects import Effect
 from self_evolve.store.proofs import Proof
 from self_evolve.text.paths import short_path, with_short_paths
-from self_evolve.text.sentences import counted, token_cost_in_words
+from self_evolve.text.sentences import counted
 from self_evolve.text.times import ago
+from self_evolve.text.tokens import token_cost_in_words
 from self_evolve.ui.outcomes import in_full
 from self_evolve.ui.widgets.diff import drawn_diff
 from self_evolve.ui.words import ACCENT, BAD, GOOD, HEADING, KEY, MUTED, WARNING, flat, hanging, lines, text
@@ -85,11 +86,11 @@ def _lead(detail: Detail) -> Iterator[Content]:
     shown = detail.review
     yield from map(text, filter(None, [shown.summary, with_short_paths(shown.why)]))
     if shown.cause:
-        label = "Cause: " if shown.state in ("pending", "snoozed") else "Cause at the time: "
+        label = "Cause: " if shown.is_open else "Cause at the time: "
         yield text((label, "bold"), with_short_paths(shown.cause))
     if shown.reason:
         yield text(("Reason: ", MUTED), shown.reason)
-    if shown.state not in ("pending", "snoozed"):
+    if not shown.is_open:
         return
     if "folder" not in detail.unavailable:
         yield text(("A new global skill needs a folder. Press ", WARNING), ("c", KEY), (" to choose one.", WARNING))
@@ -115,10 +116,10 @@ def _checks(shown: Review, width: int) -> Iterator[Content]:
     for blocker in shown.blockers:
         said = text(blocker.message.removesuffix(" Nothing was written."), (f" Next: {blocker.suggestion}", MUTED))
         yield hanging(text(("✗ ", BAD)), said, width)
-    if shown.state in ("pending", "snoozed") and not shown.blockers:
+    if shown.is_open and not shown.blockers:
         yield text(("✓ ", GOOD), "It passes every check on its format and safety.")
     yield from cautions(shown, width)
-    if shown.kind in ("change", "repair"):
+    if shown.is_drafted:
         critic = f"The critic: {shown.critic}" if shown.critic else "It has had no critic."
         yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
 
@@ -128,7 +129,7 @@ def _verdict(detail: Detail) -> Iterator[Content]:
         yield from _proof(proof)
     if detail.review.proofs:
         return
-    if detail.review.state not in ("pending", "snoozed"):
+    if not detail.review.is_open:
         yield text("Untested.")
     elif reason := detail.unavailable.get("prove"):
         yield text("Untested. ", (f"Prove is unavailable. {reason}", MUTED))

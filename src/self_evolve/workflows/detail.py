@@ -24,10 +24,9 @@ class Detail(Struct, frozen=True):
 def detail(recommendation: str) -> Detail:
     shown = review(recommendation)
     assert shown is not None
-    is_open = shown.state in ("pending", "snoozed")
-    decided = "" if is_open else f"This recommendation is {shown.state}."
+    decided = "" if shown.is_open else f"This recommendation is {shown.state}."
     blocked = " ".join(blocker.message.removesuffix(" Nothing was written.") for blocker in shown.blockers)
-    no_lesson = "" if shown.lesson and shown.kind in ("change", "repair") else "It is not a lesson's draft."
+    no_lesson = "" if shown.lesson and shown.is_drafted else "It is not a lesson's draft."
     only_takes_out = shown.kind == "undo" or shown.target in shown.removed
     reasons: dict[Action, str] = {
         "apply": decided or _refusal(lambda: require_person("apply a change")) or blocked,

@@ -60,9 +60,6 @@ class Drafting:
                     found.append(lesson)
         return [lesson for lesson in found if lesson.ready] + [one for one in found if not one.ready][:_MOST_SEEN_ONCE]
 
-    def is_blocked(self, lesson: Lesson) -> bool:
-        return holds.is_blocked(self.db, lesson.id)
-
     def draft_all_due(self) -> None:
         run = self.run
         with run.storing():

@@ -9,6 +9,9 @@ from self_evolve.store.recommendations import Recommendation
 from self_evolve.workflows.ledger_inbox import notice_drafts
 from self_evolve.workflows.state import open_state
 
+OPEN = ("pending", "snoozed")
+"""The states in which it can still be applied."""
+
 
 class Item(Struct, frozen=True):
     id: str
@@ -23,6 +26,15 @@ class Item(Struct, frozen=True):
     seen_once: bool
     reason: str
     kind: str
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN
+
+    @property
+    def is_drafted(self) -> bool:
+        """Someone worded it. The other kinds are mechanical."""
+        return self.kind in ("change", "repair")
 
 
 def item_of(recommendation: Recommendation) -> Item:

@@ -208,7 +208,8 @@ def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequenc
         return []
     target = Path(recommendation.target)
     if recommendation.draft.form == "instruction":
-        return [host for host in library.hosts if host not in library.hosts_reading_any(recommendation.written)]
+        reading = library.hosts_reading_any(recommendation.written)
+        return [host for host in library.hosts if host not in reading]
     if recommendation.original is None:
         return library.hosts_without([target.parent, *map(Path, recommendation.links)])
     links = [*map(Path, recommendation.links)]

@@ -11,7 +11,7 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
 from self_evolve.recommend.advised import CALLS_PER_DRAFT
-from self_evolve.store import activity
+from self_evolve.store import activity, holds
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import lock, tombstone_path, unwritable, wake_path
 from self_evolve.text.sentences import counted
@@ -114,5 +114,5 @@ def _is_worth_a_call(run: Run, drafting: Drafting) -> bool:
     if any(oldest <= time.time() - limits.DAY for _, oldest in waiting.values()):
         return True
     return limits.drafts_used(run.db) < run.settings.drafts_per_day and any(
-        lesson.projects & waiting.keys() and not drafting.is_blocked(lesson) for lesson in drafting.due()
+        lesson.projects & waiting.keys() and not holds.is_blocked(run.db, lesson.id) for lesson in drafting.due()
     )

@@ -5,7 +5,6 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -14,6 +13,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from self_evolve.hosts.registry import HOSTS, sample_writer
 from self_evolve.hosts.sample import Conversation, Round, Step
 from self_evolve.store.database import opened
 from self_evolve.workflows.sync import sync_history
@@ -80,11 +80,11 @@ def database_growing(path):
 
 def written(host, home, conversation):
     shutil.rmtree(home / ".local", ignore_errors=True)
-    path = import_module(f"self_evolve.hosts.{host}.sample").write(home, conversation)
+    path = sample_writer(host).write(home, conversation)
     return database_growing(path) if host == "opencode" else file_growing(path)
 
 
-every_host = pytest.mark.parametrize("host", ["claude", "codex", "copilot", "opencode"])
+every_host = pytest.mark.parametrize("host", HOSTS)
 
 
 @every_host

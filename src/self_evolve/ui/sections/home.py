@@ -11,7 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 
-from self_evolve.text.sentences import counted
+from self_evolve.hosts.registry import HOSTS
+from self_evolve.text.sentences import counted, listed
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Fitted
@@ -155,7 +156,7 @@ def _welcome(now: Overview, width: int) -> Content:
     model = f"The model is {now.status.model}." if is_chosen else "Choose a model: a login that you have, or offline."
     steps = {"m": model, "l": "Learn from your history.", "2": "Review. No skill is written until you approve it."}
     about = (
-        "self-evolve reads the history of Claude Code, Codex, Copilot CLI and OpenCode, finds what you keep "
+        f"self-evolve reads the history of {listed([*HOSTS.values()])}, finds what you keep "
         "correcting, and proposes a small skill change for it."
     )
     return lines([about, "", *(hanging(text((f" {key}  ", KEY)), text(step), width) for key, step in steps.items())])

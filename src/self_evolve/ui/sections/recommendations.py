@@ -17,6 +17,7 @@ from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, MUTED, WARNING, flat, lines, text
 from self_evolve.workflows.detail import Action, Detail, detail
+from self_evolve.workflows.inbox import OPEN
 from self_evolve.workflows.outcomes import Outcome, outcomes
 from self_evolve.workflows.overview import Overview
 from self_evolve.workflows.queue import Pile, Queued, queue
@@ -32,8 +33,7 @@ _HOW_THEY_COME = (
     "A recommendation appears once a lesson has 3 observations from at least 2 sessions. "
     "Home shows the lessons that are on their way."
 )
-_OPEN = ("pending", "snoozed")
-_IN_FOOTER_WHILE = {"undo": ("applied",), "reject": (*_OPEN, "superseded"), "drop": (*_OPEN, "applied", "rejected")}
+_IN_FOOTER_WHILE = {"undo": ("applied",), "reject": (*OPEN, "superseded"), "drop": (*OPEN, "applied", "rejected")}
 _KEYS: dict[str, Action] = {decision.key: action for action, decision in DECISIONS.items()}
 
 
@@ -136,7 +136,7 @@ class Recommendations(Filtered[Queued]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action != "decide":
             return True
-        if not self.rows.chosen or self.rows.chosen.state not in _IN_FOOTER_WHILE.get(str(parameters[0]), _OPEN):
+        if not self.rows.chosen or self.rows.chosen.state not in _IN_FOOTER_WHILE.get(str(parameters[0]), OPEN):
             return False
         return None if self.shown and parameters[0] in self.shown.unavailable else True
 
