@@ -13,6 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from self_evolve.control.settings import PERMISSIONS
 from self_evolve.errors import Problem
+from self_evolve.store import recommendations
+from self_evolve.store.database import opened
 from self_evolve.store.folder import database_path
 from self_evolve.workflows import decide, inspect, preferences, purge, switches
 from self_evolve.workflows.inbox import inbox
@@ -41,16 +43,19 @@ class Commands(RuleBasedStateMachine):
         self.files = self.skill_files()
 
     def skill_files(self):
-        found = {**snapshot(self.home / "code"), **snapshot(self.home / ".claude/skills")}
-        return {path: content for path, content in found.items() if content}
+        found = {**snapshot(self.home / "code"), **snapshot(self.home / ".claude")}
+        transcripts = self.home / ".claude/projects"
+        return {path: content for path, content in found.items() if content and transcripts not in path.parents}
 
-    @initialize(projects=st.lists(a_project, min_size=3, max_size=3))
-    def start_with_a_recommendation(self, projects):
+    @initialize(projects=st.lists(a_project, min_size=3, max_size=3), approved=st.booleans())
+    def start_with_a_recommendation(self, projects, approved):
         preferences.creation_root(self.home / ".claude/skills")
         work()
         for project in projects:
             self.activity(project, RULES[0], 1)
         work()
+        if approved:  # Left to chance, too few runs have anything to undo.
+            self.approve()
 
     @rule(project=a_project, words=st.sampled_from(RULES), times=st.integers(1, 3))
     def activity(self, project, words, times):
@@ -92,21 +97,26 @@ class Commands(RuleBasedStateMachine):
     @rule()
     def approve(self):
         if shown := review(None):
+            # A repair may change other files too, and end the changes whose place it takes.
+            with opened() as db:
+                stored = recommendations.find(db, shown.id)
             with suppress(Problem):
                 decide.approve(shown.id, shown.approve)
                 assert not self.revoked
                 assert not any(f"/{project}/" in shown.target for project in self.excluded)
-                self.applied.append((shown.id, Path(shown.target), self.files.get(Path(shown.target))))
-                self.files[Path(shown.target)] = shown.content.encode()
+                self.applied.append((shown.id, self.files, stored.draft.ends))
+                written = {Path(one.path): one.content for one in stored.companions}
+                written[Path(shown.target)] = None if shown.target in shown.removed else shown.content.encode()
+                assert written.keys() <= set(map(Path, shown.paths))
+                self.files = {path: content for path, content in (self.files | written).items() if content}
                 Commands.applied_somewhere += 1
                 Commands.global_somewhere += shown.reach == "global"
 
     @rule()
     def undo(self):
         if self.applied:
-            recommendation, target, before = self.applied.pop()
+            recommendation, self.files, _ = self.applied.pop()
             decide.undo(recommendation)
-            self.files = {path: content for path, content in {**self.files, target: before}.items() if content}
             Commands.undone_somewhere += 1
 
     @rule(project=a_project, scope=st.sampled_from(["observations", "proposals", "project", "global-recommendations"]))
@@ -139,7 +149,7 @@ class Commands(RuleBasedStateMachine):
         assert status().automatic == self.on
         assert {item.id for item in inbox(everything=True) if item.state == "applied"} == {
             one[0] for one in self.applied
-        }
+        } - {name for *_, ended in self.applied for name in ended}
 
 
 def test_the_promises_hold_in_any_order_of_commands():
