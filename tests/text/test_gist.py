@@ -2,7 +2,7 @@ from itertools import combinations
 
 import pytest
 
-from self_evolve.learn.wording import rules_in
+from self_evolve.learn.offline.wording import rules_in
 from self_evolve.text.gist import agreement, are_opposite, gist
 
 SAME = [

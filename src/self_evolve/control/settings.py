@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -42,6 +42,8 @@ class Settings(Struct, frozen=True):
     model: str | None = None
     agreed_model: str | None = None
     """The fingerprint of the last model that the person agreed to send excerpts to."""
+    error_lines: Literal["sent", "unasked", "refused"] = "sent"
+    """Whether a model may see a failure's error line. `unasked` for a person who agreed before any was sent."""
     model_is_keyless: bool = False
     """False for a model that the first release stored, until it has been checked."""
     creation_root: str | None = None

@@ -59,7 +59,7 @@ class ToolResult(Struct, frozen=True):
     outcome: Literal["ok", "failed", "denied", "stopped"]
     """`denied`: the person refused it. `stopped`: it was interrupted or refused by a setting, which is no failure."""
     error: str = ""
-    """For a failure, the start and the end of its output."""
+    """Of a failure, the start and end of its output and the line with the cause. Of `ok`, an error that a pipe hid."""
     blocked: bool = False
     """It was `stopped` by a setting, and not by an interrupt."""
 

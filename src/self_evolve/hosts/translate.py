@@ -6,6 +6,7 @@ from hashlib import blake2b
 from msgspec import Struct, field
 
 from self_evolve.hosts.events import ToolResult
+from self_evolve.text.causes import HIDDEN_BY_A_PIPE, named_cause
 
 MAX_ERROR_CHARS = 600
 _GAP = "\n…\n"
@@ -68,13 +69,26 @@ def patched_file(patch: str) -> str:
 
 
 def failure(call: str, output: str) -> ToolResult:
-    """Keeps the start and the end of the output: tools name the cause in one or the other."""
+    """Keeps the start and the end of the output, and a line between them that names the cause."""
     error = output.strip()
     if len(error) > MAX_ERROR_CHARS:
         kept = (MAX_ERROR_CHARS - len(_GAP)) // 2
         # Words are kept whole, because the scrubber would not recognise what is left of a secret that was cut.
-        error = _after_first_word(error[kept::-1])[::-1] + _GAP + _after_first_word(error[-kept - 1 :])
+        start, end = _after_first_word(error[kept::-1])[::-1], _after_first_word(error[-kept - 1 :])
+        cause = named_cause(error)
+        between = [cause.line] if cause and cause.line not in start and cause.line not in end else []
+        error = _GAP.join([start, *between, end])
     return ToolResult(call, "failed", error)
+
+
+def may_hide_an_error(command: str) -> bool:
+    """In `make test | tail`, the exit code is that of `tail`."""
+    return "|" in command
+
+
+def success(call: str, command: str, output: str) -> ToolResult:
+    cause = named_cause(output) if may_hide_an_error(command) else None
+    return ToolResult(call, "ok", cause.line if cause and cause.kind in HIDDEN_BY_A_PIPE else "")
 
 
 def _after_first_word(text: str) -> str:

@@ -7,11 +7,14 @@ from msgspec import Struct, field
 
 from self_evolve.control.blind import Blind
 from self_evolve.errors import Problem
+from self_evolve.history.authorship import split_by_author
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.models.prompts import OWN_PROMPT_MARK
 
 # Far more than is ever stored or sent, so that a secret is scrubbed whole before the text is cut to size.
 _MOST_TEXT = 8000
+_MOST_TURN = 40_000
+_MOST_PASTED = 2000
 _MOST_REPLY = 2000
 _MOST_SUBJECT = 1000
 
@@ -38,6 +41,7 @@ class Exchange(Struct):
     position: int
     at: float
     text: str
+    """The person's own words."""
     via: str
     headless: bool
     repeated: bool
@@ -47,6 +51,8 @@ class Exchange(Struct):
     interrupted: bool
     """The person stopped or refused the agent just before."""
     skills_before: tuple[str, ...]
+    pasted: str = ""
+    folder: str = ""
     steps: list[Step] = field(default_factory=list)
     skills: list[str] = field(default_factory=list)
 
@@ -101,12 +107,16 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
                 current.skills.append(event.name)
         elif type(event) is Turn:
             before, current, position = current, None, position + 1
+            authored = split_by_author(event.text[:_MOST_TURN])
+            text = authored.own[:_MOST_TEXT]
+            # A turn that the agent never got to finish is sent again, often with more added to it.
+            is_resend = before is not None and (stopped or not worked or "mid-turn" in (event.via, before.via))
             if before:
+                before.repeated |= is_resend and not worked and text.startswith(f"{before.text} ")
                 yield before
             project, blind = place
             clock, hidden = event.at, blind.hides(event.at, event.at)
             if not hidden and not event.text.startswith(OWN_PROMPT_MARK):
-                text = event.text[:_MOST_TEXT]
                 current = Exchange(
                     id=event_id(host, event.key),
                     project=project,
@@ -117,11 +127,13 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
                     text=text,
                     via=event.via,
                     headless=context.headless,
-                    repeated=event.resent or not text or (before is not None and before.text == text and not worked),
+                    repeated=event.resent or not text or (is_resend and before is not None and before.text == text),
                     previous_reply="" if blind.hides(reply_after, event.at) else reply[-_MOST_REPLY:],
                     follows_work=worked or position > 1,
                     interrupted=stopped,
                     skills_before=tuple(loaded),
+                    pasted=authored.pasted[:_MOST_PASTED],
+                    folder=context.folder,
                 )
             reply, worked, stopped = "", False, False
     if current:

@@ -34,4 +34,4 @@ class Held:
 
 def _size_of(exchange: Exchange) -> int:
     steps = sum([_BYTES_PER_STEP + len(step.subject) + len(step.error) for step in exchange.steps])
-    return _BYTES_PER_EXCHANGE + len(exchange.text) + len(exchange.previous_reply) + steps
+    return _BYTES_PER_EXCHANGE + len(exchange.text) + len(exchange.pasted) + len(exchange.previous_reply) + steps

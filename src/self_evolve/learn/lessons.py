@@ -34,6 +34,7 @@ class Lesson(Struct, frozen=True):
     """The titles of opposite lessons in the same project."""
     reported: int = 0
     """Its ledger lines."""
+    cost: int = 0
 
     @property
     def topic(self) -> str:
@@ -70,7 +71,7 @@ class Lesson(Struct, frozen=True):
 
 
 def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) -> list[Lesson]:
-    """The best supported first. An excluded project supports nothing."""
+    """The costliest first. An excluded project supports nothing."""
     support: dict[str, list[Support]] = defaultdict(list)
     for row in evidence.support(db, evidence_from, settings.count_headless):
         support[row.lesson].append(row)
@@ -102,6 +103,7 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
             recorded=max(row.recorded for row in rows),
             conflicts=tuple(other.title for other in opposed[named.id] if other.project == project),
             reported=reported,
+            cost=sum(row.cost for row in rows),
         )
 
     families: dict[str | None, list[ProjectLesson]] = defaultdict(list)
@@ -116,7 +118,7 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
             found.append(view(shared[global_id], members))
         else:
             found += [view(member, [member]) for member in members]
-    return sorted(found, key=lambda lesson: (-lesson.observations, -lesson.sessions, lesson.title))
+    return sorted(found, key=lambda lesson: (-lesson.cost, -lesson.observations, -lesson.sessions, lesson.title))
 
 
 def find_lesson(lessons: list[Lesson], id_start: str) -> Lesson:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
-from self_evolve.learn.wording import general_wording, rules_in
+from self_evolve.learn.offline.wording import general_wording, rules_in
 from self_evolve.store import evidence
 from self_evolve.store.database import Database
 from self_evolve.store.evidence import GlobalLesson, ProjectLesson

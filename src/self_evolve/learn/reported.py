@@ -13,7 +13,7 @@ from self_evolve.learn import linking
 from self_evolve.learn.excerpts import excerpt
 from self_evolve.learn.ledger_lines import Line, span_of
 from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.wording import best_wording, tidy
+from self_evolve.learn.offline.wording import best_wording, tidy
 from self_evolve.store import evidence
 from self_evolve.store.database import Database
 from self_evolve.store.evidence import LEDGER, Observation, ProjectLesson

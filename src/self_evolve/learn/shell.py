@@ -13,8 +13,8 @@ _DECORATION = re.compile(
 )
 _LOOKS = re.compile(
     r"(?:ls|cat|head|tail|grep|rg|find|fd|pwd|which|type|command|echo|wc|tree|stat|file|nl|awk|sed|diff|env|printenv"
-    r"|sleep|ps|lsof|true|test|date|cd\s+\S+$|git (?:status|log|diff|show|branch|remote|rev-parse|ls-files))(?:\s|$)"
-    r"|\S+ (?:--version|--help|-V)$"
+    r"|sort|uniq|cut|tr|jq|xargs|od|xxd|printf|sleep|ps|lsof|true|test|date|cd\s+\S+$|git (?:status|log|diff|show|branch|remote|rev-parse|ls-files))(?:\s|$)"
+    r"|\S+(?: [\w-]+)* (?:--version|--help|-V)$|(?:for|do|done|if|then|else|fi|while)\b"
 )
 _CHANGES_FILES = re.compile(
     r"\bsed\s+-\w*i|\bperl\s+-\w*i|<<|(?<![0-9&-])>+\s*(?!/dev/null)[\w./]|\b(?:apply_patch|patch|tee|black)\b"
@@ -27,6 +27,11 @@ _BYPASSES = re.compile(
     r"|\bchmod\b.*777|\|\|\s*(?:true|:)"
     r"|\b(?:SKIP\w*|HUSKY|\w*NO_VERIFY|\w*REJECT_UNAUTHORIZED)=|\breset --hard\b|hooksPath"
 )
+_INSTALLS_OR_BUILDS = re.compile(
+    r"(?:\S+ ){1,4}?(?:install|ci|add|sync|download|tidy|restore|bootstrap|setup|build|compile|generate|codegen)(?: |$)"
+    r"|(?:yarn|make|bundle)$"
+)
+_FORMATS = re.compile(r"\b(?:fix|fmt|format)\b")
 _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
@@ -46,6 +51,8 @@ def words(command: str) -> list[str]:
 def head(command: str) -> str:
     """The program and its subcommand, as in `npm run build`."""
     program, *rest = words(command) or [""]
+    if rest[:1] == ["run"] and len(rest) > 3 and rest[1].startswith("--"):
+        rest = ["run", *rest[3 if "=" not in rest[1] else 2 :]]  # An option that picks the package to run in.
     depth = 2 if rest[:1] in (["run"], ["compose"], ["exec"], ["-m"]) else 1
     kept = [word for word in rest[:depth] if word == "-m" or _PLAIN_WORD.fullmatch(word)]
     return " ".join([program, *(kept if kept == rest[: len(kept)] else [])])
@@ -58,6 +65,16 @@ def only_looks(command: str) -> bool:
 
 def only_verifies(command: str) -> bool:
     return bool(_VERIFIES.search(head(command)))
+
+
+def installs_or_builds(command: str) -> bool:
+    return bool(_INSTALLS_OR_BUILDS.match(command)) and "git" not in command.split()[:2] and not only_looks(command)
+
+
+def prepares(command: str) -> bool:
+    """It may be what another command needed first. Deleting or moving files is never advised."""
+    is_idle = only_looks(command) or (only_verifies(command) and not _FORMATS.search(command))
+    return not is_idle and command.split()[0] not in ("git", "rm", "mv", "cp", "kill", "pkill")
 
 
 def bypasses_a_safeguard(command: str) -> bool:

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 
 from self_evolve.learn.lessons import Lesson
-from self_evolve.learn.routines import usual_commands
-from self_evolve.learn.wording import force, general_wording, rules_in, tidy
+from self_evolve.learn.offline.routines import usual_commands
+from self_evolve.learn.offline.wording import force, general_wording, rules_in, tidy
 from self_evolve.recommend.change import LEARNED
 from self_evolve.recommend.coverage import covering_skill, fitting_skills
 from self_evolve.recommend.library import Library

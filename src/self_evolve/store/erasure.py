@@ -18,7 +18,7 @@ def evidence_recorded_before(db: Database, moment: float) -> int:
     db.execute("DELETE FROM receipts WHERE recorded < ?", (moment,))
     db.execute("DELETE FROM trials WHERE recorded < ?", (moment,))
     loose = _expire_observations(db, "recorded < ? AND lesson IS NULL", moment)
-    query = "UPDATE observations SET excerpt = '', commands = '[]' WHERE recorded < ? AND excerpt != ''"
+    query = "UPDATE observations SET excerpt = '', error = '', commands = '[]' WHERE recorded < ? AND excerpt != ''"
     return loose + db.execute(query, (moment,)).rowcount
 
 
@@ -84,7 +84,7 @@ def wordless_holds(db: Database, project: str) -> None:
 
 
 def excerpts(db: Database) -> None:
-    db.execute("UPDATE observations SET excerpt = '', commands = '[]'")
+    db.execute("UPDATE observations SET excerpt = '', error = '', commands = '[]'")
     db.execute("DELETE FROM regression_cases")
     db.execute("DELETE FROM trials")
 

@@ -15,6 +15,7 @@ Kind = Literal["correction", "failure", "routine", "missed-skill"]
 Author = Literal["offline", "model", "person", "agent"]
 LEDGER = "ledger"
 """In place of a host, for what an agent reported and no transcript shows."""
+_STILL_HOLDS = "at >= (SELECT ended FROM lessons WHERE lessons.id = observations.lesson)"
 _LIST_THEM = "self-evolve inspect observations --all"
 
 
@@ -38,6 +39,10 @@ class Observation(Struct, frozen=True):
     recorded: float
     echo: bool = False
     """A ledger line whose correction is also quoted from a transcript, and is counted there."""
+    error: str = ""
+    """Of a failure, one scrubbed line of output. It is untrusted, and expires with the excerpt."""
+    cost: int = 1
+    """Roughly what it took to put right, in the agent's steps. It ranks lessons."""
 
 
 class ProjectLesson(Struct, frozen=True):
@@ -51,12 +56,16 @@ class ProjectLesson(Struct, frozen=True):
     local: bool = False
     """It holds in this project alone, so it is never joined with another's."""
     worth_once: bool = False
-    """A procedure that the model reader thought worth a draft after one session."""
+    """A rule that the person asked to have kept, or a procedure that the model thought worth a draft at once."""
     global_lesson: str | None = None
     topic: str = ""
     """Set for a ledger's topic."""
     same_as: str | None = None
     """For a topic, the lesson from the transcripts that teaches the same thing."""
+    ended: float = 0
+    """When the person took the rule back. Only what they say after that supports it."""
+    consolidated: bool = False
+    """The model has compared it with the project's other lessons."""
 
 
 class GlobalLesson(Struct, frozen=True):
@@ -126,8 +135,8 @@ def reported(db: Database, project: str) -> list[Observation]:
 
 
 def supporting(db: Database, lessons: Iterable[str], *, with_reported: bool = False) -> list[Observation]:
-    query = """SELECT * FROM observations WHERE lesson IN (SELECT value FROM json_each(?))
-               AND (host != ? OR (? AND NOT echo)) ORDER BY at DESC"""
+    query = f"""SELECT * FROM observations WHERE lesson IN (SELECT value FROM json_each(?)) AND {_STILL_HOLDS}
+                AND (host != ? OR (? AND NOT echo)) ORDER BY at DESC"""
     return select(db, Observation, query, (as_json(list(lessons)), LEDGER, with_reported))
 
 
@@ -140,12 +149,13 @@ class Support(Struct, frozen=True):
     observations: int
     recorded: float
     echoes: int
+    cost: int
 
 
 def support(db: Database, since: float, headless: bool) -> list[Support]:
-    query = """SELECT lesson, host, session, sum(NOT echo), max(recorded), sum(echo) FROM observations
-               WHERE lesson IS NOT NULL AND (at >= ? OR host = ?) AND headless <= ?
-               GROUP BY lesson, host, session"""
+    query = f"""SELECT lesson, host, session, sum(NOT echo), max(recorded), sum(echo), sum(cost) FROM observations
+                WHERE lesson IS NOT NULL AND (at >= ? OR host = ?) AND headless <= ? AND {_STILL_HOLDS}
+                GROUP BY lesson, host, session"""
     return [Support(*row) for row in db.execute(query, (since, LEDGER, headless))]
 
 

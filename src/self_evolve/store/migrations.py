@@ -196,4 +196,19 @@ _SECOND = (
     )""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND)
+_THIRD = (
+    "ALTER TABLE lessons ADD COLUMN ended REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE lessons ADD COLUMN consolidated INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE observations ADD COLUMN error TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE observations ADD COLUMN cost INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE recommendations ADD COLUMN cost INTEGER NOT NULL DEFAULT 0",
+    "UPDATE recommendations SET cost = support",
+    # The offline reader looks again at what it read under its earlier rules.
+    "UPDATE project_sources SET changed = changed + 1",
+    # Whoever has used a model agreed to a list of what is sent that had no error lines in it.
+    """INSERT INTO settings SELECT 'error_lines', '"unasked"'
+       WHERE EXISTS (SELECT 1 FROM settings WHERE name IN ('model', 'agreed_model'))
+          OR EXISTS (SELECT 1 FROM activity WHERE action = 'model-call')""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND, _THIRD)

@@ -114,6 +114,8 @@ class Recommendation(Struct, frozen=True):
     removes: bool = False
     """Apply deletes the target and its links."""
     applied: float = 0
+    cost: int = 0
+    """What its lesson has cost the person."""
 
     @property
     def files(self) -> tuple[FileChange, ...]:
@@ -141,14 +143,14 @@ def revise(db: Database, recommendation: Recommendation, **changes: Any) -> Reco
     return revised
 
 
-def set_support(db: Database, recommendation: Recommendation, support: int) -> None:
-    db.execute("UPDATE recommendations SET support = ? WHERE id = ?", (support, recommendation.id))
+def set_support(db: Database, recommendation: Recommendation, support: int, cost: int) -> None:
+    db.execute("UPDATE recommendations SET support = ?, cost = ? WHERE id = ?", (support, cost, recommendation.id))
 
 
 def in_states(db: Database, states: Collection[State] | None = None) -> list[Recommendation]:
     """The best first."""
     where, parameters = ("WHERE state IN (SELECT value FROM json_each(?))", [as_json(states)]) if states else ("", [])
-    query = f"SELECT * FROM recommendations {where} ORDER BY seen_once, support DESC, created"
+    query = f"SELECT * FROM recommendations {where} ORDER BY seen_once, cost DESC, support DESC, created"
     return select(db, Recommendation, query, parameters)
 
 
@@ -156,7 +158,7 @@ def of_lessons(db: Database, lessons: Collection[str], states: Collection[State]
     """The best first."""
     # The plus keeps SQLite from choosing the index of states, in which most rows look alike.
     query = """SELECT * FROM recommendations WHERE lesson IN (SELECT value FROM json_each(?))
-               AND +state IN (SELECT value FROM json_each(?)) ORDER BY seen_once, support DESC, created"""
+               AND +state IN (SELECT value FROM json_each(?)) ORDER BY seen_once, cost DESC, support DESC, created"""
     return select(db, Recommendation, query, (as_json(lessons), as_json(states)))
 
 

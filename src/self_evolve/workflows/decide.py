@@ -46,7 +46,7 @@ def approve(id_start: str, approval: Approval) -> Item:
                 _require_as_shown(recommendation, approval)
                 # What it ends is held back by today's support, or its lesson would be drafted again at once.
                 for earlier in recommendations.with_ids(db, recommendation.draft.ends):
-                    recommendations.set_support(db, earlier, _support(db, earlier))
+                    recommendations.set_support(db, earlier, _support(db, earlier), earlier.cost)
                 intent = writer.intend_apply(db, recommendation)
         except Problem as problem:
             if problem.code == "TARGET_CHANGED":

@@ -14,7 +14,7 @@ from self_evolve.outcome.overwritten import fits_again
 from self_evolve.outcome.remedies import moved, remedy_for, worded
 from self_evolve.outcome.watches import Watch, watches
 from self_evolve.recommend import draft_files, support
-from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advised_draft
+from self_evolve.draft.with_model import CALLS_PER_DRAFT, Brief, Declined, advised_draft
 from self_evolve.recommend.change import Change, lay_out
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.coverage import covering_skill, fitting_skills, written_in

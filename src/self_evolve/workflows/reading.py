@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.history import Skipped, Source
 from self_evolve.hosts.registry import history
 from self_evolve.learn import linking
-from self_evolve.learn.batches import BATCH_SIZE, make_batch
-from self_evolve.learn.corrections import begin_repeated_rules, look_again, read_corrections
+from self_evolve.learn.model.batches import BATCH_SIZE, make_batch
+from self_evolve.learn.offline.corrections import begin_repeated_rules, look_again, read_corrections, read_requests_to_remember
 from self_evolve.learn.exchanges import Exchange, exchanges
-from self_evolve.learn.failures import read_failures
-from self_evolve.learn.findings import Recorder, findings_in
-from self_evolve.learn.missed_skills import read_missed_skills
+from self_evolve.learn.offline.failures import read_failures
+from self_evolve.learn.model.findings import Recorder, findings_in
+from self_evolve.learn.offline.missed_skills import read_missed_skills
 from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.routines import read_routines
+from self_evolve.learn.offline.routines import read_routines
+from self_evolve.learn.offline.requests import read_repeated_requests
+from self_evolve.learn.offline.reversals import end_reversed_rules
 from self_evolve.recommend.library import Library
 from self_evolve.skills.catalog import Skill
 from self_evolve.store import evidence, holds, recommendations, sources, turns
@@ -26,6 +29,7 @@ from self_evolve.workflows.sync import locator
 
 # Repetition shows only against earlier turns, and no text of those is stored. A background pass re-reads this many.
 _SESSIONS_LOOKED_BACK = 20
+_LONGEST_RETYPED = 400
 
 
 def waiting_for_model(run: Run) -> dict[str, tuple[int, float]]:
@@ -52,13 +56,17 @@ def read_offline(run: Run) -> None:
         with run.storing():
             notebook = Notebook(run.db, project.id)
             recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
-            said = [exchange for exchange in recent if not exchange.repeated]
+            unread |= {exchange.id for exchange in recent if notebook.withdraw_misquoted(exchange)}
+            said = _said_once(recent)
             unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
-            read_corrections(notebook, [exchange for exchange in said if exchange.id in unread])
+            read_corrections(notebook, [exchange for exchange in unjudged if exchange.id in unread])
+            read_requests_to_remember(notebook, unjudged)
             begin_repeated_rules(notebook, unjudged)
             look_again(notebook, unjudged)
-            read_failures(notebook, recent)
-            read_routines(notebook, said)
+            read_failures(notebook, recent, _root_of(project))
+            read_routines(notebook, unjudged)
+            read_repeated_requests(notebook, unjudged)
+            end_reversed_rules(notebook, unjudged)
             read_missed_skills(notebook, unjudged, unread, skills)
             turns.mark_read(run.db, unread, Reader.OFFLINE)
             sources.settle_changes(run.db, project.id, changed)
@@ -112,6 +120,18 @@ def _read_batch(run: Run, notebook: Notebook, unread: Sequence[Exchange], skills
     with run.storing():
         Recorder(notebook, batch, run.project_roots, may_share=run.may_share).record(findings)
         turns.mark_read(run.db, [exchange.id for exchange in unread], Reader.MODEL)
+
+
+def _said_once(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Nobody types a long text twice: it is a template, a script's prompt or a resend, and counts once."""
+    first: dict[str | int, Exchange] = {}
+    for exchange in (exchange for exchange in exchanges if not exchange.repeated):
+        first.setdefault(exchange.text if len(exchange.text) > _LONGEST_RETYPED else exchange.id, exchange)
+    return list(first.values())
+
+
+def _root_of(project: Project) -> Path | None:
+    return Path(project.root) if Path(project.root).is_absolute() else None
 
 
 def _skills_for(run: Run, project: Project) -> list[Skill]:

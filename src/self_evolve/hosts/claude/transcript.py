@@ -9,7 +9,7 @@ from self_evolve.hosts.claude.queue import InputQueue
 from self_evolve.hosts.claude.records import Attachment, Block, Origin, PermissionDecision, Row, texts_in
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.hosts.history import Skipped, Source
-from self_evolve.hosts.translate import derived_key, failure, subject_of
+from self_evolve.hosts.translate import derived_key, failure, may_hide_an_error, subject_of, success
 
 SHELL_TOOLS = {"Bash", "PowerShell"}
 SCRIPTED_ENTRYPOINTS = ("sdk", "mcp", "claude-code-github-action")
@@ -62,7 +62,7 @@ class Transcript:
             elif len(blocks) == 1 and (called := calls.get(blocks[0].tool_use_id)) and _is_success(blocks[0], called):
                 self._command = None
                 del calls[blocks[0].tool_use_id]
-                yield ToolResult(called.key, "ok")
+                yield _success(called, blocks[0])
             else:
                 yield from self._user(row, blocks)
 
@@ -104,7 +104,7 @@ class Transcript:
                 if block.is_error:
                     yield from self._error(row, block, call)
                 elif call:
-                    yield ToolResult(call.key, "ok")
+                    yield _success(call, block)
                     if call.tool == "Skill":
                         yield SkillLoad(call.subject.removeprefix("/"))
             elif block.type == "text":
@@ -173,6 +173,12 @@ class Transcript:
 def _is_success(block: Block, call: ToolCall) -> bool:
     """Of a tool that loads no skill."""
     return block.type == "tool_result" and not block.is_error and call.tool != "Skill"
+
+
+def _success(call: ToolCall, block: Block) -> ToolResult:
+    if call.tool == "shell" and may_hide_an_error(call.subject):
+        return success(call.key, call.subject, "\n".join(texts_in(block.content)))
+    return ToolResult(call.key, "ok")
 
 
 def _error_result(row: Row, call: str, output: str) -> ToolResult:

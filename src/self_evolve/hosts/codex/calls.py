@@ -11,7 +11,7 @@ from self_evolve.hosts.codex.outputs import Ending, ending_in, exited_well
 from self_evolve.hosts.codex.records import HOSTED_CALLS, Body, text_in
 from self_evolve.hosts.events import Event, SkillLoad, ToolCall, ToolResult
 from self_evolve.hosts.jsonl import decode
-from self_evolve.hosts.translate import Arguments, command_line, failure, patched_file, subject_of
+from self_evolve.hosts.translate import Arguments, command_line, failure, may_hide_an_error, success, patched_file, subject_of
 
 SHELL_TOOLS = {"exec_command", "shell_command", "shell", "container.exec", "local_shell"}
 POLLING_TOOLS = {"write_stdin", "wait"}
@@ -90,7 +90,7 @@ class Calls:
         call_id = body.call_id or ""
         if not (call := self._open.get(call_id)):
             return
-        needs_text = call.ending and call.ending.status != "ok"
+        needs_text = (call.ending and call.ending.status != "ok") or any(map(may_hide_an_error, call.commands))
         ending = _OK if not needs_text and exited_well(body.output) else ending_in(text_in(body.output), call.tool)
         if call.polls:
             yield from self._finish_poll(call_id, call, ending)
@@ -124,6 +124,8 @@ class Calls:
             yield failure(call.key, ending.text)
         elif ending.status == "blocked":
             yield ToolResult(call.key, "stopped", blocked=True)
+        elif ending.status == "ok":
+            yield success(call.key, "\n".join(call.commands), ending.text)
         elif ending.status != "running":
             yield ToolResult(call.key, ending.status)
         for skill in call.skills:

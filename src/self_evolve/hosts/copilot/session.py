@@ -9,7 +9,7 @@ from msgspec import structs
 from self_evolve.hosts.copilot.records import Data, Line, Place, Result
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.hosts.history import Source
-from self_evolve.hosts.translate import AnyArguments, derived_key, failure, subject_of
+from self_evolve.hosts.translate import AnyArguments, derived_key, failure, success, subject_of
 
 SHELL_TOOLS = {"bash", "powershell", "local_shell"}
 HEADLESS_PROMPT = "You are running in non-interactive mode"
@@ -170,7 +170,7 @@ class Session:
         elif call.tool.endswith(("shell", "bash")) and _exit_code(data, output):
             yield failure(call.key, _EXIT_NOTE.sub("", output))
         else:
-            yield ToolResult(call.key, "ok")
+            yield success(call.key, call.subject if call.tool.endswith(("shell", "bash")) else "", output)
 
     def _key(self, line: Line) -> str:
         return f"copilot:{line.id}" if line.id else derived_key("copilot", self._context.session, self._lines)

@@ -11,7 +11,7 @@ from self_evolve.hosts.history import Skipped
 from self_evolve.hosts.jsonl import decode
 from self_evolve.hosts.opencode.commands import Commands
 from self_evolve.hosts.opencode.records import Entry, Message, Part, Session, State
-from self_evolve.hosts.translate import failure, folder_name, subject_of
+from self_evolve.hosts.translate import failure, may_hide_an_error, success, folder_name, subject_of
 
 KNOWN_PARTS = {
     *("text", "tool", "file", "reasoning", "step-start", "step-finish"),
@@ -111,6 +111,8 @@ def _completion(call: ToolCall, state: State) -> Iterator[Event]:
         yield ToolResult(call.key, "stopped")
     elif exit_code or call.tool == "invalid":
         yield failure(call.key, decode(_TEXT, bytes(state.output)) or "")
+    elif call.tool == "shell" and may_hide_an_error(call.subject):
+        yield success(call.key, call.subject, decode(_TEXT, bytes(state.output)) or "")
     else:
         yield ToolResult(call.key, "ok")
         if call.tool == "skill":

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from self_evolve.learn import causes, shell
-from self_evolve.learn.batches import Batch
+from self_evolve.learn import shell
+from self_evolve.text import causes
+from self_evolve.learn.model.batches import Batch
 from self_evolve.learn.excerpts import cleaned, excerpt
 from self_evolve.learn.exchanges import Exchange
-from self_evolve.learn.failures import record_failure, title_for
-from self_evolve.learn.missed_skills import could_have_loaded, record_miss
+from self_evolve.learn.offline.missed_skills import could_have_loaded, record_miss
 from self_evolve.learn.notebook import Notebook
 from self_evolve.models.prompts import answer_as
 from self_evolve.store import evidence

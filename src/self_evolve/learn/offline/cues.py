@@ -27,6 +27,7 @@ _STANDING = _any_of(
     rf"{_CLAUSE}we (?:only |{_NOT} )?{_VERB}\b.*\b(?:here|in this (?:project|repo|codebase))",
     rf"{_CLAUSE}(?:i(?:'d| would)?(?: personally)? )?prefer\b",
     r"\b(?:sempre|siempre|immer|toujours) (?:us|util|verw)|\b(?:nunca|niemals)\b|今後は|必ず|常に|以后|总是|始终",
+    r"永远|一律|记住|항상|반드시|앞으로|절대",
 )
 _CONTRAST = _any_of(
     rf"{_CLAUSE}{_VERB}\b[^?]{{1,80}}(?:(?:,| and| -|—) ?(?:not|never)|\bnot|instead of|rather than) \S",
@@ -36,7 +37,8 @@ _PROHIBITION = _any_of(
     rf"{_CLAUSE}{_NOT}(?! (?:know|see|think|understand|have|care|worry|remember|get|mind|hesitate|we|you)\b) \w",
     rf"{_CLAUSE}(?:stop|quit) \w+ing\b|{_CLAUSE}avoid \w|{_CLAUSE}no (?:more|need)\b",
     r"\b(?:you|we) (?:shouldn't|should not|must not|mustn't|(?:don'?t|do not) (?:need|want))\b",
-    r"\bn[aã]o (?:use|fa[cç]a|crie)|\bno (?:uses|hagas)|\bn'utilise pas|しないで|ないでください|使わない|不要|别用",
+    r"\bn[aã]o (?:use|fa[cç]a|crie)|\bno (?:uses|hagas)|\bn'utilise pas",
+    r"ないで(?:ください|下さい|ね)?(?:\W|$)|使わない|禁止|(?<![要需])不要(?!紧|緊|担心|客气|急|です|な|に)|别用|不准|지 ?마|말고|금지",
 )
 _REMINDER = _any_of(
     r"\bi(?:'ve| have)? (?:just |already )?(?:told|asked|said|remind(?:ed)?)\b|\bhow many times\b",
@@ -49,7 +51,7 @@ _REMINDER = _any_of(
 )
 _REACTION = _any_of(
     r"^\W*(?:no|nope|nah|wrong|stop|wait|hold on|hang on|ugh|n[aã]o|non|nein)(?:\W*$|[,.!:;—–]| -| no\b)",
-    rf"^\W*(?:no|nope|nah) (?:{_NOT}|that|this|i|we|you|it|let'?s|please|just|{_VERB})\b|^(?:違う|いや|不对|不是)",
+    rf"^\W*(?:no|nope|nah) (?:{_NOT}|that|this|i|we|you|it|let'?s|please|just|{_VERB})\b|^(?:違う|いや|不对|不是|아니)",
     r"\b(?:that|this|it)(?:'s| is| was) (?:just |all |\w+ly )?(?:wrong|incorrect|overkill|unnecessary)",
     r"\b(?:is|are|'s)(?: not|n't) (?:correct|right|true|what|how|the (?:right|correct|way)|necessary|needed)",
     r"\bnot what (?:i|we)\b|\binstead\b|\brather than\b|\bi'd rather\b",
@@ -93,6 +95,7 @@ _PASTED = re.compile(
       | ^(?:\ {4}|\t)[\ \t]*+(?![-*+]\ |\d|(?-i:[A-Z]))(?=.*(?:[\[{=<]|\w\())[^`\n]*$   # indented code""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_QUESTION = re.compile(r"\?\W*$|(?:[吗呢]|[すの]か|(?:나요|까요|니까|는가))\W*$|要不要|是不是|为什么|なぜ|どうして")
 _MOST_SENTENCES = 4
 _LONGEST_OPENING_RULE = 1000
 
@@ -115,9 +118,14 @@ def is_for_now(sentence: str) -> bool:
 
 
 @remembered
+def is_question(sentence: str) -> bool:
+    return bool(_QUESTION.search(folded(sentence)))
+
+
+@remembered
 def states_a_rule(sentence: str) -> bool:
     text = folded(sentence)
-    return not text.endswith("?") and bool(_STANDING.search(text) or _CONTRAST.search(text))
+    return not is_question(sentence) and bool(_STANDING.search(text) or _CONTRAST.search(text))
 
 
 @remembered

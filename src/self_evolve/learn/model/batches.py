@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from self_evolve.learn import causes, shell
+from self_evolve.learn import shell
+from self_evolve.text import causes
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.exchanges import Exchange, Step
 from self_evolve.models.prompts import build_prompt

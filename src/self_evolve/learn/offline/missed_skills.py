@@ -15,6 +15,7 @@ from self_evolve.text.terms import folded, is_specific, terms, vocabulary, weigh
 _LONGEST_REQUEST = 400
 # "The release notes link is broken" shares a skill's words without asking for its job.
 _ABOUT_ITS_SUBJECT = re.compile(r"\b(?:skill|broken|bug|crash\w*|typo|delete|remove|rename|refactor|why|where)\b")
+_ASKS_ABOUT_IT = re.compile(r"\W*(?:(?:also|and|so|but) )?(?:is|are|was|were|does|did|how (?:is|are|does))\b")
 _ABOUT_THE_SKILL = re.compile(r"\b(?:don'?t|do not|never|without|stop|edit|update|fix|improve|rename|delete|create)\b")
 
 
@@ -41,7 +42,8 @@ def read_missed_skills(
         return fitting[0] if len(fitting) == 1 and not _ABOUT_ITS_SUBJECT.search(folded(text)) else None
 
     for request in exchanges if skills else ():
-        if request.id not in unread or request.skills or len(request.text) > _LONGEST_REQUEST:
+        is_request = len(request.text) <= _LONGEST_REQUEST and not _ASKS_ABOUT_IT.match(folded(request.text))
+        if request.id not in unread or request.skills or not is_request:
             continue
         meant = only_fit(request.text)
         if meant and could_have_loaded(meant, request) and not notebook.observed(request.id, "correction"):
@@ -83,5 +85,5 @@ def _asks_for(turn: Exchange, skill: Skill) -> bool:
 
 def _fits(asked: frozenset[str], name: frozenset[str], described: frozenset[str]) -> bool:
     shared = asked & described
-    names_it = name <= asked and weight(name) >= 1.4
+    names_it = name <= asked and weight(name) >= max(1.4, weight(asked) / 2)
     return names_it or (sum(map(is_specific, shared)) >= 2 and weight(shared) >= 0.6 * weight(asked))

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from self_evolve.learn import cues, shell
+from self_evolve.learn import shell
+from self_evolve.learn.offline import cues
 from self_evolve.learn.excerpts import cleaned, excerpt
 from self_evolve.learn.exchanges import Exchange
 from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.wording import tidy
+from self_evolve.learn.offline.wording import tidy
 from self_evolve.text.gist import VERBS
 from self_evolve.text.index import TermIndex
 from self_evolve.text.memo import remembered

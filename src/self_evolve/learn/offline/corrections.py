@@ -5,11 +5,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from self_evolve.learn import cues
+from self_evolve.learn.offline import cues
 from self_evolve.learn.excerpts import cleaned, excerpt
 from self_evolve.learn.exchanges import Exchange
 from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.wording import force, rules_in
+from self_evolve.learn.offline.reversals import takes_something_back
+from self_evolve.learn.offline.whole_rules import asks_to_keep
+from self_evolve.learn.offline.wording import force, rules_in, tidy
 from self_evolve.text.gist import Gist, agreement, gist
 from self_evolve.text.index import TermIndex
 from self_evolve.text.terms import likeness
@@ -27,10 +29,21 @@ class _Repeats(Struct):
 
 def read_corrections(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
     for exchange in filter(cues.is_correction, exchanges):
-        rules = rules_in(cleaned(exchange.text))
+        rules = () if takes_something_back(exchange.text) else rules_in(cleaned(exchange.text))
         known = next(filter(None, (notebook.lesson_like("correction", rule) for rule in rules[:1])), None)
         lesson = known or (notebook.begin("correction", rules[0]) if rules and _teaches(rules[0]) else None)
         notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, rules[0] if rules else ""))
+
+
+def read_requests_to_remember(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+    """A rule that the person asks outright to have kept need not be said three times."""
+    for exchange in exchanges:
+        for sentence in cues.spoken(exchange.text):
+            if asks_to_keep(sentence, tidy(sentence)) and not takes_something_back(exchange.text):
+                rule = tidy(cleaned(sentence))
+                lesson = notebook.lesson_like("correction", rule) or notebook.begin("correction", rule)
+                notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
+                notebook.revise(lesson, worth_once=True)
 
 
 def look_again(notebook: Notebook, exchanges: Iterable[Exchange], *, by_model: bool = False) -> None:
@@ -39,7 +52,7 @@ def look_again(notebook: Notebook, exchanges: Iterable[Exchange], *, by_model: b
     Where the model has read the turns, only a plain statement of the rule overrules its silence.
     """
     for exchange in exchanges:
-        if cues.is_own_slip(exchange.text):
+        if cues.is_own_slip(exchange.text) or takes_something_back(exchange.text):
             continue
         flagged = notebook.observed(exchange.id, "correction")
         if by_model and flagged:
@@ -73,7 +86,7 @@ def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> N
 
 def _teaches(rule: str) -> bool:
     """A correction such as "that is not what I meant" is friction, but there is nothing to learn from it."""
-    if _OPEN_QUESTION.fullmatch(rule):
+    if _OPEN_QUESTION.fullmatch(rule) or (cues.is_question(rule) and not rule.isascii()):
         return False
     meaning = gist(rule)
     if force(rule) >= _RULE_LIKE or not rule.isascii():

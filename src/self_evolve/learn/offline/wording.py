@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from self_evolve.learn import cues
+from self_evolve.learn.offline import cues
+from self_evolve.learn.offline.whole_rules import is_whole_rule, names_something
 from self_evolve.text.details import project_detail
 from self_evolve.text.gist import VERBS, gist
 from self_evolve.text.memo import remembered
@@ -18,11 +19,13 @@ _OPENER = re.compile(
           |that(?:'s|\ is)\ (?:wrong|not\ (?:right|correct))|(?:as|like)\ i\ said|for\ the\ \w+\ time
           |i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told\ you|said)(?:\ (?:this\ )?(?:before|already|again|earlier))?
         )\s*(?:[,.:;!—–]+|-+\s)\s*
-      | (?:actually|please|pls|and|also|but|so|from\ now\ on|going\ forward|remember\ to)\b[,:]?\s+
+      | (?:不对|不是|違う|いや|아니요?|记住)[，、,.。:：！!]\s*
+      | (?:ok(?:ay)?|great|oh|yeah),?\s+
+      | (?:actually|please|pls|and|also|but|so|from\ now\ on|going\ forward|remember\ (?:to|that)|in\ (?:the\ )?future)\b[,:]?\s+
       | i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told|asked)\ you\ (?:before\ )?to\s+)+""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CLOSER = re.compile(r"(?:[,\s]+(?:please|pls|thanks|ok(?:ay)?|again))*[\s.!,;]*$", re.IGNORECASE)
+_CLOSER = re.compile(r"(?:[,\s]+(?:please|pls|thanks|ok(?:ay)?|again|from now on|going forward))*[\s.!,;]*$", re.IGNORECASE)
 _HERE = re.compile(
     r",?\s*\b(?:(?:in|for|on) (?:this|our) (?:project|repo|repository|codebase)|here)\b,?", re.IGNORECASE
 )
@@ -41,7 +44,7 @@ def tidy(sentence: str) -> str:
     # A rule may start with a command or an identifier, whose case matters.
     is_prose = not any(map(is_specific, terms(first))) or first in VERBS.split() or second in ("the", "a", "an", "all")
     text = text[:1].upper() + text[1:] if is_prose and first.islower() else text
-    return text if not text or text[-1] in "?。！…" else text + "."
+    return text if not text or text[-1] in "?？。！…" else text + "."
 
 
 @remembered
@@ -50,7 +53,7 @@ def rules_in(text: str) -> Sequence[str]:
     found: list[tuple[int, str]] = []
     for sentence in cues.spoken(text):
         rule = tidy(sentence)
-        if cues.is_for_now(sentence) or _POINTS_AT_ONE_THING.search(folded(rule)) or weight(gist(rule).terms) < 0.75:
+        if cues.is_for_now(sentence) or _POINTS_AT_ONE_THING.search(folded(rule)) or not names_something(rule):
             continue
         if found and _completes(found[-1][1], rule):
             found[-1] = (max(found[-1][0], force(sentence)), f"{found[-1][1]} {rule}")
@@ -62,7 +65,7 @@ def rules_in(text: str) -> Sequence[str]:
 @remembered
 def force(sentence: str) -> int:
     """How much it reads as a rule, from 0 to 3."""
-    if folded(sentence).endswith("?") or _ABOUT_THE_AGENT.match(folded(tidy(sentence))):
+    if cues.is_question(sentence) or _ABOUT_THE_AGENT.match(folded(tidy(sentence))):
         return 0
     if cues.states_a_rule(sentence):
         return 3
@@ -71,14 +74,15 @@ def force(sentence: str) -> int:
 
 
 def best_wording(rules: Sequence[str]) -> str:
-    """The one that reads most as a rule, says both sides, and is most like the others."""
+    """A whole rule if there is one: the one that reads most as a rule, says both sides, and is most like the others."""
     compared = [gist(rule).terms for rule in rules[:_MOST_COMPARED]]
 
-    def merit(rule: str) -> tuple[float, int]:
+    def merit(rule: str) -> tuple[bool, float, int]:
         meaning = gist(rule)
         typical = sum(likeness(meaning.terms, other) for other in compared) / len(compared)
         both_sides = bool(meaning.wanted and meaning.unwanted)
-        return min(force(rule), 2) + 0.1 * force(rule) + 0.5 * both_sides + 2 * typical, -len(rule)
+        strength = min(force(rule), 2) + 0.1 * force(rule)
+        return is_whole_rule(rule), strength + 0.5 * both_sides + 2 * typical, -len(rule)
 
     return max(rules[:_MOST_COMPARED], key=merit)
 
@@ -102,6 +106,8 @@ def general_wording(rules_by_project: Mapping[str, Sequence[str]], project_roots
 def _completes(first: str, second: str) -> bool:
     """As in "Don't use npm. Use pnpm."."""
     one, other = gist(first), gist(second)
+    if not (one.takes_a_side or other.takes_a_side):  # In a language whose grammar is unknown here.
+        return cues.forbids(first) and cues.states_a_rule(second) and len(first + second) <= _LONGEST_RULE
     if bool(one.wanted and one.unwanted) or len(first + second) > _LONGEST_RULE:
         return False
     ban, demand = (one.unwanted, other.wanted) if one.unwanted else (other.unwanted, one.wanted)

@@ -1,0 +1,1 @@
+"""Turns a lesson into the words of a change."""

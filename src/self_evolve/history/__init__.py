@@ -1,0 +1,1 @@
+"""What happened in the transcripts, as the readers need it."""

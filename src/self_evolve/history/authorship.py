@@ -1,0 +1,115 @@
+"""Tells the words that a person typed from the rest of a turn, by its structure.
+
+Editors and orchestrators wrap a prompt, hooks and other agents write in the user's name, and people paste plans,
+reviews and logs. Only the person's own words may authorise a rule or be quoted as theirs.
+"""
+
+import re
+
+from msgspec import Struct
+
+_LONGEST_REMARK = 300
+_SHORTEST_DOCUMENT = 400
+
+# Such a tag holds the prompt itself.
+_PROMPT_TAG = re.compile(r"<(user[_-](?:query|request|message|prompt|input))>(.*?)</\1>", re.DOTALL | re.IGNORECASE)
+_WRAPPER = re.compile(
+    r"""<(?P<joined>[a-z]+(?:[_-][a-z]+)+)(?:\ [^<>]*)?>.*?</(?P=joined)>
+      | ^[ \t]*<(?P<block>[a-z]+)(?:\ [^<>]*)?>\\?[ \t]*\r?\n.*?</(?P=block)>
+      | \A<(?P<opening>[a-z]+)>.*?</(?P=opening)>[ \t]*$
+      | ^<[a-z]+(?:[_-][a-z]+)+(?:\ [^<>]*)?>[ \t]*\r?\n.*""",
+    re.DOTALL | re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_BY_A_PROGRAM = re.compile(
+    r"""\[?\s*\{\s*"[^"\n]+"\s*:.*[}\]]\Z                               # a JSON value and nothing else
+      | \[\[\ ?\#\#                                                     # a field of a prompt template
+      | (?:[\w:]+\ ){0,3}hook(?:\ (?:feedback|error|success|output|blocking\ error|additional\ context))?:
+      | \[(?:(?-i:[A-Z]{4,}(?:[ _-][A-Z]+)*:)|(?:system|automated|scheduled|cron|hook|heartbeat)\b[^\]\n]{0,60}\])
+      | \[?(?:message|report)\ from\ (?:the\ )?(?:[\w-]+\ )?(?:agent|orchestrator|worker|teammate)\b
+      | (?-i:The\ user\ (?:wants\ to\ clarify|has\ answered|has\ attached|did\ not\ answer))""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
+_GIVES_A_ROLE = re.compile(r"You are (?:an?|the|now|working|acting|running)\b")
+_FENCE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_HEADING = re.compile(r"^[ \t]*#{1,4} \S", re.MULTILINE)
+_SECTION_LABEL = re.compile(r"^\**[A-Z][\w /-]{2,40}:\**[ \t]*\r?\n\s*(?:[-*]|\d+\.) ", re.MULTILINE)
+_INTRODUCES_A_PASTE = re.compile(
+    r"""\b(?:(?:this|the|following|some|other|more|their|a|its|her|his)\ (?:\w+\ ){0,2}
+             (?:feedback|reviews?|comments?|plan|report|findings|transcript|message\ from\ [\w ]+)
+          | (?:reviewer|bot|agent|he|she|they|it)\ (?:says|said|wrote|suggests|commented))
+        \b[^\n:.]{0,40}:\\?[ \t]*\r?\n""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OUTPUT_STARTS = re.compile(
+    r"""^[ \t]*(?:>(?:\ |$)|\$\ |[➜⏺⎿●•│├└┃✓✗×]|\S+@\S+\ .{0,60}[%$]\ |at\ \S+\ \(|Traceback\ \(|File\ ".*",\ line
+          | diff\ --git|@@\ |\S+\.\w+:\d+:|\[[\w:.\ -]{2,30}\]\ \S|(?:error|warning|fatal|hint)(?:\[\w+\])?:\ )
+      | \[?\b(?:\d{4}-\d\d-\d\d[T\ ])?\d\d:\d\d:\d\d\b
+      | \{"[^"\n]+":
+      | (?<=:\ )\[[\w.\ -]{2,30}\]\ """,
+    re.MULTILINE | re.VERBOSE,
+)
+_PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n")
+_SPEAKS_TO_THE_AGENT = re.compile(
+    r"(?![-*+>#|]|\d+[.)] )(?:(?-i:[a-z]+,? [a-z])|(?:no|also|and|but|so|ok|okay|remember|from now on)\b"
+    r"|.*(?:\b(?:I|me|my|please|let's|can you|can we)\b|\?$))",
+    re.IGNORECASE,
+)
+
+
+class Authored(Struct, frozen=True):
+    own: str
+    pasted: str = ""
+    """What the person put beside their words. It can explain them, and never speaks for the person."""
+
+
+def split_by_author(text: str) -> Authored:
+    if "<" in text:
+        prompts = [found[2] for found in _PROMPT_TAG.finditer(text)]
+        text = _WRAPPER.sub("\n\n", "\n\n".join(prompts) or text).strip()
+    if _BY_A_PROGRAM.match(text) or (len(text) > _SHORTEST_DOCUMENT and _GIVES_A_ROLE.match(text) and _is_laid_out(text)):
+        return Authored("")
+    if "\n" not in text and ":" not in text and "```" not in text:
+        return Authored(text)
+    pasted = [found[0] for found in _FENCE.finditer(text)]
+    unfenced = _FENCE.sub("\n\n", text)
+    start = _document_start(unfenced)
+    parts = [_split_paragraph(paragraph) for paragraph in _PARAGRAPH_BREAK.split(unfenced[:start])]
+    document, remark = _without_last_remark(unfenced[start:], _PARAGRAPH_BREAK.split(unfenced[start:].strip()))
+    pasted = [*filter(str.strip, [*pasted, *(part.pasted for part in parts), document])]
+    if not pasted:
+        return Authored(text)
+    own = filter(None, map(str.strip, [*(part.own for part in parts), remark]))
+    return Authored("\n\n".join(own), "\n".join(pasted).strip())
+
+
+def _is_laid_out(text: str) -> bool:
+    return bool(_HEADING.search(text) or _SECTION_LABEL.search(text) or text.count("\n- ") >= 3)
+
+
+def _document_start(text: str) -> int:
+    """Where a plan, review or brief begins, or the end of the text. People do not type headings into a prompt."""
+    starts = [found.end() for found in [_INTRODUCES_A_PASTE.search(text)] if found]
+    headings = [found.start() for found in _HEADING.finditer(text)]
+    if len(headings) > 1 or (headings and (len(text) > _SHORTEST_DOCUMENT or "\n\n" in text[headings[0] :])):
+        starts.append(headings[0])
+    labels = [found.start() for found in _SECTION_LABEL.finditer(text)]
+    if len(labels) > 1 and len(text) > _SHORTEST_DOCUMENT:
+        starts.append(labels[0])
+    return min(starts, default=len(text))
+
+
+def _split_paragraph(paragraph: str) -> Authored:
+    """Once output has begun, it runs to the end of its paragraph."""
+    if not (found := _OUTPUT_STARTS.search(paragraph)):
+        return Authored(paragraph)
+    output, remark = _without_last_remark(paragraph[found.start() :], paragraph[found.start() :].strip().split("\n"))
+    return Authored(f"{paragraph[: found.start()].strip()}\n{remark}", output)
+
+
+def _without_last_remark(paste: str, pieces: list[str]) -> tuple[str, str]:
+    """People often type a sentence after what they pasted."""
+    last = pieces[-1]
+    is_short_line = len(pieces) > 1 and len(last) <= _LONGEST_REMARK and "\n" not in last and not last[:1].isspace()
+    if is_short_line and _SPEAKS_TO_THE_AGENT.match(last) and not _OUTPUT_STARTS.search(last):
+        return paste.rpartition(last)[0], last
+    return paste, ""

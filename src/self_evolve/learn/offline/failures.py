@@ -1,0 +1,178 @@
+"""Makes lessons of the failures that recur, each with the fix that worked in the most sessions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.learn import shell
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.learn.exchanges import Exchange, Step
+from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents
+from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, worked
+from self_evolve.store.evidence import ProjectLesson
+from self_evolve.text import causes
+from self_evolve.text.sentences import one_line
+
+_SESSIONS_TO_CONFIRM = 2
+_MOST_NAMED = 3
+_MOST_STEPS_LOST = 5
+_REPLACES_A_COMMAND = ("instead", "option", "unwrapped")
+
+
+class _Mended(Struct, frozen=True):
+    incident: Incident
+    fix: Fix
+    shown_by: Step | None
+    """None if this session did not get as far as the fix."""
+
+
+def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path | None) -> None:
+    by_key: dict[str, list[_Mended]] = defaultdict(list)
+    for group in group_incidents(exchanges):
+        for mended in _with_best_fix(group, root):
+            by_key[mended.fix.key].append(mended)
+    claimed: set[str] = set()
+    for key, found in sorted(by_key.items(), key=lambda item: -len(item[1])):
+        counted = _counted(found, exchanges)
+        title = _title(counted)
+        # A fix that is a secret cannot be written down.
+        if title == cleaned(title) and not _works_after_all(counted, exchanges):
+            _record(notebook, key, title, counted, claimed)
+    _withdraw_unconfirmed(notebook, exchanges)
+
+
+def observe_failure(notebook: Notebook, lesson: ProjectLesson, incident: Incident, fix: Step | None) -> None:
+    step, lost = incident.step, incident.later.index(fix) + 1 if fix else 1
+    what = f"`{_shown(incident.command or (step.tool, incident.subject))}` failed ({incident.cause.kind})"
+    fix_line = _shown([shell.bare(fix.subject).replace(f"{incident.exchange.folder}/", "")]) if fix else ""
+    notebook.observe(
+        incident.exchange,
+        "failure",
+        lesson,
+        f"{what}; then `{fix_line}` worked." if fix else f"{what}.",
+        step=step,
+        commands=[fix_line] if fix and fix.tool == "shell" else [],
+        error=cleaned(incident.cause.line),
+        cost=1 + min(lost, _MOST_STEPS_LOST),
+    )
+
+
+def _shown(words: Iterable[str]) -> str:
+    return one_line(cleaned(" ".join(words)), 160)
+
+
+def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_Mended]:
+    found = [fixes_for(incident, root) for incident in group]
+    failing = {incident.head for incident in group}
+    sessions: dict[str, set[str]] = defaultdict(set)
+    first: dict[str, Fix] = {}
+    for incident, fixes in zip(group, found, strict=True):
+        for fix in (fix for fix in fixes if fix.kind != "setting" or fix.new not in failing):
+            sessions[fix.key].add(incident.exchange.session)
+            first.setdefault(fix.key, fix)
+    if not sessions:
+        return []
+    best = max(sessions, key=lambda key: len(sessions[key]))
+    # An error that names nothing may have another cause each time, so a rare fix for it proves little.
+    if not group[0].subject and 3 * len(sessions[best]) < len({incident.exchange.session for incident in group}):
+        return []
+    mended = []
+    for incident, fixes in zip(group, found, strict=True):
+        fix = next((fix for fix in fixes if fix.key == best), None)
+        if fix or incident.subject:
+            mended.append(_Mended(incident, fix or first[best], fixes[fix] if fix else None))
+    return mended
+
+
+def _counted(found: Sequence[_Mended], exchanges: Sequence[Exchange]) -> list[_Mended]:
+    """Once a fix is confirmed, every failure with the same error counts. Several tries before one fix count once."""
+    sessions = {one.incident.exchange.session for one in found if one.shown_by}
+    if len(sessions) < _SESSIONS_TO_CONFIRM <= len(found):
+        sessions |= _sessions_using({one.fix for one in found}, exchanges)
+    is_confirmed = len(sessions) >= _SESSIONS_TO_CONFIRM
+    once: dict[int, _Mended] = {}
+    for one in found:
+        if one.shown_by or is_confirmed:
+            once.setdefault((one.shown_by or one.incident.step).id, one)
+    return list(once.values())
+
+
+def _sessions_using(fixes: Collection[Fix], exchanges: Sequence[Exchange]) -> set[str]:
+    """A script or an address that is right shows that in any session, also with no failure before it."""
+    wanted = {fix.new.rpartition(" ")[2] for fix in fixes if fix.kind in ("setting", "address")}
+    steps = ((exchange.session, step) for exchange in exchanges for step in exchange.steps) if wanted else ()
+    return {session for session, step in steps for words in worked(step) if wanted & {*words[1:3], address_in(words)}}
+
+
+def _works_after_all(found: Sequence[_Mended], exchanges: Sequence[Exchange]) -> bool:
+    """What is to be replaced mostly works, or has worked since it last failed, as after an install."""
+    fix = found[0].fix
+    if fix.kind not in _REPLACES_A_COMMAND:
+        return False
+    old, added = fix.old.split(), set(fix.new.split()) - set(fix.old.split())
+    times = [
+        step.at
+        for exchange in exchanges
+        for step in exchange.steps
+        if old[0] in step.subject and "|" not in step.subject
+        for words in worked(step)
+        if words[0] == old[0] and set(old) <= set(words) and not (added and added <= set(words))
+        if fix.kind != "unwrapped" or words[1] == old[1]
+    ]
+    return len(times) >= len(found) or max(times, default=0) > max(one.incident.step.at for one in found)
+
+
+def _title(found: Sequence[_Mended]) -> str:
+    fixes = [fix for fix, _ in Counter(one.fix for one in found if one.shown_by).most_common(_MOST_NAMED)]
+    fix, cause = fixes[0], found[0].incident.cause
+    failing = " or ".join(f"`{old}`" for old in list(dict.fromkeys(one.old for one in fixes))[:2])
+    start, _, last = fix.old.rpartition(" ")
+    if fix.kind == "install" and all(one.incident.subject == one.incident.command[0] for one in found):
+        return f"If `{found[0].incident.subject}` is not installed, run `{fix.new}`."
+    if fix.kind == "address":
+        pairs = {one.old.rpartition(" ")[2]: one.new.rpartition(" ")[2] for one in reversed(fixes)}
+        uses = "; ".join(f"use `{new}`, not `{old}`" for old, new in reversed(pairs.items()))
+        return f"With `{start}`, {uses}. The wrong form is not found."
+    scripts = failing if all(" " in one.old for one in fixes[:2]) else "a command"
+    setting = f"`{cause.name}`" if cause.name else "a setting"
+    return {
+        "instead": f"Run `{fix.new}` instead of `{fix.old}`.",
+        "option": f"Run `{fix.new}` instead of `{fix.old}`: `{start}` has no `{last}` option here.",
+        "unwrapped": f"Run `{fix.new}` without `{start}`: `{fix.old}` fails, since `{start}` has no such subcommand.",
+        "setting": f"When {failing} fails because {setting} is not set, run `{fix.new}` instead.",
+        "before": f"Run `{fix.new}` before {failing}.",
+        "install": f"When {scripts} cannot find a module or program, run `{fix.new}` and try again.",
+        "path": f"`{fix.old}` does not exist. Use `{fix.new}` instead.",
+        "skill": f"There is no `{fix.old}` skill, so do not try to load one. Run `{fix.new}` directly.",
+    }[fix.kind]
+
+
+def _record(notebook: Notebook, key: str, title: str, found: Sequence[_Mended], claimed: set[str]) -> None:
+    """A lesson that these failures already support is kept, with its draft or the person's decision."""
+    earlier = Counter(
+        seen.lesson for one in found for seen in notebook.observed(one.incident.step.id, "failure") if seen.lesson
+    )
+    known = notebook.lesson_with("failure", key)
+    known = known or next((notebook.lessons[name] for name, _ in earlier.most_common() if name not in claimed), None)
+    is_local = found[0].incident.cause.kind in (causes.MISSING_PATH, causes.MISSING_MODULE, causes.MISSING_SETTING)
+    lesson = known or notebook.begin("failure", title, subject=key, local=is_local)
+    # A background pass sees only the latest sessions, and must not overrule what all of them showed.
+    if lesson.author == "offline" and len(found) >= notebook.support_of(lesson):
+        lesson = notebook.revise(lesson, title=title, subject=key)
+    claimed.add(lesson.id)
+    for one in found:
+        if all(seen.lesson != lesson.id for seen in notebook.observed(one.incident.step.id, "failure")):
+            notebook.withdraw([one.incident.step.id], ["failure"])
+            observe_failure(notebook, lesson, one.incident, one.shown_by)
+
+
+def _withdraw_unconfirmed(notebook: Notebook, exchanges: Sequence[Exchange]) -> None:
+    """What an earlier release made of these steps, if it is no lesson by today's rules."""
+    failures = (lesson for lesson in notebook.lessons.values() if lesson.kind == "failure")
+    stale = {lesson.id for lesson in failures if lesson.author == "offline" and not fix_in(lesson.subject)}
+    for step in (step for exchange in exchanges for step in exchange.steps) if stale else ():
+        if any(seen.lesson in stale for seen in notebook.observed(step.id, "failure")):
+            notebook.withdraw([step.id], ["failure"])

@@ -1,0 +1,203 @@
+"""What the agent did with success after one failure, and exactly how that differs from what failed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from msgspec import Struct
+
+from self_evolve.learn import shell
+from self_evolve.learn.exchanges import Step
+from self_evolve.learn.offline.error_lines import Incident, address_in, inside, refused_word, subcommand_before
+from self_evolve.text import causes
+from self_evolve.text.shell import Words, simple_commands
+
+FixKind = Literal["instead", "option", "unwrapped", "setting", "before", "install", "address", "path", "skill"]
+
+_STEPS_TO_A_PATH = 8
+_MOST_PREPARATIONS = 2
+_LONGEST_PART = 120
+_SENDS_DATA = re.compile(r" (?:-[fFd]|--(?:raw-)?field|--data\S*|--input|(?:-X|--method|--request) ?(?!GET))")
+_NAMES_WHAT_IS_WRONG = (causes.NOT_FOUND, causes.UNKNOWN_USAGE, causes.MISSING_MODULE, causes.MISSING_SETTING)
+
+
+class Fix(Struct, frozen=True):
+    kind: FixKind
+    old: str
+    new: str
+
+    @property
+    def key(self) -> str:
+        """The same for the fixes that make one lesson. It is stored as the lesson's subject."""
+        if self.kind == "address":
+            return "\t".join([self.kind, self.old.rpartition(" ")[0], ""])
+        return "\t".join([self.kind, "" if self.kind in ("install", "setting", "before") else self.old, self.new])
+
+
+def fix_in(subject: str) -> Fix | None:
+    """From a failure lesson's subject. None for one that a model or an earlier release found."""
+    kind, *sides = subject.split("\t")
+    return Fix(kind, *sides) if len(sides) == 2 else None  # type: ignore[arg-type]
+
+
+def fixes_for(incident: Incident, root: Path | None) -> dict[Fix, Step]:
+    """Each with the step that shows it to work. Which of them is the real one shows only over several sessions."""
+    kind = incident.cause.kind
+    if kind == causes.UNKNOWN_SKILL:
+        found = _instead_of_a_skill(incident)
+    elif kind == causes.MISSING_PATH and incident.subject:
+        found = _other_path(incident, root) if root else iter(())
+    elif kind == causes.WRONG_ENDPOINT:
+        found = _other_address(incident)
+    else:
+        found = iter(()) if kind == causes.RED_TEST else _other_commands(incident)
+    fixes: dict[Fix, Step] = {}
+    for fix, step in found:
+        if all(0 < len(side) <= _LONGEST_PART and not re.search("[`\n\t]", side) for side in (fix.old, fix.new)):
+            fixes.setdefault(fix, step)
+    return fixes
+
+
+def worked(step: Step) -> Sequence[Words]:
+    """Forcing a way past a safeguard makes an error go away too, but only the person can make that a rule."""
+    is_fine = step.tool == "shell" and step.outcome == "ok" and not step.error
+    commands = simple_commands(step.subject) if is_fine else ()
+    return () if any(shell.bypasses_a_safeguard(" ".join(words)) for words in commands) else commands
+
+
+def _instead_of_a_skill(incident: Incident) -> Iterator[tuple[Fix, Step]]:
+    for step in incident.later:
+        for words in worked(step):
+            if incident.subject in words[1:3]:
+                place = words.index(incident.subject, 1)
+                yield Fix("skill", incident.subject, " ".join(words[place - 1 : place + 1])), step
+
+
+def _other_path(incident: Incident, root: Path) -> Iterator[tuple[Fix, Step]]:
+    """Held against the project as it is now, since a path may have been missing on one branch or for one day."""
+    old = PurePosixPath(incident.subject)
+    for step in incident.later[:_STEPS_TO_A_PATH] if not (root / old).exists() else ():
+        named = [word for words in worked(step) for word in words[1:]] if step.tool == "shell" else [step.subject]
+        for path in filter(None, (inside(incident.exchange.folder, word) for word in named if step.outcome == "ok")):
+            new = PurePosixPath(path)
+            if (new.name == old.name or (new.parent, new.stem) == (old.parent, old.stem)) and (root / new).exists():
+                is_folder_wrong = not (root / old.parent).exists() and new.parent.name
+                sides = (f"{old.parent}/", f"{new.parent}/") if is_folder_wrong else (str(old), str(new))
+                yield Fix("path", *sides), step
+
+
+def _other_address(incident: Incident) -> Iterator[tuple[Fix, Step]]:
+    """The same request at another address: with the same parts besides its ids, or else about the same thing."""
+    failed, old = " ".join(incident.command), incident.subject
+    last_id = re.findall(r"/(\d{2,})\b", failed)[-1:]
+    for step in incident.later if old else ():
+        for words in worked(step):
+            line, new = " ".join(words), address_in(words)
+            is_alike = words[0] == incident.command[0] and bool(_SENDS_DATA.search(line)) == bool(
+                _SENDS_DATA.search(failed)
+            )
+            same_parts = [part for part in new.split("/") if not part.endswith("_ID")] == [
+                part for part in old.split("/") if not part.endswith("_ID")
+            ]
+            same_thing = any(f"/{number}" in line for number in last_id)
+            near = new.rpartition("/")[2] == old.rpartition("/")[2]
+            if is_alike and new not in ("", old) and (same_parts + same_thing + near) >= 2:
+                yield Fix("address", f"{incident.head} {old}", f"{incident.head} {new}"), step
+
+
+def _other_commands(incident: Incident) -> Iterator[tuple[Fix, Step]]:
+    kind, failed = incident.cause.kind, incident.command
+    is_missing = kind in (causes.NOT_FOUND, causes.MISSING_MODULE)
+    preparations: list[str] = []
+    for step in incident.later:
+        for words in worked(step):
+            line = " ".join(words)
+            if is_missing and shell.installs_or_builds(line) and shell.head(line) != incident.head:
+                preparations.append(line)
+            elif is_missing and preparations and words[0] == failed[0]:
+                yield from ((Fix("install", incident.head, first), step) for first in preparations)
+                return
+            elif words == failed:
+                if not is_missing and len(preparations) <= _MOST_PREPARATIONS and failed[0] != "git":
+                    yield from ((Fix("before", incident.head, first), step) for first in preparations)
+                return
+            elif fix := _difference(failed, words, incident.cause):
+                yield fix, step
+                if kind != causes.MISSING_SETTING:
+                    return
+            elif not is_missing and shell.prepares(line):
+                preparations.append(line)
+        # Once the code has changed, a success no longer shows that the command was at fault.
+        if kind not in _NAMES_WHAT_IS_WRONG and shell.changes_files(step):
+            return
+
+
+def _difference(old: Words, new: Words, cause: causes.Cause) -> Fix | None:
+    """Names only what differs, so that the same fix with other arguments is the same lesson."""
+    if sorted("".join(old)) == sorted("".join(new)):
+        return None  # Swapped letters are a slip.
+    if cause.kind == causes.UNKNOWN_USAGE and old[1:2] == new[:1] == (cause.name,):
+        return Fix("unwrapped", " ".join(old[:2]), new[0])
+    if cause.kind == causes.MISSING_SETTING and old[0] == new[0]:
+        old_head, new_head = shell.head(" ".join(old)), shell.head(" ".join(new))
+        is_variant = re.search(rf" {re.escape(old_head.split()[-1])}[:_-]\w", new_head)
+        return Fix("setting", old_head, new_head) if is_variant else None
+    if old[0] == new[0] and (refused := refused_word(old, cause.name)).startswith("-"):
+        return _other_option(old, new, refused)
+    pair = _other_arguments(old, new, cause.kind) if old[0] == new[0] else _other_program(old, new, cause.kind)
+    return Fix("instead", " ".join(pair[0]), " ".join(pair[1])) if pair else None
+
+
+def _other_option(old: Words, new: Words, refused: str) -> Fix | None:
+    head = subcommand_before(old, refused)
+    added = [word for word in _options_only_in(new, old) if word.startswith("-")]
+    is_same_job = (added and "--help" not in added) or set(old) - {refused} == set(new)
+    if refused in new or not f"{' '.join(new)} ".startswith(f"{head} ") or not is_same_job:
+        return None
+    return Fix("option", f"{head} {refused.partition('=')[0]}", " ".join([head, *added]))
+
+
+def _other_program(old: Words, new: Words, cause: str) -> tuple[Words, Words] | None:
+    old_line, new_line = " ".join(old), " ".join(new)
+    # An install never takes the place of the command that needed it.
+    if shell.installs_or_builds(new_line) > shell.installs_or_builds(old_line):
+        return None
+    if shell.only_looks(new_line) > shell.only_looks(old_line):
+        return None
+    if old[0] in new[1:] and not shell.only_looks(new_line):
+        return old[:1], new[: new.index(old[0]) + 1]
+    if cause == causes.MISSING_MODULE and old[0] not in new[0]:
+        return None
+    shared = next((n for n, (a, b) in enumerate(zip(old[::-1], new[::-1], strict=False)) if a != b), 0)
+    if shared and (cause == causes.NOT_FOUND or old[1:] == new[1:]):
+        return old[:-shared], new[:-shared]
+    namesake = old[0] in new[0] or new[0] in old[0]
+    if namesake and (cause == causes.NOT_FOUND or old[1:2] == new[1:2]):
+        return old[:1], new[:1]
+    # `make test` after `pytest`: the same job, by the project's own route.
+    same_job = any(len(b) > 3 and (b in a or (len(a) > 3 and a in b)) for a in old[:2] for b in new[1:3])
+    return (_head(old), _head(new)) if same_job and cause in _NAMES_WHAT_IS_WRONG else None
+
+
+def _other_arguments(old: Words, new: Words, cause: str) -> tuple[Words, Words] | None:
+    dropped, added = _options_only_in(old, new), _options_only_in(new, old)
+    if _head(old) != _head(new):
+        related = cause == causes.UNKNOWN_USAGE and not added and not dropped
+        return (_head(old), _head(new)) if related and not shell.only_looks(" ".join(new)) else None
+    if added and cause not in (causes.MISSING_MODULE, causes.NOT_FOUND) and set(old) <= set(new):
+        return _head(old), (*_head(old), *added)
+    return None
+
+
+def _head(words: Words) -> Words:
+    return tuple(shell.head(" ".join(words)).split())
+
+
+def _options_only_in(words: Words, others: Words) -> list[str]:
+    """With their values."""
+    found: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        if word not in others and (word.startswith("-") or (found[-1:] == [before] and before.startswith("-"))):
+            found.append(word)
+    return found

@@ -1,0 +1,59 @@
+"""Ends a rule that the person has taken back."""
+
+import re
+from collections.abc import Iterable
+
+from self_evolve.learn.exchanges import Exchange
+from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.offline import cues
+from self_evolve.text.gist import Gist, are_opposite, gist
+from self_evolve.text.memo import remembered
+from self_evolve.text.terms import folded, is_specific, terms
+
+_RETRACTS = re.compile(
+    r"(?<!don't )(?<!not )(?<!never )\b(?:forget|ignore|disregard|scrap|drop|never ?mind) "
+    r"(?:what i (?:said|told you)|(?:the|that|my) (?:\S+ ){0,2}(?:rule|instruction)|about)"
+    r"|\bi take (?:that |it )?back|\b(?:no longer|don'?t) (?:need|have) to\b.*\bany ?more|\bno longer (?:need|have|use)"
+)
+_RETURNS = re.compile(
+    r"\b(?:(?:go|going|switch|switching|move|moving|we're|are) back to|(?:switch|switching|switched|moved) to)\b"
+    r"|\b(?:is|are) (?:fine|ok|okay|allowed)\b.*\b(?:again|now|after all)|\bchanged my mind|\bafter all\b"
+    r"|\byou (?:can|may)\b.*\b(?:again|from now on)"
+)
+_FROM_NOW_ON = re.compile(r"\b(?:from now on|going forward|from here on)\b|^\W*actually\b.*\b(?:always|never)\b")
+
+
+@remembered
+def takes_something_back(text: str) -> bool:
+    """Such a turn names the old rule, and must not count as one more time that it was said."""
+    return bool(_RETRACTS.search(folded(text[:400])))
+
+
+def end_reversed_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+    for exchange in exchanges:
+        for sentence in filter(_may_reverse, cues.spoken(exchange.text)):
+            for lesson in notebook.lessons_near("correction", gist(sentence).terms):
+                if lesson.ended <= exchange.at and _reverses(folded(sentence), gist(lesson.title)):
+                    notebook.end(lesson, exchange)
+
+
+@remembered
+def _may_reverse(sentence: str) -> bool:
+    text = folded(sentence)
+    has_cue = any(pattern.search(text) for pattern in (_RETRACTS, _RETURNS, _FROM_NOW_ON))
+    return has_cue and not cues.is_question(sentence) and not cues.is_for_now(sentence)
+
+
+def _reverses(sentence: str, rule: Gist) -> bool:
+    if retracted := _RETRACTS.search(sentence):
+        named = set(terms(re.split("[,;]", sentence[retracted.start() :])[0]))
+        if any(map(is_specific, named & rule.terms)) or len(named & rule.terms) > 1:
+            return True
+    if returned := _RETURNS.search(sentence):
+        chosen = sentence[returned.end() :] if returned[0].endswith(" to") else sentence
+        named = set(terms(chosen))
+        rivals = {term for group in rule.alternatives for term in group}
+        banned = set(filter(is_specific, rule.only_unwanted)) | rivals
+        if named & banned and not named & rule.only_wanted:
+            return True
+    return are_opposite(gist(sentence), rule)
