@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from self_evolve.apply import files
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import Lesson
+from self_evolve.library.instructions import heading_for, with_rules
 from self_evolve.outcome.diagnosis import Diagnosis
 from self_evolve.outcome.removal import changes_in, deletion, stands_alone, without_items
 from self_evolve.recommend.change import LEARNED, Change, lay_out, text_of
@@ -89,7 +90,8 @@ def moved(patient: Patient, words: str = "") -> Remedy:
     """To the instruction file of every host in use. A learned skill that is left empty goes."""
     skill, rule = patient.diagnosis.skill, words or " ".join(patient.lines)
     draft = _draft(patient, f"Move to the instruction file: {patient.lesson.title}", form="instruction", name="")
-    library, change = patient.library, lay_out(replace(draft, lines=(rule,)), patient.library)
+    library = patient.library
+    change = lay_out(replace(draft, lines=(rule,), heading=library.heading_for(rule)), library)
     for host in library.hosts if skill else ():
         if host not in library.hosts_reading_any(change.paths):
             change = replace(change, companions=(*change.companions, _told(host, rule, library)))
@@ -133,15 +135,17 @@ def _uncovered(patient: Patient) -> Remedy:
 
 
 def _copied_for_host(patient: Patient) -> Remedy:
-    file = _told(patient.diagnosis.host, " ".join(patient.lines), patient.library)
-    draft = _draft(patient, f"Add to {Path(file.path).name}: {patient.lesson.title}", exact=True)
+    personal = patient.library.targets.is_personal(patient.diagnosis.path)
+    file = _told(patient.diagnosis.host, " ".join(patient.lines), patient.library, personal=personal)
+    draft = _draft(patient, f"Add to {Path(file.path).name}: {patient.lesson.title}", exact=True, personal=personal)
     return Remedy(draft, Change(file.path, file.original, file.content or b""))
 
 
-def _told(host: str, rule: str, library: Library) -> FileChange:
-    path = library.instruction_file(host)
-    original = files.read(path)
-    return FileChange(str(path), original, edit.add_bullets(original or b"", [quote_imports(rule)], None))
+def _told(host: str, rule: str, library: Library, *, personal: bool = False) -> FileChange:
+    path, original, content = library.added_to_instructions(
+        lambda data: with_rules(data, [quote_imports(rule)], heading_for(text_of(data), rule)), host, personal=personal
+    )
+    return FileChange(str(path), original, content)
 
 
 def _sharpened(patient: Patient) -> Remedy:

@@ -38,7 +38,7 @@ def without_items(content: bytes, rules: Sequence[str]) -> bytes:
     """Only a list item that says no more than its rule is taken out."""
     for rule in rules:
         line = line_saying(parse(content).body or text_of(content), rule)
-        pattern = rf"\r?\n[ \t]*[-*+] +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)"
+        pattern = rf"\r?\n[ \t]*(?:[-*+]|\d+[.)]) +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)"
         if line and (item := re.search(pattern, text_of(content))) and len(gist(line).terms - gist(rule).terms) <= 1:
             with suppress(Problem):
                 content = edit.replace_text(content, item[0], "")

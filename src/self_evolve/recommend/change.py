@@ -11,12 +11,14 @@ from msgspec.structs import replace
 from self_evolve.apply import files
 from self_evolve.errors import Problem
 from self_evolve.ledger.places import PROMOTED
+from self_evolve.library.instructions import with_rules
 from self_evolve.recommend.library import Library
 from self_evolve.skills import edit
 from self_evolve.skills.catalog import Skill
 from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
 from self_evolve.store.recommendations import Draft, FileChange, Form, Kind, Recommendation
+from self_evolve.text.details import project_detail
 from self_evolve.text.tokens import tokens
 
 LEARNED = "learned-"
@@ -87,15 +89,11 @@ def lay_out(draft: Draft, library: Library) -> Change:
         description=quote_imports(draft.description),
         triggers=quote_imports(draft.triggers),
     )
-    if draft.form == "instruction" and draft.replaces:
-        path = library.instruction_file_saying(draft.replaces)
-        original = files.read(path)
-        return Change(str(path), original, edit.replace_text(original or b"", draft.replaces, " ".join(draft.lines)))
     if draft.form == "instruction":
-        path = library.instruction_file()
-        original = files.read(path)
-        heading = draft.heading if draft.heading in edit.headings(original or b"") else None
-        return Change(str(path), original, edit.add_bullets(original or b"", [" ".join(draft.lines)], heading))
+        change = _mend_instructions(draft, library) if draft.replaces else _add_instructions(draft, library)
+        if draft.personal and library.reach_of(change.target) == "global":
+            _require_general(change, library)
+        return change
     skill = library.own_skill(draft.name)
     if skill and not skill.not_a_target:
         return _edit_skill(draft, skill)
@@ -176,6 +174,27 @@ def _not_a_target(name: str, skill: Skill | None) -> Problem:
 
 def _without_last_empty(lines: list[str]) -> list[str]:
     return lines if lines[-1] else lines[:-1]
+
+
+def _add_instructions(draft: Draft, library: Library) -> Change:
+    path, original, content = library.added_to_instructions(
+        lambda data: with_rules(data, draft.lines, draft.heading, ordered=draft.ordered), personal=draft.personal
+    )
+    return Change(str(path), original, content)
+
+
+def _mend_instructions(draft: Draft, library: Library) -> Change:
+    path = library.instruction_file_saying(draft.replaces, personal=draft.personal)
+    original = files.read(path) or b""
+    content = edit.replace_text(original, draft.replaces, " ".join(draft.lines))
+    library.targets.require_within_limits(path, original, content, mends=True)
+    return Change(str(path), original, content)
+
+
+def _require_general(change: Change, library: Library) -> None:
+    if detail := project_detail(added_text(change), library.project_roots()):
+        message = f"This habit would go in {change.target}, which is read in all your projects, and it names {detail}."
+        raise Problem("CHECK_FAILED", message, 'Word it without that: self-evolve draft LESSON --rule "…"')
 
 
 def _edit_skill(draft: Draft, skill: Skill) -> Change:

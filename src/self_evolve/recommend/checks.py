@@ -30,7 +30,7 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
         findings.append(Finding("SECRET", "The draft holds what looks like a password, key or token.", blocks=True))
     # A search edits a skill's own text, in which its files and links are no project's.
     find_detail = project_name if draft.scope or draft.exact else project_detail
-    if library.reach == "global" and (detail := find_detail(added_text(change), project_roots)):
+    if library.reach_of(change.target) == "global" and (detail := find_detail(added_text(change), project_roots)):
         findings.append(Finding("PROJECT_DETAIL", f"A global change may not name {detail}.", blocks=True))
     if not draft.exact and (path := _already_in(draft, change, library)):
         findings.append(Finding(ALREADY_WRITTEN, f"{path} already says this.", blocks=True))

@@ -1,24 +1,27 @@
 """The skills and instruction files that the hosts load, and where a new one would go."""
 
-import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from self_evolve.apply import files
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS, layout
 from self_evolve.learn.projects import root_of
+from self_evolve.library.instructions import heading_for
+from self_evolve.library.loadable import loadable_skills
+from self_evolve.library.loaded import LoadedFiles, is_user_level, resolved
+from self_evolve.library.targets import NO_PLACE, Targets, no_file_is_read
 from self_evolve.recommend.skill_index import SkillIndex
 from self_evolve.skills.catalog import Skill, scan
+from self_evolve.skills.reading import text_or_nothing
 from self_evolve.skills.roots import Reach, Root
 from self_evolve.store import projects, sources
 from self_evolve.store.database import Database
-
-_LARGEST_INSTRUCTIONS = 1 << 20
 
 
 class Library:
@@ -33,6 +36,7 @@ class Library:
         self.knows_hosts = bool(sources.hosts_in_use(db))
         self.hosts_in_use = _in_order(sources.hosts_in_use(db)) or list(HOSTS)
         self.hosts = _in_order(sources.hosts_in(db, [project]) if project else ()) or self.hosts_in_use
+        self._db = db
 
     @classmethod
     def around(cls, db: Database, settings: Settings, folder: Path) -> "Library":
@@ -51,7 +55,7 @@ class Library:
 
     def skill_roots(self) -> set[Path]:
         """The real folders of this reach."""
-        return {_resolved(root.path) for root in _roots(HOSTS, self._place())}
+        return {resolved(root.path) for root in _roots(HOSTS, self._place())}
 
     @cached_property
     def index(self) -> SkillIndex:
@@ -88,44 +92,108 @@ class Library:
     def skills_beside(self, path: Path) -> list[Skill]:
         return scan([Root(path.parent.parent, "project", host) for host in HOSTS], self.allowed)
 
+    def takes_lessons(self, skill: Skill) -> bool:
+        """Whether it may be changed, and the model can load it by itself. Elsewhere a lesson would not be read."""
+        return not skill.not_a_target and skill.path in self._loadable_skills
+
+    @cached_property
+    def _loadable_skills(self) -> set[Path]:
+        return loadable_skills(self._places[0], self.hosts)
+
+    @cached_property
+    def loaded(self) -> LoadedFiles:
+        return LoadedFiles(self._places[0])
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets(self.loaded, self.hosts)
+
     @cached_property
     def instructions(self) -> dict[Path, str]:
-        """The text of those that exist, of either reach."""
-        found = {}
-        for path in (
-            path for place in self._places for host in HOSTS for path in layout(host).instruction_files(place)
-        ):
-            with suppress(OSError):
-                if path.is_file() and path.stat().st_size <= _LARGEST_INSTRUCTIONS:
-                    found[path] = path.read_text(encoding="utf-8-sig", errors="replace")
-        return found
+        """What the project's hosts load in every session, of either reach, and of each file only the part they load."""
+        return self.loaded.texts(self.hosts)
+
+    @cached_property
+    def unread_instructions(self) -> dict[Path, str]:
+        """The files that only hosts which are not used here would load."""
+        others = self.loaded.texts([host for host in HOSTS if host not in self.hosts])
+        return {path: text for path, text in others.items() if not self.hosts_reading(path)}
 
     def owns(self, path: Path) -> bool:
-        """It is a skill or an instruction file of this reach."""
-        own = [file for host in HOSTS for file in layout(host).instruction_files(self._places[0])]
-        return _resolved(path) in {*map(_resolved, own), *(skill.path for skill in self.own_skills)}
+        """It is a skill, an instruction file or a host's memory of this reach."""
+        own = [
+            *(file for host in HOSTS for file in self.loaded.of(host, self._places[0])),
+            *self.loaded.memory([*HOSTS]),
+        ]
+        return resolved(path) in {*map(resolved, own), *(skill.path for skill in self.own_skills)}
 
     def is_read_by(self, instruction_file: Path, host: str) -> bool:
-        read = (path for place in self._places for path in layout(host).instruction_files(place))
-        return _resolved(instruction_file) in map(_resolved, read)
+        return self.loaded.is_read_by(instruction_file, host)
 
-    def instruction_file_saying(self, text: str) -> Path:
-        found = (path for path, whole in self.instructions.items() if text in whole and self.owns(path))
-        if (path := next(found, None)) is None:
+    def reach_of(self, target: str | None) -> Reach:
+        """A project's lesson reaches further than its project if it goes in the person's user-level file."""
+        return "global" if target and is_user_level(Path(target)) else self.reach
+
+    def project_roots(self) -> Collection[str]:
+        return projects.roots(self._db)
+
+    def instruction_file_saying(self, text: str, *, personal: bool = False) -> Path:
+        """The real file in which to mend the text. For a personal habit, only one of the person's own files."""
+        holders = [path for path, whole in self.instructions.items() if text.replace("\r\n", "\n") in whole]
+        memory = self.loaded.memory(self.hosts)
+        for path in (path for path in holders if path not in memory):
+            is_of_all_projects = any(path in self.loaded.of(host, None) for host in self.hosts)
+            if personal and is_of_all_projects:
+                return self._real(path, user_level=True)
+            if self.owns(path) and (not personal or self.targets.is_personal(path)):
+                return self._real(path)
+        if not holders:
             raise Problem("CANNOT_EDIT", "The text to replace is in no instruction file.", "Draft it again.")
-        return self._real(path)
+        whose = "a file of the team's, and this habit is yours" if personal else "a global file"
+        whose = "the notes that the host keeps for itself" if holders[0] in memory else whose
+        raise Problem("CANNOT_EDIT", f"The text to replace is in {holders[0]}, {whose}.", "Change it there by hand.")
 
-    def instruction_file(self, only_host: str = "") -> Path:
-        """The real file that most of the hosts in use load, one that exists before one that does not."""
-        listed = [
-            layout(host).instruction_files(self._place())[0] for host in ([only_host] if only_host else self.hosts)
-        ]
-        best = max(listed, key=lambda path: (len(self.hosts_reading(path)), path.exists()))
-        return self._real(best)
+    def instruction_file(self, only_host: str = "", *, personal: bool = False) -> Path:
+        """The real file in which a new rule would go, if it has room."""
+        return self.added_to_instructions(lambda data: data, only_host, personal=personal)[0]
+
+    def added_to_instructions(
+        self, add: Callable[[bytes], bytes], only_host: str = "", *, personal: bool = False
+    ) -> tuple[Path, bytes | None, bytes]:
+        """The best real file that can take the addition, with its bytes before and after. Raises if none can."""
+        obstacles = []
+        for path, is_user_level_file in self._candidates(only_host, personal=personal):
+            try:
+                self.targets.require_lasting(path)
+                real = self._real(path, user_level=is_user_level_file)
+                original = files.read(real)
+                content = add(original or b"")
+                self.targets.require_within_limits(real, original or b"", content)
+            except Problem as problem:
+                if problem.code != NO_PLACE:
+                    raise
+                obstacles.append(problem)
+            else:
+                return real, original, content
+        raise obstacles[0] if obstacles else no_file_is_read()
+
+    def _candidates(self, only_host: str, *, personal: bool) -> Iterator[tuple[Path, bool]]:
+        """Each file, and whether it was chosen as a user-level one."""
+        hosts = [only_host] if only_host else self.hosts
+        if personal:
+            yield from ((path, False) for path in self.targets.personal(hosts))
+        place = None if personal else self._place()
+        yield from ((path, place is None) for path in self.targets.shared(place, hosts))
+
+    def heading_for(self, rule: str, *, about_a_command: bool = False, personal: bool = False) -> str | None:
+        """The heading for the rule in the file in which it would go. None also if there is no such file."""
+        with suppress(Problem):
+            text = text_or_nothing(self.instruction_file(personal=personal))
+            return heading_for(text, rule, about_a_command=about_a_command)
+        return None
 
     def hosts_reading(self, instruction_file: Path) -> list[str]:
-        real = _resolved(instruction_file)
-        return [host for host in self.hosts if real in map(_resolved, layout(host).instruction_files(self._place()))]
+        return self.targets.readers(instruction_file)
 
     def hosts_reading_any(self, paths: Collection[str]) -> set[str]:
         return {host for path in paths for host in self.hosts_reading(Path(path))}
@@ -143,7 +211,7 @@ class Library:
             left = [host for host in left if not _reads(host, place, other)]
             with suppress(Problem):  # Review names a host that is left without a link.
                 links.append(self._real(other) / name)
-        return _resolved(root) / name, links
+        return resolved(root) / name, links
 
     def hosts_without(self, skill_folders: Collection[Path]) -> list[str]:
         place = self._place()
@@ -151,7 +219,8 @@ class Library:
 
     def require_writable(self, path: str) -> None:
         """A link that is to be removed is judged by where it lies, not by where it leads."""
-        self._real(Path(path).parent if Path(path).is_symlink() else Path(path))
+        lies_at = Path(path).parent if Path(path).is_symlink() else Path(path)
+        self._real(lies_at, user_level=is_user_level(lies_at))
 
     @property
     def _places(self) -> list[Path | None]:
@@ -166,10 +235,10 @@ class Library:
             )
         return self.root
 
-    def _real(self, path: Path) -> Path:
+    def _real(self, path: Path, *, user_level: bool = False) -> Path:
         """Follows links, but only to where the person has agreed that self-evolve may write."""
-        real = _resolved(path)
-        if self.root:
+        real = resolved(path)
+        if self.root and not user_level:
             known = [self.root]
         else:
             home = Path.home()
@@ -200,12 +269,8 @@ def _roots(hosts: Collection[str], place: Path | None) -> list[Root]:
     return [root for host in hosts for root in layout(host).skill_roots(place)]
 
 
-def _resolved(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
 def _reads(host: str, place: Path | None, root: Path) -> bool:
-    return _resolved(root) in (_resolved(known.path) for known in layout(host).skill_roots(place))
+    return resolved(root) in (resolved(known.path) for known in layout(host).skill_roots(place))
 
 
 def _widest_root(hosts: list[str], place: Path | None) -> Path:

@@ -12,6 +12,7 @@ import yaml
 
 from self_evolve.errors import Problem
 from self_evolve.skills.frontmatter import Value, body_start, read_frontmatter
+from self_evolve.skills.list_style import item_lines
 from self_evolve.skills.outline import Block, outline, split_lines
 
 _FOLD_WIDTH = 100
@@ -82,25 +83,48 @@ def insert_lines(data: bytes, text: str, *, below: str) -> bytes:
 
 def add_bullets(data: bytes, bullets: Sequence[str], heading: str | None) -> bytes:
     """Adds to the last bullet list under `heading`, or to the end of the file for None. A missing section is made."""
+    blocks, title = body_outline(_decode(data)), heading_title(heading or "")
+    section = _section(blocks, title) if title else blocks[-1:]
+    if not section:
+        return add_items(data, bullets, len(blocks), heading=f"## {title}" if title else "")
+    last = next((block for block in reversed(section) if block.kind == "bullet_list"), section[-1])
+    return add_items(data, bullets, blocks.index(last) + 1)
+
+
+def add_items(data: bytes, texts: Sequence[str], after: int, *, heading: str = "", ordered: bool = False) -> bytes:
+    """Adds list items, in the file's style, after that many blocks of `body_outline`.
+
+    They continue a list of their kind that ends there. `heading` is a whole heading line to put above them.
+    """
     source = _decode(data)
-    items = [_as_item(bullet) for bullet in bullets]
+    items = [_as_item(text) for text in texts]
     if not items:
         return data
     start, newline = body_start(source), _newline(source)
-    lines, blocks = split_lines(source[start:]), outline(source[start:])
-    at, added = _bullet_lines(lines, blocks, items, heading)
+    lines, blocks = split_lines(source[start:]), body_outline(source)
+    at = blocks[after - 1].end if after else blocks[0].start if blocks else len(lines)
+    added = item_lines(lines, blocks, after, items, heading, ordered=ordered)
     above, below = source[:start] + "".join(lines[:at]), "".join(lines[at:])
     if not above.strip("\ufeff \t\r\n") or (at and not lines[at - 1].strip()):
         added = added if added[0] else added[1:]
     addition = newline.join(added)
     ends_mid_line = above.lstrip("\ufeff") and not above.endswith(("\n", "\r"))
     addition = newline + addition if ends_mid_line else addition + newline
-    # Without a blank line, a paragraph right below would become part of the last bullet.
+    # Without a blank line, a paragraph right below would become part of the last item.
     for gap in ("", newline):
         edited = above + addition + gap + below
-        if body_start(edited) - start in {0, len(newline)} and _gained(blocks, edited[body_start(edited) :], items):
+        if body_start(edited) - start in {0, len(newline)} and _gained(blocks, body_outline(edited), items):
             return _encode(edited)
     raise _cannot_edit("The bullets would land inside an unclosed comment or another block.")
+
+
+def body_outline(source: str) -> list[Block]:
+    return outline(source[body_start(source) :])
+
+
+def heading_title(heading: str) -> str:
+    """On one line, without the `#` marks."""
+    return re.sub(r"^#+ ", "", " ".join(heading.split()))
 
 
 def replace_text(data: bytes, old: str, new: str) -> bytes:
@@ -122,8 +146,7 @@ def replace_text(data: bytes, old: str, new: str) -> bytes:
 
 
 def headings(data: bytes) -> list[str]:
-    source = _decode(data)
-    return [block.texts[0] for block in outline(source[body_start(source) :]) if block.kind == "heading"]
+    return [block.texts[0] for block in body_outline(_decode(data)) if block.kind == "heading"]
 
 
 def _with_description(source: str, old: Value | None, frontmatter_end: int, text: str) -> Iterator[str]:
@@ -178,23 +201,6 @@ def _as_item(bullet: str) -> str:
     return re.sub(r"^\d*", lambda digits: digits[0] + "\\", text)
 
 
-def _bullet_lines(
-    lines: list[str], blocks: list[Block], items: list[str], heading: str | None
-) -> tuple[int, list[str]]:
-    """The line before which to insert, and the lines to insert there."""
-    title = re.sub(r"^#+ ", "", " ".join((heading or "").split()))
-    section = _section(blocks, title) if title else blocks[-1:]
-    lists = [block for block in section if block.kind == "bullet_list"]
-    if lists:
-        last_item = lines[lists[-1].item_lines[-1]]
-        marker = last_item[: last_item.index(lists[-1].markup) + 1]
-        return lists[-1].end, [f"{marker} {item}" for item in items]
-    last = next(reversed(section or blocks), None)
-    closing_fence = [last.markup] if last and last.is_open_fence else []
-    new_heading = [f"## {title}", ""] if title and not section else []
-    return last.end if last else len(lines), [*closing_fence, "", *new_heading, *(f"- {item}" for item in items)]
-
-
 def _section(blocks: list[Block], title: str) -> list[Block]:
     """The heading and what follows it, up to the next heading of any level."""
     starts = [number for number, block in enumerate(blocks) if block.kind == "heading"]
@@ -204,11 +210,11 @@ def _section(blocks: list[Block], title: str) -> list[Block]:
     return []
 
 
-def _gained(before: list[Block], body: str, items: list[str]) -> bool:
+def _gained(before: list[Block], after: list[Block], items: list[str]) -> bool:
     def listed(blocks: list[Block]) -> list[str]:
-        return [text for block in blocks if block.kind == "bullet_list" for text in block.texts]
+        return [text for block in blocks if block.is_list for text in block.texts]
 
-    return sorted(listed(outline(body))) == sorted(listed(before) + items)
+    return sorted(listed(after)) == sorted(listed(before) + items)
 
 
 def _newline(source: str) -> str:

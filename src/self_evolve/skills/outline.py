@@ -24,6 +24,12 @@ class Block(Struct, frozen=True):
     item_lines: list[int]
     """Where each of a list's own items starts."""
     is_open_fence: bool
+    level: int = 0
+    """A heading's, from 1."""
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind in ("bullet_list", "ordered_list")
 
 
 def split_lines(text: str) -> list[str]:
@@ -40,10 +46,11 @@ def outline(text: str) -> list[Block]:
             is_open_fence = token.type == "fence" and len(split_lines(token.content)) >= end - start - 1
             while not is_open_fence and end > start + 1 and not lines[end - 1].strip(" \t\r\n"):
                 end -= 1
-            blocks.append(Block(token.type.removesuffix("_open"), start, end, token.markup, [], [], is_open_fence))
+            kind, level = token.type.removesuffix("_open"), int(token.tag[1]) if token.type == "heading_open" else 0
+            blocks.append(Block(kind, start, end, token.markup, [], [], is_open_fence, level))
         elif token.type == "list_item_open" and token.level == 1 and token.map:
             blocks[-1].item_lines.append(token.map[0])
-        elif token.type == "inline" and token.level == (3 if blocks[-1].kind == "bullet_list" else 1):
+        elif token.type == "inline" and token.level == (3 if blocks[-1].is_list else 1):
             blocks[-1].texts.append(token.content)
     return blocks
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 MAX_BYTES = 4 * 1024 * 1024
 
+_PROSE_SUFFIXES = (".md", ".markdown", ".mdc", ".mdx", ".txt", ".rst")
 _NEVER_BLOCK = getattr(os, "O_NONBLOCK", 0)
 
 
@@ -34,9 +35,15 @@ def text_or_nothing(path: Path) -> str:
         return ""
 
 
-def existing(*paths: Path) -> list[Path]:
+def existing(*paths: Path, new: Path | None = None) -> list[Path]:
+    """`new` counts as if it had been created."""
     # Unlike Path.is_file, this does not raise inside a folder that we may not enter.
-    return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113
+    return [path for path in paths if path == new or os.path.isfile(path)]  # noqa: PTH113
+
+
+def is_prose(path: Path) -> bool:
+    """Going by its name. A host also loads code or settings that it is pointed at, but those hold no rules."""
+    return path.suffix.lower() in _PROSE_SUFFIXES if "." in path.name else True
 
 
 def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path]:

@@ -24,11 +24,23 @@ class Layout(Protocol):
     AGENT_SHELL_VARIABLES: tuple[str, ...]
     """Any of them is set in a shell that the host's agent runs."""
 
+    READS_COMMENTS: bool
+    """Its model is given the HTML comments of an instruction file."""
+
     def skill_roots(self, project: Path | None) -> list[Root]:
         """The roots of that reach alone, the best place for a new skill first."""
 
-    def instruction_files(self, project: Path | None) -> list[Path]:
-        """The files of that reach that the host now loads in every session.
+    def instruction_files(self, project: Path | None, new: Path | None = None) -> list[Path]:
+        """The files of that reach that the host loads in every session: now, or once `new` has been created.
 
-        Where none exists, the one file that it would load once created.
+        Where no file for the whole team exists, the list starts with the one that it would load once created.
         """
+
+    def instruction_limit(self, project: Path | None) -> int | None:
+        """How many bytes of such a file it reads, if not all."""
+
+    def personal_file(self, project: Path) -> Path | None:
+        """The file for one person's instructions about one project, if the host has one. It need not exist."""
+
+    def memory(self, project: Path) -> dict[Path, str]:
+        """The notes that the host writes for itself, as far as it loads them in every session."""

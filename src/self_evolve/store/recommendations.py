@@ -72,6 +72,8 @@ class Draft(Struct, frozen=True):
     """For one that is made again: by turns, when it was overwritten and when it was put back."""
     edit: Literal["held", "lost"] | None = None
     """Whether the bytes hold an edit from the person's editor, or did until the file changed."""
+    personal: bool = False
+    """It is one person's habit, so as an instruction it goes in their own file and not in the team's."""
 
 
 class FileChange(Struct, frozen=True):

@@ -37,7 +37,8 @@ def heading_of(one: Queued) -> list[Content]:
         "pending": "",
         "snoozed": time.strftime("snoozed until %Y-%m-%d %H:%M", time.localtime(one.snoozed_until)),
     }.get(one.state, f"{one.state} {ago(one.updated)}")
-    where = f"{one.form} for {short_path(one.project)}" if one.project else f"{one.reach} {one.form}"
+    is_local = one.project and one.reach == "project"
+    where = f"{one.form} for {short_path(one.project)}" if is_local else f"{one.reach} {one.form}"
     return [
         text((flat(one.title), "bold")),
         text((" · ".join(filter(None, [state, KINDS[one.kind], where, one.verdict, one.id])), MUTED)),

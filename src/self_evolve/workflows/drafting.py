@@ -18,6 +18,7 @@ from self_evolve.recommend.advised import CALLS_PER_DRAFT, Brief, Declined, advi
 from self_evolve.recommend.change import Change, lay_out
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.coverage import covering_skill, fitting_skills, written_in
+from self_evolve.recommend.edited import lines_as_edited
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import description_draft, lines_for, plain_draft
 from self_evolve.recommend.topics import EVERY_TASK, holds_for_every_task
@@ -123,7 +124,7 @@ class Drafting:
         if rule is not None:
             draft = self._in_own_words(lesson, rule, form or (existing.draft.form if existing else "skill"))
         elif existing and not is_repair and form and form != existing.draft.form:
-            draft = self._in_other_form(lesson, existing.draft, form)
+            draft = self._in_other_form(lesson, replace(existing.draft, lines=lines_as_edited(existing)), form)
         else:
             drafted = self._draft(lesson, form or (existing.draft.form if existing else None), requested=True)
             if isinstance(drafted, Declined):
@@ -213,7 +214,7 @@ class Drafting:
         plain = plain_draft(lesson, self._evidence(lesson), self._library(lesson.project), self.run.project_roots, form)
         if draft.author == "model" and not draft.existing and not plain.existing:
             plain = replace(plain, name=draft.name, description=draft.description)
-        lines = draft.lines or plain.lines
+        plain, lines = replace(plain, personal=draft.personal), draft.lines or plain.lines
         return replace(plain, title=draft.title, lines=lines, author=draft.author, ordered=draft.ordered)
 
     def _checked(self, lesson: Lesson, draft: Draft, exact: Change | None = None) -> Change:

@@ -1,9 +1,11 @@
 """The queue of recommendations."""
 
 import time
+from pathlib import Path
 
 from msgspec import Struct
 
+from self_evolve.library.loaded import is_user_level
 from self_evolve.store import recommendations
 from self_evolve.store.recommendations import Recommendation
 from self_evolve.workflows.ledger_inbox import notice_drafts
@@ -37,13 +39,20 @@ class Item(Struct, frozen=True):
         return self.kind in ("change", "repair")
 
 
+def reach_of(recommendation: Recommendation) -> str:
+    """A personal habit that one project taught is global if it goes in a user-level file."""
+    is_instruction = recommendation.draft.form == "instruction"
+    is_global = not recommendation.project or (is_instruction and is_user_level(Path(recommendation.target or "")))
+    return "global" if is_global else "project"
+
+
 def item_of(recommendation: Recommendation) -> Item:
     is_snoozed = recommendation.state == "pending" and recommendation.snoozed_until > time.time()
     return Item(
         id=recommendation.id,
         state="snoozed" if is_snoozed else recommendation.state,
         title=recommendation.draft.title,
-        reach="project" if recommendation.project else "global",
+        reach=reach_of(recommendation),
         target=recommendation.target,
         verdict=recommendation.verdict,
         lesson=recommendation.lesson or None,

@@ -10,7 +10,7 @@ from self_evolve.outcome.diagnosis import diagnose, without
 from self_evolve.outcome.overwritten import lost_changes, was_absent
 from self_evolve.outcome.remedies import Patient
 from self_evolve.recommend.checks import ALREADY_WRITTEN
-from self_evolve.recommend.coverage import files_saying
+from self_evolve.recommend.coverage import files_saying, says
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import lines_for
 from self_evolve.store import recommendations
@@ -42,7 +42,7 @@ def examine(
     if not own and lesson.kind != "missed-skill":
         since += [one.applied for one in applied if one.target == str(path) and one.draft.kind != "fix"]
         since += [one.updated for one in decided if one.state == "superseded" and one.draft.kind == "change"]
-    if path in library.instructions and not own and not requested:
+    if path in library.instructions | library.unread_instructions and not own and not requested:
         since.append(path.stat().st_mtime)  # No transcript shows what an instruction file said at the time.
     incidents = _after(since, recent)
     is_ready = len(incidents) >= OBSERVATIONS_NEEDED and len({one.session for one in incidents}) >= SESSIONS_NEEDED
@@ -66,7 +66,8 @@ def _in_order_applied(changes: Iterable[Recommendation]) -> list[Recommendation]
 def _holders(lesson: Lesson, lines: Sequence[str], library: Library) -> Iterable[Path]:
     if lesson.kind == "missed-skill":
         return (skill.path for skill in library.own_skills if skill.name == lesson.members[0].subject)
-    return files_saying(lines, library)
+    unread = library.unread_instructions.items() if lines else ()
+    return [*files_saying(lines, library), *(path for path, text in unread if all(says(text, one) for one in lines))]
 
 
 def _requests(run: Run, lesson: Lesson, incidents: Sequence[Observation]) -> dict[str, list[str]]:

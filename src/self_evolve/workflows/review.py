@@ -15,6 +15,7 @@ from self_evolve.control import suppressors
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS
 from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.library.notes import place_notes
 from self_evolve.recommend import draft_files, support
 from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost, why_unmeasurable
 from self_evolve.recommend.checks import check, require_passed
@@ -25,7 +26,7 @@ from self_evolve.store.database import Database
 from self_evolve.store.proofs import Proof, regression_cases
 from self_evolve.store.recommendations import Cause, Recommendation
 from self_evolve.text.sentences import listed
-from self_evolve.workflows.inbox import Item, item_of
+from self_evolve.workflows.inbox import Item, item_of, reach_of
 from self_evolve.workflows.inspect import Evidence, as_evidence, summary_of
 from self_evolve.workflows.ledger_inbox import notice_drafts
 from self_evolve.workflows.refresh import refresh
@@ -169,7 +170,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
 
 def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | None) -> bool:
     by_code = recommendation.draft.author == "offline" and not recommendation.draft.exact
-    return recommendation.project is None and by_code and lesson is not None and lesson.kind != "failure"
+    return reach_of(recommendation) == "global" and by_code and lesson is not None and lesson.kind != "failure"
 
 
 def _notes(db: Database, recommendation: Recommendation, library: Library) -> list[str]:
@@ -186,14 +187,23 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
         notes.append("Your edit is no longer in this draft, because the file changed after you made it.")
     if recommendation.seen_once:
         notes.append("Seen once: this procedure comes from a single session.")
-    if recommendation.draft.form == "instruction" and recommendation.original is None:
-        new = Path(recommendation.target or "")
-        beside = [path.name for path in library.instructions if path.parent == new.parent]
-        notes += [f"Some hosts stop loading {name} once {new.name} exists beside it." for name in beside]
+    if recommendation.draft.form == "instruction" and recommendation.draft.kind != "undo":
+        notes += _instruction_notes(recommendation, library)
     with suppress(Problem):
         if left_out := _hosts_left_out(recommendation, library):
             notes.append(f"{listed([HOSTS[host] for host in left_out])} will not see this change.")
     return notes
+
+
+def _instruction_notes(recommendation: Recommendation, library: Library) -> list[str]:
+    path, original, replaced = Path(recommendation.target or ""), recommendation.original, recommendation.draft.replaces
+    hidden = dict.fromkeys(file.name for host in HOSTS for file in library.loaded.hidden_by(path, host))
+    notes = [f"Some hosts stop loading {name} once {path.name} exists beside it." for name in hidden]
+    try:  # A draft is within the limits, but the person's edit of it may not be.
+        library.targets.require_within_limits(path, original or b"", recommendation.content, mends=bool(replaced))
+    except Problem as problem:
+        notes.append(problem.message)
+    return [*notes, *place_notes(library.loaded, library.targets, path, text_of(original), replaced)]
 
 
 def _is_newer(db: Database, repair: Recommendation) -> bool:

@@ -2,10 +2,19 @@
 
 import os
 from pathlib import Path
+from typing import Any
+
+from self_evolve.hosts.settings_files import json_file
 
 
 def claude_home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+
+
+def settings_layers(*projects: Path) -> list[dict[str, Any]]:
+    """The weakest first: the person's own, then those of each folder."""
+    files = [project / ".claude" / name for project in projects for name in ("settings.json", "settings.local.json")]
+    return [*map(json_file, [claude_home() / "settings.json", *files])]
 
 
 def state_file() -> Path:

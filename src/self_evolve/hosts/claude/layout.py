@@ -1,18 +1,19 @@
 """Where Claude Code looks for skills and standing instructions."""
 
-import os
-import re
 from pathlib import Path
 
-from self_evolve.hosts.claude.home import claude_home
-from self_evolve.skills.reading import existing, text_or_nothing, unconditional_rules
+from self_evolve.hosts.claude.home import claude_home, settings_layers
+from self_evolve.hosts.claude.memory import loaded_memory
+from self_evolve.hosts.globs import matches
+from self_evolve.hosts.imports import imported, lies_in
+from self_evolve.hosts.settings_files import texts
+from self_evolve.skills.reading import existing, unconditional_rules
 from self_evolve.skills.roots import Root
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
+READS_COMMENTS = False
 
-_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
-_IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
-_MAX_FILES = 50
+_MOST_IMPORT_HOPS = 4
 
 
 def skill_roots(project: Path | None) -> list[Root]:
@@ -21,28 +22,38 @@ def skill_roots(project: Path | None) -> list[Root]:
     return [Root(project / ".claude/skills", "project", "claude")]
 
 
-def instruction_files(project: Path | None) -> list[Path]:
+def instruction_files(project: Path | None, new: Path | None = None) -> list[Path]:
+    layers = settings_layers(project) if project else settings_layers()
+    excludes = [pattern for layer in layers for pattern in texts(layer.get("claudeMdExcludes"))]
+
+    def kept(*paths: Path) -> list[Path]:
+        return [path for path in paths if not matches(path, excludes)]
+
+    def may_import(path: Path) -> bool:
+        """A project cannot make a file outside it one of its own."""
+        return bool(kept(path)) and (project is None or lies_in(path, project))
+
     if project is None:
         folder = claude_home()
-        files = [folder / "CLAUDE.md"]
+        files = kept(folder / "CLAUDE.md")
     else:
         folder = project / ".claude"
-        # AGENTS.md is read only while there is no CLAUDE.md, so creating one beside it would switch it off.
-        files = (
-            existing(project / "CLAUDE.md", folder / "CLAUDE.md", project / "CLAUDE.local.md")
-            or existing(project / "AGENTS.md", folder / "AGENTS.md")
-            or [project / "CLAUDE.md"]
-        )
-    return _with_imports([*files, *unconditional_rules(folder / "rules", "*.md", "paths")], project)
+        own, shared = (kept(project / name, folder / name) for name in ("CLAUDE.md", "AGENTS.md"))
+        personal = existing(*kept(personal_file(project)), new=new)
+        # AGENTS.md is read only while there is no CLAUDE.md or CLAUDE.local.md, so creating one would switch it off.
+        for_the_team = existing(*own, new=new) or ([] if personal else existing(*shared, new=new))
+        files = [*(for_the_team or own[:1]), *personal]
+    files += kept(*unconditional_rules(folder / "rules", "*.md", "paths"))
+    return [*files, *imported(files, may_import, _MOST_IMPORT_HOPS)]
 
 
-def _with_imports(files: list[Path], project: Path | None) -> list[Path]:
-    """Adds the Markdown files named by `@path`. A project cannot make a file outside it one of its own."""
-    for file in files:
-        for name in _IMPORT.findall(_CODE.sub("", text_or_nothing(file))):
-            written = Path.home() / name[2:] if name.startswith("~/") else file.parent / name
-            for path in existing(Path(os.path.normpath(written))):
-                in_reach = project is None or path.resolve().is_relative_to(project.resolve())
-                if in_reach and path not in files and len(files) < _MAX_FILES:
-                    files.append(path)
-    return files
+def instruction_limit(project: Path | None) -> int | None:
+    return None
+
+
+def personal_file(project: Path) -> Path:
+    return project / "CLAUDE.local.md"
+
+
+def memory(project: Path) -> dict[Path, str]:
+    return loaded_memory(project)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import east_asian_width
 
-from self_evolve.hosts.claude.home import claude_home, state_file
+from self_evolve.hosts.claude.home import claude_home, settings_layers, state_file
 from self_evolve.hosts.settings_files import json_file, merged, plugin_skill_folders, positive, table, tables, texts
 from self_evolve.hosts.shelf import Shelf, SkillFile
 from self_evolve.hosts.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
@@ -75,9 +75,7 @@ def read(file: SkillFile) -> Entry:
 
 
 def view(shelf: Shelf) -> View:
-    folders = [project / ".claude" for project in reversed(shelf.projects)]
-    files = [folder / name for folder in folders for name in ("settings.json", "settings.local.json")]
-    settings = merged(map(json_file, [claude_home() / "settings.json", *files]))
+    settings = merged(settings_layers(*reversed(shelf.projects)))
     entries = [_as_set(read(file), table(settings, "skillOverrides")) for file in _files(shelf, settings)]
     usage = table(json_file(state_file()), "skillUsage")
     entries, size = _within_budget(first_of_each_name(once_each(entries)), _budget(settings), usage)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.codex.layout import config
+from self_evolve.hosts.codex.layout import INSTRUCTION_BYTES, config
 from self_evolve.hosts.settings_files import merged, plugin_skill_folders, positive, table, tables, texts
 from self_evolve.hosts.shelf import Shelf, SkillFile
 from self_evolve.hosts.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
@@ -34,7 +34,6 @@ _BUILT_IN = {"imagegen": 570, "openai-docs": 624, "skill-creator": 106, "skill-i
 """With the lengths of their descriptions."""
 _CONTEXT_TOKENS, _SHARE = 272_000, 0.02
 _ROOT_TABLE_ALLOWANCE = 40
-_INSTRUCTION_BYTES = 32 * 1024
 _MAKE_ROOM = "Remove skills or plugins, shorten descriptions, or raise `skills.max_context_tokens` in its config.toml."
 
 _BLOCK = re.compile(r"[ \t]*---[ \t\r]*\n((?:[^\n]*+\n)*?)[ \t]*---[ \t\r]*(?:\n|\Z)")
@@ -91,7 +90,7 @@ def view(shelf: Shelf) -> View:
     budget = positive(table(settings, "skills").get("max_context_tokens")) or context * _SHARE
     limit = settings.get("project_doc_max_bytes")
     entries, size = _within_budget(entries, int(budget), names_only)
-    return View(entries, size, names_only, limit if isinstance(limit, int) else _INSTRUCTION_BYTES)
+    return View(entries, size, names_only, limit if isinstance(limit, int) else INSTRUCTION_BYTES)
 
 
 def commands_on_load(file: SkillFile) -> list[str]:

@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 
 from self_evolve.hosts.copilot.home import copilot_home
+from self_evolve.hosts.imports import imported, lies_in
 from self_evolve.skills.reading import existing, text_or_nothing, unconditional_rules
 from self_evolve.skills.roots import Root
 from self_evolve.text.formats import json_setting
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI")
+READS_COMMENTS = True
 
 
 def skill_roots(project: Path | None) -> list[Root]:
@@ -19,18 +21,29 @@ def skill_roots(project: Path | None) -> list[Root]:
     return [Root(path, "project" if project else "global", "copilot", nested=True) for path in dict.fromkeys(paths)]
 
 
-def instruction_files(project: Path | None) -> list[Path]:
+def instruction_files(project: Path | None, new: Path | None = None) -> list[Path]:
+    """It follows no import in GEMINI.md or a rule file, nor one that leaves the project or its own folder."""
     folder = project / ".github" if project else copilot_home()
     own = folder / "copilot-instructions.md"
     rules = unconditional_rules(folder / "instructions", "*.instructions.md", "applyTo")
     if project is None:
-        return [own, *rules]
-    files = existing(project / "AGENTS.md", own, project / "CLAUDE.md", project / "GEMINI.md")
-    return [
-        *(files or [project / "AGENTS.md"]),
-        *rules,
-        *unconditional_rules(project / ".claude/rules", "*.md", "paths"),
-    ]
+        return [own, *rules, *imported([own], lambda path: lies_in(path, folder))]
+    importing = existing(project / "AGENTS.md", own, project / "CLAUDE.md", new=new)
+    files = [*importing, *existing(project / "GEMINI.md")] or [project / "AGENTS.md"]
+    rules += unconditional_rules(project / ".claude/rules", "*.md", "paths")
+    return list(dict.fromkeys([*files, *rules, *imported(importing, lambda path: lies_in(path, project))]))
+
+
+def instruction_limit(project: Path | None) -> int | None:
+    return None
+
+
+def personal_file(project: Path) -> Path | None:
+    return None
+
+
+def memory(project: Path) -> dict[Path, str]:
+    return {}
 
 
 def _added_folders() -> list[Path]:

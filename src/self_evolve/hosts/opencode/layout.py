@@ -4,13 +4,18 @@ import os
 import re
 from pathlib import Path
 
+from self_evolve.hosts.globs import files_matching
+from self_evolve.hosts.imports import lies_in
 from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder, config_layers, global_config_folders
-from self_evolve.skills.reading import existing
+from self_evolve.skills.reading import existing, is_prose
 from self_evolve.skills.roots import Root
 from self_evolve.text.formats import json_setting
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("OPENCODE", "OPENCODE_PID", "SELF_EVOLVE_AGENT_SHELL")
 """Our plugin removes the first two for what the person does. It sets the last in the agent's shell, for good."""
+READS_COMMENTS = True
+
+_MOST_CONFIGURED_FILES = 200
 
 
 def skill_roots(project: Path | None) -> list[Root]:
@@ -18,7 +23,7 @@ def skill_roots(project: Path | None) -> list[Root]:
     return [Root(path, "project" if project else "global", "opencode", nested=True) for path in dict.fromkeys(paths)]
 
 
-def instruction_files(project: Path | None) -> list[Path]:
+def instruction_files(project: Path | None, new: Path | None = None) -> list[Path]:
     """OpenCode loads the first that exists, so a new AGENTS.md would switch off a CLAUDE.md that it reads now."""
     if project:
         own, claude, older = project / "AGENTS.md", project / "CLAUDE.md", [project / "CONTEXT.md"]
@@ -26,7 +31,36 @@ def instruction_files(project: Path | None) -> list[Path]:
         folder = chosen_config_folder() or config_folder()
         own, claude, older = folder / "AGENTS.md", Path.home() / ".claude/CLAUDE.md", []
     borrowed = [] if _is_disabled("CLAUDE_CODE", "CLAUDE_CODE_PROMPT") else [claude]
-    return existing(own, *borrowed, *older)[:1] or [own]
+    first = existing(own, *borrowed, *older, new=new)[:1] or [own]
+    return list(dict.fromkeys([*first, *_configured_instructions(project)]))
+
+
+def instruction_limit(project: Path | None) -> int | None:
+    return None
+
+
+def personal_file(project: Path) -> Path | None:
+    return None
+
+
+def memory(project: Path) -> dict[Path, str]:
+    return {}
+
+
+def _configured_instructions(project: Path | None) -> list[Path]:
+    """The local files under `instructions`, to which each layer of configuration adds.
+
+    A relative pattern is the project's, wherever it is set. A project cannot make a file outside it one of its own.
+    """
+    folders = [project, project / ".opencode"] if project and not _is_disabled("PROJECT_CONFIG") else []
+    names = (name for layer in config_layers(folders) for name in json_setting(layer, "instructions") or [])
+    patterns = [_expanded(name) for name in names if name and "://" not in name]
+    if project is None:
+        found = [path for one in patterns if one.is_absolute() for path in files_matching(one.name, one.parent)]
+    else:
+        inside = (one for one in patterns if Path(os.path.normpath(project / one)).is_relative_to(project))
+        found = [path for one in inside for path in files_matching(one.as_posix(), project) if lies_in(path, project)]
+    return existing(*filter(is_prose, found))[:_MOST_CONFIGURED_FILES]
 
 
 def _global_roots() -> list[Path]:

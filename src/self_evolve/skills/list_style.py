@@ -1,0 +1,54 @@
+"""Writes list items the way that a Markdown file writes its own."""
+
+import re
+from collections.abc import Iterator
+from itertools import count, pairwise, repeat
+from statistics import mode
+
+from self_evolve.skills.outline import Block
+
+_MARKER = re.compile(r"( *)(\d*)([-*+.)])( {1,4}(?=\S))?")
+
+
+def item_lines(
+    lines: list[str], blocks: list[Block], after: int, items: list[str], heading: str, *, ordered: bool
+) -> list[str]:
+    """The lines to insert after that many blocks, with the blank ones that set them off."""
+    above = blocks[after - 1] if after else None
+    alike = [block for block in blocks if block.kind == ("ordered_list" if ordered else "bullet_list")]
+    if above in alike and above and not heading:
+        is_spaced = _is_spaced(lines, [above] if len(above.item_lines) > 1 else alike)
+        return [""] * is_spaced + _marked(items, _next_markers(lines, above), is_spaced=is_spaced)
+    sign = mode([block.markup for block in alike] or ["." if ordered else "-"])
+    markers = (f"{number}{sign} " for number in count(1)) if ordered else repeat(f"{sign} ")
+    below_heading = [""] * _has_blank_below_headings(blocks)
+    gap = below_heading if above and above.kind == "heading" else [""]
+    opening = ["", heading, *below_heading] if heading else gap
+    closing_fence = [above.markup] if above and above.is_open_fence else []
+    return [*closing_fence, *opening, *_marked(items, markers, is_spaced=_is_spaced(lines, alike))]
+
+
+def _marked(items: list[str], markers: Iterator[str], *, is_spaced: bool) -> list[str]:
+    marked = [marker + item for item, marker in zip(items, markers, strict=False)]
+    return [line for item in marked for line in ("", item)][1:] if is_spaced else marked
+
+
+def _next_markers(lines: list[str], listing: Block) -> Iterator[str]:
+    """A list that gives every item the same number goes on doing so."""
+    written = [found.groups(" ") for number in listing.item_lines if (found := _MARKER.match(lines[number]))]
+    indent, digits, sign, gap = written[-1]
+    if not digits:
+        return repeat(indent + sign + gap)
+    step = 0 if len(written) > 1 and written[-2][1] == digits else 1
+    return (f"{indent}{number}{sign}{gap}" for number in count(int(digits) + step, step))
+
+
+def _is_spaced(lines: list[str], lists: list[Block]) -> bool:
+    """Whether most of their items have a blank line above."""
+    blank = [not lines[start - 1].strip() for block in lists for start in block.item_lines[1:]]
+    return 2 * sum(blank) > len(blank)
+
+
+def _has_blank_below_headings(blocks: list[Block]) -> bool:
+    blank = [below.start > one.end for one, below in pairwise(blocks) if one.kind == "heading" and below.is_list]
+    return 2 * sum(blank) >= len(blank)
