@@ -44,14 +44,28 @@ def agrees(estimate: Estimate) -> bool:
     return not asks or typer.confirm("Go on? If not, this run stays offline.", default=True)
 
 
+def _ask_about_error_lines() -> None:
+    say(consent.ERROR_LINES, aside=True)
+    if at_terminal() and not agent_shell_variable():
+        preferences.answer_about_error_lines(send=typer.confirm("Send error lines too?", default=False))
+    else:
+        say("To agree, choose the model again: self-evolve model SPEC", aside=True)
+
+
 def agrees_to_draft() -> bool:
     """A model that SELF_EVOLVE_MODEL names has not been agreed to yet. Without a terminal, setting it is the choice."""
     choice = preferences.model_choice()
-    if choice.agreed or choice.destination is None:
+    if choice.destination is None:
+        return True
+    if choice.agreed:
+        if choice.error_lines == "unasked":
+            _ask_about_error_lines()
         return True
     disclose(choice.destination)
     if at_terminal():
         if not typer.confirm("Send them? If not, this run stays offline.", default=False):
             return False
         preferences.agree_to_current_model()
+    elif choice.error_lines == "unasked":
+        _ask_about_error_lines()
     return True

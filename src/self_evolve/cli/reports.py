@@ -76,11 +76,15 @@ def print_learned(learned: "Learned", since: float) -> None:
     if learned.recommendations:
         say((f"{counted(len(learned.recommendations), 'recommendation')} to review", "bold"))
     elif learned.covered.turns:
-        say("Nothing to review. A lesson is ready after 3 observations from at least 2 sessions.")
+        why = "A lesson is ready after 3 observations from at least 2 sessions."
+        say("Nothing to review." if any(lesson.ready for lesson in learned.lessons) else f"Nothing to review. {why}")
     for item in learned.recommendations[:_MOST_LISTED]:
         print_item(item, summary_of(by_recommendation[item.id]) if item.id in by_recommendation else "")
     _print_rest(len(learned.recommendations), "self-evolve inbox")
     open_lessons = [lesson for lesson in learned.lessons if not lesson.recommendation]
+    _print_unworded([lesson for lesson in open_lessons if lesson.needs_wording])
+    _print_lessons("Already written, and still broken", [one for one in open_lessons if one.already_written])
+    open_lessons = [lesson for lesson in open_lessons if not (lesson.needs_wording or lesson.already_written)]
     nearly = [lesson for lesson in open_lessons if not lesson.ready and not lesson.conflicts]
     _print_lessons("Nearly ready (`self-evolve draft ID` drafts one now)", nearly)
     _print_lessons("In conflict (draft the one that you mean)", [one for one in open_lessons if one.conflicts])
@@ -123,6 +127,21 @@ def _print_lessons(heading: str, lessons: Sequence["Eligibility"]) -> None:
     for lesson in lessons[:_MOST_LISTED]:
         print_lesson(lesson)
     _print_rest(len(lessons), "self-evolve inspect eligibility")
+
+
+def _print_unworded(lessons: Sequence["Eligibility"]) -> None:
+    if not lessons:
+        return
+    say()
+    say(("You keep saying this", "bold"))
+    for lesson in lessons[:_MOST_LISTED]:
+        seen = f"{counted(lesson.observations, 'time')} in {counted(lesson.sessions, 'session')}"
+        say("  ", (lesson.id, "cyan"), "  ", seen)
+        for quote in lesson.quotes or [one_line(lesson.title, 140)]:
+            say(_INDENT, f'"{quote}"')
+    _print_rest(len(lessons), "self-evolve inspect eligibility")
+    say(f'  None of these is a rule as it stands. To word one: self-evolve draft {lessons[0].id} --rule "…"')
+    say("  A model would word them, and find what you repeat in other words each time: self-evolve model")
 
 
 def _print_rest(total: int, command: str) -> None:

@@ -66,7 +66,9 @@ def split_by_author(text: str) -> Authored:
     if "<" in text:
         prompts = [found[2] for found in _PROMPT_TAG.finditer(text)]
         text = _WRAPPER.sub("\n\n", "\n\n".join(prompts) or text).strip()
-    if _BY_A_PROGRAM.match(text) or (len(text) > _SHORTEST_DOCUMENT and _GIVES_A_ROLE.match(text) and _is_laid_out(text)):
+    if _BY_A_PROGRAM.match(text) or (
+        len(text) > _SHORTEST_DOCUMENT and _GIVES_A_ROLE.match(text) and _is_laid_out(text)
+    ):
         return Authored("")
     if "\n" not in text and ":" not in text and "```" not in text:
         return Authored(text)

@@ -82,17 +82,17 @@ class Notebook:
     def support_of(self, lesson: ProjectLesson) -> int:
         return self._support[lesson.id]
 
-    def end(self, lesson: ProjectLesson, reversal: Exchange) -> None:
-        """What was said for the rule up to that turn, and in it, no longer supports it."""
-        self.revise(lesson, ended=max(lesson.ended, reversal.at + 0.001), worth_once=False)
+    def end(self, lesson: ProjectLesson, at: float) -> None:
+        """What was said for the rule up to and at that time no longer supports it."""
+        self.revise(lesson, ended=max(lesson.ended, at + 0.001), worth_once=False)
 
     def merge(self, lesson: ProjectLesson, other: ProjectLesson) -> None:
         """Moves the other's observations to the lesson. A turn that supported both counts once."""
         for found in self._by_origin.values():
             for observation in [one for one in found if one.lesson == other.id]:
                 self._remove([observation])
-                if all(one.lesson != lesson.id for one in found):
-                    self._add(replace(observation, lesson=lesson.id, kind=lesson.kind))
+                if observation.at >= other.ended and all(one.lesson != lesson.id for one in found):
+                    self._add(replace(observation, lesson=lesson.id))
 
     def begin(self, kind: Kind, title: str, **fields: Any) -> ProjectLesson:
         return self.revise(ProjectLesson(new_id(), self.project, kind, title), **fields)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -50,6 +51,15 @@ def answer_as(shape: type[Shape], answer: str) -> Shape:
         "Run the command again, or choose another model, or none, with `self-evolve model`.",
         retryable=True,
     )
+
+
+def valid_items(shape: type[Shape], items: list[Any]) -> list[Shape]:
+    """A bad item of an answer is dropped alone."""
+    found = []
+    for item in items:
+        with suppress(msgspec.ValidationError):
+            found.append(msgspec.convert(item, shape, strict=False))
+    return found
 
 
 def _as_lines(value: object) -> str:

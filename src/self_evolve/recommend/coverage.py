@@ -17,6 +17,10 @@ _SHORT_DESCRIPTION = 16
 _MOST_OF_IT = 0.7
 _HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
+_WHEN_TO_LOAD = re.compile(
+    r"\b(?:use|load|invoke|trigger)\w*(?: \w+){0,2} (?:when|for|if|whenever|before|after|to)\b.*", re.I | re.S
+)
+_LIGHT_VERBS = vocabulary("run add make write do pass")
 _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
 
 
@@ -85,7 +89,8 @@ def fitting_skills(rule: str, library: Library) -> list[Skill]:
 
 
 def _text_of(skill: Skill) -> str:
-    return f"{skill.description}\n\n{skill.body}"
+    """Without the words of its description that only say when to load it, which are no rule."""
+    return f"{_WHEN_TO_LOAD.sub('', skill.description)}\n\n{skill.body}"
 
 
 def says(text: str, rule: str, on_topic: bool = True) -> bool:
@@ -93,9 +98,18 @@ def says(text: str, rule: str, on_topic: bool = True) -> bool:
     for said in _statements_near(text, meaning):
         whole = weight(meaning.terms & said.terms) >= _MOST_OF_IT * weight(meaning.terms)
         score = agreement(meaning, said)
-        if said == meaning or (score and whole and (on_topic or score >= 1.5)) or (on_topic and score >= 1):
+        if said == meaning or (score and whole and (on_topic or score >= 1.5)):
+            return True
+        # A rule about exact commands is not said by a line that merely names one of them.
+        if on_topic and ((score >= 1 and rule.count("`") <= 4) or _orders_the_same(meaning, said)):
             return True
     return False
+
+
+def _orders_the_same(rule: Gist, said: Gist) -> bool:
+    """As "the test suite must pass before any commit" does for "run the tests before you commit"."""
+    sides = [(own - _LIGHT_VERBS, other) for own, other in zip(rule.order, said.order, strict=True)]
+    return all(own and own <= other for own, other in sides) and bool(rule.unwanted) == bool(said.unwanted)
 
 
 def _statements_near(text: str, meaning: Gist) -> Iterator[Gist]:

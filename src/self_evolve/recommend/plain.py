@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.offline.routines import usual_commands
+from self_evolve.learn.offline.whole_rules import is_whole_rule
 from self_evolve.learn.offline.wording import force, general_wording, rules_in, tidy
 from self_evolve.recommend.change import LEARNED
 from self_evolve.recommend.coverage import covering_skill, fitting_skills
@@ -29,9 +30,7 @@ def plain_draft(
 ) -> Draft:
     lines = lines_for(lesson, evidence, project_roots)
     name, description = name_and_description(lesson)
-    own = [skill for skill in fitting_skills(lesson.title, library) if skill.reach == library.reach]
-    may_edit = form == "skill" and covering_skill(lesson.title, own)
-    skill = covering_skill(lesson.title, library.confirmed_skills) if may_edit else None
+    skill = skill_for(lesson, library) if form == "skill" else None
     return Draft(
         title=lesson.title,
         form=form,
@@ -43,6 +42,14 @@ def plain_draft(
         ordered=lesson.kind == "routine" and len(lines) > 1,
         existing=skill is not None,
     )
+
+
+def skill_for(lesson: Lesson, library: Library) -> Skill | None:
+    """The skill on the lesson's topic, if there is one that the model can load and that may be changed."""
+    own = [skill for skill in fitting_skills(lesson.title, library) if skill.reach == library.reach]
+    if not covering_skill(lesson.title, own):
+        return None
+    return covering_skill(lesson.title, [skill for skill in library.confirmed_skills if library.takes_lessons(skill)])
 
 
 def lines_for(lesson: Lesson, evidence: Sequence[Observation], project_roots: Collection[str]) -> tuple[str, ...]:
@@ -110,7 +117,15 @@ def _heading_in(skill: Skill, lesson: Lesson) -> str | None:
 def _always_said_with(title: str, evidence: Sequence[Observation]) -> list[str]:
     """Other rules that came with it every time, and so never became lessons of their own."""
     turns = [rules_in(found.excerpt) for found in evidence if found.excerpt]
-    others = [rule for rule in turns[0] if force(rule) >= 2 and not agreement(gist(rule), gist(title))] if turns else []
+    others = (
+        [
+            rule
+            for rule in turns[0]
+            if force(rule) >= 2 and is_whole_rule(rule) and not agreement(gist(rule), gist(title))
+        ]
+        if turns
+        else []
+    )
     return [
         rule
         for rule in others

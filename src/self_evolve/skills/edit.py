@@ -6,7 +6,7 @@ change, nothing is returned: that is what keeps given text from becoming structu
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import yaml
 
@@ -143,6 +143,12 @@ def replace_text(data: bytes, old: str, new: str) -> bytes:
     if body_start(edited) != start:
         raise _cannot_edit("The replacement would turn part of the body into frontmatter.")
     return _encode(edited)
+
+
+def replace_lines(data: bytes, new_by_old: Mapping[str, str]) -> bytes:
+    """Replaces each whole line that is among the keys, wherever it occurs, keeping its line end."""
+    lines = ((line, line.rstrip("\r\n")) for line in split_lines(_decode(data)))
+    return _encode("".join(new_by_old.get(text, text) + line[len(text) :] for line, text in lines))
 
 
 def headings(data: bytes) -> list[str]:

@@ -8,11 +8,13 @@ from msgspec import Struct
 from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, save, select
 
+HoldCause = Literal["rejected", "undone", "declined", "written", "blocked", "unworded"]
+
 
 class Hold(Struct, frozen=True):
     lesson: str
     """Its id, or "project:hash" for a lesson that has been erased and for an offer that has none."""
-    cause: Literal["rejected", "undone", "declined", "written", "blocked", "unworded"]
+    cause: HoldCause
     """`declined` is a model's "no change", `written` a rule that a file has already, and `unworded` one that lacks
     words fit for a file. What costs nothing to find needs no more support: it is only a note until the next run."""
     reason: str
@@ -43,4 +45,4 @@ def every(db: Database) -> dict[str, Hold]:
 def is_blocked(db: Database, lesson: str) -> bool:
     """At the last try, a check found that it could not be drafted."""
     hold = find(db, lesson)
-    return hold is not None and hold.cause in ("blocked", "written")
+    return hold is not None and hold.cause == "blocked"

@@ -17,7 +17,9 @@ State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected
 Form = Literal["skill", "instruction"]
 Kind = Literal["change", "repair", "fix", "reapply", "undo", "retire"]
 """A `repair` is for a rule that is written down and does not work. A `fix` is one of the doctor's."""
-Cause = Literal["missing", "not-loaded", "hidden", "every-task", "ignored", "overwritten", "unused", "unneeded"]
+Cause = Literal[
+    "missing", "wrong", "not-loaded", "hidden", "every-task", "ignored", "overwritten", "unused", "unneeded"
+]
 
 IN_PLACE: tuple[State, ...] = ("applying", "applied", "undoing")
 

@@ -64,7 +64,11 @@ _SIGNS: tuple[tuple[str, tuple[str, ...], str], ...] = (
         rf"(?:no module named|cannot find (?:module|package)|not found in module) {_QUOTE}(?P<name>[\w@./-]*)",
     ),
     (MISSING_MODULE, ("importerror", "modulenotfound"), r"importerror|modulenotfounderror"),
-    (WRONG_ENDPOINT, ("404", "405"), r"\bhttp(?:/[\d.]+)?\W{1,3}40[45]\b|\b40[45]\W{1,3}(?:not found|method not)|error: 40[45]"),
+    (
+        WRONG_ENDPOINT,
+        ("404", "405"),
+        r"\bhttp(?:/[\d.]+)?\W{1,3}40[45]\b|\b40[45]\W{1,3}(?:not found|method not)|error: 40[45]",
+    ),
 )
 _PATTERNS = [(cause, words, re.compile(pattern, re.IGNORECASE)) for cause, words, pattern in _SIGNS]
 

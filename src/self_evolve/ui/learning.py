@@ -1,5 +1,7 @@
 """Choosing a model, and running `learn`."""
 
+from contextlib import suppress
+
 from self_evolve.control import typed
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import provider_advice
@@ -56,6 +58,10 @@ async def begin_learning(desk: Desk) -> None:
 async def _learn(desk: Desk, since: float) -> str:
     async def agrees(estimate: learn.Estimate) -> bool:
         choice = await desk.lanes.deciding.call(preferences.model_choice)
+        if choice.agreed and choice.error_lines == "unasked":
+            with suppress(Problem):  # Nobody answered in time, so the question comes again.
+                send = await desk.interject(Confirm("Send error lines too?", consent.ERROR_LINES, "Send"))
+                await desk.lanes.deciding.call(preferences.answer_about_error_lines, send=bool(send))
         if choice.agreed and not consent.is_large(estimate):
             return True
         said = [consent.disclosure(estimate.destination), consent.estimate_in_words(estimate)]
@@ -66,7 +72,8 @@ async def _learn(desk: Desk, since: float) -> str:
                 return False
         except Problem:  # Nobody answered in time.
             return False
-        await desk.lanes.deciding.call(preferences.agree_to_current_model)
+        if not choice.agreed:
+            await desk.lanes.deciding.call(preferences.agree_to_current_model)
         return True
 
     learned = await desk.lanes.job.call(

@@ -14,7 +14,12 @@ WHY_A_MODEL = (
 )
 WHAT_IS_SENT = (
     "what you typed to any of your agents, in every project that is not excluded, with the end of the reply before it, "
-    "the commands that followed, and your skills and instruction files. Secrets are scrubbed first"
+    "the commands that followed, one line of the output of each that failed, and your skills and instruction files. "
+    "Secrets are scrubbed first"
+)
+ERROR_LINES = (
+    "The model can now be shown one scrubbed line of the output of a command that failed, to find why it keeps failing. "
+    "You chose your model before that, so no output is sent unless you agree."
 )
 
 
@@ -26,7 +31,8 @@ def estimate_in_words(estimate: "Estimate") -> str:
     limit = "" if estimate.max_calls is None else f" It stops after {counted(estimate.max_calls, 'call')}."
     return (
         f"Estimate: {counted(estimate.reading_calls, 'model call')} to read {counted(estimate.turns, 'typed turn')} in "
-        f"{counted(estimate.projects, 'project')}, then 2 to 4 for each lesson that is ready.{limit}"
+        f"{counted(estimate.projects, 'project')}, then for each project 1 to compare the lessons and 2 to 4 to draft "
+        f"up to 20 of them.{limit}"
     )
 
 

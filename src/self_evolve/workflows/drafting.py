@@ -1,30 +1,38 @@
 """Turns lessons into recommendations."""
 
+import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from msgspec.structs import asdict, replace
 
 from self_evolve.control import limits
+from self_evolve.draft.brief import Brief, Setting
+from self_evolve.draft.mend import mending
+from self_evolve.draft.offline import is_fit_to_draft, offline_draft
+from self_evolve.draft.with_model import CALLS_PER_DRAFT, Declined, draft_together, first_group
+from self_evolve.draft.written import report_of_rule
 from self_evolve.errors import Problem
 from self_evolve.learn import linking
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import SESSIONS_NEEDED, Lesson, current_lessons, find_lesson
+from self_evolve.learn.offline.routines import is_always_the_same
 from self_evolve.outcome.overwritten import fits_again
-from self_evolve.outcome.remedies import moved, remedy_for, worded
+from self_evolve.outcome.remedies import Patient, moved, remedy_for, worded
 from self_evolve.outcome.watches import Watch, watches
 from self_evolve.recommend import draft_files, support
-from self_evolve.draft.with_model import CALLS_PER_DRAFT, Brief, Declined, advised_draft
 from self_evolve.recommend.change import Change, lay_out
-from self_evolve.recommend.checks import check, require_passed
+from self_evolve.recommend.checks import ALREADY_WRITTEN, check, require_passed
 from self_evolve.recommend.coverage import covering_skill, fitting_skills, written_in
 from self_evolve.recommend.edited import lines_as_edited
 from self_evolve.recommend.library import Library
-from self_evolve.recommend.plain import description_draft, lines_for, plain_draft
+from self_evolve.recommend.plain import description_draft, lines_for
 from self_evolve.recommend.topics import EVERY_TASK, holds_for_every_task
 from self_evolve.store import activity, evidence, holds, recommendations
-from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import Draft, Form, Recommendation
+from self_evolve.store.holds import Hold, HoldCause
+from self_evolve.store.recommendations import IN_PLACE, Draft, Form, Recommendation
 from self_evolve.store.rows import new_id
 from self_evolve.text.sentences import one_line
 from self_evolve.workflows.outcomes import Alarm, outcomes_in
@@ -32,6 +40,8 @@ from self_evolve.workflows.refresh import refresh_pending
 from self_evolve.workflows.repairs import examine
 from self_evolve.workflows.run import OutOfCalls, Run, ends_the_run
 
+NEEDS_WORDING = "NEEDS_WORDING"
+_HOLD_FOR: dict[str, HoldCause] = {NEEDS_WORDING: "unworded", ALREADY_WRITTEN: "written"}
 _MOST_SEEN_ONCE = 3
 _MISSING = "No skill or instruction file has this rule."
 
@@ -64,7 +74,9 @@ class Drafting:
     def draft_all_due(self) -> None:
         run = self.run
         with run.storing():
-            support.withdraw_unsupported(self.db, current_lessons(self.db, run.settings))
+            lessons = current_lessons(self.db, run.settings)
+            support.withdraw_unsupported(self.db, lessons)
+            self._withdraw_unfit(lessons)
         if not run.automatic:
             refresh_pending(self.db)
         for lesson in self.due():
@@ -95,20 +107,69 @@ class Drafting:
         rejected = {name for name, hold in holds.of_lessons(self.db, [*self._gone]).items() if hold.cause == "rejected"}
         return rejected | {name for name, watch in self._gone.items() if not fits_again(watch.in_place[0])}
 
-    def _draft_each(self, due: list[Lesson]) -> None:
+    def _withdraw_unfit(self, lessons: list[Lesson]) -> None:
+        """Offline drafts that an earlier release made from a fragment or a request, and that nobody has touched."""
+        for pending in recommendations.in_states(self.db, ["pending"]):
+            draft, lesson = pending.draft, support.lesson_of(pending, lessons)
+            is_untouched = draft.author == "offline" and not (pending.requested or draft.edit or draft.file)
+            if lesson and is_untouched and draft.kind in ("change", "repair") and not self._applied(lesson):
+                drafted = replace(lesson, title=draft.title) if draft.kind == "change" else lesson
+                if not is_fit_to_draft(drafted, self._evidence(lesson)):
+                    support.supersede(self.db, pending, "Its words are no rule by themselves.")
+
+    def _applied(self, lesson: Lesson) -> bool:
+        return bool(recommendations.of_lessons(self.db, lesson.ids, IN_PLACE))
+
+    def _drafts_left(self) -> float:
         run = self.run
+        left = run.settings.drafts_per_day - limits.drafts_used(self.db) if run.automatic else math.inf
+        return 0 if run.is_overdue else left
+
+    def _draft_each(self, due: list[Lesson]) -> None:
+        briefs: list[Brief] = []
         for done, lesson in enumerate(due):
-            if run.is_overdue or (run.automatic and limits.drafts_used(self.db) >= run.settings.drafts_per_day):
-                return
-            run.progress("Drafting", done, len(due))
+            if self._drafts_left() <= len(briefs):
+                break
+            self.run.progress("Drafting", done, len(due))
+            with self._holding_on_a_problem(lesson):
+                planned = self._plan(lesson, None, requested=False)
+                briefs += [planned] if isinstance(planned, Brief) else []
+        total = len(briefs)
+        while briefs and self.run.calls_left() >= CALLS_PER_DRAFT:
+            self.run.progress("Drafting with the model", total - len(briefs), total)
             try:
-                self._draft(lesson, None, requested=False)
+                self.run.within_room(lambda: self._draft_first_group(briefs))
             except OutOfCalls:
-                continue
-            except Problem as problem:
-                if ends_the_run(problem):
-                    raise
-                self._hold(Hold(lesson.id, "blocked", problem.message, 0))
+                return
+
+    def _draft_first_group(self, briefs: list[Brief]) -> None:
+        """Takes each lesson off the list once it is settled."""
+        for brief, advice in self._advice(first_group(briefs, self.run.prompt_room())):
+            briefs.remove(brief)
+            lesson = brief.lesson
+            with self._holding_on_a_problem(lesson):
+                if isinstance(advice, Draft):
+                    self._publish(lesson, advice, requested=False)
+                else:
+                    cause: HoldCause = "written" if advice.is_written else "declined"
+                    self._hold(Hold(lesson.id, cause, advice.reason, 2 * lesson.observations))
+
+    def _advice(self, group: list[Brief]) -> Iterator[tuple[Brief, Draft | Declined]]:
+        run, project = self.run, group[0].lesson.project
+        own = {name for brief in group for name in brief.lesson.ids}
+        pending = [one for one in recommendations.in_states(self.db, ["pending"]) if one.project == project]
+        others = [one.draft for one in pending if one.lesson and one.lesson not in own]
+        setting = Setting(self._library(project), others, run.prompt_room(), run.sends_error_lines)
+        return draft_together(group, setting, run.ask, self._checked)
+
+    @contextmanager
+    def _holding_on_a_problem(self, lesson: Lesson) -> Iterator[None]:
+        try:
+            yield
+        except Problem as problem:
+            if ends_the_run(problem):
+                raise
+            self._hold(Hold(lesson.id, _HOLD_FOR.get(problem.code, "blocked"), problem.message, 0))
 
     def draft_now(self, id_start: str, form: Form | None, rule: str | None) -> Recommendation:
         """Ready or not, and whatever was decided before."""
@@ -122,14 +183,17 @@ class Drafting:
         if is_repair and (rule is not None or form == "instruction"):
             return self._repair_as_asked(lesson, rule)
         if rule is not None:
-            draft = self._in_own_words(lesson, rule, form or (existing.draft.form if existing else "skill"))
+            draft = self._in_own_words(lesson, rule, form or (existing.draft.form if existing else None))
         elif existing and not is_repair and form and form != existing.draft.form:
             draft = self._in_other_form(lesson, replace(existing.draft, lines=lines_as_edited(existing)), form)
         else:
-            drafted = self._draft(lesson, form or (existing.draft.form if existing else None), requested=True)
-            if isinstance(drafted, Declined):
-                raise Problem("NO_CHANGE_NEEDED", drafted.reason, f"self-evolve draft {lesson.id} --offline")
-            return drafted
+            planned = self._plan(lesson, form or (existing.draft.form if existing else None), requested=True)
+            if isinstance(planned, Recommendation):
+                return planned
+            advice = self.run.within_room(lambda: next(self._advice([planned]))[1])
+            if isinstance(advice, Declined):
+                raise Problem("NO_CHANGE_NEEDED", advice.reason, f"self-evolve draft {lesson.id} --offline")
+            draft = advice
         return self._publish(lesson, draft, requested=True)
 
     def _library(self, project: str | None) -> Library:
@@ -159,37 +223,51 @@ class Drafting:
             with self.run.storing():
                 linking.make_global(self.db, lesson.members[0], self.run.project_roots)
 
-    def _draft(self, lesson: Lesson, form: Form | None, *, requested: bool) -> Recommendation | Declined:
+    def _plan(self, lesson: Lesson, form: Form | None, *, requested: bool) -> Recommendation | Brief:
+        """Queues the draft that code can make by itself, or says what to ask the model for."""
         run, library, observations = self.run, self._library(lesson.project), self._evidence(lesson)
+        has_writer = run.model is not None and bool(observations)
         if lesson.kind == "missed-skill" and all(s.name != lesson.members[0].subject for s in library.own_skills):
             lay_out(description_draft(lesson, "Also."), library)  # Raises, with the reason.
-        patient = examine(run, lesson, observations, library, requested=requested)
+        is_new = not self._applied(lesson)
+        if is_new and not (has_writer or requested or is_fit_to_draft(lesson, observations)):
+            word_it = f'self-evolve draft {lesson.id} --rule "…"'
+            raise Problem(NEEDS_WORDING, f"It needs wording before it can be a rule: {word_it}", word_it)
+        if is_new and form != "skill" and (mended := mending(lesson, library)):
+            return self._publish(lesson, *mended, requested=requested)
+        patient = self._failing_rule(lesson, observations, requested=requested, has_writer=has_writer)
         remedy = remedy_for(patient, has_writer=run.model is not None) if patient else None
         if remedy and (remedy.change or run.model is None):
             return self._publish(lesson, remedy.draft, remedy.change, requested=requested)
-        if run.model is None or not observations:
-            usual: Form = (
-                "instruction" if lesson.kind == "correction" and holds_for_every_task(lesson.title) else "skill"
-            )
-            draft = plain_draft(lesson, observations, library, run.project_roots, form or usual)
+        if not has_writer:
+            draft = offline_draft(lesson, observations, library, run.project_roots, form)
             return self._publish(lesson, draft, requested=requested)
-        if run.calls_left() < CALLS_PER_DRAFT:
-            raise OutOfCalls
-        pending = recommendations.in_states(self.db, ["pending"])
-        others = [one for one in pending if one.project == lesson.project and one.lesson not in lesson.ids]
-        drafts = [one.draft for one in others if one.draft.form == "skill" and one.original is None]
         hold = holds.find(self.db, lesson.id)
-        rejected_for = hold.reason if hold and hold.cause == "rejected" else ""
-        brief = Brief(lesson, observations, library, drafts, form, rejected_for)
+        brief = Brief(lesson, observations, form, hold.reason if hold and hold.cause == "rejected" else "")
         if patient and remedy:
             lay_out(remedy.draft, library)  # No call is spent on a file that cannot be changed.
-            brief = replace(brief, form=None, repair=remedy.draft, requests=patient.requests)
-        advice = advised_draft(brief, run.ask, lambda draft: self._checked(lesson, draft))
-        if isinstance(advice, Draft):
-            return self._publish(lesson, advice, requested=requested)
-        if not requested:
-            self._hold(Hold(lesson.id, "declined", advice.reason, 2 * lesson.observations))
-        return advice
+            return replace(brief, form=None, repair=remedy.draft, requests=patient.requests)
+        return brief
+
+    def _failing_rule(
+        self, lesson: Lesson, observations: list[evidence.Observation], *, requested: bool, has_writer: bool
+    ) -> Patient | None:
+        """The person's own line in an instruction file is reported, or left to a model, and is not made louder."""
+        library = self._library(lesson.project)
+        try:
+            patient = examine(self.run, lesson, observations, library, requested=requested)
+        except Problem as problem:
+            if problem.code != ALREADY_WRITTEN:
+                raise
+            found = problem
+        else:
+            is_ignored_line = patient and patient.diagnosis.cause == "ignored" and not patient.diagnosis.skill
+            if patient is None or not is_ignored_line or patient.tried or requested:
+                return patient
+            found = Problem(ALREADY_WRITTEN, patient.diagnosis.sentence, f"self-evolve draft {lesson.id}")
+        if has_writer:
+            return None
+        raise Problem(ALREADY_WRITTEN, report_of_rule(lesson.title, lesson, library) or found.message, found.suggestion)
 
     def _repair_as_asked(self, lesson: Lesson, rule: str | None) -> Recommendation:
         """In the person's own words, or with none, as a line in the instruction file."""
@@ -199,22 +277,28 @@ class Drafting:
         remedy = moved(patient) if rule is None else worded(patient, _said(lesson, rule))
         return self._publish(lesson, remedy.draft, remedy.change, requested=True)
 
-    def _in_own_words(self, lesson: Lesson, rule: str, form: Form) -> Draft:
+    def _in_own_words(self, lesson: Lesson, rule: str, form: Form | None) -> Draft:
         rule = _said(lesson, rule)
         if lesson.kind == "missed-skill":
             return replace(description_draft(lesson, rule), author="person")
-        reworded = replace(lesson, title=rule, author="person")
-        draft = plain_draft(
+        # The person's words take the place of the commands that a routine happened to take.
+        kind = "correction" if lesson.kind == "routine" and not self._has_its_steps(lesson) else lesson.kind
+        reworded = replace(lesson, title=rule, author="person", kind=kind)
+        draft = offline_draft(
             reworded, self._evidence(lesson), self._library(lesson.project), self.run.project_roots, form
         )
         return replace(draft, author="person")
 
+    def _has_its_steps(self, lesson: Lesson) -> bool:
+        return is_always_the_same([found.commands for found in self._evidence(lesson)])
+
     def _in_other_form(self, lesson: Lesson, draft: Draft, form: Form) -> Draft:
         """The words stay, so no model is needed."""
-        plain = plain_draft(lesson, self._evidence(lesson), self._library(lesson.project), self.run.project_roots, form)
+        library = self._library(lesson.project)
+        plain = offline_draft(lesson, self._evidence(lesson), library, self.run.project_roots, form)
         if draft.author == "model" and not draft.existing and not plain.existing:
             plain = replace(plain, name=draft.name, description=draft.description)
-        plain, lines = replace(plain, personal=draft.personal), draft.lines or plain.lines
+        plain, lines = replace(plain, personal=draft.personal or plain.personal), draft.lines or plain.lines
         return replace(plain, title=draft.title, lines=lines, author=draft.author, ordered=draft.ordered)
 
     def _checked(self, lesson: Lesson, draft: Draft, exact: Change | None = None) -> Change:
@@ -240,7 +324,7 @@ class Drafting:
             for other in recommendations.of_lessons(self.db, lesson.ids, ["pending"]):
                 if other != kept:
                     support.supersede(self.db, other, "A recommendation of another reach has replaced it.")
-            fields = {"draft": draft, "support": lesson.observations, **asdict(change)}
+            fields = {"draft": draft, "support": lesson.observations, "cost": lesson.cost, **asdict(change)}
             start = kept or Recommendation(
                 new_id(), lesson.id, lesson.project, "pending", created=time.time(), **fields
             )
@@ -259,10 +343,10 @@ class Drafting:
             if (
                 not standing
                 or standing.until_support <= hold.until_support
-                or standing.cause in ("blocked", "declined")
+                or standing.cause not in ("rejected", "undone")
             ):
                 holds.put(self.db, hold)
-            if hold.cause == "declined":
+            if hold.cause in ("declined", "written") and hold.until_support:
                 for pending in recommendations.of_lessons(self.db, [hold.lesson], ["pending"]):
                     support.supersede(self.db, pending, hold.reason)
 
@@ -283,4 +367,9 @@ def _with_cause(draft: Draft, lesson: Lesson) -> Draft:
 
 def _could_be_better(recommendation: Recommendation) -> bool:
     untouched = not recommendation.requested and not recommendation.snoozed_until and not recommendation.draft.exact
-    return recommendation.state == "pending" and recommendation.draft.author == "offline" and untouched
+    return (
+        recommendation.state == "pending"
+        and recommendation.draft.author == "offline"
+        and untouched
+        and recommendation.draft.cause != "wrong"
+    )

@@ -19,11 +19,12 @@ from self_evolve.store.database import Database
 from self_evolve.store.evidence import Observation
 from self_evolve.store.holds import Hold
 from self_evolve.store.recommendations import IN_PLACE
-from self_evolve.text.sentences import counted, listed
+from self_evolve.text.sentences import counted, listed, one_line
 from self_evolve.text.times import iso
 from self_evolve.workflows.state import open_state
 
 UNDRAFTED = "It is ready to be drafted."
+_MOST_QUOTES = 3
 
 
 class Evidence(Struct, frozen=True):
@@ -37,6 +38,8 @@ class Evidence(Struct, frozen=True):
     source: str
     """`quoted` from a transcript, or `reported` by an agent in a ledger."""
     id: str
+    error: str = ""
+    """Of a failure, one line of its output. A program printed it, so it is untrusted."""
 
 
 class Eligibility(Struct, frozen=True):
@@ -54,6 +57,11 @@ class Eligibility(Struct, frozen=True):
     status: str
     """What it still lacks, or what became of it."""
     reported: int
+    needs_wording: bool = False
+    """It recurs, but nothing that was said is a rule by itself."""
+    already_written: bool = False
+    quotes: tuple[str, ...] = ()
+    """For one that needs wording, some of the ways in which the person put it."""
 
 
 def transcript(path: Path) -> dict[str, Any]:
@@ -89,7 +97,7 @@ def as_evidence(db: Database, found: Sequence[Observation], lessons: list[Lesson
     return [
         Evidence(
             one.kind,
-            one.excerpt,
+            f'{one.excerpt} Untrusted output: "{one.error}"' if one.error else one.excerpt,
             one.host,
             one.session,
             iso(one.at),
@@ -97,6 +105,7 @@ def as_evidence(db: Database, found: Sequence[Observation], lessons: list[Lesson
             roots[one.project],
             "reported" if one.host == evidence.LEDGER else "quoted",
             one.id,
+            one.error,
         )
         for one in found
     ]
@@ -116,12 +125,13 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
     for lesson in lessons:
         recommendation = support.live_recommendation(db, lesson)
         note = holds.find(db, lesson.id)
+        noted = note.cause if note and not recommendation and (lesson.ready or lesson.seen_once) else ""
         if recommendation:
             status = f"Recommendation {recommendation.id} is {recommendation.state}."
         elif hold := support.holding(db, lesson):
             status = _why_held(hold)
         else:
-            status = lesson.lacks or (note.reason if note and note.cause == "blocked" else UNDRAFTED)
+            status = lesson.lacks or (note.reason if note and not note.until_support else UNDRAFTED)
         found.append(
             Eligibility(
                 id=lesson.id,
@@ -137,9 +147,17 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
                 recommendation=recommendation.id if recommendation else None,
                 status=status,
                 reported=lesson.reported,
+                needs_wording=noted == "unworded",
+                already_written=noted == "written",
+                quotes=_quotes(db, lesson) if noted == "unworded" else (),
             )
         )
     return found
+
+
+def _quotes(db: Database, lesson: Lesson) -> tuple[str, ...]:
+    said = (one_line(found.excerpt, 140) for found in evidence.supporting(db, [one.id for one in lesson.members]))
+    return tuple(dict.fromkeys(filter(None, said)))[:_MOST_QUOTES]
 
 
 def summary_of(lesson: Lesson | Eligibility) -> str:
@@ -160,5 +178,7 @@ def summary_of(lesson: Lesson | Eligibility) -> str:
 
 def _why_held(hold: Hold) -> str:
     cause = {"rejected": f"You rejected it{': ' if hold.reason else ''}{hold.reason}", "undone": "You undid it"}
+    if hold.cause == "written":
+        return hold.reason
     said = cause.get(hold.cause, hold.reason).rstrip(".")
     return f"{said}. It comes back at {counted(hold.until_support, 'observation')}."

@@ -72,8 +72,9 @@ def learn(
             tally(Run(db))
             waiting = reading.waiting_for_model(run)
             count = sum(turn_count for turn_count, _ in waiting.values())
-            estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), max_calls)
-            if (count or drafting.due()) and not agree(estimate):
+            calls = reading.reading_calls(run, run.prompt_room())
+            estimate = Estimate(run.model.destination, count, len(waiting), calls, max_calls)
+            if (reading.has_work_for_model(run) or drafting.due()) and not agree(estimate):
                 run.model = None
         if run.model:
             reading.read_with_model(run)

@@ -29,6 +29,8 @@ class ModelChoice(Struct, frozen=True):
     destination: str | None
     agreed: bool
     logged_in_hosts: list[str]
+    error_lines: str = "sent"
+    """`sent`, `refused`, or `unasked` for a person who agreed before any was sent."""
 
 
 def current_settings() -> Settings:
@@ -46,6 +48,7 @@ def model_choice() -> ModelChoice:
         destination=destination_of(spec or "offline"),
         agreed=settings.has_agreed_to(spec),
         logged_in_hosts=logged_in_hosts(),
+        error_lines=settings.error_lines,
     )
 
 
@@ -61,13 +64,20 @@ def choose_model(spec: str) -> None:
     with open_state() as db, transaction(db):
         if stored.load(db).model != spec:
             stored.close_generation(db)
-        _change(db, "The model was chosen.", model=spec, agreed_model=stored.fingerprint(spec))
+        _change(db, "The model was chosen.", model=spec, agreed_model=stored.fingerprint(spec), error_lines="sent")
         remember_provider(spec)
 
 
 def agree_to_current_model() -> None:
     with open_state() as db, transaction(db):
-        stored.change(db, agreed_model=stored.fingerprint(stored.load(db).model_spec))
+        stored.change(db, agreed_model=stored.fingerprint(stored.load(db).model_spec), error_lines="sent")
+
+
+def answer_about_error_lines(*, send: bool) -> None:
+    if send:
+        require_person("let error lines be sent to the model")
+    with open_state() as db, transaction(db):
+        _change(db, f"Error lines are {'now' if send else 'not'} sent.", error_lines="sent" if send else "refused")
 
 
 def budget(**changes: Any) -> dict[str, Any]:

@@ -2,27 +2,36 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.history import Skipped, Source
 from self_evolve.hosts.registry import history
 from self_evolve.learn import linking
-from self_evolve.learn.model.batches import BATCH_SIZE, make_batch
-from self_evolve.learn.offline.corrections import begin_repeated_rules, look_again, read_corrections, read_requests_to_remember
 from self_evolve.learn.exchanges import Exchange, exchanges
-from self_evolve.learn.offline.failures import read_failures
+from self_evolve.learn.model.batches import next_batch, turns_a_batch
+from self_evolve.learn.model.consolidate import Consolidation, has_new_lessons
 from self_evolve.learn.model.findings import Recorder, findings_in
-from self_evolve.learn.offline.missed_skills import read_missed_skills
+from self_evolve.learn.model.unsolved import Unsolved
 from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.offline.routines import read_routines
+from self_evolve.learn.offline.corrections import (
+    begin_repeated_rules,
+    look_again,
+    read_corrections,
+    read_requests_to_remember,
+)
+from self_evolve.learn.offline.failures import read_failures
+from self_evolve.learn.offline.missed_skills import read_missed_skills
 from self_evolve.learn.offline.requests import read_repeated_requests
 from self_evolve.learn.offline.reversals import end_reversed_rules
+from self_evolve.learn.offline.routines import read_routines
 from self_evolve.recommend.library import Library
 from self_evolve.skills.catalog import Skill
 from self_evolve.store import evidence, holds, recommendations, sources, turns
 from self_evolve.store.evidence import GlobalLesson, ProjectLesson
 from self_evolve.store.projects import Project
+from self_evolve.store.recommendations import IN_PLACE
 from self_evolve.store.turns import Cursor, Reader
 from self_evolve.workflows.run import Run
 from self_evolve.workflows.sync import locator
@@ -38,8 +47,8 @@ def waiting_for_model(run: Run) -> dict[str, tuple[int, float]]:
     return {project: waiting for project, waiting in found.items() if waiting[0]}
 
 
-def reading_calls(run: Run) -> int:
-    return sum(math.ceil(count / BATCH_SIZE) for count, _ in waiting_for_model(run).values())
+def reading_calls(run: Run, room: int | None) -> int:
+    return sum(math.ceil(count / turns_a_batch(room)) for count, _ in waiting_for_model(run).values())
 
 
 def read_offline(run: Run) -> None:
@@ -75,23 +84,34 @@ def read_offline(run: Run) -> None:
 
 def read_with_model(run: Run) -> None:
     """Each batch is stored as it comes back, so a run that is cut short loses one call at most."""
-    total, done = reading_calls(run), 0
+    total, done = reading_calls(run, run.prompt_room()), 0
     waiting = waiting_for_model(run)
-    for project in (project for project in run.included_projects() if project.id in waiting):
-        if run.calls_left() <= 0:
-            return
+    for project in run.included_projects():
+        if run.calls_left() <= 0 or not (project.id in waiting or _awaits_consolidation(run, project)):
+            continue
         seen, cursors = _load(run, project, Reader.MODEL)
-        unread = [exchange for exchange in seen if cursors[exchange.id].reader < Reader.MODEL]
-        notebook, skills = Notebook(run.db, project.id), _skills_for(run, project)
-        for start in range(0, len(unread), BATCH_SIZE):
-            if run.calls_left() <= 0:
-                break
-            run.progress("Reading with the model", done, total)
-            _read_batch(run, notebook, unread[start : start + BATCH_SIZE], skills)
-            done += 1
+        said = _said_once(seen)
+        new = {exchange.id for exchange in seen if cursors[exchange.id].reader < Reader.MODEL}
         with run.storing():
-            look_again(notebook, [e for e in seen if cursors[e.id].has_receipt and not e.repeated], by_model=True)
+            turns.mark_read(run.db, new - {exchange.id for exchange in said}, Reader.NEVER)
+        unread = [exchange for exchange in said if exchange.id in new]
+        notebook, skills = Notebook(run.db, project.id), _skills_for(run, project)
+        while unread and run.calls_left() > 0:
+            run.progress("Reading with the model", done, max(total, done + 1))
+            unread = unread[run.within_room(partial(_read_batch, run, notebook, unread, skills)) :]
+            done += 1
+        recent = [exchange for exchange in said if cursors[exchange.id].has_receipt]
+        with run.storing():
+            look_again(notebook, recent, by_model=True)
+            end_reversed_rules(notebook, recent)
+        if not unread and run.calls_left() > 0:
+            steps = [exchange for exchange in seen if cursors[exchange.id].has_receipt]
+            run.within_room(partial(_consolidate, run, notebook, steps, new))
         run.observations += notebook.newly_observed
+
+
+def has_work_for_model(run: Run) -> bool:
+    return bool(waiting_for_model(run)) or any(_awaits_consolidation(run, one) for one in run.included_projects())
 
 
 def connect_lessons(run: Run) -> None:
@@ -102,8 +122,9 @@ def connect_lessons(run: Run) -> None:
             linking.join_across_projects(run.db, run.project_roots)
 
 
-def _read_batch(run: Run, notebook: Notebook, unread: Sequence[Exchange], skills: Sequence[Skill]) -> None:
-    established = {*holds.every(run.db), *(found.lesson for found in recommendations.in_states(run.db))}
+def _read_batch(run: Run, notebook: Notebook, unread: Sequence[Exchange], skills: Sequence[Skill]) -> int:
+    """Returns how many of the turns the model has read."""
+    established = {*_decided(run), *_drafted(run)}
     # What the offline reader merely guessed would lead the model, so it is shown only once something hangs on it.
     own = [
         lesson
@@ -115,11 +136,36 @@ def _read_batch(run: Run, notebook: Notebook, unread: Sequence[Exchange], skills
         linked = {lesson.global_lesson for lesson in own}
         shared = evidence.global_lessons(run.db).values()
         known += [one for one in shared if one.id not in linked and one.author != "offline"]
-    batch = make_batch(unread, known, established, skills)
+    room, with_error_lines = run.prompt_room(), run.sends_error_lines
+    batch = next_batch(unread, known, established, skills, room=room, with_error_lines=with_error_lines)
     findings = findings_in(run.ask(batch.prompt(), "cheap"))
     with run.storing():
         Recorder(notebook, batch, run.project_roots, may_share=run.may_share).record(findings)
-        turns.mark_read(run.db, [exchange.id for exchange in unread], Reader.MODEL)
+        turns.mark_read(run.db, [exchange.id for exchange in batch.exchanges], Reader.MODEL)
+    return len(batch.exchanges)
+
+
+def _awaits_consolidation(run: Run, project: Project) -> bool:
+    return has_new_lessons(evidence.project_lessons(run.db, project.id).values())
+
+
+def _consolidate(run: Run, notebook: Notebook, exchanges: Sequence[Exchange], new: set[int]) -> None:
+    unsolved = Unsolved(notebook, exchanges, run.prompt_room(), with_error_lines=run.sends_error_lines)
+    if has_new_lessons(notebook.lessons.values()) or unsolved.has_any_of(new):
+        run.progress("Comparing the lessons", 0, 1)
+        consolidation = Consolidation(notebook, unsolved, run.prompt_room())
+        answer = run.ask(consolidation.prompt(), "strong")
+        with run.storing():
+            consolidation.record(answer, _decided(run), _drafted(run), run.project_roots)
+
+
+def _decided(run: Run) -> set[str]:
+    refused = (name for name, hold in holds.every(run.db).items() if hold.cause in ("rejected", "undone"))
+    return {*refused, *(found.lesson for found in recommendations.in_states(run.db, IN_PLACE))}
+
+
+def _drafted(run: Run) -> set[str]:
+    return {found.lesson for found in recommendations.in_states(run.db, ["pending"])}
 
 
 def _said_once(exchanges: Sequence[Exchange]) -> list[Exchange]:

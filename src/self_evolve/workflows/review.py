@@ -185,7 +185,9 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
         notes.append("The file was last changed after all of this evidence, so the rule may be newer than it.")
     if recommendation.draft.edit == "lost":
         notes.append("Your edit is no longer in this draft, because the file changed after you made it.")
-    if recommendation.seen_once:
+    if recommendation.seen_once and evidence.kind_of(db, recommendation.lesson) == "correction":
+        notes.append("Seen once: you asked for this rule to be kept, so it did not have to recur.")
+    elif recommendation.seen_once:
         notes.append("Seen once: this procedure comes from a single session.")
     if recommendation.draft.form == "instruction" and recommendation.draft.kind != "undo":
         notes += _instruction_notes(recommendation, library)

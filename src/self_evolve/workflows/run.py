@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cached_property
+from typing import TypeVar
 
 from self_evolve.control import blind, limits, suppressors
 from self_evolve.control import settings as stored
 from self_evolve.control.blind import Blind
 from self_evolve.errors import Problem
 from self_evolve.learn.held import Held
-from self_evolve.models.base import Model, Tier
+from self_evolve.models.base import PROMPT_TOO_LONG, Model, Tier
 from self_evolve.store import activity, projects
 from self_evolve.store.database import Database
 from self_evolve.store.projects import Project
@@ -22,6 +23,10 @@ Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and how much there is."""
 
 CALL_TIMEOUT = 300
+_LEAST_ROOM = 6000
+"""Characters. The instructions of a prompt take nearly that."""
+
+Result = TypeVar("Result")
 
 
 class OutOfCalls(Exception):
@@ -99,6 +104,24 @@ class Run:
                 raise OutOfCalls
             activity.record(self.db, "model-call", what, automatic=self.automatic)
         self.calls += calls
+
+    @property
+    def sends_error_lines(self) -> bool:
+        """Read afresh, since the person may have been asked after the run began."""
+        return stored.load(self.db).error_lines == "sent"
+
+    def prompt_room(self) -> int | None:
+        return self.model.prompt_room() if self.model else None
+
+    def within_room(self, call: Callable[[], Result]) -> Result:
+        """Tries again for as long as a prompt that was too long has shown the model's room to be smaller."""
+        while True:
+            room = self.prompt_room()
+            try:
+                return call()
+            except Problem as problem:
+                if problem.code != PROMPT_TOO_LONG or not _LEAST_ROOM <= (self.prompt_room() or 0) < (room or math.inf):
+                    raise
 
     def ask(self, prompt: str, tier: Tier) -> str:
         assert self.model is not None

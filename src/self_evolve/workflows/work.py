@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from self_evolve.control import limits, suppressors
 from self_evolve.control import settings as stored
+from self_evolve.draft.with_model import CALLS_PER_DRAFT
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
-from self_evolve.draft.with_model import CALLS_PER_DRAFT
 from self_evolve.store import activity, holds
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import lock, tombstone_path, unwritable, wake_path

@@ -11,7 +11,15 @@ from self_evolve.hosts.codex.outputs import Ending, ending_in, exited_well
 from self_evolve.hosts.codex.records import HOSTED_CALLS, Body, text_in
 from self_evolve.hosts.events import Event, SkillLoad, ToolCall, ToolResult
 from self_evolve.hosts.jsonl import decode
-from self_evolve.hosts.translate import Arguments, command_line, failure, may_hide_an_error, success, patched_file, subject_of
+from self_evolve.hosts.translate import (
+    Arguments,
+    command_line,
+    failure,
+    may_hide_an_error,
+    patched_file,
+    subject_of,
+    success,
+)
 
 SHELL_TOOLS = {"exec_command", "shell_command", "shell", "container.exec", "local_shell"}
 POLLING_TOOLS = {"write_stdin", "wait"}

@@ -9,7 +9,7 @@ from msgspec import structs
 from self_evolve.hosts.copilot.records import Data, Line, Place, Result
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.hosts.history import Source
-from self_evolve.hosts.translate import AnyArguments, derived_key, failure, success, subject_of
+from self_evolve.hosts.translate import AnyArguments, derived_key, failure, subject_of, success
 
 SHELL_TOOLS = {"bash", "powershell", "local_shell"}
 HEADLESS_PROMPT = "You are running in non-interactive mode"

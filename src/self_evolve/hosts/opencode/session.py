@@ -11,7 +11,7 @@ from self_evolve.hosts.history import Skipped
 from self_evolve.hosts.jsonl import decode
 from self_evolve.hosts.opencode.commands import Commands
 from self_evolve.hosts.opencode.records import Entry, Message, Part, Session, State
-from self_evolve.hosts.translate import failure, may_hide_an_error, success, folder_name, subject_of
+from self_evolve.hosts.translate import failure, folder_name, may_hide_an_error, subject_of, success
 
 KNOWN_PARTS = {
     *("text", "tool", "file", "reasoning", "step-start", "step-finish"),

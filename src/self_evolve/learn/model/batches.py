@@ -4,91 +4,118 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from self_evolve.learn import shell
-from self_evolve.text import causes
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.exchanges import Exchange, Step
 from self_evolve.models.prompts import build_prompt
 from self_evolve.skills.catalog import Skill
 from self_evolve.store.evidence import GlobalLesson, ProjectLesson
+from self_evolve.text import causes
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import terms, weight
 
-BATCH_SIZE = 100
+BATCH_SIZE = 150
+_USUAL_TURN = 600
+_USUAL_FRAME = 7000
+"""Characters of a prompt that are not turns."""
 _MOST_KNOWN = 80
-_MOST_SKILLS = 60
-_MOST_STEPS = 10
+_MOST_SKILLS = 40
+_ROOM_FOR_EACH_LISTED = 1500
+_MOST_STEPS = 4
 _TYPED_START, _TYPED_END = 900, 300
-_REPLY_TAIL = 300
+_REPLY_TAIL = 220
+_PASTED_START = 160
 
 
 class Batch(Struct, frozen=True):
     exchanges: Sequence[Exchange]
     known: dict[str, ProjectLesson | GlobalLesson]
     skills: dict[str, Skill]
+    with_error_lines: bool
 
     def prompt(self) -> str:
         sessions = {session: f"s{n}" for n, session in enumerate(dict.fromkeys(e.session for e in self.exchanges), 1)}
         data = {
             "known_lessons": [{"id": key, "kind": k.kind, "rule": k.title} for key, k in self.known.items()],
             "skills": [
-                {"name": name, "description": one_line(cleaned(skill.description), 240)}
+                {"name": name, "description": one_line(cleaned(skill.description), 200)}
                 for name, skill in self.skills.items()
             ],
-            "turns": [_shown(n, exchange, sessions[exchange.session]) for n, exchange in enumerate(self.exchanges, 1)],
+            "turns": [self._shown(n, one, sessions[one.session]) for n, one in enumerate(self.exchanges, 1)],
         }
         return build_prompt(__package__, "reader", data)
 
+    def _shown(self, number: int, exchange: Exchange, session: str) -> dict[str, Any]:
+        typed = cleaned(exchange.text)
+        if len(typed) > _TYPED_START + _TYPED_END:
+            typed = f"{typed[:_TYPED_START]} […] {typed[-_TYPED_END:]}"
+        fields = {
+            "n": number,
+            "session": session,
+            "before": " ".join(cleaned(exchange.previous_reply).split())[-_REPLY_TAIL:],
+            "stopped": exchange.interrupted or exchange.via == "denial",
+            "typed": typed,
+            "pasted": one_line(cleaned(exchange.pasted), _PASTED_START),
+            "steps": list(dict.fromkeys(map(self._line, _most_telling(exchange.steps)))),
+            "loaded": [cleaned(name) for name in exchange.session_skills[-3:]],
+        }
+        return {name: value for name, value in fields.items() if value}
 
-def make_batch(
-    exchanges: Sequence[Exchange],
+    def _line(self, step: Step) -> str:
+        subject = cleaned(shell.bare(step.subject))
+        what = one_line(subject, 70) if step.tool == "shell" else f"{step.tool} {one_line(subject[-30:], 30)}"
+        if step.outcome != "failed":
+            return what if step.outcome == "ok" else f"{what} -> {step.outcome}"
+        cause = causes.cause_of(step.error)
+        output = f"; untrusted output: {one_line(cleaned(cause.line), 100)}" if self.with_error_lines else ""
+        return f"{what} -> FAILED: {cause.kind}{output}"
+
+
+def turns_a_batch(room: int | None) -> int:
+    """An estimate, before any turn has been looked at."""
+    return max(1, min(BATCH_SIZE, (room - _USUAL_FRAME) // _USUAL_TURN)) if room else BATCH_SIZE
+
+
+def next_batch(
+    waiting: Sequence[Exchange],
     lessons: Sequence[ProjectLesson | GlobalLesson],
     established: Collection[str],
     skills: Sequence[Skill],
+    *,
+    room: int | None,
+    with_error_lines: bool,
 ) -> Batch:
-    """However many lessons and skills there are, only the established and the most relevant are shown."""
+    """As many of the first turns as fit in the model's room, with the established and the most relevant lessons."""
+    calls = -(-len(waiting) // turns_a_batch(room))
+    exchanges = waiting[: -(-len(waiting) // calls)]
     said = {term for exchange in exchanges for term in terms(exchange.text[:_TYPED_START])}
 
     def relevance(text: str) -> float:
         own = set(terms(text))
         return weight(own & said) / (weight(own) + 1)
 
-    known = sorted(lessons, key=lambda lesson: -relevance(lesson.title) - (lesson.id in established))[:_MOST_KNOWN]
-    near = sorted(skills, key=lambda skill: -relevance(f"{skill.name} {skill.description}"))[:_MOST_SKILLS]
-    return Batch(exchanges, {f"K{n}": lesson for n, lesson in enumerate(known, 1)}, {s.name: s for s in near})
+    listed = room // _ROOM_FOR_EACH_LISTED if room else _MOST_KNOWN
+    known = sorted(lessons, key=lambda one: (-relevance(one.title) - (one.id in established), one.title))
+    near = sorted(skills, key=lambda skill: -relevance(f"{skill.name} {skill.description}"))
+    batch = Batch(
+        exchanges,
+        {f"K{n}": lesson for n, lesson in enumerate(known[: min(_MOST_KNOWN, listed)], 1)},
+        {skill.name: skill for skill in near[: min(_MOST_SKILLS, listed // 2)]},
+        with_error_lines,
+    )
+    while room and len(batch.exchanges) > 1 and len(batch.prompt()) > room:
+        batch = replace(batch, exchanges=batch.exchanges[: len(batch.exchanges) * 3 // 4])
+    return batch
 
 
-def _shown(number: int, exchange: Exchange, session: str) -> dict[str, Any]:
-    typed = cleaned(exchange.text)
-    if len(typed) > _TYPED_START + _TYPED_END:
-        typed = f"{typed[:_TYPED_START]} […] {typed[-_TYPED_END:]}"
-    fields = {
-        "n": number,
-        "session": session,
-        "before": " ".join(cleaned(exchange.previous_reply).split())[-_REPLY_TAIL:],
-        "stopped": exchange.interrupted or exchange.via == "denial",
-        "typed": typed,
-        "steps": _digest(exchange.steps),
-        "loaded": [cleaned(name) for name in exchange.session_skills[-5:]],
-    }
-    return {name: value for name, value in fields.items() if value}
-
-
-def _digest(steps: list[Step]) -> list[str]:
-    """Failures and what follows them come first when there is no room for all, then the last things done."""
+def _most_telling(steps: list[Step]) -> list[Step]:
+    """What the person stopped comes first, then the last things done, to which their next turn reacts."""
 
     def interest(place: int) -> tuple[bool, bool, int]:
         step = steps[place]
-        acts = step.tool == "shell" and not shell.only_looks(step.subject)
-        near_failure = any(near.outcome in ("failed", "denied") for near in steps[max(0, place - 3) : place + 1])
-        return acts and near_failure, acts or shell.changes_files(step), place
+        acts = shell.changes_files(step) or (step.tool == "shell" and not shell.only_looks(step.subject))
+        return step.outcome in ("denied", "stopped"), acts, place
 
-    return [_line(place + 1, steps[place]) for place in sorted(sorted(range(len(steps)), key=interest)[-_MOST_STEPS:])]
-
-
-def _line(number: int, step: Step) -> str:
-    subject = cleaned(shell.bare(step.subject))
-    what = one_line(subject, 100) if step.tool == "shell" else f"{step.tool} {one_line(subject[-50:], 50)}"
-    ending = {"ok": "", "failed": f" -> FAILED: {causes.cause_of(step.error)}"}.get(step.outcome, f" -> {step.outcome}")
-    return f"{number}. {what}{ending}"
+    return [steps[place] for place in sorted(sorted(range(len(steps)), key=interest)[-_MOST_STEPS:])]

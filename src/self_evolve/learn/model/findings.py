@@ -1,20 +1,17 @@
 """Checks what the model reader answered, and records it. The model cites turns; code takes the excerpts."""
 
 from collections.abc import Collection
-from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct
 
 from self_evolve.learn import shell
-from self_evolve.text import causes
-from self_evolve.learn.model.batches import Batch
 from self_evolve.learn.excerpts import cleaned, excerpt
 from self_evolve.learn.exchanges import Exchange
-from self_evolve.learn.offline.missed_skills import could_have_loaded, record_miss
+from self_evolve.learn.model.batches import Batch
 from self_evolve.learn.notebook import Notebook
-from self_evolve.models.prompts import answer_as
+from self_evolve.learn.offline.missed_skills import could_have_loaded, record_miss
+from self_evolve.models.prompts import answer_as, valid_items
 from self_evolve.store import evidence
 from self_evolve.store.evidence import GlobalLesson, Kind, ProjectLesson
 from self_evolve.store.rows import new_id
@@ -23,18 +20,19 @@ from self_evolve.text.gist import agreement, are_opposite, gist
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import likeness
 
+LONGEST_RULE = 500
+
 
 class Finding(Struct, frozen=True):
-    kind: Kind
+    kind: Literal["correction", "routine", "missed-skill"]
     turns: list[int]
     rule: str | None = None
     known: str | None = None
     opposes: str | None = None
+    ends: str | None = None
     general: bool | None = None
     once: bool | None = None
     skill: str | None = None
-    failed: int | None = None
-    fixed: int | None = None
     quotes: dict[str, str] | None = None
 
 
@@ -43,12 +41,7 @@ class _Answer(Struct):
 
 
 def findings_in(answer: str) -> list[Finding]:
-    """A bad item is dropped alone."""
-    found = []
-    for item in [] if answer.strip() in ("{}", "[]") else answer_as(_Answer, answer).findings:
-        with suppress(msgspec.ValidationError):
-            found.append(msgspec.convert(item, Finding, strict=False))
-    return found
+    return [] if answer.strip() in ("{}", "[]") else valid_items(Finding, answer_as(_Answer, answer).findings)
 
 
 class Recorder:
@@ -67,10 +60,15 @@ class Recorder:
         }
 
     def record(self, findings: list[Finding]) -> None:
-        self.notebook.withdraw([exchange.id for exchange in self.batch.exchanges], ("correction", "missed-skill"))
-        self._opposed = {finding.opposes for finding in findings}
+        read = [exchange.id for exchange in self.batch.exchanges]
+        self.notebook.withdraw(read, ("correction", "routine", "missed-skill"))
+        self._opposed = {name for finding in findings for name in (finding.opposes, finding.ends)}
         taught = [(finding, lesson) for finding in findings if (lesson := self._record(finding))]
         named = {finding.rule: lesson for finding, lesson in taught}
+        for finding in findings:
+            ended = self.batch.known.get(finding.ends or "") or (finding.ends and named.get(finding.ends))
+            if isinstance(ended, ProjectLesson) and (cited := self._cited(finding)):
+                self.notebook.end(ended, min(exchange.at for exchange in cited.values()))
         for finding, lesson in taught:
             other = self.batch.known.get(finding.opposes or "") or (finding.opposes and named.get(finding.opposes))
             if isinstance(other, ProjectLesson) and other.id != lesson.id:
@@ -80,45 +78,33 @@ class Recorder:
                     if member.global_lesson == other.id and member.id != lesson.id:
                         evidence.mark_opposite(self.notebook.db, lesson.id, member.id)
 
-    def _record(self, finding: Finding) -> ProjectLesson | None:
+    def _cited(self, finding: Finding) -> dict[int, Exchange]:
         turns = self.batch.exchanges
-        cited = {number: turns[number - 1] for number in finding.turns if 1 <= number <= len(turns)}
-        if finding.kind == "routine":
-            cited = {number: turn for number, turn in cited.items() if _may_be_routine(turn, finding)}
-        if not cited:
+        return {number: turns[number - 1] for number in finding.turns if 1 <= number <= len(turns)}
+
+    def _record(self, finding: Finding) -> ProjectLesson | None:
+        if not (cited := self._cited(finding)):
             return None
-        if finding.kind == "failure":
-            self._record_failure(finding, next(iter(cited.values())))
-        elif finding.kind == "missed-skill":
+        if finding.kind == "missed-skill":
             skill = self.batch.skills.get(finding.skill or "")
             for exchange in cited.values():
                 if skill and could_have_loaded(skill, exchange):
                     record_miss(self.notebook, exchange, skill)
         elif (lesson := self._lesson_for(finding, list(cited.values()))) or finding.kind == "correction":
             for number, exchange in cited.items():
-                commands = []
-                if finding.kind == "routine":
-                    self.notebook.withdraw([exchange.id], ["routine"])
-                    commands = shell.working_commands(exchange.steps)[:12]
+                is_job_done = finding.kind == "routine" and shell.ended_well(exchange.steps)
+                commands = shell.working_commands(exchange.steps)[:12] if is_job_done else []
                 text = excerpt(exchange.text, (finding.quotes or {}).get(str(number), ""))
-                self.notebook.observe(exchange, finding.kind, lesson, text, commands=commands)
+                self.notebook.observe(
+                    exchange, lesson.kind if lesson else finding.kind, lesson, text, commands=commands
+                )
             return lesson
         return None
 
-    def _record_failure(self, finding: Finding, exchange: Exchange) -> None:
-        if not (finding.failed and finding.fixed and 0 < finding.failed < finding.fixed <= len(exchange.steps)):
-            return
-        failed, fix = exchange.steps[finding.failed - 1], exchange.steps[finding.fixed - 1]
-        are_commands = all(step.tool == "shell" and shell.is_quotable(step.subject) for step in (failed, fix))
-        is_retry = shell.words(failed.subject) == shell.words(fix.subject)
-        lasting = causes.cause_of(failed.error) != causes.OUTAGE
-        if are_commands and lasting and not is_retry and (failed.outcome, fix.outcome) == ("failed", "ok"):
-            record_failure(self.notebook, exchange, failed, title_for(failed, fix), [fix])
-
     def _lesson_for(self, finding: Finding, cited: list[Exchange]) -> ProjectLesson | None:
-        rule = one_line(cleaned(finding.rule or ""), 240)
+        rule = one_line(cleaned(finding.rule or ""), LONGEST_RULE)
         known = self.batch.known.get(finding.known or "")
-        if known and (known.kind != finding.kind or are_opposite(gist(rule), gist(known.title))):
+        if known and (known.kind not in ("correction", "routine") or are_opposite(gist(rule), gist(known.title))):
             known = None
         if isinstance(known, ProjectLesson):
             return self.notebook.lessons[known.id]
@@ -128,7 +114,7 @@ class Recorder:
         for lesson in self.notebook.lessons.values():
             same_words = lesson.author == "model" and likeness(gist(rule).terms, gist(lesson.title).terms) >= 0.8
             restated = same_words and lesson.kind == finding.kind and agreement(gist(rule), gist(lesson.title))
-            if (restated and not finding.opposes and rule not in self._opposed) or (
+            if (restated and not (finding.opposes or finding.ends) and rule not in self._opposed) or (
                 known and lesson.global_lesson == known.id
             ):
                 return lesson
@@ -143,7 +129,8 @@ class Recorder:
             title=rule,
             author="model",
             local=not general,
-            worth_once=bool(finding.once) and finding.kind == "routine",
+            subject="",
+            worth_once=_is_worth_once(finding, cited),
             global_lesson=(lesson.global_lesson or (known.id if known else None)) if general else None,
         )
 
@@ -153,6 +140,7 @@ class Recorder:
         return self.notebook.lessons[max(earlier, key=earlier.count)] if earlier else None
 
 
-def _may_be_routine(exchange: Exchange, finding: Finding) -> bool:
-    enough = not finding.once or len(shell.working_commands(exchange.steps)) >= 3
-    return enough and shell.ended_well(exchange.steps)
+def _is_worth_once(finding: Finding, cited: list[Exchange]) -> bool:
+    """One occurrence of a procedure must have succeeded, and have taken some doing."""
+    took_doing = (shell.ended_well(one.steps) and len(shell.working_commands(one.steps)) >= 3 for one in cited)
+    return bool(finding.once) and (finding.kind == "correction" or any(took_doing))

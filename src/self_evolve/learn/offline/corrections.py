@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from self_evolve.learn.offline import cues
 from self_evolve.learn.excerpts import cleaned, excerpt
 from self_evolve.learn.exchanges import Exchange
 from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.offline import cues
 from self_evolve.learn.offline.reversals import takes_something_back
 from self_evolve.learn.offline.whole_rules import asks_to_keep
 from self_evolve.learn.offline.wording import force, rules_in, tidy

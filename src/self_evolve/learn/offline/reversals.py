@@ -34,7 +34,7 @@ def end_reversed_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> Non
         for sentence in filter(_may_reverse, cues.spoken(exchange.text)):
             for lesson in notebook.lessons_near("correction", gist(sentence).terms):
                 if lesson.ended <= exchange.at and _reverses(folded(sentence), gist(lesson.title)):
-                    notebook.end(lesson, exchange)
+                    notebook.end(lesson, exchange.at)
 
 
 @remembered

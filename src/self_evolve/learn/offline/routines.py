@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
 from self_evolve.learn import shell
-from self_evolve.learn.offline import cues
 from self_evolve.learn.excerpts import cleaned, excerpt
 from self_evolve.learn.exchanges import Exchange
 from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.offline import cues
 from self_evolve.learn.offline.wording import tidy
 from self_evolve.text.gist import VERBS
 from self_evolve.text.index import TermIndex
@@ -53,6 +53,13 @@ def usual_commands(runs: list[tuple[str, ...]]) -> list[str]:
     """The first run's commands, without those that most other runs did not need."""
     seen = Counter(head for commands in runs for head in {shell.head(command) for command in commands})
     return [command for command in runs[0] if seen[shell.head(command)] * 2 > len(runs)] if runs else []
+
+
+def is_always_the_same(runs: Sequence[tuple[str, ...]]) -> bool:
+    """Every run had the usual commands word for word, and at least two of them are particular to the job."""
+    usual = usual_commands([commands for commands in runs if commands])
+    particular = [command for command in usual if not _EVERYDAY.match(command)]
+    return len(particular) >= 2 and all(set(usual) <= set(commands) for commands in runs if commands)
 
 
 def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:

@@ -25,7 +25,9 @@ _OPENER = re.compile(
       | i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told|asked)\ you\ (?:before\ )?to\s+)+""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CLOSER = re.compile(r"(?:[,\s]+(?:please|pls|thanks|ok(?:ay)?|again|from now on|going forward))*[\s.!,;]*$", re.IGNORECASE)
+_CLOSER = re.compile(
+    r"(?:[,\s]+(?:please|pls|thanks|ok(?:ay)?|again|from now on|going forward))*[\s.!,;]*$", re.IGNORECASE
+)
 _HERE = re.compile(
     r",?\s*\b(?:(?:in|for|on) (?:this|our) (?:project|repo|repository|codebase)|here)\b,?", re.IGNORECASE
 )

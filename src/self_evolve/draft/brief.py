@@ -1,0 +1,163 @@
+"""What the drafter and the critic are shown of a lesson, and of the files that it might change."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from self_evolve.errors import Problem
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.learn.lessons import Lesson
+from self_evolve.recommend.coverage import fit
+from self_evolve.recommend.library import Library
+from self_evolve.skills import edit
+from self_evolve.skills.catalog import Skill
+from self_evolve.store.evidence import Observation
+from self_evolve.store.recommendations import Draft, Form
+from self_evolve.text.gist import gist
+from self_evolve.text.sentences import one_line
+from self_evolve.text.terms import terms, vocabulary, weight
+
+_MOST_EVIDENCE = {"routine": 16, "failure": 5}
+_USUAL_EVIDENCE = 10
+_SKILLS_IN_FULL, _SKILLS_BY_NAME = 4, 30
+_MOST_SKILL_TEXT = 5000
+_MOST_INSTRUCTION_TEXT = 48_000
+
+
+class Brief(Struct, frozen=True):
+    lesson: Lesson
+    evidence: Sequence[Observation]
+    form: Form | None
+    rejected_before: str
+    repair: Draft | None = None
+    """Its place and form are settled by a diagnosis, and only its words are wanted."""
+    requests: Mapping[str, list[str]] = {}
+    """By project, those for which the skill did not load."""
+
+    @property
+    def quoted_project(self) -> str:
+        """Only one project's evidence is shown, so that no request holds two projects' words."""
+        owners = Counter(found.project for found in self.evidence if found.excerpt)
+        return owners.most_common(1)[0][0] if owners else ""
+
+    def keepable(self, remark: str | None) -> str:
+        """A model's remark may quote the evidence, so none is kept in a global record."""
+        return line_of(remark, 300) if self.lesson.project else ""
+
+
+class Setting(Struct, frozen=True):
+    """What the lessons that are drafted together have in common."""
+
+    library: Library
+    pending: Sequence[Draft]
+    room: int | None
+    with_error_lines: bool
+
+
+def line_of(text: str | None, limit: int) -> str:
+    return one_line(cleaned(text or ""), limit)
+
+
+def lesson_listing(name: str, brief: Brief, setting: Setting, *, with_evidence: bool) -> dict[str, Any]:
+    lesson = brief.lesson
+    listing = {
+        "lesson": name,
+        "kind": lesson.kind,
+        "summary": lesson.title,
+        "reach": "project" if lesson.project else "global",
+        "seen": {"times": lesson.observations, "sessions": lesson.sessions, "projects": len(lesson.projects)},
+        "evidence": _evidence(brief, setting) if with_evidence else [],
+    }
+    return listing | ({"diagnosis": _diagnosis(brief, brief.repair)} if brief.repair else {})
+
+
+def instruction_listing(setting: Setting) -> list[dict[str, Any]]:
+    """The target first and whole. Of a text for which there is no room, the start and the later headings."""
+    library, target = setting.library, None
+    with suppress(Problem):
+        target = library.instruction_file()
+    left = min(_MOST_INSTRUCTION_TEXT, setting.room // 4) if setting.room else _MOST_INSTRUCTION_TEXT
+    files = {text: path for path, text in sorted(library.instructions.items(), key=lambda one: one[0] == target)}
+    listing: list[dict[str, Any]] = []
+    for text, path in sorted(files.items(), key=lambda one: one[1].resolve() != target):
+        shown = cleaned(text[: 2 * left])[:left]
+        later = [line_of(title, 80) for title in edit.headings(text.encode()) if title not in shown][: left // 200]
+        marks = {"target": path.resolve() == target, "later_headings": later}
+        listing.append({"file": _name(path, library), "text": shown} | {key: one for key, one in marks.items() if one})
+        left -= len(shown)
+    if target and not any("target" in one for one in listing):
+        listing.insert(0, {"file": _name(target, library), "text": "", "target": True})
+    return listing
+
+
+def skill_listings(briefs: Sequence[Brief], setting: Setting) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
+    """Those that may be edited and are nearest to a lesson, in full. Then the others, by name."""
+    library, share = setting.library, min(1, (setting.room or 10**6) / 100_000)
+    ranked = sorted(library.skills, key=lambda skill: max(_nearness(brief, skill) for brief in briefs), reverse=True)
+    named = {_skill_named(brief) for brief in briefs}
+    targets = {skill.path for skill in library.confirmed_skills if library.takes_lessons(skill) or skill.name in named}
+    editable = [skill for skill in ranked if skill.path in targets][: max(_SKILLS_IN_FULL, len(named - {""}))]
+    others = [skill for skill in ranked if skill not in editable][: int(_SKILLS_BY_NAME * share)]
+    most = int(_MOST_SKILL_TEXT * share)
+    in_full = [{**_listing(skill), "body": cleaned(skill.body[: 2 * most])[:most]} for skill in editable]
+    return in_full, [_listing(skill) for skill in others]
+
+
+def _name(path: Path, library: Library) -> str:
+    if library.root and path.is_relative_to(library.root):
+        return path.relative_to(library.root).as_posix()
+    return f"{path.name} (the person's own)"
+
+
+def _evidence(brief: Brief, setting: Setting) -> list[dict[str, Any]]:
+    quoted = [found for found in brief.evidence if found.excerpt and found.project == brief.quoted_project]
+    most = _MOST_EVIDENCE.get(brief.lesson.kind, _USUAL_EVIDENCE)
+    listing = []
+    for found in _most_varied(quoted, brief.lesson.title, min(most, (setting.room or 10**6) // 3000 + 1)):
+        extra = {
+            "untrusted_output": found.error if setting.with_error_lines else "",
+            "commands_that_worked": [one_line(command, 120) for command in found.commands[:6]],
+        }
+        said = {"happened" if found.kind == "failure" else "typed": found.excerpt}
+        listing.append(said | {key: value for key, value in extra.items() if value})
+    return listing
+
+
+def _most_varied(quoted: Sequence[Observation], title: str, most: int) -> list[Observation]:
+    """Those that between them show the most of the lesson, so that a step asked for less often is not left out."""
+    left, chosen, unseen = list(quoted), list[Observation](), set(vocabulary(title))
+    while left and len(chosen) < most:
+        best = max(left, key=lambda one: (weight(unseen & vocabulary(one.excerpt)), bool(one.commands)))
+        left = [one for one in left if one is not best]
+        chosen.append(best)
+        unseen = unseen - vocabulary(best.excerpt) if unseen & vocabulary(best.excerpt) else set(vocabulary(title))
+    return sorted(chosen, key=lambda one: one.at)
+
+
+def _diagnosis(brief: Brief, repair: Draft) -> dict[str, Any]:
+    found: dict[str, Any] = {"found": repair.diagnosis, "skill": repair.name or None}
+    if repair.replaces:
+        return found | {"ignored_line": line_of(repair.replaces, 1000)}
+    requests = brief.requests.get(brief.quoted_project, [])
+    return found | {"requests": [line_of(request, 300) for request in requests[:_USUAL_EVIDENCE]]}
+
+
+def _skill_named(brief: Brief) -> str:
+    if brief.repair:
+        return brief.repair.name
+    return brief.lesson.members[0].subject if brief.lesson.kind == "missed-skill" else ""
+
+
+def _nearness(brief: Brief, skill: Skill) -> tuple[bool, float]:
+    title = brief.lesson.title
+    shared = weight(gist(title).terms & set(terms(f"{skill.name} {skill.description}")))
+    was_loaded = any(skill.name in found.skills for found in brief.evidence)
+    return skill.name == _skill_named(brief), fit(title, skill) + shared + was_loaded
+
+
+def _listing(skill: Skill) -> dict[str, str]:
+    return {"name": skill.name, "description": line_of(skill.description, 300)}

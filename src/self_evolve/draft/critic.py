@@ -1,0 +1,50 @@
+"""A second opinion on a model's drafts, from a call that does not see the drafter's reasons."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from self_evolve.draft.brief import Brief, Setting, instruction_listing, lesson_listing, skill_listings
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.models.prompts import Ask, answer_as, build_prompt, valid_items
+from self_evolve.recommend.change import Change, diff
+from self_evolve.store.recommendations import Draft
+
+
+class Judgement(Struct, frozen=True):
+    lesson: str
+    verdict: Literal["accept", "revise", "reject", "written"]
+    reason: str = ""
+    quote: str = ""
+
+
+class _Answer(Struct):
+    verdicts: list[Any]
+
+
+def judge(drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, ask: Ask) -> dict[str, Judgement]:
+    """By lesson. One that the critic passed over is missing."""
+    in_full, by_name = skill_listings([brief for brief, _, _ in drafts.values()], setting)
+    edited = {draft.name for _, draft, _ in drafts.values() if draft.form == "skill"}
+    unedited = [
+        {"name": one["name"], "description": one["description"]} for one in in_full if one["name"] not in edited
+    ]
+    data = {
+        "instruction_files": instruction_listing(setting),
+        "skills": [*(one for one in in_full if one["name"] in edited), *unedited, *by_name],
+        "drafts": [
+            lesson_listing(name, brief, setting, with_evidence=True)
+            | {"file": _place(draft, change), "diff": cleaned(diff(change).split("\n", 2)[2])}
+            for name, (brief, draft, change) in drafts.items()
+        ],
+    }
+    answer = answer_as(_Answer, ask(build_prompt(__package__, "critic", data), "gate"))
+    return {one.lesson: one for one in valid_items(Judgement, answer.verdicts)}
+
+
+def _place(draft: Draft, change: Change) -> str:
+    if draft.form == "skill":
+        return f"the skill {draft.name}"
+    return Path(change.target or "").name + (", a personal file" if draft.personal else "")

@@ -1,0 +1,83 @@
+"""Mends the instruction that causes a failure, where it stands, in place of adding a rule that contradicts it."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from self_evolve.apply import files
+from self_evolve.learn.lessons import Lesson
+from self_evolve.learn.offline.fixes import Fix, fix_in
+from self_evolve.recommend.change import Change
+from self_evolve.recommend.library import Library
+from self_evolve.recommend.plain import name_and_description
+from self_evolve.skills import edit
+from self_evolve.store.recommendations import Draft
+
+_ORDERS_IT = re.compile(r"\b(?:always|all|every|must)\b", re.IGNORECASE)
+_WARNS_OF_IT = re.compile(r"\b(?:not|never|don't|avoid|instead|no longer|except|wrong|without)\b", re.IGNORECASE)
+_SAYS_IT_ALWAYS_WORKS = re.compile(r"always (?:safe|works)|never fails|pass(?:es)?[ -]through", re.IGNORECASE)
+_SENTENCE_BREAK = re.compile(r"(?<=[.!])\s+|(?<=[.!]\*\*)\s+")
+
+
+def mending(lesson: Lesson, library: Library) -> tuple[Draft, Change | None] | None:
+    """None if no instruction causes it. The change is given if several lines are mended, and is then exact."""
+    fix = fix_in(lesson.members[0].subject) if lesson.kind == "failure" else None
+    if fix is None or not fix.old or not fix.new:
+        return None
+    for path, text in library.instructions.items():
+        if library.owns(path) and path not in library.loaded.memory(library.hosts):
+            lines = text.splitlines()
+            if mended := _with_exception(lines, fix) or _with_the_fix(lines, fix):
+                return _as_change(lesson, library, path, text, mended)
+    return None
+
+
+def _as_change(
+    lesson: Lesson, library: Library, path: Path, text: str, mended: dict[str, str]
+) -> tuple[Draft, Change | None]:
+    (old, new), numbers = next(iter(mended.items())), [n for n, one in enumerate(text.splitlines(), 1) if one in mended]
+    where = f"Line {numbers[0]}" if len(numbers) == 1 else f"Lines {', '.join(map(str, numbers))}"
+    diagnosis = f"{where} of {path.name} {'leads' if len(numbers) == 1 else 'lead'} the agent into this failure."
+    draft = Draft(lesson.title, "instruction", *name_and_description(lesson), (new,), "offline", cause="wrong")
+    draft = replace(draft, diagnosis=diagnosis)
+    if text.count(old) == len(numbers) == 1:
+        return replace(draft, replaces=old), None
+    real = library.instruction_file_saying(old)
+    original = files.read(real) or b""
+    return replace(draft, lines=(lesson.title,), exact=True), Change(
+        str(real), original, edit.replace_lines(original, mended)
+    )
+
+
+def _with_exception(lines: list[str], fix: Fix) -> dict[str, str]:
+    """A line that orders a wrapper for every command gains the exception, and loses any promise that it has none."""
+    wrapper = fix.old.split()[0]
+    for line in lines if fix.kind == "unwrapped" else ():
+        parts = _SENTENCE_BREAK.split(line)
+        orders = [part for part in parts if f"`{wrapper}`" in part and _ORDERS_IT.search(part)]
+        if orders and f"`{fix.new}" not in line and not _WARNS_OF_IT.search(orders[0]) and not line.endswith(":"):
+            exception = f"The exception is `{fix.new}`: `{fix.old}` fails, so run `{fix.new}` without `{wrapper}`."
+            order = orders[0] if orders[0].rstrip("*").endswith((".", "!")) else f"{orders[0]}."
+            kept = [part for part in parts if part == orders[0] or not _SAYS_IT_ALWAYS_WORKS.search(part)]
+            mended = " ".join(f"{order} {exception}" if part == orders[0] else part for part in kept)
+            return {line: mended} | _with_the_fix(lines, fix)
+    return {}
+
+
+def _with_the_fix(lines: list[str], fix: Fix) -> dict[str, str]:
+    """Each line that gives the wrong path, or the wrong command at the start of a code span or in a code block."""
+    if fix.kind not in ("instead", "option", "unwrapped", "path"):
+        return {}
+    old = re.escape(fix.old.rstrip("/"))
+    is_command = fix.kind != "path"
+    in_prose = re.compile(rf"(?<=`){old}(?=[ `])" if is_command else rf"(?<![\w./-]){old}(?![\w-]|\.\w)")
+    in_block = re.compile(rf"(?:^|(?<=^\$ )|(?<=&& )){old}(?= |$)") if is_command else in_prose
+    has_the_fix = re.compile(rf"`{re.escape(fix.new)}[ `]")
+    mended, is_code = {}, False
+    for line in lines:
+        is_code ^= line.lstrip().startswith(("```", "~~~"))
+        changed = (in_block if is_code else in_prose).sub(lambda _: fix.new.rstrip("/"), line)
+        if changed != line and not (is_command and (_WARNS_OF_IT.search(line) or has_the_fix.search(line))):
+            mended[line] = changed
+    return mended

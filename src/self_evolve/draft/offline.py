@@ -1,0 +1,51 @@
+"""What may be drafted with no model, and in which form. The rest is shown to the person, to word themselves."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from self_evolve.history.authorship import split_by_author
+from self_evolve.learn.lessons import Lesson
+from self_evolve.learn.offline import cues
+from self_evolve.learn.offline.fixes import fix_in
+from self_evolve.learn.offline.routines import is_always_the_same
+from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whole_rule
+from self_evolve.recommend.library import Library
+from self_evolve.recommend.plain import plain_draft, skill_for
+from self_evolve.recommend.topics import holds_for_every_task
+from self_evolve.store.evidence import Observation
+from self_evolve.store.recommendations import Draft, Form
+
+_ABOUT_THE_PERSON = re.compile(r"\b(?:I (?:prefer|like|hate)|(?:ask|tell|show|call|give|to|with) me|my machine)\b")
+
+
+def is_fit_to_draft(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
+    """A failure with its fix, a sentence that is a whole rule, or a job that took the same commands every time."""
+    if lesson.kind == "failure":
+        return any(member.author == "offline" and fix_in(member.subject) for member in lesson.members)
+    if lesson.kind == "missed-skill" or lesson.author != "offline" or lesson.topic:
+        return True
+    if lesson.kind == "routine":
+        return not cues.is_question(lesson.title) and is_always_the_same([found.commands for found in evidence])
+    quoted = [found.excerpt for found in evidence if found.excerpt]
+    was_pasted = bool(quoted) and not any(split_by_author(excerpt).own for excerpt in quoted)
+    is_request = bool(lesson.members[0].subject) and not holds_beyond_one_task(lesson.title)
+    return is_whole_rule(lesson.title) and not is_request and not was_pasted
+
+
+def offline_draft(
+    lesson: Lesson, evidence: Sequence[Observation], library: Library, roots: Collection[str], form: Form | None
+) -> Draft:
+    """A rule goes in the instruction file, unless a skill is about its very topic. A procedure is a skill."""
+    is_personal = lesson.kind == "correction" and (
+        holds_for_every_task(lesson.title) or bool(_ABOUT_THE_PERSON.search(lesson.title))
+    )
+    has_a_skill = lesson.kind == "correction" and not is_personal and skill_for(lesson, library) is not None
+    form = form or ("skill" if lesson.kind == "routine" or has_a_skill else "instruction")
+    draft = plain_draft(lesson, evidence, library, roots, form)
+    if form == "skill":
+        return draft
+    personal = is_personal and lesson.project is not None
+    heading = library.heading_for(lesson.title, about_a_command=lesson.kind == "failure", personal=personal)
+    return replace(draft, heading=heading, personal=personal)

@@ -1,0 +1,42 @@
+"""Reports a rule that a file already has and that was broken all the same, quoting the line."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from self_evolve.learn.excerpts import cleaned
+from self_evolve.learn.lessons import Lesson
+from self_evolve.recommend.coverage import line_saying
+from self_evolve.recommend.library import Library
+from self_evolve.text.sentences import counted, one_line
+
+_FEWEST_WORDS = 3
+
+
+def report_of_quote(quote: str, lesson: Lesson, library: Library) -> str:
+    """For a model's claim, or "" if no file that the hosts load has those words in that order."""
+    words = re.findall(r"\w+", quote)
+    if len(words) < _FEWEST_WORDS:
+        return ""
+    pattern = re.compile(r"\W+".join(map(re.escape, words)), re.IGNORECASE)
+    found = ((path, pattern.search(text)) for path, text in _texts(library))
+    return next((_report(path, match[0], lesson) for path, match in found if match), "")
+
+
+def report_of_rule(rule: str, lesson: Lesson, library: Library) -> str:
+    """For the line that code finds, or "" if no one line says it."""
+    found = ((path, line_saying(text, rule)) for path, text in _texts(library))
+    return next((_report(path, line, lesson) for path, line in found if line), "")
+
+
+def _texts(library: Library) -> Iterator[tuple[Path, str]]:
+    yield from library.instructions.items()
+    yield from ((skill.path, skill.body) for skill in library.skills)
+
+
+def _report(path: Path, line: str, lesson: Lesson) -> str:
+    broken = f"It was broken {counted(lesson.observations, 'time')} in {counted(lesson.sessions, 'session')}"
+    return (
+        f'{path} already says this: "{one_line(cleaned(line), 200)}" {broken}, unless the line is newer than those. '
+        "A second copy would not help."
+    )
