@@ -15,7 +15,7 @@ FAULTS = {
     "silence": (HANG, "MODEL_TIMEOUT"),
     "a trickle": (DRIP, "MODEL_TIMEOUT"),
     "401": (Raw(401), "MODEL_AUTH"),
-    "429": (Raw(429), "MODEL_RATE_LIMIT"),
+    "429": (Raw(429, headers={}), "MODEL_RATE_LIMIT"),
     "a proxy's page": (Raw(502, "<html>Bad gateway</html>", "text/html"), "MODEL_FAILED"),
     "no completion": (Raw(200, "<html>Log in</html>", "text/html"), "MODEL_FAILED"),
     "a deep reply": (Raw(200, '{"x": ' + DEEP), "MODEL_FAILED"),

@@ -1,10 +1,13 @@
 import json
 import socket
+import time
+from email.utils import formatdate
 
 import pytest
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
+from tests.support.local_servers import completion
 from tests.support.model_server import DRIP, HANG, ModelServer, Raw
 from tests.support.wire_formats import ToolCall
 
@@ -77,7 +80,7 @@ def test_a_bare_url_never_guesses_among_several_models(model_server):
     ("reply", "code", "retryable", "cause"),
     [
         (Raw(401), "MODEL_AUTH", False, "login or key"),
-        (Raw(429), "MODEL_RATE_LIMIT", True, "rate limit"),
+        (Raw(429, headers={}), "MODEL_RATE_LIMIT", True, "rate limit"),
         (Raw(404), "MODEL_FAILED", False, "HTTP 404 (scripted failure)"),
         (Raw(500, "out of memory", "text/plain"), "MODEL_FAILED", True, "HTTP 500 (out of memory)"),
         (Raw(200, "<html>Sign in</html>", "text/html"), "MODEL_FAILED", True, "not a chat completion"),
@@ -135,3 +138,40 @@ def test_a_call_can_name_a_model_and_an_effort_for_itself_alone(model_server):
     named, plain = (request.body for request in model_server.requests)
     assert (named["model"], named["reasoning_effort"]) == ("big", "high")
     assert (plain["model"], "reasoning_effort" in plain) == ("usual", False)
+
+
+def test_content_in_parts_is_joined_without_the_reasoning(model_server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    parts = [thinking, {"type": "reasoning", "text": "Hm."}, {"type": "text", "text": "Do"}, "n", {"text": "e."}]
+    model_server.reply_with(completion(parts), completion([thinking]))
+
+    assert ask(f"{model_server.url}#m") == "Done."
+    assert "empty" in problem_from(f"{model_server.url}#m").message
+
+
+@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_busy_server_is_asked_again_at_the_time_that_it_names(model_server, status, as_date):
+    times = []
+
+    def answer(_request):
+        times.append(time.monotonic())
+        wait = formatdate(time.time() + 2, usegmt=True) if as_date else "1"
+        return Raw(status, headers={"Retry-After": wait}) if len(times) == 1 else "Done."
+
+    model_server.script = answer
+
+    assert ask(f"{model_server.url}#m") == "Done."
+    assert times[1] - times[0] >= 1
+
+
+@pytest.mark.parametrize(
+    ("wait", "requests", "said"), [("7200", 1, "120 minutes"), ("soon", 1, "rate limit"), ("0", 4, "rate limit")]
+)
+def test_waiting_ends_at_the_deadline_or_after_three_retries(model_server, wait, requests, said):
+    model_server.reply_with(Raw(429, headers={"Retry-After": wait}))
+
+    problem = problem_from(f"{model_server.url}#m")
+
+    assert (problem.code, len(model_server.requests)) == ("MODEL_RATE_LIMIT", requests)
+    assert said in problem.message

@@ -63,6 +63,8 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.model_names = ["scripted"]
+        self.pages = {}
+        """By path, a function from the posted JSON (or None) to the JSON that a server has beside the OpenAI API."""
         self.closing = threading.Event()
         self.reply_with("Done.")
 
@@ -88,11 +90,15 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
+        if self._send_page(None):
+            return
         listing = json.dumps({"object": "list", "data": [{"id": name} for name in self.server.model_names]})
         self._send(Raw(200, listing) if self.path == "/v1/models" and self.server.model_names else Raw(404))
 
     def do_POST(self):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self._send_page(content):
+            return
         stream = STREAMS.get(urlsplit(self.path).path.removeprefix("/v1"))
         if not stream:
             self._send(Raw(404))
@@ -112,6 +118,12 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(Raw(200, stream(reply, request.body["model"]), "text/event-stream"))
         else:
             self._send(Raw(200, chat_completion(reply, request.body["model"])))
+
+    def _send_page(self, content):
+        if page := self.server.pages.get(urlsplit(self.path).path):
+            reply = page(content and json.loads(content))
+            self._send(reply if isinstance(reply, Raw) else Raw(200, json.dumps(reply)))
+        return bool(page)
 
     def _send(self, reply):
         self.send_response(reply.status)

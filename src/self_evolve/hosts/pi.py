@@ -13,6 +13,9 @@ _PLAIN = ("--print", "--no-tools", "--no-session", "--no-skills", "--no-extensio
 class PiModel:
     destination = "the provider that pi is logged in to"
 
+    def prompt_room(self) -> int | None:
+        return None
+
     def complete(
         self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
     ) -> str:

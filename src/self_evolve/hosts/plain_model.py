@@ -109,6 +109,9 @@ class HostModel(ABC):
             provider += f" ({self.usual_provider}, unless you changed it)"
         return f"{self.model} at {provider}" if self.model else provider
 
+    def prompt_room(self) -> int | None:
+        return None
+
     def complete(
         self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
     ) -> str:

@@ -20,6 +20,9 @@ class CommandModel:
     def destination(self) -> str:
         return f"your command `{failures.without_keys(self.command)}`"
 
+    def prompt_room(self) -> int | None:
+        return None
+
     def complete(
         self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
     ) -> str:

@@ -1,10 +1,13 @@
 """The ways a model call fails, worded once for every backend."""
 
+import math
 import os
 import re
 
 from self_evolve.errors import Problem
+from self_evolve.models.base import PROMPT_TOO_LONG
 from self_evolve.text.scrub import SECRET, without_key
+from self_evolve.text.sentences import counted
 from self_evolve.text.visible import without_controls
 
 _CHOOSE_ANOTHER = "choose another model with `self-evolve model SPEC`"
@@ -45,6 +48,27 @@ def rate_limited(name: str) -> Problem:
         f"The call to {name} was refused: a rate limit or quota has been reached.",
         f"Wait and run this again, or {_CHOOSE_ANOTHER}.",
         retryable=True,
+    )
+
+
+def asked_to_wait(name: str, status: int, seconds: float) -> Problem:
+    wait = counted(math.ceil(seconds), "second") if seconds < 120 else counted(math.ceil(seconds / 60), "minute")
+    cause = "a rate limit or quota has been reached" if status == 429 else "it is unavailable for now"
+    return Problem(
+        "MODEL_RATE_LIMIT" if status == 429 else "MODEL_FAILED",
+        f"The call to {name} was refused: {cause}, and it asks for a wait of {wait}.",
+        f"Run this again after that, or {_CHOOSE_ANOTHER}.",
+        retryable=True,
+    )
+
+
+def too_long(name: str, characters: int, context: int | None, cause: str) -> Problem:
+    size = f", whose context is {context:,} tokens" if context else ""
+    return Problem(
+        PROMPT_TOO_LONG,
+        f"A prompt of {characters:,} characters is too long for {name}{size}: {cause}.",
+        "Start the server with a larger context (Ollama: OLLAMA_CONTEXT_LENGTH=32768, llama.cpp: --ctx-size 32768), "
+        f"or {_CHOOSE_ANOTHER}.",
     )
 
 

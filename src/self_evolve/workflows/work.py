@@ -10,6 +10,7 @@ from self_evolve.control import limits, suppressors
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
+from self_evolve.models.base import PROMPT_TOO_LONG
 from self_evolve.recommend.advised import CALLS_PER_DRAFT
 from self_evolve.store import activity, holds
 from self_evolve.store.database import Database, transaction
@@ -75,7 +76,7 @@ def _guarded_pass(db: Database, deadline: float, result: Worked) -> None:
     except Exception as error:
         code = error.code if isinstance(error, Problem) else type(error).__name__
         result.stopped_by = error.message if isinstance(error, Problem) else f"An internal error: {code}."
-        if code != "SUPERSEDED" and not tombstone_path().exists():
+        if code not in ("SUPERSEDED", PROMPT_TOO_LONG) and not tombstone_path().exists():
             with transaction(db):
                 limits.record_fault(db, f"Automatic work failed ({code}). `self-evolve learn` shows the whole error.")
     finally:
