@@ -57,11 +57,11 @@ class ToolResult(Struct, frozen=True):
     call: str
     """The key of its `ToolCall`."""
     outcome: Literal["ok", "failed", "denied", "stopped"]
-    """`denied`: the person refused it. `stopped`: it was interrupted or refused by a setting, which is no failure."""
+    """`denied`: the person refused it. `stopped`: it was interrupted or blocked, which is no failure."""
     error: str = ""
     """For a failure, the start and the end of its output."""
     blocked: bool = False
-    """It was `stopped` by a setting, and not by an interrupt."""
+    """It did not run, because a hook, a permission rule, a policy or a plugin refused it. The outcome is `stopped`."""
 
 
 class Interrupt(Struct, frozen=True):

@@ -52,6 +52,7 @@ class Row(Struct, gc=False, rename="camel"):
     session_id: str = ""
     cwd: str = ""
     entrypoint: str | None = None
+    version: object = None
     is_sidechain: bool = False
     message: Message | None = None
 

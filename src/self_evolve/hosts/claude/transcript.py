@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from self_evolve.hosts.claude import wording
+from self_evolve.hosts.claude.blocked import reads_as_blocked
 from self_evolve.hosts.claude.queue import InputQueue
 from self_evolve.hosts.claude.records import Attachment, Block, Origin, PermissionDecision, Row, texts_in
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
@@ -138,7 +139,7 @@ class Transcript:
 
     def _error(self, row: Row, block: Block, call: ToolCall | None) -> Iterator[Event]:
         output = "\n".join(texts_in(block.content))
-        result = _error_result(row, call.key if call else "", output)
+        result = _error_result(row, call.key if call else "", call.tool if call else "", output)
         if call:
             yield result
         if result.outcome == "denied":
@@ -175,7 +176,7 @@ def _is_success(block: Block, call: ToolCall) -> bool:
     return block.type == "tool_result" and not block.is_error and call.tool != "Skill"
 
 
-def _error_result(row: Row, call: str, output: str) -> ToolResult:
+def _error_result(row: Row, call: str, tool: str, output: str) -> ToolResult:
     """A refusal, an interrupt and a failure all carry the error flag, and the first two share a denial kind."""
     decision = row.permission_decision or PermissionDecision()
     if row.tool_call_ended == "stopped_during_run" or output.startswith(wording.CANCELLED):
@@ -185,7 +186,7 @@ def _error_result(row: Row, call: str, output: str) -> ToolResult:
     reads_as_refusal = decision.decision != "accept" and output.startswith(wording.REJECTED)
     if not by_setting and (row.tool_denial_kind == "user-rejected" or reads_as_refusal):
         return ToolResult(call, "denied")
-    if by_setting or row.tool_denial_kind or wording.REFUSED_BY_SETTING.match(output):
+    if by_setting or row.tool_denial_kind or (decision.decision != "accept" and reads_as_blocked(row, tool, output)):
         return ToolResult(call, "stopped", blocked=True)
     return failure(call, output)
 

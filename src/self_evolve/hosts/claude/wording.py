@@ -11,9 +11,6 @@ REJECTED = (
     "Permission for this tool use was denied. The tool use was rejected",
 )
 CANCELLED = (INTERRUPT, "The user doesn't want to take this action right now")
-REFUSED_BY_SETTING = re.compile(
-    r"Claude requested permissions? to |Permission to use .* (?:has been|was) (?:auto-)?denied"
-)
 
 _INJECTED = (
     *COMMAND,

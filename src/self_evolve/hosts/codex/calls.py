@@ -134,7 +134,7 @@ class Calls:
 
 def _ending_of(end: Body) -> Ending:
     if end.status == "declined":
-        return Ending("denied")
+        return Ending("denied", text_in(end.stderr).strip())
     if end.status == "failed" or end.exit_code or end.success is False or _TOOL_SERVER_ERROR.search(end.result):
         return Ending("failed", text_in(end.aggregated_output))
     return _OK
@@ -146,6 +146,9 @@ def _combined(recorded: Ending | None, printed: Ending) -> Ending:
         return printed
     if recorded.status == "ok":
         return recorded if printed.status == "running" else printed
+    # A person's refusal is printed in the host's fixed words. Any others are a hook's reason.
+    if recorded.status == "denied" and printed.text and printed.text == recorded.text:
+        return Ending("blocked")
     if recorded.status == "failed" and printed.status in ("stopped", "denied"):
         return printed
     return Ending(recorded.status, recorded.text or printed.text)

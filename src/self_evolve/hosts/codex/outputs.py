@@ -17,8 +17,13 @@ _EXITED_WELL = re.compile(
     rb'"(?:(?:Chunk ID: |Wall time)[^\\"]*\\n)*(?:Exit code:|Process exited with code) 0\\n'
     rb'(?:(?:Wall time|Original token count|Total output lines)[^\\"]*\\n)*Output:'
 )
-_REJECTED = re.compile(r".{0,200}?rejected by user(?! approval settings)")
-_BLOCKED = re.compile(r"patch rejected: |approval policy is |.{0,200}?(?:blocked by policy|rejected by configuration)")
+_REJECTED = re.compile(r'(?:.{0,200}?|\w+ failed\b.*?\bRejected\(\\?"[\w ]*)rejected by user(?! approval settings)')
+_BLOCKED_BY_HOOK = re.compile(r"(?:Command|Tool call) blocked by PreToolUse hook")
+_BLOCKED = re.compile(
+    rf"patch rejected: |approval policy is |approval required by policy|{_BLOCKED_BY_HOOK.pattern}"
+    r"|This action was rejected due to unacceptable risk|.{0,200}?(?:blocked by policy|rejected by configuration)"
+    r'|(?:\w+ failed|execution error)\b.*?\bRejected\(\\?"|`(?s:.+?)` rejected: '
+)
 _PLAIN_ERROR = re.compile(
     r"(?:err|error|failed|unable to|invalid|unsupported|unknown|(?:[\w/]+ ){1,2}(?:failed|error))\b", re.IGNORECASE
 )
@@ -69,7 +74,9 @@ def ending_in(output: str, tool: str) -> Ending:
         return _refusal(error) or Ending("failed", error)
     if header.startswith("Script completed"):
         reports = (_reported(line) for line in body.split("\n") if line.startswith('{"chunk_id"'))
-        return next((report for report in reports if report and report.status != "ok"), Ending("ok", body))
+        # A script may catch the error of a blocked call, and print it.
+        otherwise = Ending("blocked") if _BLOCKED_BY_HOOK.match(body) else Ending("ok", body)
+        return next((report for report in reports if report and report.status != "ok"), otherwise)
     code = _EXIT_CODE.search(header)
     return Ending("failed" if code and code[1] != "0" else "ok", body)
 

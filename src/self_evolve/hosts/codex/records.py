@@ -56,6 +56,7 @@ class Body(Struct, gc=False):
     success: bool | None = None
     exit_code: int | None = None
     aggregated_output: Raw = Raw()
+    stderr: Raw = Raw()
     result: Raw = Raw()
 
 

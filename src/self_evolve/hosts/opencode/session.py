@@ -9,6 +9,7 @@ from msgspec.json import Decoder
 from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
 from self_evolve.hosts.history import Skipped
 from self_evolve.hosts.jsonl import decode
+from self_evolve.hosts.opencode.blocked import is_from_plugin
 from self_evolve.hosts.opencode.commands import Commands
 from self_evolve.hosts.opencode.records import Entry, Message, Part, Session, State
 from self_evolve.hosts.translate import failure, folder_name, subject_of
@@ -99,7 +100,7 @@ def _answer(message: Message, parts: list[Part], context: Context) -> Iterator[E
                 yield from _completion(call, part.state)
             elif part.state.status == "error":
                 denied |= part.state.error.startswith(REJECTED)
-                yield from _error(call, part.state.error, context)
+                yield from _error(call, part.state, context)
     # Stopping a subagent stops its parent too, and is counted there.
     if message.error and message.error.name == "MessageAbortedError" and not (denied or context.subagent):
         yield Interrupt()
@@ -117,7 +118,8 @@ def _completion(call: ToolCall, state: State) -> Iterator[Event]:
             yield SkillLoad(call.subject)
 
 
-def _error(call: ToolCall, error: str, context: Context) -> Iterator[Event]:
+def _error(call: ToolCall, state: State, context: Context) -> Iterator[Event]:
+    error = state.error
     # A headless run refuses every request for permission, in the same words as a person.
     if error.startswith(REJECTED) and not context.headless:
         yield ToolResult(call.key, "denied")
@@ -127,5 +129,7 @@ def _error(call: ToolCall, error: str, context: Context) -> Iterator[Event]:
         yield ToolResult(call.key, "stopped", blocked=True)
     elif error.startswith(ABORTED):
         yield ToolResult(call.key, "stopped")
+    elif is_from_plugin(call.tool, state):
+        yield ToolResult(call.key, "stopped", blocked=True)
     else:
         yield failure(call.key, error)
