@@ -77,6 +77,8 @@ def demo(
     ui: Annotated[bool, typer.Option("--ui", help="Open the control center on a longer sample instead.")] = False,
 ) -> None:
     """Learn, apply and undo on a sample history, offline, in a scratch home."""
+    from msgspec.structs import replace
+
     from self_evolve.cli import output
     from self_evolve.cli.reports import print_learned
     from self_evolve.cli.reviewing import print_review
@@ -84,6 +86,7 @@ def demo(
     from self_evolve.workflows import learn as workflow
     from self_evolve.workflows.demo import sample_home
     from self_evolve.workflows.review import review
+    from self_evolve.workflows.short_history import ShortHistory
 
     def step(command: str) -> None:
         say()
@@ -107,7 +110,7 @@ def demo(
             return
         say("This is a made-up history in a scratch home (~ below). Nothing of yours is read or changed.")
         step("learn --since all")
-        print_learned(learned, 0)
+        print_learned(replace(learned, short_history=ShortHistory()), 0)
         step("review")
         print_review(shown)
         step(f"approve {shown.id} …")

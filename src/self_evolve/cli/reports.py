@@ -107,7 +107,9 @@ def _print_coverage(learned: "Learned", since: float) -> None:
             else "The offline reader"
         )
         say(f"{reader} made {counted(learned.observations, 'new observation')}.")
-    if covered.headless_turns and not learned.headless_counted:
+    for reason in learned.short_history.reasons:
+        say(reason)
+    if covered.headless_turns and not (learned.headless_counted or learned.short_history.reasons):
         say((f"{covered.headless_turns:,} of the turns are from headless runs, which add no support.", "dim"))
     if learned.newly_read.unreadable:
         say((f"{counted(learned.newly_read.unreadable, 'transcript')} could not be read: self-evolve health", "yellow"))
@@ -135,6 +137,8 @@ def _next_step(learned: "Learned", since: float, nearly: Sequence["Eligibility"]
         return "self-evolve review"
     if learned.turns_waiting or learned.drafts_waiting:
         return "Run the same command again to go on."
+    if learned.short_history.next_step:
+        return learned.short_history.next_step
     if not learned.covered.turns:
         return "self-evolve learn --since all" if since > 0 else "self-evolve health"
     if learned.reader == "offline":

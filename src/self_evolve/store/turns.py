@@ -147,3 +147,9 @@ def skills_loaded(db: Database) -> set[str]:
 
 def any_read(db: Database) -> bool:
     return db.execute("SELECT 1 FROM cursors WHERE reader > 0").fetchone() is not None
+
+
+def are_all_headless(db: Database) -> bool:
+    """False where there are none."""
+    query = "SELECT EXISTS (SELECT 1 FROM cursors) AND NOT EXISTS (SELECT 1 FROM cursors WHERE NOT headless)"
+    return bool(db.execute(query).fetchone()[0])

@@ -20,6 +20,7 @@ from self_evolve.workflows.inbox import Item, inbox, item_of
 from self_evolve.workflows.inspect import UNDRAFTED, Eligibility, eligibility_in
 from self_evolve.workflows.retention import expire
 from self_evolve.workflows.run import Progress, Run
+from self_evolve.workflows.short_history import ShortHistory, why_history_is_short
 from self_evolve.workflows.state import open_state
 from self_evolve.workflows.sync import Synced, sync
 from self_evolve.workflows.tally import tally
@@ -40,6 +41,7 @@ class Learned(Struct, frozen=True):
     newly_read: Synced
     covered: Coverage
     headless_counted: bool
+    short_history: ShortHistory
     observations: int
     turns_waiting: int
     """For the model, because `--max-calls` was reached."""
@@ -85,13 +87,15 @@ def learn(
         ledger_drafts.file_new_skills(run)
         lessons = eligibility_in(db)
         undrafted = {lesson.id for lesson in lessons if lesson.status == UNDRAFTED}
+        covered = turns.coverage(db, since)
         return Learned(
             recommendations=inbox(),
             llm_calls=run.calls,
             reader="model" if run.model else "offline",
             newly_read=synced,
-            covered=turns.coverage(db, since),
+            covered=covered,
             headless_counted=run.settings.count_headless,
+            short_history=why_history_is_short(covered, since, headless_counted=run.settings.count_headless),
             observations=run.observations,
             turns_waiting=sum(count for count, _ in reading.waiting_for_model(run).values()) if run.model else 0,
             drafts_waiting=len(undrafted),

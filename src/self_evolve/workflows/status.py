@@ -16,6 +16,7 @@ from self_evolve.store import activity, recommendations, turns
 from self_evolve.store.database import Database
 from self_evolve.store.folder import is_locked
 from self_evolve.text.times import iso
+from self_evolve.workflows.short_history import COUNT_HEADLESS
 from self_evolve.workflows.state import open_state
 
 PROTOCOL = 1
@@ -57,14 +58,19 @@ def status_in(db: Database) -> Status:
         free = Suppressor("working", "History is being read now.", "self-evolve inbox")
     elif awaiting:
         free = Suppressor("awaiting-decision", "A recommendation awaits your decision.", "self-evolve review")
+    elif not settings.count_headless and turns.are_all_headless(db):
+        reason = "Every turn so far is from a headless run, and adds no support. If a person typed them, count them."
+        free = Suppressor("ready", reason, COUNT_HEADLESS)
     else:
         free = Suppressor("ready", "Nothing awaits your decision.", "self-evolve learn")
     shown = blockers[0] if blockers else free
-    comes_first = shown.state == "not-validated" and (awaiting or not turns.any_read(db))
+    comes_first = shown.state == "not-validated" and (
+        awaiting or free.next_step == COUNT_HEADLESS or not turns.any_read(db)
+    )
     return Status(
         automatic=settings.automatic,
         state=shown.state,
-        reason=shown.reason,
+        reason=f"{shown.reason} {free.reason}" if comes_first and free.next_step == COUNT_HEADLESS else shown.reason,
         next_step=free.next_step if comes_first else shown.next_step,
         blockers=blockers,
         awaiting_decision=awaiting,
