@@ -59,7 +59,7 @@ class ToolResult(Struct, frozen=True):
     outcome: Literal["ok", "failed", "denied", "stopped"]
     """`denied`: the person refused it. `stopped`: it was interrupted or blocked, which is no failure."""
     error: str = ""
-    """For a failure, the start and the end of its output."""
+    """Of a failure, the start and end of its output and the line with the cause. Of `ok`, an error that a pipe hid."""
     blocked: bool = False
     """It did not run, because a hook, a permission rule, a policy or a plugin refused it. The outcome is `stopped`."""
 
