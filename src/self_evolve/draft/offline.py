@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from self_evolve.history.authorship import split_by_author
-from self_evolve.learn.lessons import Lesson
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, Lesson
 from self_evolve.learn.offline import cues
 from self_evolve.learn.offline.fixes import fix_in
 from self_evolve.learn.offline.routines import is_always_the_same
@@ -16,6 +16,8 @@ from self_evolve.recommend.plain import plain_draft, skill_for
 from self_evolve.recommend.topics import holds_for_every_task
 from self_evolve.store.evidence import Observation
 from self_evolve.store.recommendations import Draft, Form
+from self_evolve.text.gist import gist
+from self_evolve.text.terms import vocabulary
 
 _ABOUT_THE_PERSON = re.compile(r"\b(?:I (?:prefer|like|hate)|(?:ask|tell|show|call|give|to|with) me|my machine)\b")
 
@@ -30,8 +32,10 @@ def is_fit_to_draft(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
         return not cues.is_question(lesson.title) and is_always_the_same([found.commands for found in evidence])
     quoted = [found.excerpt for found in evidence if found.excerpt]
     was_pasted = bool(quoted) and not any(split_by_author(excerpt).own for excerpt in quoted)
-    is_request = bool(lesson.members[0].subject) and not holds_beyond_one_task(lesson.title)
-    return is_whole_rule(lesson.title) and not is_request and not was_pasted
+    # A bare "do this" is a request for one task, unless the person says it each time in objection to the agent's way.
+    objections = [text for text in quoted if cues.objects(text) and gist(lesson.title).terms <= vocabulary(text)]
+    is_lasting = holds_beyond_one_task(lesson.title) or len(objections) >= OBSERVATIONS_NEEDED
+    return is_whole_rule(lesson.title) and is_lasting and not was_pasted
 
 
 def offline_draft(
@@ -48,4 +52,6 @@ def offline_draft(
         return draft
     personal = is_personal and lesson.project is not None
     heading = library.heading_for(lesson.title, about_a_command=lesson.kind == "failure", personal=personal)
-    return replace(draft, heading=heading, personal=personal)
+    whose = "It is a habit of yours, so it goes in your own file. " if personal else ""
+    why = whose + (f'It goes under the heading "{heading}".' if heading else "")
+    return replace(draft, heading=heading, personal=personal, why=why.strip())

@@ -5,6 +5,7 @@ reviews and logs. Only the person's own words may authorise a rule or be quoted 
 """
 
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -43,14 +44,15 @@ _INTRODUCES_A_PASTE = re.compile(
 _OUTPUT_STARTS = re.compile(
     r"""^[ \t]*(?:>(?:\ |$)|\$\ |[➜⏺⎿●•│├└┃✓✗×]|\S+@\S+\ .{0,60}[%$]\ |at\ \S+\ \(|Traceback\ \(|File\ ".*",\ line
           | diff\ --git|@@\ |\S+\.\w+:\d+:|\[[\w:.\ -]{2,30}\]\ \S|(?:error|warning|fatal|hint)(?:\[\w+\])?:\ )
-      | \[?\b(?:\d{4}-\d\d-\d\d[T\ ])?\d\d:\d\d:\d\d\b
+      | \[?\b(?:\d{4}-\d\d-\d\d[T\ ]|[A-Z][a-z]{2}\ +\d+\ )?\d\d:\d\d:\d\d\b
       | \{"[^"\n]+":
       | (?<=:\ )\[[\w.\ -]{2,30}\]\ """,
     re.MULTILINE | re.VERBOSE,
 )
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n")
+_SENTENCES = re.compile(r"[^\W\d][^\n]*[.!?。！？]\s*|(?:Always|Never|Don't|Do not|Use) [^\n]*\s*")
 _SPEAKS_TO_THE_AGENT = re.compile(
-    r"(?![-*+>#|]|\d+[.)] )(?:(?-i:[a-z]+,? [a-z])|(?:no|also|and|but|so|ok|okay|remember|from now on)\b"
+    r"(?![-*+>#|\s]|\d+[.)] )(?:(?-i:[a-z]+,? [a-z])|(?:no|also|and|but|so|ok|okay|remember|from now on)\b"
     r"|.*(?:\b(?:I|me|my|please|let's|can you|can we)\b|\?$))",
     re.IGNORECASE,
 )
@@ -75,7 +77,7 @@ def split_by_author(text: str) -> Authored:
     pasted = [found[0] for found in _FENCE.finditer(text)]
     unfenced = _FENCE.sub("\n\n", text)
     start = _document_start(unfenced)
-    parts = [_split_paragraph(paragraph) for paragraph in _PARAGRAPH_BREAK.split(unfenced[:start])]
+    parts = list(_split_paragraphs(unfenced[:start]))
     document, remark = _without_last_remark(unfenced[start:], _PARAGRAPH_BREAK.split(unfenced[start:].strip()))
     pasted = [*filter(str.strip, [*pasted, *(part.pasted for part in parts), document])]
     if not pasted:
@@ -100,12 +102,18 @@ def _document_start(text: str) -> int:
     return min(starts, default=len(text))
 
 
-def _split_paragraph(paragraph: str) -> Authored:
-    """Once output has begun, it runs to the end of its paragraph."""
-    if not (found := _OUTPUT_STARTS.search(paragraph)):
-        return Authored(paragraph)
-    output, remark = _without_last_remark(paragraph[found.start() :], paragraph[found.start() :].strip().split("\n"))
-    return Authored(f"{paragraph[: found.start()].strip()}\n{remark}", output)
+def _split_paragraphs(text: str) -> Iterator[Authored]:
+    """Once output has begun, it runs on until a paragraph reads as something that a person would say."""
+    in_output = False
+    for paragraph in _PARAGRAPH_BREAK.split(text):
+        found = _OUTPUT_STARTS.search(paragraph)
+        start = found.start() if found else len(paragraph)
+        if in_output and not (_SPEAKS_TO_THE_AGENT.match(paragraph) or _SENTENCES.fullmatch(paragraph[:start])):
+            start = 0
+        output, remark = _without_last_remark(paragraph[start:], paragraph[start:].strip().split("\n"))
+        yield Authored(f"{paragraph[:start].strip()}\n{remark}", output)
+        # A quotation marks each of its own lines.
+        in_output = bool(output) and not remark and not output.lstrip().startswith(">")
 
 
 def _without_last_remark(paste: str, pieces: list[str]) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from self_evolve.learn.offline.whole_rules import is_whole_rule
 from self_evolve.learn.offline.wording import general_wording, rules_in
 from self_evolve.store import evidence
 from self_evolve.store.database import Database
@@ -18,7 +19,8 @@ from self_evolve.text.index import TermIndex
 def mark_opposites(db: Database) -> None:
     index: TermIndex[ProjectLesson] = TermIndex()
     for lesson in evidence.project_lessons(db).values():
-        if lesson.kind not in ("correction", "failure"):
+        is_remark = lesson.author == "offline" and not lesson.topic and not is_whole_rule(lesson.title)
+        if lesson.kind not in ("correction", "failure") or (lesson.kind == "correction" and is_remark):
             continue
         meaning = gist(lesson.title)
         for other in index.near(meaning.terms):

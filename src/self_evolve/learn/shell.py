@@ -13,7 +13,8 @@ _DECORATION = re.compile(
 )
 _LOOKS = re.compile(
     r"(?:ls|cat|head|tail|grep|rg|find|fd|pwd|which|type|command|echo|wc|tree|stat|file|nl|awk|sed|diff|env|printenv"
-    r"|sort|uniq|cut|tr|jq|xargs|od|xxd|printf|sleep|ps|lsof|true|test|date|cd\s+\S+$|git (?:status|log|diff|show|branch|remote|rev-parse|ls-files))(?:\s|$)"
+    r"|sort|uniq|cut|tr|jq|od|xxd|printf|sleep|ps|lsof|true|test|date|cd\s+\S+$"
+    r"|git (?:status|log|diff|show|branch|remote|rev-parse|ls-files))(?:\s|$)"
     r"|\S+(?: [\w-]+)* (?:--version|--help|-V)$|(?:for|do|done|if|then|else|fi|while)\b"
 )
 _CHANGES_FILES = re.compile(

@@ -95,13 +95,14 @@ def _text_of(skill: Skill) -> str:
 
 def says(text: str, rule: str, on_topic: bool = True) -> bool:
     meaning = gist(rule)
+    # A rule about exact commands is not said by a line that merely names one of them, unless it is a plain choice.
+    is_loose_enough = "`" not in rule or bool(meaning.unwanted and meaning.unwanted.choice)
     for said in _statements_near(text, meaning):
         whole = weight(meaning.terms & said.terms) >= _MOST_OF_IT * weight(meaning.terms)
         score = agreement(meaning, said)
         if said == meaning or (score and whole and (on_topic or score >= 1.5)):
             return True
-        # A rule about exact commands is not said by a line that merely names one of them.
-        if on_topic and ((score >= 1 and rule.count("`") <= 4) or _orders_the_same(meaning, said)):
+        if on_topic and ((score >= 1 and is_loose_enough) or _orders_the_same(meaning, said)):
             return True
     return False
 

@@ -40,7 +40,8 @@ _SIGNS: tuple[tuple[str, tuple[str, ...], str], ...] = (
         UNKNOWN_USAGE,
         ("unknown", "unrecogni", "invalid", "illegal", "unexpected", "no such"),
         r"(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such) (?:shorthand |json )?"
-        rf"(?:option|argument|flag|(?:sub)?command|switch|choice|primary)s?\b(?: --(?= )|:)? ?{_QUOTE}(?P<name>[\w:-]*)",
+        rf"(?:option|argument|flag|(?:sub)?command|switch|choice|primary)s?\b"
+        rf"(?: --(?= )|:)? ?{_QUOTE}(?P<name>[\w:-]*)",
     ),
     (
         UNKNOWN_USAGE,

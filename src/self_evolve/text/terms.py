@@ -17,9 +17,9 @@ _EMPTY = """a about above actually after again ago all already also always am an
 aren't as at avoid back be because been before being below both but by can can't cannot codebase could couldn't did
 didn't directly do does doesn't doing don't done dont each earlier either else ensure even ever every everything
 everywhere for forget forgot forward from future get go going gonna got had has have haven't he here hey hmm how i i'd
-i'll i'm i've if in instead into is isn't it it's its just keep kept kindly last let let's lets like many may me mean
-meant might more much must my nah need never next no nope not nothing now of off oh ok okay on once one only onto or
-other our out over own per please pls prefer project quit rather really remember remind repo repository said same say
+i'll i'm i've if in instead into is isn't it it's its just keep kept kindly last let let's lets like many may maybe me
+mean meant might more much must my nah need never next no nope not nothing now of off oh ok okay on once one only onto
+or other our out over own per please pls prefer project quit rather really remember remind repo repository said same say
 second see seriously shall should shouldn't so some something sorry still stop such sure tell than thank thanks that
 that's the their them then there there's these they thing think third this those though through time to told too try
 twice ugh unless until up us use used very via wait want was wasn't way we we'd we'll we're we've well were what when

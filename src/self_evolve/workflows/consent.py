@@ -18,8 +18,8 @@ WHAT_IS_SENT = (
     "Secrets are scrubbed first"
 )
 ERROR_LINES = (
-    "The model can now be shown one scrubbed line of the output of a command that failed, to find why it keeps failing. "
-    "You chose your model before that, so no output is sent unless you agree."
+    "The model can now be shown one scrubbed line of the output of a command that failed, to find why it keeps "
+    "failing. You chose your model before that, so no output is sent unless you agree."
 )
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from self_evolve.control import settings as stored
 from self_evolve.hosts.models import open_model
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
+from self_evolve.learn.offline.whole_rules import is_whole_rule
 from self_evolve.models.base import Model
 from self_evolve.store import recommendations, turns
 from self_evolve.store.database import Database
@@ -101,11 +102,7 @@ def learn(
             turns_waiting=sum(count for count, _ in reading.waiting_for_model(run).values()) if run.model else 0,
             drafts_waiting=len(undrafted),
             ledger_problems=ledger_problems,
-            lessons=[
-                lesson
-                for lesson in lessons
-                if lesson.observations >= OBSERVATIONS_NEEDED - 1 or lesson.conflicts or lesson.recommendation
-            ],
+            lessons=[lesson for lesson in lessons if _is_worth_naming(lesson, by_model=run.model is not None)],
         )
 
 
@@ -116,6 +113,19 @@ def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, o
         drafted = Drafting(run).draft_now(id_start, form, rule)
         ledger_drafts.file_new_skills(run)
         return item_of(recommendations.find(db, drafted.id))
+
+
+def _is_worth_naming(lesson: Eligibility, *, by_model: bool) -> bool:
+    """A remark that the offline reader has met only twice is most often a coincidence of words."""
+    if (
+        lesson.observations >= OBSERVATIONS_NEEDED
+        or lesson.conflicts
+        or lesson.recommendation
+        or lesson.already_written
+    ):
+        return True
+    is_clear = by_model or lesson.kind != "correction" or bool(lesson.reported) or is_whole_rule(lesson.title)
+    return is_clear and lesson.observations == OBSERVATIONS_NEEDED - 1
 
 
 def _model(db: Database, offline: bool) -> Model | None:

@@ -38,7 +38,8 @@ _PROHIBITION = _any_of(
     rf"{_CLAUSE}(?:stop|quit) \w+ing\b|{_CLAUSE}avoid \w|{_CLAUSE}no (?:more|need)\b",
     r"\b(?:you|we) (?:shouldn't|should not|must not|mustn't|(?:don'?t|do not) (?:need|want))\b",
     r"\bn[aã]o (?:use|fa[cç]a|crie)|\bno (?:uses|hagas)|\bn'utilise pas",
-    r"ないで(?:ください|下さい|ね)?(?:\W|$)|使わない|禁止|(?<![要需])不要(?!紧|緊|担心|客气|急|です|な|に)|别用|不准|지 ?마|말고|금지",
+    r"ないで(?:ください|下さい|ね)?(?:\W|$)|使わない|禁止",
+    r"(?<![要需])不要(?!紧|緊|担心|客气|急|です|な|に)|别用|不准|지 ?마|말고|금지",
 )
 _REMINDER = _any_of(
     r"\bi(?:'ve| have)? (?:just |already )?(?:told|asked|said|remind(?:ed)?)\b|\bhow many times\b",
@@ -131,6 +132,11 @@ def states_a_rule(sentence: str) -> bool:
 @remembered
 def forbids(sentence: str) -> bool:
     return bool(_PROHIBITION.search(folded(sentence)))
+
+
+def objects(text: str) -> bool:
+    """Whether its words alone would be a correction, after some work of the agent's."""
+    return _corrects(text, True, False, False)
 
 
 def is_correction(exchange: Exchange) -> bool:

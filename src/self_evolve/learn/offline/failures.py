@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.exchanges import Exchange, Step
 from self_evolve.learn.notebook import Notebook
 from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents
-from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, worked
+from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, sends_data, worked
 from self_evolve.store.evidence import ProjectLesson
 from self_evolve.text import causes
 from self_evolve.text.sentences import one_line
@@ -81,9 +82,9 @@ def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_Mended
         return []
     mended = []
     for incident, fixes in zip(group, found, strict=True):
-        fix = next((fix for fix in fixes if fix.key == best), None)
-        if fix or incident.subject:
-            mended.append(_Mended(incident, fix or first[best], fixes[fix] if fix else None))
+        own = next((fix for fix in fixes if fix.key == best), None)
+        if own or incident.subject:
+            mended.append(_Mended(incident, own or first[best], fixes[own] if own else None))
     return mended
 
 
@@ -133,9 +134,7 @@ def _title(found: Sequence[_Mended]) -> str:
     if fix.kind == "install" and all(one.incident.subject == one.incident.command[0] for one in found):
         return f"If `{found[0].incident.subject}` is not installed, run `{fix.new}`."
     if fix.kind == "address":
-        pairs = {one.old.rpartition(" ")[2]: one.new.rpartition(" ")[2] for one in reversed(fixes)}
-        uses = "; ".join(f"use `{new}`, not `{old}`" for old, new in reversed(pairs.items()))
-        return f"With `{start}`, {uses}. The wrong form is not found."
+        return _address_title(found, fixes)
     scripts = failing if all(" " in one.old for one in fixes[:2]) else "a command"
     setting = f"`{cause.name}`" if cause.name else "a setting"
     return {
@@ -144,10 +143,45 @@ def _title(found: Sequence[_Mended]) -> str:
         "unwrapped": f"Run `{fix.new}` without `{start}`: `{fix.old}` fails, since `{start}` has no such subcommand.",
         "setting": f"When {failing} fails because {setting} is not set, run `{fix.new}` instead.",
         "before": f"Run `{fix.new}` before {failing}.",
-        "install": f"When {scripts} cannot find a module or program, run `{fix.new}` and try again.",
+        "install": f"When {scripts} cannot find {_what_is_missing(found)}, run `{fix.new}` and try again.",
         "path": f"`{fix.old}` does not exist. Use `{fix.new}` instead.",
-        "skill": f"There is no `{fix.old}` skill, so do not try to load one. Run `{fix.new}` directly.",
+        "skill": f"There is no `{fix.old}` skill here. Run `{fix.new}` directly.",
     }[fix.kind]
+
+
+def _what_is_missing(found: Sequence[_Mended]) -> str:
+    lines = [one.incident.cause for one in found]
+    kinds = {
+        "a module": any(cause.kind == causes.MISSING_MODULE for cause in lines),
+        "an export": any("export" in cause.line.lower() for cause in lines),
+        "a program": any(cause.kind == causes.NOT_FOUND for cause in lines),
+    }
+    return " or ".join(name for name, is_missing in kinds.items() if is_missing)
+
+
+def _address_title(found: Sequence[_Mended], fixes: Sequence[Fix]) -> str:
+    """Each wrong address with its right one, after the start that all of them share."""
+    pairs: dict[str, tuple[str, str]] = {}
+    for fix in fixes:
+        purpose = (
+            "post"
+            if sends_data(next(one for one in found if one.shown_by and one.fix == fix).incident.command)
+            else "read"
+        )
+        pairs.setdefault(fix.old.rpartition(" ")[2], (fix.new.rpartition(" ")[2], purpose))
+    shared = "/".join(_shared_start([*pairs, *(new for new, _ in pairs.values())])[:-1])
+    start = f"{shared}/" if shared else ""
+    uses = (
+        f"{purpose} at `{new.removeprefix(start)}`, not `{old.removeprefix(start)}`"
+        for old, (new, purpose) in pairs.items()
+    )
+    under = f" under `{start}`" if start else ""
+    return f"With `{fixes[0].old.rpartition(' ')[0]}`{under}, {'; '.join(uses)}."
+
+
+def _shared_start(addresses: Sequence[str]) -> list[str]:
+    columns = zip(*(address.split("/") for address in addresses), strict=False)
+    return [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, columns)]
 
 
 def _record(notebook: Notebook, key: str, title: str, found: Sequence[_Mended], claimed: set[str]) -> None:

@@ -66,6 +66,10 @@ def worked(step: Step) -> Sequence[Words]:
     return () if any(shell.bypasses_a_safeguard(" ".join(words)) for words in commands) else commands
 
 
+def sends_data(request: Words) -> bool:
+    return bool(_SENDS_DATA.search(" ".join(request)))
+
+
 def _instead_of_a_skill(incident: Incident) -> Iterator[tuple[Fix, Step]]:
     for step in incident.later:
         for words in worked(step):
@@ -88,22 +92,21 @@ def _other_path(incident: Incident, root: Path) -> Iterator[tuple[Fix, Step]]:
 
 
 def _other_address(incident: Incident) -> Iterator[tuple[Fix, Step]]:
-    """The same request at another address: with the same parts besides its ids, or else about the same thing."""
-    failed, old = " ".join(incident.command), incident.subject
-    last_id = re.findall(r"/(\d{2,})\b", failed)[-1:]
+    """The same request at another address. It needs two of: the same parts, the same id, the same last part."""
+    failed, old = incident.command, incident.subject
+    last_id = re.findall(r"/(\d{2,})\b", " ".join(failed))[-1:]
     for step in incident.later if old else ():
         for words in worked(step):
-            line, new = " ".join(words), address_in(words)
-            is_alike = words[0] == incident.command[0] and bool(_SENDS_DATA.search(line)) == bool(
-                _SENDS_DATA.search(failed)
-            )
-            same_parts = [part for part in new.split("/") if not part.endswith("_ID")] == [
-                part for part in old.split("/") if not part.endswith("_ID")
-            ]
-            same_thing = any(f"/{number}" in line for number in last_id)
-            near = new.rpartition("/")[2] == old.rpartition("/")[2]
-            if is_alike and new not in ("", old) and (same_parts + same_thing + near) >= 2:
+            new = address_in(words)
+            is_alike = words[0] == failed[0] and sends_data(words) == sends_data(failed) and new not in ("", old)
+            same_thing = any(f"/{number}" in " ".join(words) for number in last_id)
+            same_end = new.rpartition("/")[2] == old.rpartition("/")[2]
+            if is_alike and (_without_ids(new) == _without_ids(old)) + same_thing + same_end >= 2:
                 yield Fix("address", f"{incident.head} {old}", f"{incident.head} {new}"), step
+
+
+def _without_ids(address: str) -> list[str]:
+    return [part for part in address.split("/") if not part.endswith("_ID")]
 
 
 def _other_commands(incident: Incident) -> Iterator[tuple[Fix, Step]]:

@@ -21,8 +21,8 @@ _DESCRIBES_A_NORM = re.compile(
     r"|^i (?:always |never )?(?:prefer|want you to)\b|^\S+(?: \S+){0,2}, not \S+(?: \S+){0,2}$"
 )
 _IN_ANOTHER_LANGUAGE = re.compile(
-    rf"[{UNSPACED}]|\b(?:sempre|siempre|immer|toujours|nunca|niemals|jamais|n[aã]o (?:use|fa[cç]a|crie)|no uses|no hagas"
-    r"|n'utilise|em vez de|au lieu de)\b"
+    rf"[{UNSPACED}]|\b(?:sempre|siempre|immer|toujours|nunca|niemals|jamais|n[aã]o (?:use|fa[cç]a|crie)|no uses"
+    r"|no hagas|n'utilise|em vez de|au lieu de)\b"
 )
 _THE_PROJECT = re.compile(r"\b(?:this|our) (?:project|repo|repository|codebase|team)\b|\bhere\b|(?<=sure )that\b")
 # "This" and "that" need the conversation. So does "it", unless the sentence has named a thing first.

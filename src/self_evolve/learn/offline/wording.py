@@ -21,7 +21,8 @@ _OPENER = re.compile(
         )\s*(?:[,.:;!—–]+|-+\s)\s*
       | (?:不对|不是|違う|いや|아니요?|记住)[，、,.。:：！!]\s*
       | (?:ok(?:ay)?|great|oh|yeah),?\s+
-      | (?:actually|please|pls|and|also|but|so|from\ now\ on|going\ forward|remember\ (?:to|that)|in\ (?:the\ )?future)\b[,:]?\s+
+      | (?:actually|please|pls|and|also|but|so|from\ now\ on|going\ forward
+          |remember\ (?:to|that)|in\ (?:the\ )?future)\b[,:]?\s+
       | i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told|asked)\ you\ (?:before\ )?to\s+)+""",
     re.IGNORECASE | re.VERBOSE,
 )
