@@ -51,6 +51,7 @@ _DESCRIBES = re.compile(
     re.IGNORECASE,
 )
 _LINK_ITEM = re.compile(r"\s*[-*+] +(?:[\w ]{1,30}: +)?(?:\[[^]]*\]\(\S+\)|<?https?://\S+|@\S+)\s*")
+_REVIEW_COMMENTS = re.compile(r"\breview(?:er)? comments?\b|(?<=PR )comments?\b", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _PATH = re.compile(r"[\w.-]+/[\w./-]*\w|\b[\w-]+\.[a-z]{2,4}\b")
 _SHELL_FENCE = re.compile(r"^\s*```(?:bash|sh|shell|zsh|console|powershell)\b", re.MULTILINE)
@@ -60,6 +61,7 @@ _OPENING_TERMS = 4
 
 def fitting_section(sections: Sections, rule: str, *, about_a_command: bool) -> Section | None:
     """None unless one fits well, since a rule is better among the general ones than under a wrong heading."""
+    rule = _REVIEW_COMMENTS.sub("review", rule)
     reachable = [one for one in sections.editable if not one.is_title and sections.named(one.title) == one]
     scored = [(_fit(one, rule, about_a_command=about_a_command), one) for one in reachable if _takes_rules(one)]
     score, best = max(scored, key=lambda item: item[0], default=(0.0, None))
@@ -98,7 +100,8 @@ def _fit(section: Section, rule: str, *, about_a_command: bool) -> float:
     by_words = 2 * weight(filter(is_specific, said & body)) / max(weight(said), 3) / (1 + len(body) / 150)
     by_mentions = min(2, sum(mention in section.text.casefold() for mention in _mentions(rule)))
     lists_commands = about_a_command and bool(_SHELL_FENCE.search(section.text))
-    penalty = 1.5 * other + 2 * bool(_DESCRIBES.search(section.title)) + _ends_in_an_introduced_list(section)
+    penalty = 1.5 * other + 2 * bool(_DESCRIBES.search(section.title)) + 2 * _ends_in_an_introduced_list(section)
+    penalty += bool(not section.blocks)  # It only groups its subsections.
     return by_title + by_topic + by_words + by_mentions + lists_commands - penalty
 
 
@@ -153,4 +156,5 @@ def _is_only_a_list(section: Section) -> bool:
 def _ends_in_an_introduced_list(section: Section) -> bool:
     """A list below "Key files:" is of those, and a rule does not belong in it."""
     *_, above, last = [None, None, *section.blocks]
-    return bool(above and last and last.is_list and "".join(above.texts).rstrip("*_ ").endswith(":"))
+    introduction = "".join(above.texts).rstrip("*_ ") if above and last and last.is_list else ""
+    return introduction.endswith(":") and not vocabulary(introduction) & vocabulary(f"{_RULES} {_LESSER_RULES} points")

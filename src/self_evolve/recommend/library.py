@@ -12,13 +12,12 @@ from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import HOSTS, layout
 from self_evolve.learn.projects import root_of
-from self_evolve.library.instructions import heading_for
+from self_evolve.library.instructions import heading_for, with_rules
 from self_evolve.library.loadable import loadable_skills
 from self_evolve.library.loaded import LoadedFiles, is_user_level, resolved
 from self_evolve.library.targets import NO_PLACE, Targets, no_file_is_read
 from self_evolve.recommend.skill_index import SkillIndex
 from self_evolve.skills.catalog import Skill, scan
-from self_evolve.skills.reading import text_or_nothing
 from self_evolve.skills.roots import Reach, Root
 from self_evolve.store import projects, sources
 from self_evolve.store.database import Database
@@ -188,8 +187,8 @@ class Library:
     def heading_for(self, rule: str, *, about_a_command: bool = False, personal: bool = False) -> str | None:
         """The heading for the rule in the file in which it would go. None also if there is no such file."""
         with suppress(Problem):
-            text = text_or_nothing(self.instruction_file(personal=personal))
-            return heading_for(text, rule, about_a_command=about_a_command)
+            _, original, _ = self.added_to_instructions(lambda data: with_rules(data, [rule], None), personal=personal)
+            return heading_for((original or b"").decode(errors="replace"), rule, about_a_command=about_a_command)
         return None
 
     def hosts_reading(self, instruction_file: Path) -> list[str]:

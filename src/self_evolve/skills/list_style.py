@@ -21,9 +21,10 @@ def item_lines(
         return [""] * is_spaced + _marked(items, _next_markers(lines, above), is_spaced=is_spaced)
     sign = mode([block.markup for block in alike] or ["." if ordered else "-"])
     markers = (f"{number}{sign} " for number in count(1)) if ordered else repeat(f"{sign} ")
-    below_heading = [""] * _has_blank_below_headings(blocks)
-    gap = below_heading if above and above.kind == "heading" else [""]
-    opening = ["", heading, *below_heading] if heading else gap
+    if heading:
+        opening = ["", heading, *[""] * _has_blank_below(blocks, heading.index(" "))]
+    else:
+        opening = [""] * (above is None or above.kind != "heading" or _has_blank_below(blocks, above.level))
     closing_fence = [above.markup] if above and above.is_open_fence else []
     return [*closing_fence, *opening, *_marked(items, markers, is_spaced=_is_spaced(lines, alike))]
 
@@ -49,6 +50,7 @@ def _is_spaced(lines: list[str], lists: list[Block]) -> bool:
     return 2 * sum(blank) > len(blank)
 
 
-def _has_blank_below_headings(blocks: list[Block]) -> bool:
-    blank = [below.start > one.end for one, below in pairwise(blocks) if one.kind == "heading" and below.is_list]
+def _has_blank_below(blocks: list[Block], level: int) -> bool:
+    """Whether most headings of that level have a blank line below."""
+    blank = [below.start > one.end for one, below in pairwise(blocks) if one.level == level]
     return 2 * sum(blank) >= len(blank)
