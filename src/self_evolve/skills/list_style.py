@@ -51,6 +51,6 @@ def _is_spaced(lines: list[str], lists: list[Block]) -> bool:
 
 
 def _has_blank_below(blocks: list[Block], level: int) -> bool:
-    """Whether most headings of that level have a blank line below."""
-    blank = [below.start > one.end for one, below in pairwise(blocks) if one.level == level]
+    """Whether most headings of that level have a blank line above their text."""
+    blank = [below.start > one.end for one, below in pairwise(blocks) if one.level == level and not below.level]
     return 2 * sum(blank) >= len(blank)
