@@ -77,6 +77,13 @@ class Cli:
     def learn(self, *arguments):
         return self("learn", "--since", "all", *arguments)["recommendations"]
 
+    def learn_as_skills(self, *arguments):
+        """For tests of skills: a rule's usual form is a line in an instruction file."""
+        for found in self.learn(*arguments):
+            if found["form"] == "instruction" and found["kind"] == "change":
+                self("draft", found["lesson"], "--as", "skill", "--offline")
+        return self("inbox")
+
     def stored_bytes(self):
         return b"".join(path.read_bytes() for path in self.state.rglob("*") if path.is_file())
 
@@ -193,5 +200,5 @@ def model(tmp_path, cli):
 def pending(cli, history):
     """A recommendation for a new project skill."""
     history.correct()
-    [recommendation] = cli.learn()
+    [recommendation] = cli.learn_as_skills()
     return recommendation

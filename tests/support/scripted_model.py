@@ -2,7 +2,7 @@
 
 An answer is a JSON value, a string to print as it is, "fail", "hold" (the default answer, once released), or a list of
 those for successive calls. By default the reader reports the turns that mention pnpm, the draft is accepted,
-and simulation.py answers the rest.
+and simulation.py answers the rest. One draft or one verdict stands for every lesson in the prompt.
 """
 
 import json
@@ -26,6 +26,8 @@ given = simulation["parse"](prompt)[1]
 
 
 def default():
+    if role == "consolidator":
+        return {"lessons": []}
     if role not in ("reader", "drafter", "critic"):
         return simulation["answer"](role, given)
     if role == "critic":
@@ -53,4 +55,8 @@ while answer == "hold" and not (folder / "released").exists():
     time.sleep(0.02)
 if answer in (None, "hold"):
     answer = default()
+if isinstance(answer, dict) and role == "drafter" and "action" in answer:
+    answer = {"drafts": [{"lesson": one["lesson"], **answer} for one in given["lessons"]]}
+if isinstance(answer, dict) and role == "critic" and "verdict" in answer:
+    answer = {"verdicts": [{"lesson": one["lesson"], **answer} for one in given["drafts"]]}
 print(answer if isinstance(answer, str) else json.dumps(answer))

@@ -16,6 +16,18 @@ _KEPT_VARIABLES = (
     *("LANG", "LC_ALL", "TZ", "SYSTEMROOT", "TMPDIR"),
 )
 _NO_PYTHON = "bash: python: command not found"
+_RELEASE = (Step("pnpm changeset version"), Step("pnpm build"), Step("pnpm publish --access public"))
+_INSTRUCTIONS = """# Shop
+
+## Commands
+
+- Seed the database with `python seed.py`.
+- Start the storefront with `make dev`.
+
+## Dependencies
+
+- Pin exact versions.
+"""
 
 _SESSIONS = (
     (
@@ -29,6 +41,7 @@ _SESSIONS = (
         Round("The cart total is off by a cent", (Step("npm test", "1 failed: expected 1999"),), "Fixed the rounding."),
         Round("We use pnpm here. And don't commit to main."),
         Round("continue"),
+        Round("Cut a release", _RELEASE),
     ),
     (
         "copilot",
@@ -41,12 +54,14 @@ _SESSIONS = (
         Round("Rename the price column", (Step("python migrate.py", _NO_PYTHON), Step("python3 migrate.py"))),
         Round("Never edit the generated client by hand."),
         Round("sorry, I meant the cost column"),
+        Round("Cut a release", _RELEASE),
     ),
     (
         "claude",
         Round("Add the refund endpoint", (), "I added it, and patched the generated client."),
         Round("Don't edit the generated client, regenerate it."),
         Round("stop using npm, use pnpm"),
+        Round("cut the release", _RELEASE),
     ),
 )
 
@@ -59,6 +74,7 @@ def sample_home() -> Iterator[Path]:
         home = Path(scratch).resolve()
         project = home / "shop"
         (project / ".git").mkdir(parents=True)
+        (project / "AGENTS.md").write_text(_INSTRUCTIONS, encoding="utf-8")
         os.environ.clear()
         os.environ.update({name: environment[name] for name in _KEPT_VARIABLES if name in environment})
         os.environ.update(HOME=str(home), USERPROFILE=str(home), SELF_EVOLVE_HOME=str(home / "state"), PATH="")

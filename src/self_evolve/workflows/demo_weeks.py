@@ -73,8 +73,9 @@ def _learn() -> dict[str, str]:
 
 
 def _apply_weeks_ago(recommendation: str) -> str:
-    """Returns the skill's name."""
-    shown = review(recommendation)
+    """As a skill, whose name it returns."""
+    drafted = review(recommendation)
+    shown = drafted and review(learn.draft(drafted.lesson or "", form="skill", offline=True).id)
     assert shown is not None
     target = Path(decide.approve(shown.id, shown.approve).target or "")
     then = time.time() - _APPLIED_DAYS_AGO * DAY
