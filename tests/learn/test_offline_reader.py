@@ -21,7 +21,7 @@ def test_one_correction_in_four_hosts_is_one_recommendation_in_the_persons_words
         "You have told your agents this 4 times, in 4 sessions, in Claude Code, Codex, Copilot CLI and OpenCode."
     )
     assert {found["excerpt"] for found in shown["evidence"]} == set(wordings)
-    assert shown["content"].endswith("\n- Use pnpm, not npm.\n")
+    assert shown["content"] == "- Use pnpm, not npm.\n"
     assert (shown["critic"], shown["verdict"], shown["reach"]) == (None, "untested", "project")
 
 
@@ -161,7 +161,7 @@ def test_opposite_rules_in_different_projects_stay_project_lessons(cli, history)
     history.correct(PNPM, folder=history.project("north"))
     history.correct(PNPM, times=1, folder=history.project("west"))
     history.correct("No, use npm, not pnpm.", folder=history.project("south"))
-    found = {(one["title"], one["reach"], one["target"].split("/")[-5]) for one in cli.learn()}
+    found = {(one["title"], one["reach"], one["target"].split("/")[-2]) for one in cli.learn()}
     assert found == {("Use pnpm, not npm.", "project", "north"), ("Use npm, not pnpm.", "project", "south")}
 
 

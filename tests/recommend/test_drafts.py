@@ -39,7 +39,9 @@ def test_a_rule_that_is_already_written_is_not_added_again(cli, history, home, p
     history.correct()
     (home / place).write_text("# Rules\n\n- Always use pnpm instead of npm.\n")
     assert cli.learn() == []
-    assert status(cli) == f"{home / place} already says this."
+    assert status(cli).startswith(
+        f'{home / place} already says this: "Always use pnpm instead of npm." It was broken 3'
+    )
 
 
 def test_a_ban_under_a_heading_that_says_never_is_already_written(cli, history, project):
@@ -57,7 +59,7 @@ def test_a_file_that_says_the_opposite_is_pointed_out(cli, history, project):
 def test_related_lessons_share_a_skill(cli, history):
     history.correct()
     history.correct("No, use uv, not pip.")
-    first, second = cli.learn()
+    first, second = cli.learn_as_skills()
     cli.apply(first)
     assert cli.apply(second)["target"] == first["target"]
     assert cli("review", second["id"])["content"].endswith("- Use pnpm, not npm.\n- Use uv, not pip.\n")
@@ -69,7 +71,7 @@ def test_draft_makes_one_at_once_and_switches_its_form(cli, history, project):
     history.correct(times=1)
     assert cli.learn() == []
     lesson = cli("inspect", "eligibility")[0]["id"]
-    as_skill = cli("draft", lesson[:5])
+    as_skill = cli("draft", lesson[:5], "--as", "skill")
     assert cli.learn() == [as_skill]
     as_line = cli("draft", lesson, "--as", "instruction")
     assert as_line["id"] == as_skill["id"]
@@ -88,7 +90,7 @@ def test_draft_makes_one_at_once_and_switches_its_form(cli, history, project):
 def test_a_new_skill_goes_where_the_hosts_in_use_read(cli, history, project, hosts, paths):
     for host in hosts:
         history.correct(host=host)
-    shown = cli("review", cli.learn()[0]["id"])
+    shown = cli("review", cli.learn_as_skills()[0]["id"])
     assert shown["paths"] == [str(project / path.format("learned-installing-packages")) for path in paths]
 
 
@@ -128,7 +130,7 @@ def test_a_draft_that_fails_a_check_never_reaches_the_critic(cli, history, model
     model.answer(drafter={**NEW_SKILL, "lines": [line]})
     assert cli.learn() == []
     assert model.prompts("critic") == []
-    assert "fix_this" in model.inputs("drafter")[1]
+    assert "fix_this" in model.inputs("drafter")[1]["lessons"][0]
 
 
 @pytest.mark.parametrize(
@@ -148,15 +150,15 @@ def test_the_critic_can_ask_for_one_revision_and_does_not_see_the_drafters_reaso
     drafts = [{**NEW_SKILL, "lines": [line], "why": "Trust me."} for line in ("Use pnpm or yarn.", "Use pnpm.")]
     model.answer(drafter=drafts, critic=[{"verdict": "revise", "reason": "Nobody mentioned yarn."}])
     assert cli("review", cli.learn()[0]["id"])["content"].endswith("\n- Use pnpm.\n")
-    assert model.inputs("drafter")[1]["fix_this"] == "Nobody mentioned yarn."
-    assert model.inputs("drafter")[1]["last_try"] == drafts[0]
+    assert model.inputs("drafter")[1]["lessons"][0]["fix_this"] == "Nobody mentioned yarn."
+    assert model.inputs("drafter")[1]["lessons"][0]["last_try"] == {"lesson": "L1", **drafts[0]}
     assert "Trust me" not in model.prompts("critic")[0]
 
 
 def test_a_skill_that_only_shares_a_word_is_left_alone(cli, history, project):
     write_skill(project / ".claude/skills", "pdf-export", "Export invoices to PDF with Python and reportlab.")
     history.correct("Always use type hints in Python code.")
-    assert cli.learn()[0]["target"].endswith("/learned-writing-code/SKILL.md")
+    assert cli.learn()[0]["target"] == str(project / "CLAUDE.md")
 
 
 def test_a_correction_that_names_a_projects_things_stays_out_of_a_global_skill(cli, history, home):

@@ -31,6 +31,8 @@ class Settings(Struct, frozen=True):
     """Automatic work reads nothing older. None until its first run."""
     evidence_from: float = 0
     """Older evidence is from before an Off period, and does not count towards an automatic recommendation."""
+    reread_before: float = 0
+    """Older turns were last read under an earlier release's rules, so a `learn` that covers them reads them again."""
     erasure_owed: bool = False
     """Data was deleted, and exports or the database's free pages and log may still hold a copy."""
     drafts_owed: tuple[tuple[str, str, bool], ...] = ()

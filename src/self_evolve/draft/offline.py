@@ -31,7 +31,8 @@ def is_fit_to_draft(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
     if lesson.kind == "routine":
         return not cues.is_question(lesson.title) and is_always_the_same([found.commands for found in evidence])
     quoted = [found.excerpt for found in evidence if found.excerpt]
-    was_pasted = bool(quoted) and not any(split_by_author(excerpt).own for excerpt in quoted)
+    own_words = vocabulary(" ".join(split_by_author(excerpt).own for excerpt in quoted))
+    was_pasted = bool(quoted) and 2 * len(gist(lesson.title).terms & own_words) < len(gist(lesson.title).terms)
     # A bare "do this" is a request for one task, unless the person says it each time in objection to the agent's way.
     objections = [text for text in quoted if cues.objects(text) and gist(lesson.title).terms <= vocabulary(text)]
     is_lasting = holds_beyond_one_task(lesson.title) or len(objections) >= OBSERVATIONS_NEEDED

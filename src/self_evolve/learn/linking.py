@@ -37,10 +37,13 @@ def join_across_projects(db: Database, project_roots: Collection[str]) -> None:
         if len({lesson.project for lesson in group}) < 2:
             continue
         linked = [lesson.global_lesson for lesson in group if lesson.global_lesson]
-        if len(linked) == len(group) and len(set(linked)) == 1:
+        known = shared[max(linked, key=linked.count)] if linked else None
+        if known and known.kind == "failure" and all(lesson.title != known.title for lesson in group):
+            _link(db, group, replace(known, title=general_title(db, group, project_roots) or known.title))
+        elif len(linked) == len(group) and len(set(linked)) == 1:
             continue
-        if linked:
-            _link(db, group, shared[max(linked, key=linked.count)])
+        elif known:
+            _link(db, group, known)
         elif title := general_title(db, group, project_roots):
             by_model = any(lesson.author == "model" and lesson.title == title for lesson in group)
             _link(db, group, GlobalLesson(new_id(), group[0].kind, title, "model" if by_model else "offline"))

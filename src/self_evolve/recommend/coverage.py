@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from self_evolve.learn.offline import cues
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.topics import FILLER, topic_of
 from self_evolve.skills.catalog import Skill
@@ -17,9 +18,6 @@ _SHORT_DESCRIPTION = 16
 _MOST_OF_IT = 0.7
 _HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
-_WHEN_TO_LOAD = re.compile(
-    r"\b(?:use|load|invoke|trigger)\w*(?: \w+){0,2} (?:when|for|if|whenever|before|after|to)\b.*", re.I | re.S
-)
 _LIGHT_VERBS = vocabulary("run add make write do pass")
 _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
 
@@ -89,8 +87,9 @@ def fitting_skills(rule: str, library: Library) -> list[Skill]:
 
 
 def _text_of(skill: Skill) -> str:
-    """Without the words of its description that only say when to load it, which are no rule."""
-    return f"{_WHEN_TO_LOAD.sub('', skill.description)}\n\n{skill.body}"
+    """Its description says what it is for and when to load it, so only a sentence there that is a rule counts."""
+    rules = [one for one in sentences(skill.description) if cues.states_a_rule(one) or cues.forbids(one)]
+    return "\n\n".join([*rules, skill.body])
 
 
 def says(text: str, rule: str, on_topic: bool = True) -> bool:

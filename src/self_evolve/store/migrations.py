@@ -204,7 +204,7 @@ _THIRD = (
     "ALTER TABLE recommendations ADD COLUMN cost INTEGER NOT NULL DEFAULT 0",
     "UPDATE recommendations SET cost = support",
     # The offline reader looks again at what it read under its earlier rules.
-    "UPDATE project_sources SET changed = changed + 1",
+    "INSERT INTO settings SELECT 'reread_before', '1e12' WHERE EXISTS (SELECT 1 FROM cursors)",
     # Whoever has used a model agreed to a list of what is sent that had no error lines in it.
     """INSERT INTO settings SELECT 'error_lines', '"unasked"'
        WHERE EXISTS (SELECT 1 FROM settings WHERE name IN ('model', 'agreed_model'))

@@ -185,7 +185,8 @@ def agreement(first: Gist, second: Gist) -> float:
 
 def _closeness(first: Gist, second: Gist) -> float:
     shared = weight(first.terms & second.terms)
-    if shared < 0.75:
+    # Light words add up to little, but two rules that are made of the very same ones are the same.
+    if shared < 0.75 and not (first.terms == second.terms and len(first.terms) > 1):
         return 0.0
     alike = shared / round(first.weight + second.weight - shared, 1)
     heads_differ = False

@@ -108,13 +108,15 @@ class Drafting:
         return rejected | {name for name, watch in self._gone.items() if not fits_again(watch.in_place[0])}
 
     def _withdraw_unfit(self, lessons: list[Lesson]) -> None:
-        """Offline drafts that an earlier release made from a fragment or a request, and that nobody has touched."""
+        """Offline drafts that nobody has touched, and that would not be made now, as an earlier release's may not."""
         for pending in recommendations.in_states(self.db, ["pending"]):
             draft, lesson = pending.draft, support.lesson_of(pending, lessons)
             is_untouched = draft.author == "offline" and not (pending.requested or draft.edit or draft.file)
             if lesson and is_untouched and draft.kind in ("change", "repair") and not self._applied(lesson):
                 drafted = replace(lesson, title=draft.title) if draft.kind == "change" else lesson
-                if not is_fit_to_draft(drafted, self._evidence(lesson)):
+                if lesson.kind == "failure" and drafted.title != lesson.title:
+                    support.supersede(self.db, pending, "Later sessions have shown a better fix.")
+                elif not is_fit_to_draft(drafted, self._evidence(lesson)):
                     support.supersede(self.db, pending, "Its words are no rule by themselves.")
 
     def _applied(self, lesson: Lesson) -> bool:

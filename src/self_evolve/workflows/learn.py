@@ -75,7 +75,7 @@ def learn(
             tally(Run(db))
             waiting = reading.waiting_for_model(run)
             count = sum(turn_count for turn_count, _ in waiting.values())
-            calls = reading.reading_calls(run, run.prompt_room())
+            calls = reading.reading_calls(run)
             estimate = Estimate(run.model.destination, count, len(waiting), calls, max_calls)
             if (reading.has_work_for_model(run) or drafting.due()) and not agree(estimate):
                 run.model = None

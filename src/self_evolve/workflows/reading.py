@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from self_evolve.control import settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.history import Skipped, Source
 from self_evolve.hosts.registry import history
@@ -47,16 +48,19 @@ def waiting_for_model(run: Run) -> dict[str, tuple[int, float]]:
     return {project: waiting for project, waiting in found.items() if waiting[0]}
 
 
-def reading_calls(run: Run, room: int | None) -> int:
-    return sum(math.ceil(count / turns_a_batch(room)) for count, _ in waiting_for_model(run).values())
+def reading_calls(run: Run) -> int:
+    """The model is asked for its room only if turns are waiting, since that can make a local server load it."""
+    return sum(math.ceil(count / turns_a_batch(run.prompt_room())) for count, _ in waiting_for_model(run).values())
 
 
 def read_offline(run: Run) -> None:
     """It is free, so it also runs when a model is chosen: tool steps need no model, and it shows what is near ready."""
     included = run.included_projects()
+    is_owed = not run.automatic and run.window.since < run.settings.reread_before
     for done, project in enumerate(included):
         changed = sources.changes(run.db, project.id, run.window.since)
-        if run.is_overdue or not (changed or turns.waiting(run.db, project.id, run.window, Reader.OFFLINE)[0]):
+        is_due = is_owed or changed or turns.waiting(run.db, project.id, run.window, Reader.OFFLINE)[0]
+        if run.is_overdue or not is_due:
             continue
         run.progress("Looking for lessons", done, len(included))
         seen, cursors = _load(run, project, Reader.OFFLINE)
@@ -80,11 +84,14 @@ def read_offline(run: Run) -> None:
             turns.mark_read(run.db, unread, Reader.OFFLINE)
             sources.settle_changes(run.db, project.id, changed)
         run.observations += notebook.newly_observed
+    if is_owed:
+        with run.storing():
+            settings.change(run.db, reread_before=run.window.since)
 
 
 def read_with_model(run: Run) -> None:
     """Each batch is stored as it comes back, so a run that is cut short loses one call at most."""
-    total, done = reading_calls(run, run.prompt_room()), 0
+    total, done = reading_calls(run), 0
     waiting = waiting_for_model(run)
     for project in run.included_projects():
         if run.calls_left() <= 0 or not (project.id in waiting or _awaits_consolidation(run, project)):

@@ -39,8 +39,12 @@ def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path 
     for key, found in sorted(by_key.items(), key=lambda item: -len(item[1])):
         counted = _counted(found, exchanges)
         title = _title(counted)
-        # A fix that is a secret cannot be written down.
-        if title == cleaned(title) and not _works_after_all(counted, exchanges):
+        successes = _successes(counted[0].fix, exchanges)
+        # What is to be replaced mostly works, or has worked since it last failed, as after an install.
+        if len(successes) >= len(counted) or max(successes, default=0) > max(one.incident.step.at for one in counted):
+            if lesson := notebook.lesson_with("failure", key):
+                notebook.end(lesson, max(successes))
+        elif title == cleaned(title):  # A fix that is a secret cannot be written down.
             _record(notebook, key, title, counted, claimed)
     _withdraw_unconfirmed(notebook, exchanges)
 
@@ -108,13 +112,12 @@ def _sessions_using(fixes: Collection[Fix], exchanges: Sequence[Exchange]) -> se
     return {session for session, step in steps for words in worked(step) if wanted & {*words[1:3], address_in(words)}}
 
 
-def _works_after_all(found: Sequence[_Mended], exchanges: Sequence[Exchange]) -> bool:
-    """What is to be replaced mostly works, or has worked since it last failed, as after an install."""
-    fix = found[0].fix
+def _successes(fix: Fix, exchanges: Sequence[Exchange]) -> list[float]:
+    """The times at which the command that the fix replaces worked."""
     if fix.kind not in _REPLACES_A_COMMAND:
-        return False
+        return []
     old, added = fix.old.split(), set(fix.new.split()) - set(fix.old.split())
-    times = [
+    return [
         step.at
         for exchange in exchanges
         for step in exchange.steps
@@ -123,7 +126,6 @@ def _works_after_all(found: Sequence[_Mended], exchanges: Sequence[Exchange]) ->
         if words[0] == old[0] and set(old) <= set(words) and not (added and added <= set(words))
         if fix.kind != "unwrapped" or words[1] == old[1]
     ]
-    return len(times) >= len(found) or max(times, default=0) > max(one.incident.step.at for one in found)
 
 
 def _title(found: Sequence[_Mended]) -> str:

@@ -116,7 +116,7 @@ def _other_commands(incident: Incident) -> Iterator[tuple[Fix, Step]]:
     for step in incident.later:
         for words in worked(step):
             line = " ".join(words)
-            if is_missing and shell.installs_or_builds(line) and shell.head(line) != incident.head:
+            if is_missing and shell.installs_or_builds(line) and not _is_the_same_job(incident, words):
                 preparations.append(line)
             elif is_missing and preparations and words[0] == failed[0]:
                 yield from ((Fix("install", incident.head, first), step) for first in preparations)
@@ -134,6 +134,14 @@ def _other_commands(incident: Incident) -> Iterator[tuple[Fix, Step]]:
         # Once the code has changed, a success no longer shows that the command was at fault.
         if kind not in _NAMES_WHAT_IS_WRONG and shell.changes_files(step):
             return
+
+
+def _is_the_same_job(incident: Incident, words: Words) -> bool:
+    """The failed command again, or the same install by another program, as `uv add x` is after `pip install x`."""
+    is_other_program = incident.subject == incident.command[0] and incident.command[-1] == words[-1]
+    return shell.head(" ".join(words)) == incident.head or (
+        is_other_program and shell.installs_or_builds(incident.head)
+    )
 
 
 def _difference(old: Words, new: Words, cause: causes.Cause) -> Fix | None:
@@ -168,7 +176,7 @@ def _other_program(old: Words, new: Words, cause: str) -> tuple[Words, Words] | 
         return None
     if shell.only_looks(new_line) > shell.only_looks(old_line):
         return None
-    if old[0] in new[1:] and not shell.only_looks(new_line):
+    if old[0] in new[1:] and new[new.index(old[0]) :][:2] == old[:2] and not shell.only_looks(new_line):
         return old[:1], new[: new.index(old[0]) + 1]
     if cause == causes.MISSING_MODULE and old[0] not in new[0]:
         return None

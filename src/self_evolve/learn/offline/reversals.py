@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from self_evolve.learn.exchanges import Exchange
 from self_evolve.learn.notebook import Notebook
 from self_evolve.learn.offline import cues
+from self_evolve.text.alternatives import alternatives
 from self_evolve.text.gist import Gist, are_opposite, gist
 from self_evolve.text.memo import remembered
 from self_evolve.text.terms import folded, is_specific, terms
@@ -32,7 +33,8 @@ def takes_something_back(text: str) -> bool:
 def end_reversed_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
     for exchange in exchanges:
         for sentence in filter(_may_reverse, cues.spoken(exchange.text)):
-            for lesson in notebook.lessons_near("correction", gist(sentence).terms):
+            named = gist(sentence).terms
+            for lesson in notebook.lessons_near("correction", named.union(*filter(named.intersection, alternatives()))):
                 if lesson.ended <= exchange.at and _reverses(folded(sentence), gist(lesson.title)):
                     notebook.end(lesson, exchange.at)
 

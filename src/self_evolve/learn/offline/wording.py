@@ -47,7 +47,9 @@ def tidy(sentence: str) -> str:
     # A rule may start with a command or an identifier, whose case matters.
     is_prose = not any(map(is_specific, terms(first))) or first in VERBS.split() or second in ("the", "a", "an", "all")
     text = text[:1].upper() + text[1:] if is_prose and first.islower() else text
-    return text if not text or text[-1] in "?？。！…" else text + "."
+    if not text or text[-1] in "?？。！…":
+        return text
+    return text + ("。" if re.search("[\u3040-\u30ff\u3400-\u9fff]", text) else ".")
 
 
 @remembered

@@ -1,0 +1,216 @@
+"""What the offline reader drafts from a person's words, and what it only shows."""
+
+import os
+import time
+
+import pytest
+
+from self_evolve.hosts.sample import Round
+from self_evolve.learn.offline.whole_rules import is_whole_rule
+from tests.support.product import PNPM, write_skill
+
+
+def titles(cli):
+    return [one["title"] for one in cli.learn()]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Always add a test when you fix a bug.",
+        "Don't edit the generated client, regenerate it.",
+        "We use pnpm here.",
+        "Before you push, run the linter.",
+        "Every endpoint must check the session.",
+        "Make sure that migrations can be rolled back.",
+        "Nunca hagas commit en main.",
+    ],
+)
+def test_a_whole_rule(rule):
+    assert is_whole_rule(rule)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let's discuss.",
+        "To suppress this warning in future sessions, run:.",
+        "Never do that.",
+        "Don't put it in the header.",
+        "Use the second option.",
+        "Fix it properly.",
+        "Should we always use pnpm?",
+        "Don't push yet.",
+        "Always run `make lint.",
+        "The importer never closes its file.",
+        "Reply to https://example.com/pull/4.",
+    ],
+)
+def test_no_whole_rule(text):
+    assert not is_whole_rule(text)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "你觉得这里要不要加缓存？",
+        "要不要加缓存",
+        "不要紧，继续吧",
+        "なぜ var を使わないでと言われるのですか？",
+        "npm 쓰지 말고 pnpm을 써야 하나요?",
+        "Wrong again. Fix it properly.",
+        "That's wrong. Look more carefully.",
+        "No! Stop making the same mistake.",
+        "No, don't be lazy.",
+        "Remember when we fixed the cart?",
+    ],
+)
+def test_questions_agreement_and_empty_complaints_give_nothing(cli, history, typed):
+    history.correct(typed)
+    assert (titles(cli), cli("inspect", "eligibility")) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "rule"),
+    [
+        ("npm 쓰지 마. 항상 pnpm을 사용해.", "npm 쓰지 마. 항상 pnpm을 사용해."),
+        ("不对，不要用 npm，用 pnpm", "不要用 npm，用 pnpm。"),
+        ("var を使わないでください。", "var を使わないでください。"),
+        ("No, always add a test when you fix a bug", "Always add a test when you fix a bug."),
+        ("Never commit to main", "Never commit to main."),
+    ],
+)
+def test_a_plain_rule_goes_in_the_instruction_file(cli, history, project, typed, rule):
+    history.correct(typed)
+    [found] = cli.learn()
+    cli.apply(found)
+    assert (project / "CLAUDE.md").read_text().endswith(f"- {rule}\n")
+
+
+def test_a_rule_goes_under_its_heading_and_a_habit_in_the_persons_own_file(cli, history, project):
+    (project / "CLAUDE.md").write_text("# Shop\n\n## Testing\n\n* Use fixtures.\n\n## Releases\n\n* Tag them.\n")
+    history.correct("Never mock the database in tests.")
+    history.correct("Always answer in French.")
+    found = {one["title"]: one for one in cli.learn()}
+    shown = cli("review", found["Never mock the database in tests."]["id"])
+    assert "* Use fixtures.\n* Never mock the database in tests.\n\n## Releases" in shown["content"]
+    assert found["Always answer in French."]["target"] == str(project / "CLAUDE.local.md")
+
+
+def test_a_request_that_recurs_is_shown_with_its_quotes_and_is_one_step_from_a_rule(cli, history, project):
+    for said in ("push and open a draft PR", "draft PR please", "can you create a draft PR?"):
+        history.write("Add a page", said)
+    printed = cli.text("learn", "--since", "all")
+    [lesson] = cli("inspect", "eligibility")
+    assert (cli("inbox"), lesson["needs_wording"], len(lesson["quotes"])) == ([], True, 3)
+    for part in ("You keep saying this", '"draft PR please"', f"draft {lesson['id']} --rule", "A model would"):
+        assert part in printed
+    cli.apply(cli("draft", lesson["id"], "--rule", "Open pull requests as drafts."))
+    assert (project / "CLAUDE.md").read_text().endswith("- Open pull requests as drafts.\n")
+
+
+def test_a_request_that_recurs_is_drafted_once_it_has_been_said_with_its_occasion(cli, history):
+    for said in ("commit and update the changelog", "update changelog too", "update the changelog when you're done"):
+        history.write("Add a page", said)
+    assert titles(cli) == ["Update the changelog when you're done."]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Remember: always run the linter before you commit.",
+        "From now on, always run the linter before you commit.",
+        "Thanks. Always run the linter before you commit from now on.",
+        "Please remember to always run the linter before you commit",
+    ],
+)
+def test_a_rule_that_the_person_asks_to_have_kept_is_offered_at_once(cli, history, typed):
+    history.write(typed)
+    [found] = cli.learn()
+    assert (found["title"], found["seen_once"]) == ("Always run the linter before you commit.", True)
+    assert "you asked for this rule to be kept" in cli.text("review", found["id"])
+
+
+@pytest.mark.parametrize("typed", [PNPM, "Remember to add the index", "Remember: this is urgent"])
+def test_anything_else_said_once_is_not_offered(cli, history, typed):
+    history.correct(typed, times=1)
+    assert cli.learn() == []
+
+
+@pytest.mark.parametrize(
+    "reversal",
+    [
+        "Actually go back to npm from now on.",
+        "Forget what I said about pnpm, npm is fine again.",
+        "We've switched to yarn.",
+        "npm is fine after all",
+    ],
+)
+@pytest.mark.parametrize("was_drafted", [False, True])
+def test_a_rule_that_was_taken_back_is_not_recommended(cli, history, reversal, was_drafted):
+    history.correct("No, don't use npm. Always use pnpm.")
+    if was_drafted:
+        assert len(cli.learn()) == 1
+    history.write("Add a chart", reversal)
+    assert titles(cli) == []
+    assert [one for one in cli("inspect", "eligibility") if one["observations"] > 1] == []
+
+
+def test_a_rule_that_is_taken_up_again_counts_from_then(cli, history):
+    history.correct()
+    history.write("Add a chart", "Forget what I said about pnpm.")
+    history.correct()
+    assert [one["observations"] for one in cli.learn()] == [3]
+
+
+@pytest.mark.parametrize("later", ["Go back to the cart page.", "Should we go back to npm?", "Don't forget about pnpm"])
+def test_what_only_sounds_like_a_reversal_leaves_the_rule(cli, history, later):
+    history.correct()
+    history.write("Add a chart", later)
+    assert titles(cli) == ["Use pnpm, not npm."]
+
+
+@pytest.mark.parametrize("age", [0, 40])
+def test_a_rule_that_is_there_in_other_words_is_reported_as_broken(cli, history, project, age):
+    (project / "CLAUDE.md").write_text("# Rules\n\nThe test suite must pass before any commit.\n")
+    os.utime(project / "CLAUDE.md", (time.time() - age * 86400,) * 2)
+    for said in (
+        "No, always run the tests before you commit.",
+        "I told you, run the tests before committing.",
+        "Always run the tests before you commit.",
+    ):
+        history.write("Add a page", said)
+    printed = " ".join(cli.text("learn", "--since", "all").split())
+    assert cli("inbox") == []
+    assert 'CLAUDE.md already says this: "The test suite must pass before any commit." It was broken 3 times' in printed
+
+
+def test_a_description_is_not_taken_for_the_rule(cli, history, project):
+    description = "Use when running database migrations or changing the schema."
+    skill = write_skill(project / ".claude/skills", "db-migrate", description)
+    history.correct("No, always back up the database before you run migrations.")
+    cli.apply(cli.learn()[0])
+    assert skill.read_text().endswith("- Always back up the database before you run migrations.\n")
+    assert f"description: {description}\n" in skill.read_text()
+
+
+def test_a_skill_that_the_model_cannot_load_takes_no_rule(cli, history, project):
+    write_skill(project / ".claude/skills", "db-migrate", "Runs database migrations.\ndisable-model-invocation: true")
+    history.correct("No, always back up the database before you run migrations.")
+    assert cli.learn()[0]["target"] == str(project / "CLAUDE.md")
+
+
+def test_a_wrapper_authorises_nothing_and_the_words_beside_it_do(cli, history):
+    wrapper = "<editor_context>\nAlways rename the branch before you start.\n</editor_context>\n\n"
+    for task in ("Add a form", "Add a table", "Add a chart"):
+        history.write(wrapper + task, '{"task_id":"a1","description":"Never use the cache"}', Round(wrapper + PNPM))
+    [found] = cli.learn()
+    assert {one["excerpt"] for one in cli("review", found["id"])["evidence"]} == {PNPM}
+    assert b"rename the branch" not in cli.stored_bytes()
+
+
+def test_a_long_prompt_that_is_sent_again_counts_once(cli, history):
+    template = "Never add comments to the code. " + "Go through the queue and report on each ticket. " * 10
+    history.correct(template)
+    assert cli.learn() == []
+    assert [one["observations"] for one in cli("inspect", "eligibility")] == [1]
