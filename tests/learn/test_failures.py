@@ -87,6 +87,12 @@ def test_an_error_that_a_pipe_hides_is_found(cli, history, host):
     assert found(cli) == [("Run `sed -E` instead of `sed -r`: `sed` has no `-r` option here.", 3)]
 
 
+def test_a_list_of_commands_does_not_say_which_comes_first(cli, history, project):
+    (project / "CLAUDE.md").write_text("## Commands\n\n```sh\nnpm run lint\nnpm run lint:fix\n```\n")
+    sessions(history, Step("npm run lint", "Badly formatted."), Step("npm run lint:fix"), Step("npm run lint"))
+    assert found(cli) == [("Run `npm run lint:fix` before `npm run lint`.", 3)]
+
+
 def test_a_log_that_is_only_read_is_no_failure(cli, history):
     sessions(history, Step("cat ci.log | tail", output="Cannot find module 'zod'"), Step("npm ci"), Step("cat b"))
     assert (found(cli), cli("inspect", "eligibility")) == ([], [])

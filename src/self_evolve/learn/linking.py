@@ -19,8 +19,7 @@ from self_evolve.text.index import TermIndex
 def mark_opposites(db: Database) -> None:
     index: TermIndex[ProjectLesson] = TermIndex()
     for lesson in evidence.project_lessons(db).values():
-        is_remark = lesson.author == "offline" and not lesson.topic and not is_whole_rule(lesson.title)
-        if lesson.kind not in ("correction", "failure") or (lesson.kind == "correction" and is_remark):
+        if not _can_be_opposed(lesson):
             continue
         meaning = gist(lesson.title)
         for other in index.near(meaning.terms):
@@ -29,6 +28,15 @@ def mark_opposites(db: Database) -> None:
             if not judged and other.kind == lesson.kind and are_opposite(meaning, gist(other.title)):
                 evidence.mark_opposite(db, lesson.id, other.id)
         index.add(meaning.terms, lesson)
+
+
+def _can_be_opposed(lesson: ProjectLesson) -> bool:
+    """A rule, or a choice of one command over another. A remark or the account of a failure takes no side."""
+    if lesson.kind == "failure":
+        return lesson.subject.startswith("instead\t")
+    return lesson.kind == "correction" and bool(
+        lesson.author != "offline" or lesson.topic or is_whole_rule(lesson.title)
+    )
 
 
 def join_across_projects(db: Database, project_roots: Collection[str]) -> None:

@@ -97,6 +97,8 @@ def says(text: str, rule: str, on_topic: bool = True) -> bool:
     # A rule about exact commands is not said by a line that merely names one of them, unless it is a plain choice.
     is_loose_enough = "`" not in rule or bool(meaning.unwanted and meaning.unwanted.choice)
     for said in _statements_near(text, meaning):
+        if not is_loose_enough and all(meaning.order) and not any(said.order):
+            continue  # A list of commands does not say which comes first.
         whole = weight(meaning.terms & said.terms) >= _MOST_OF_IT * weight(meaning.terms)
         score = agreement(meaning, said)
         if said == meaning or (score and whole and (on_topic or score >= 1.5)):
