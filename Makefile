@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m tests.support.loopback_only $(BIN)/pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-shared test-install lint hosts constraints screenshot
+.PHONY: demo test test-fast test-shared test-install lint hosts constraints screenshot
 
 demo: .venv/installed
 	$(BIN)/self-evolve demo
 
 test: hosts
 	$(PYTEST)
+
+# The quick tests that run in process. They need no hosts.
+test-fast: .venv/installed
+	$(PYTEST) -m "not slow and not shared"
 
 # SELF_EVOLVE_SHARED names the folder of reference data.
 test-shared: hosts

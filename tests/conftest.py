@@ -1,4 +1,4 @@
-"""Keeps every test out of the real home, and turns skips into failures in CI."""
+"""Keeps every test out of the real home, marks the slow ones, and turns skips into failures in CI."""
 
 import os
 import signal
@@ -14,6 +14,7 @@ IN_CI = bool(os.environ.get("CI"))
 SHARED = os.environ.get("SELF_EVOLVE_SHARED")
 KEPT_VARIABLES = {"PATH", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"}
 HOST_PROGRAMS = tuple(HOSTS)
+SLOW_FIXTURES = {"cli", "real_hosts"}
 
 # A run that a shell started in the background ignores Ctrl-C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -57,6 +58,14 @@ def shared():
     """The folder of third-party reference data, for tests marked `shared`."""
     assert SHARED, "Set SELF_EVOLVE_SHARED to the folder of reference data."
     return Path(SHARED).resolve()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """It runs first, so that `-m` sees the marks."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)

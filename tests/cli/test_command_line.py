@@ -146,7 +146,7 @@ def test_review_at_a_terminal_switches_to_an_instruction(terminal, pending, proj
 def test_review_of_a_global_skill_offers_folders_and_rewording(cli, terminal, history, home):
     for name in ("north", "south"):
         history.correct(folder=history.project(name))
-    cli.learn()
+    cli.learn_as_skills()
     steps = ("Confirm it, or reword it", "w", "one sentence", "Prefer pnpm.", "Your choice", "c", "A number", "1")
     answer(terminal("review"), *steps, "Your choice", "a")
     assert (home / ".claude/skills/learned-installing-packages/SKILL.md").read_text().endswith("- Prefer pnpm.\n")

@@ -15,7 +15,7 @@ from tests.support.product import write_skill
 def new_linked_skill(cli, history):
     history.correct(times=2, host="codex")
     history.correct(times=2)
-    return cli.learn()[0], {"+SKILL.md", "+link"}
+    return cli.learn_as_skills()[0], {"+SKILL.md", "+link"}
 
 
 @pytest.fixture
@@ -23,6 +23,12 @@ def edit(cli, history, project):
     write_skill(project / ".claude/skills", "dependencies", "Adds packages.")
     history.correct()
     return cli.learn()[0], {"~SKILL.md"}
+
+
+@pytest.fixture
+def new_instruction_file(cli, history):
+    history.correct()
+    return cli.learn()[0], {"+CLAUDE.md"}
 
 
 @pytest.fixture
@@ -55,7 +61,7 @@ def only_a_link(cli, history, project):
 
 def came_back(cli, sessions, *hosts):
     """Applies the next recommendation, and has its correction made again in each of these hosts."""
-    cli.apply(cli.learn()[0])
+    cli.apply(cli.learn_as_skills()[0])
     for host in hosts:
         sessions.corrected(2, host=host)
 
@@ -122,7 +128,10 @@ def survives_every_kill(cli, home, recommendation, *command):
     return old[0], new[0]
 
 
-KINDS = ["new_linked_skill", "edit", "promoted_draft", "package", "only_a_link", "deletion", "rename", "move"]
+KINDS = [
+    *("new_instruction_file", "new_linked_skill", "edit", "promoted_draft", "package"),
+    *("only_a_link", "deletion", "rename", "move"),
+]
 
 
 @pytest.mark.parametrize("kind", KINDS)

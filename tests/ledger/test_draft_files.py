@@ -92,11 +92,12 @@ def test_a_topic_that_has_a_draft_already_keeps_it(cli, ledger):
     assert draft.read_bytes() == before
 
 
-def test_drafts_from_transcripts_land_in_the_folder_only_where_there_is_one(cli, ledger, history):
+def test_skills_from_transcripts_land_in_the_folder_only_where_there_is_one(cli, ledger, history):
     other = history.project("blog")
     history.correct()
     history.correct("Never use tabs for indentation.", folder=other)
-    assert len(cli.learn()) == len(cli.learn()) == 2
+    assert (len(cli.learn()), list(ledger.drafts.glob("*"))) == (2, [])
+    assert len(cli.learn_as_skills()) == len(cli.learn()) == len(cli.learn()) == 2
     [draft] = ledger.drafts.glob("*/SKILL.md")
     assert "status: draft" in draft.read_text()
     assert not (other / ".omp").exists()

@@ -7,5 +7,5 @@ SKILL = "learned-installing-packages"
 def applied(cli, days):
     """A new project skill, applied after three corrections."""
     days.corrected()
-    [recommendation] = cli.learn()
+    [recommendation] = cli.learn_as_skills()
     return cli.apply(recommendation)

@@ -71,10 +71,10 @@ def test_a_shadowed_skill_is_named_where_only_the_person_can_choose(cli, days, t
     assert "The host hid the house-style skill" in cli.text("inspect", "eligibility")
 
 
-def test_a_new_rule_for_every_task_goes_to_the_instruction_file(cli, days, project):
+def test_a_new_rule_for_every_task_goes_to_the_persons_own_instruction_file(cli, days, project):
     days.corrected(saying=BRIEF)
     shown = only_review(cli)
-    assert (shown["cause_code"], shown["target"]) == ("every-task", str(project / "CLAUDE.md"))
+    assert (shown["cause_code"], shown["target"]) == ("every-task", str(project / "CLAUDE.local.md"))
 
 
 def test_a_rule_for_every_task_moves_out_of_its_skill(cli, days, project):
@@ -117,7 +117,10 @@ def test_a_rule_that_was_loaded_and_ignored_is_sharpened_once_and_then_an_undo_i
 def test_an_ignored_instruction_is_sharpened_in_place_in_the_persons_words_if_they_like(cli, days, project):
     instructions = written_long_ago(project / "CLAUDE.md", RULE)
     days.corrected()
-    shown = only_review(cli)
+    assert cli.learn() == []
+    [lesson] = cli("inspect", "eligibility")
+    assert f'{instructions} already says this: "Use pnpm, not npm." It was broken 3 times' in lesson["status"]
+    shown = cli("review", cli("draft", lesson["id"])["id"])
     assert (shown["cause_code"], shown["target"]) == ("ignored", str(instructions))
     cli.apply(cli("draft", shown["lesson"], "--rule", "Run pnpm. npm breaks the lock file."))
     assert instructions.read_text() == RULE.replace("Use pnpm, not npm.", "Run pnpm. npm breaks the lock file.")
@@ -143,7 +146,8 @@ def test_a_model_is_told_the_diagnosis_and_words_the_repair(cli, days, theirs, m
     shown = only_review(cli)
     assert (shown["cause_code"], shown["author"]) == ("not-loaded", "model")
     assert f"Covers the release process. {sentence}" in shown["content"]
-    assert all("did not load" in str(model.inputs(role)[0]["diagnosis"]) for role in ("drafter", "critic"))
+    [asked], [judged] = model.inputs("drafter")[0]["lessons"], model.inputs("critic")[0]["drafts"]
+    assert all("did not load" in str(one["diagnosis"]) for one in (asked, judged))
 
 
 def test_a_model_cannot_answer_an_ignored_rule_with_a_copy(cli, days, theirs, model):

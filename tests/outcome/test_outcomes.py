@@ -27,7 +27,7 @@ def made_worse(cli, days):
     for _ in range(3):
         days.clean(6)
         days.corrected(1)
-    change = cli.apply(*cli.learn())
+    change = cli.apply(*cli.learn_as_skills())
     days.corrected(6, skill=SKILL)
     return change
 
@@ -41,7 +41,9 @@ def test_with_nothing_applied_it_says_what_to_do_and_creates_no_state(cli):
     assert "self-evolve review" in cli.text("outcomes")
 
 
-def test_only_sessions_on_the_topic_count_and_only_use_earns_credit(cli, days, habitual):
+def test_only_sessions_on_the_topic_count_and_only_use_earns_credit(cli, days):
+    days.corrected(9)
+    cli.apply(*cli.learn_as_skills())
     days.elsewhere(6)
     [outcome] = cli("outcomes")
     assert (outcome["verdict"], counts(outcome["before"]), counts(outcome["after"])) == ("too-early", (6, 6), (0, 0))
@@ -172,7 +174,7 @@ def test_a_session_that_goes_on_after_apply_is_counted_on_both_sides(cli, days, 
     started = time.time()
     for number in range(4):
         history.write("Explain the cart", session=f"open{number}", started=started)
-    cli.apply(*cli.learn())
+    cli.apply(*cli.learn_as_skills())
     monkeypatch.setattr(sample, "SECONDS_PER_ROUND", time.time() - started + 0.01)
     for number in range(4):
         task = Round("Add zod as a dependency", (Step("npm install zod"),), skill=SKILL if number else "")

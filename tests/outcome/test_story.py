@@ -5,7 +5,7 @@ from tests.outcome.conftest import SKILL
 
 def test_a_skill_that_does_not_load_is_repaired_and_then_helps(cli, days):
     days.corrected()
-    [first] = cli.learn()
+    [first] = cli.learn_as_skills()
     assert cli("review", first["id"])["cause_code"] == "missing"
     cli.apply(first)
     skill = Path(first["target"])

@@ -25,7 +25,7 @@ def corrected(cli, history):
 
 
 def test_a_new_skill_is_proved_for_behaviour_and_trigger_and_review_shows_it(cli, corrected, model):
-    recommendation = corrected()
+    recommendation = cli("draft", corrected()["lesson"], "--as", "skill", "--offline")
     assert b"zebra" not in cli.stored_bytes()
     proved = cli("prove", recommendation["id"])
     behaviour, trigger = proved["proofs"]
@@ -49,13 +49,13 @@ def test_answers_from_one_completion_count_once(cli, corrected, model):
         return {"attempts": {n: {"actions": [command]} for n in range(1, 41)}}
 
     model.answer(actor=[None, *[saying("npm i")] * 10, *[saying("pnpm i")] * 4, *[saying("npm i")] * 6])
-    [proof] = cli("prove", cli("draft", corrected()["lesson"], "--as", "instruction")["id"])["proofs"]
+    [proof] = cli("prove", corrected()["id"])["proofs"]
     assert (proof["verdict"], proof["wins"], proof["p_value"]) == ("unproven", 16, 1 / 16)
 
 
 def test_a_few_cases_are_a_check_and_not_a_proof(cli, corrected, model):
     model.answer(restatements={"requests": []})
-    recommendation = cli("draft", corrected()["lesson"], "--as", "instruction")
+    recommendation = corrected()
     [proof] = cli("prove", recommendation["id"])["proofs"]
     assert (proof["verdict"], proof["wins"], proof["p_value"], proof["more_cases"]) == ("unproven", 3, 0.125, 5)
 
@@ -69,7 +69,7 @@ def test_a_rule_in_a_skill_that_does_not_load_is_unproven(cli, corrected, model,
 def test_a_later_edit_must_keep_the_stored_cases_passing_even_after_the_transcripts_are_gone(
     cli, corrected, model, project, home
 ):
-    cli.apply(corrected())
+    cli.apply(cli("draft", corrected()["lesson"], "--as", "skill", "--offline"))
     for transcript in home.glob(".claude/projects/*/*.jsonl"):
         transcript.unlink()
     rng = random.Random(0)
@@ -99,7 +99,7 @@ def test_behaviour_is_replayed_on_a_real_host_and_a_look_is_counted(cli, correct
 
     host.act_with(agent)
     model.answer(restatements={"requests": []})
-    proved = cli("prove", cli("draft", corrected()["lesson"], "--as", "instruction")["id"])
+    proved = cli("prove", corrected()["id"])
     assert (proved["proofs"][0]["method"], proved["proofs"][0]["wins"]) == ("host_replay", 3)
     assert (proved["llm_calls"], (home / "ran").exists()) == (len(requests) + len(model.calls()), False)
 

@@ -19,7 +19,7 @@ def _only(cli):
 
 def _applied(cli, days):
     days.corrected()
-    return cli.apply(_only(cli))
+    return cli.apply(*cli.learn_as_skills())
 
 
 def link(cli, days, project):

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from self_evolve.workflows import learn
 from tests.support.processes import eventually, running_in
 from tests.support.product import PNPM, snapshot
 from tests.support.tmux import Tmux
@@ -50,6 +51,7 @@ def edit(terminal, key, expression, then, meanwhile=lambda: None):
 
 def test_an_edit_in_the_editor_is_checked_and_applied_without_colour(start, learned, editor, monkeypatch):
     [item] = learned(PNPM)
+    item = learn.draft(item.lesson, form="skill", offline=True)
     monkeypatch.setenv("NO_COLOR", "1")
     with start("ui") as terminal:
         terminal.see("Review 1 recommendation")

@@ -33,7 +33,7 @@ async def test_a_change_is_read_applied_and_undone_on_a_small_screen(learned):
         await person.do("escape u", "Undo is unavailable. It is not applied.")
         assert "unavailable. It is not" not in await person.do("right", "Nothing has been applied", "left", "Evidence")
         screen = await person.do("a", "Apply this change?")
-        assert "~/code/shop/.claude/skills/learned-installing-packages/SKILL.md" in screen
+        assert "~/code/shop/CLAUDE.md" in screen
         await person.do("enter", DIFF, "escape", "Needs review 1")
         assert not target.exists()
 
@@ -41,7 +41,7 @@ async def test_a_change_is_read_applied_and_undone_on_a_small_screen(learned):
         assert target.read_text() == content
         await person.do("right", "too early", "a", "Apply is unavailable. This recommendation is applied.")
         await person.do("u", "Undo this change?", "y", "Undone.")
-        assert not target.parent.exists()
+        assert not target.exists()
 
 
 async def test_reject_snooze_and_search_work_through_the_queue(learned):
@@ -78,7 +78,8 @@ async def test_dropping_evidence_withdraws_what_stood_on_it(learned):
 async def test_a_global_change_gets_a_folder_new_words_and_another_form(learned, history, home):
     for name in ("north", "south"):
         history.correct(folder=history.project(name))
-    learned()
+    [item] = learned()
+    learn.draft(item.lesson, form="skill", offline=True)
     async with control_center() as person:
         await person.do("2", "Press c to choose one.", "a", "Apply is unavailable. A new global skill needs a folder")
         await person.do("c", "~/.claude/skills", "enter", "New global skills go in ~/.claude/skills.", "w", "Reword it")

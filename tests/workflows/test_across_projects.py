@@ -43,7 +43,7 @@ def test_no_project_identity_is_in_a_global_table_or_export(cli, two_projects, m
 
 
 def test_a_global_skill_waits_for_a_creation_root_and_is_linked_for_the_other_hosts(cli, two_projects, home):
-    [recommendation] = cli.learn()
+    [recommendation] = cli.learn_as_skills()
     shown = cli("review")
     assert (shown["target"], shown["confirm_wording"]) == (None, True)
     assert str(home / ".agents/skills") in shown["creation_roots"]

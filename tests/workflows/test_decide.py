@@ -25,7 +25,7 @@ def states(cli):
 def test_the_printed_approve_line_applies_the_bytes_shown_and_undo_leaves_no_trace(cli, history, project):
     history.correct(host="codex")
     history.correct()
-    [recommendation] = cli.learn()
+    [recommendation] = cli.learn_as_skills()
     before, shown = snapshot(project), cli("review")
     line = next(line for line in cli.text("review").splitlines() if line.startswith("To apply:"))
     assert cli(*shlex.split(line)[3:])["state"] == "applied"

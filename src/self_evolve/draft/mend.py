@@ -5,13 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from self_evolve.apply import files
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.offline.fixes import Fix, fix_in
-from self_evolve.recommend.change import Change
 from self_evolve.recommend.library import Library
 from self_evolve.recommend.plain import name_and_description
-from self_evolve.skills import edit
 from self_evolve.store.recommendations import Draft
 
 _ORDERS_IT = re.compile(r"\b(?:always|all|every|must)\b", re.IGNORECASE)
@@ -20,8 +17,8 @@ _SAYS_IT_ALWAYS_WORKS = re.compile(r"always (?:safe|works)|never fails|pass(?:es
 _SENTENCE_BREAK = re.compile(r"(?<=[.!])\s+|(?<=[.!]\*\*)\s+")
 
 
-def mending(lesson: Lesson, library: Library) -> tuple[Draft, Change | None] | None:
-    """None if no instruction causes it. The change is given if several lines are mended, and is then exact."""
+def mending(lesson: Lesson, library: Library) -> Draft | None:
+    """None if no instruction causes it."""
     fix = fix_in(lesson.members[0].subject) if lesson.kind == "failure" else None
     if fix is None or not fix.old or not fix.new:
         return None
@@ -29,25 +26,16 @@ def mending(lesson: Lesson, library: Library) -> tuple[Draft, Change | None] | N
         if library.owns(path) and path not in library.loaded.memory(library.hosts):
             lines = text.splitlines()
             if mended := _with_exception(lines, fix) or _with_the_fix(lines, fix):
-                return _as_change(lesson, library, path, text, mended)
+                return _as_draft(lesson, path, text, mended)
     return None
 
 
-def _as_change(
-    lesson: Lesson, library: Library, path: Path, text: str, mended: dict[str, str]
-) -> tuple[Draft, Change | None]:
+def _as_draft(lesson: Lesson, path: Path, text: str, mended: dict[str, str]) -> Draft:
     (old, new), numbers = next(iter(mended.items())), [n for n, one in enumerate(text.splitlines(), 1) if one in mended]
     where = f"Line {numbers[0]}" if len(numbers) == 1 else f"Lines {', '.join(map(str, numbers))}"
     diagnosis = f"{where} of {path.name} {'leads' if len(numbers) == 1 else 'lead'} the agent into this failure."
     draft = Draft(lesson.title, "instruction", *name_and_description(lesson), (new,), "offline", cause="wrong")
-    draft = replace(draft, diagnosis=diagnosis)
-    if text.count(old) == len(numbers) == 1:
-        return replace(draft, replaces=old), None
-    real = library.instruction_file_saying(old)
-    original = files.read(real) or b""
-    return replace(draft, lines=(lesson.title,), exact=True), Change(
-        str(real), original, edit.replace_lines(original, mended)
-    )
+    return replace(draft, diagnosis=diagnosis, replaces=old, mended_lines=tuple(mended.items()))
 
 
 def _with_exception(lines: list[str], fix: Fix) -> dict[str, str]:

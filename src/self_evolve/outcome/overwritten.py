@@ -72,7 +72,19 @@ def _is_overwritten(change: Recommendation, applied: Sequence[Recommendation]) -
 
 def _has_moved(change: Recommendation, library: Library) -> bool:
     """The person has renamed the skill, or put its rule elsewhere."""
-    return written_in(change.draft.lines, library) not in (None, Path(change.target or ""))
+    target = Path(change.target or "")
+    is_elsewhere = written_in(change.draft.lines, library) not in (None, target)
+    return is_elsewhere and not _is_taken_back(change, files.read(target))
+
+
+def _is_taken_back(change: Recommendation, data: bytes | None) -> bool:
+    """A line that it replaced is back. Such a line resembles the new one, and must not pass for a rewording."""
+    if not change.draft.replaces:
+        return False
+    before, after, now = (
+        set(map(str.strip, text_of(one).splitlines())) for one in (change.original, change.content, data)
+    )
+    return bool((before - after) & now)
 
 
 def _is_in(change: Recommendation, data: bytes | None) -> bool:
@@ -84,8 +96,9 @@ def _is_in(change: Recommendation, data: bytes | None) -> bool:
     text = " ".join(f"{parse(data).description} {text_of(data)}".split())
     if not added:
         return data != change.original or change.original == change.content
-    reworded = any(says(text_of(data), line) for line in change.draft.lines if change.draft.kind == "change")
-    return reworded or any(" ".join(line.split()) in text for line in added)
+    rules = change.draft.lines if change.draft.kind in ("change", "reapply") else ()
+    reworded = any(says(text_of(data), rule) for rule in rules)
+    return (reworded and not _is_taken_back(change, data)) or any(" ".join(line.split()) in text for line in added)
 
 
 def _added_description(original: bytes | None, content: bytes) -> str:

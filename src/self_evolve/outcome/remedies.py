@@ -13,6 +13,7 @@ from self_evolve.apply import files
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import Lesson
 from self_evolve.library.instructions import heading_for, with_rules
+from self_evolve.library.loaded import resolved
 from self_evolve.outcome.diagnosis import Diagnosis
 from self_evolve.outcome.removal import changes_in, deletion, stands_alone, without_items
 from self_evolve.recommend.change import LEARNED, Change, lay_out, text_of
@@ -57,11 +58,18 @@ class Patient(Struct, frozen=True):
     def tried(self) -> list[Recommendation]:
         return [one for one in self.applied if one.lesson in self.lesson.ids]
 
+    @property
+    def is_personal(self) -> bool:
+        """The rule is one person's habit. For a host with no personal file, it is in the user-level one."""
+        path = self.diagnosis.path
+        applied_there = any(one.draft.personal and one.target == str(resolved(path)) for one in self.tried)
+        return applied_there or self.library.targets.is_personal(path)
+
 
 def remedy_for(patient: Patient, *, has_writer: bool) -> Remedy:
     """Raises NO_REMEDY, with the diagnosis, if only the person can mend it. A writer finds its own words."""
     diagnosis, skill = patient.diagnosis, patient.diagnosis.skill
-    if not patient.library.owns(diagnosis.path):
+    if not (patient.library.owns(diagnosis.path) or patient.is_personal):
         raise _no_remedy(diagnosis, "It is a global file, and this lesson is one project's.")
     if diagnosis.cause == "hidden":
         return _uncovered(patient) if skill else _copied_for_host(patient)
@@ -135,7 +143,7 @@ def _uncovered(patient: Patient) -> Remedy:
 
 
 def _copied_for_host(patient: Patient) -> Remedy:
-    personal = patient.library.targets.is_personal(patient.diagnosis.path)
+    personal = patient.is_personal
     file = _told(patient.diagnosis.host, " ".join(patient.lines), patient.library, personal=personal)
     draft = _draft(patient, f"Add to {Path(file.path).name}: {patient.lesson.title}", exact=True, personal=personal)
     return Remedy(draft, Change(file.path, file.original, file.content or b""))
@@ -171,7 +179,8 @@ def _ignored_line(patient: Patient) -> str:
 
 
 def _reworded(patient: Patient, line: str, words: str) -> Remedy:
-    return Remedy(_draft(patient, f"Sharpen a rule: {patient.lesson.title}", replaces=line, lines=(words,)))
+    title = f"Sharpen a rule: {patient.lesson.title}"
+    return Remedy(_draft(patient, title, replaces=line, lines=(words,), personal=patient.is_personal))
 
 
 def _described(patient: Patient, skill: Skill, sentence: str) -> Remedy:

@@ -38,7 +38,9 @@ def without_items(content: bytes, rules: Sequence[str]) -> bytes:
     """Only a list item that says no more than its rule is taken out."""
     for rule in rules:
         line = line_saying(parse(content).body or text_of(content), rule)
-        pattern = rf"\r?\n[ \t]*(?:[-*+]|\d+[.)]) +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)"
+        listed = rf"[ \t]*(?:[-*+]|\d+[.)]) +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)"
+        # It goes with the line end before it. The first line of a file has none, and takes its own.
+        pattern = rf"\r?\n{listed}|(?:\A|(?<=\A\ufeff)){listed}(?:\r?\n)?"
         if line and (item := re.search(pattern, text_of(content))) and len(gist(line).terms - gist(rule).terms) <= 1:
             with suppress(Problem):
                 content = edit.replace_text(content, item[0], "")

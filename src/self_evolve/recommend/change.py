@@ -186,7 +186,12 @@ def _add_instructions(draft: Draft, library: Library) -> Change:
 def _mend_instructions(draft: Draft, library: Library) -> Change:
     path = library.instruction_file_saying(draft.replaces, personal=draft.personal)
     original = files.read(path) or b""
-    content = edit.replace_text(original, draft.replaces, " ".join(draft.lines))
+    if draft.mended_lines:
+        content = edit.replace_lines(original, dict(draft.mended_lines))
+    else:
+        content = edit.replace_text(original, draft.replaces, " ".join(draft.lines))
+    if draft.mended_lines and content == original:
+        raise Problem("CANNOT_EDIT", f"The lines to mend in {path} have changed.", "Draft it again.")
     library.targets.require_within_limits(path, original, content, mends=True)
     return Change(str(path), original, content)
 

@@ -76,6 +76,8 @@ class Draft(Struct, frozen=True):
     """Whether the bytes hold an edit from the person's editor, or did until the file changed."""
     personal: bool = False
     """It is one person's habit, so as an instruction it goes in their own file and not in the team's."""
+    mended_lines: tuple[tuple[str, str], ...] = ()
+    """Whole lines of an instruction file, each with its mended form. `replaces` and `lines` hold the first pair."""
 
 
 class FileChange(Struct, frozen=True):

@@ -209,6 +209,8 @@ class Drafting:
         """One project's lesson is global if it is about a global skill, or if that project is no real one."""
         if lesson.project is None or not self.run.may_share or lesson.members[0].topic:
             return
+        if any(one.draft.personal for one in recommendations.of_lessons(self.db, lesson.ids, IN_PLACE)):
+            return  # Its line may be in the user-level file only because the host has no personal one.
         library, observations = self._library(lesson.project), self._evidence(lesson)
         if lesson.kind == "missed-skill":
             is_global = all(skill.name != lesson.members[0].subject for skill in library.own_skills)
@@ -234,7 +236,7 @@ class Drafting:
             word_it = f'self-evolve draft {lesson.id} --rule "…"'
             raise Problem(NEEDS_WORDING, f"It needs wording before it can be a rule: {word_it}", word_it)
         if is_new and form != "skill" and (mended := mending(lesson, library)):
-            return self._publish(lesson, *mended, requested=requested)
+            return self._publish(lesson, mended, requested=requested)
         patient = self._failing_rule(lesson, observations, requested=requested, has_writer=has_writer)
         remedy = remedy_for(patient, has_writer=run.model is not None) if patient else None
         if remedy and (remedy.change or run.model is None):
@@ -295,6 +297,10 @@ class Drafting:
     def _in_other_form(self, lesson: Lesson, draft: Draft, form: Form) -> Draft:
         """The words stay, so no model is needed."""
         library = self._library(lesson.project)
+        if form == "instruction" and draft.author == "offline" and (mended := mending(lesson, library)):
+            return mended
+        if draft.cause == "wrong" and draft.edit != "held":  # A mended line makes sense only where it stands.
+            draft = replace(draft, lines=())
         plain = offline_draft(lesson, self._evidence(lesson), library, self.run.project_roots, form)
         if draft.author == "model" and not draft.existing and not plain.existing:
             plain = replace(plain, name=draft.name, description=draft.description)
