@@ -84,11 +84,11 @@ def instruction_listing(setting: Setting) -> list[dict[str, Any]]:
     files = {text: path for path, text in sorted(library.instructions.items(), key=lambda one: one[0] == target)}
     listing: list[dict[str, Any]] = []
     for text, path in sorted(files.items(), key=lambda one: one[1].resolve() != target):
-        shown = cleaned(text[: 2 * left])[:left]
+        shown = _start_of(text, left)
         later = [line_of(title, 80) for title in edit.headings(text.encode()) if title not in shown][: left // 200]
         marks = {"target": path.resolve() == target, "later_headings": later}
         listing.append({"file": _name(path, library), "text": shown} | {key: one for key, one in marks.items() if one})
-        left -= len(shown)
+        left = max(0, left - len(shown))
     if target and not any("target" in one for one in listing):
         listing.insert(0, {"file": _name(target, library), "text": "", "target": True})
     return listing
@@ -103,8 +103,13 @@ def skill_listings(briefs: Sequence[Brief], setting: Setting) -> tuple[list[dict
     editable = [skill for skill in ranked if skill.path in targets][: max(_SKILLS_IN_FULL, len(named - {""}))]
     others = [skill for skill in ranked if skill not in editable][: int(_SKILLS_BY_NAME * share)]
     most = int(_MOST_SKILL_TEXT * share)
-    in_full = [{**_listing(skill), "body": cleaned(skill.body[: 2 * most])[:most]} for skill in editable]
+    in_full = [{**_listing(skill), "body": _start_of(skill.body, most)} for skill in editable]
     return in_full, [_listing(skill) for skill in others]
+
+
+def _start_of(text: str, most: int) -> str:
+    scrubbed = cleaned(text[: 2 * most])
+    return scrubbed[:most] + (" […]" if len(scrubbed) > most or len(text) > 2 * most else "")
 
 
 def _name(path: Path, library: Library) -> str:
