@@ -81,6 +81,27 @@ def test_a_path_that_an_instruction_has_wrong_is_mended(cli, history, project):
     assert (project / "CLAUDE.md").read_text() == "- The linters are in `.lint.yaml`.\n"
 
 
+@pytest.mark.parametrize(
+    ("listed", "mended"),
+    [
+        ("- `shop/app/jobs`: the jobs\r\n", "- `shop/app`: the jobs\r\n"),
+        ("- `shop/app`: the server.\n- `shop/app/jobs/`: its jobs\n", "- `shop/app`: the server; its jobs\n"),
+    ],
+)
+def test_every_look_into_a_missing_folder_counts_and_its_list_is_mended(cli, history, project, listed, mended):
+    (project / "CLAUDE.md").write_bytes(f"# Folders\n\n{listed}".encode())
+    (project / "src/shop/app").mkdir(parents=True)
+    for name in ("mail.py", "tax.py"):
+        (project / "src/shop/app" / name).touch()
+        missing = Step(f"cat src/shop/app/jobs/{name}", f"cat: src/shop/app/jobs/{name}: No such file or directory")
+        sessions(history, missing, Step(f"cat src/shop/app/{name}"), times=1)
+    sessions(history, Step("ls src/shop/app/jobs", "ls: src/shop/app/jobs: No such file or directory"), times=1)
+    [recommendation] = cli.learn()
+    assert recommendation["title"] == "`src/shop/app/jobs/` does not exist. Use `src/shop/app/` instead."
+    cli.apply(recommendation)
+    assert (project / "CLAUDE.md").read_bytes() == f"# Folders\n\n{mended}".encode()
+
+
 @pytest.mark.parametrize("host", ["claude", "codex", "copilot", "opencode"])
 def test_an_error_that_a_pipe_hides_is_found(cli, history, host):
     sessions(history, Step("sed -r s/a/b/ x | head", output=NO_OPTION), Step("sed -E s/a/b/ x | head"), host=host)

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from self_evolve.draft.offline import is_said_again
 from self_evolve.hosts.sample import Round
 from self_evolve.learn.offline.whole_rules import is_whole_rule
 from tests.support.product import PNPM, write_skill
@@ -36,6 +37,8 @@ def test_a_whole_rule(rule):
         "Let's discuss.",
         "To suppress this warning in future sessions, run:.",
         "Never do that.",
+        "(we use the ORM in other places).",
+        "We use the ORM elsewhere.",
         "Don't put it in the header.",
         "Use the second option.",
         "Fix it properly.",
@@ -214,3 +217,10 @@ def test_a_long_prompt_that_is_sent_again_counts_once(cli, history):
     history.correct(template)
     assert cli.learn() == []
     assert [one["observations"] for one in cli("inspect", "eligibility")] == [1]
+
+
+def test_one_rule_among_remarks_that_share_a_word_with_it_was_not_repeated():
+    rule = "We use libgit explicitly, to be independent of a checkout of the branch in the sandbox folder."
+    evidence = [rule, "No, we use libgit hooks to add the trailer.", "That's wrong, we use libgit for tags."]
+    assert not is_said_again(rule, evidence)
+    assert is_said_again(PNPM, [PNPM, "pnpm please", "I told you, no npm."])

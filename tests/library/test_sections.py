@@ -155,3 +155,8 @@ def test_adding_rules_only_inserts_and_never_into_a_generated_block(lines, headi
     added = len(after) - len(before)
     assert any(after[:cut] + after[cut + added :] == before for cut in range(len(before) + 1))
     assert after.count(TOOL) == before.count(TOOL)
+
+
+@pytest.mark.parametrize("text", ["There are two exceptions:\n\n### Tags\n\nNone.\n", "Usual faults:\n\n- A typo.\n"])
+def test_a_rule_does_not_go_where_a_colon_announces_something_else(text):
+    assert heading_for(f"# Shop\n\n## Git\n\n{text}\n## Notes\n\n- Be brief.\n", "Rebase, do not merge.") == "Notes"

@@ -14,6 +14,7 @@ from self_evolve.store.recommendations import Draft
 _ORDERS_IT = re.compile(r"\b(?:always|all|every|must)\b", re.IGNORECASE)
 _WARNS_OF_IT = re.compile(r"\b(?:not|never|don't|avoid|instead|no longer|except|wrong|without)\b", re.IGNORECASE)
 _SAYS_IT_ALWAYS_WORKS = re.compile(r"always (?:safe|works)|never fails|pass(?:es)?[ -]through", re.IGNORECASE)
+_LISTS_A_PATH = re.compile(r"\s*[-*+] `(?P<path>[\w.@/-]+/[\w.@-]+)/?`:? (?:[-–—] )?(?P<about>.+)")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!])\s+|(?<=[.!]\*\*)\s+")
 
 
@@ -25,13 +26,15 @@ def mending(lesson: Lesson, library: Library) -> Draft | None:
     for path, text in library.instructions.items():
         if library.owns(path) and path not in library.loaded.memory(library.hosts):
             lines = text.splitlines()
-            if mended := _with_exception(lines, fix) or _with_the_fix(lines, fix):
+            if mended := _with_exception(lines, fix) or _in_a_list(lines, fix) or _with_the_fix(lines, fix):
                 return _as_draft(lesson, path, text, mended)
     return None
 
 
 def _as_draft(lesson: Lesson, path: Path, text: str, mended: dict[str, str]) -> Draft:
-    (old, new), numbers = next(iter(mended.items())), [n for n, one in enumerate(text.splitlines(), 1) if one in mended]
+    old, new = next(iter(mended.items()))
+    wrong = [line for line, fixed in mended.items() if not fixed] or mended
+    numbers = [n for n, line in enumerate(text.splitlines(), 1) if line in wrong]
     where = f"Line {numbers[0]}" if len(numbers) == 1 else f"Lines {', '.join(map(str, numbers))}"
     diagnosis = f"{where} of {path.name} {'leads' if len(numbers) == 1 else 'lead'} the agent into this failure."
     draft = Draft(lesson.title, "instruction", *name_and_description(lesson), (new,), "offline", cause="wrong")
@@ -50,6 +53,23 @@ def _with_exception(lines: list[str], fix: Fix) -> dict[str, str]:
             kept = [part for part in parts if part == orders[0] or not _SAYS_IT_ALWAYS_WORKS.search(part)]
             mended = " ".join(f"{order} {exception}" if part == orders[0] else part for part in kept)
             return {line: mended} | _with_the_fix(lines, fix)
+    return {}
+
+
+def _in_a_list(lines: list[str], fix: Fix) -> dict[str, str]:
+    """A list of folders may give only the end of each path. If it has the right one too, their descriptions join."""
+    items = [item for line in lines if fix.kind == "path" and (item := _LISTS_A_PATH.fullmatch(line))]
+    old, new = fix.old.rstrip("/"), fix.new.rstrip("/")
+    for wrong in (item for item in items if f"/{old}".endswith(f"/{item['path']}")):
+        left_out = old.removesuffix(wrong["path"])
+        right = new.removeprefix(left_out)
+        if not new.startswith(left_out):
+            continue
+        if twin := next((item for item in items if item["path"] == right), None):
+            mended = {twin[0]: f"{twin[0].rstrip('. ')}; {wrong['about']}", wrong[0]: ""}
+        else:
+            mended = {wrong[0]: wrong[0].replace(wrong["path"], right, 1)}
+        return mended | {line: fixed for line, fixed in _with_the_fix(lines, fix).items() if line not in mended}
     return {}
 
 

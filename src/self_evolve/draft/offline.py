@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from self_evolve.history.authorship import split_by_author
-from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, Lesson
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
 from self_evolve.learn.offline import cues
 from self_evolve.learn.offline.fixes import fix_in
 from self_evolve.learn.offline.routines import is_always_the_same
@@ -17,7 +17,7 @@ from self_evolve.recommend.topics import holds_for_every_task
 from self_evolve.store.evidence import Observation
 from self_evolve.store.recommendations import Draft, Form
 from self_evolve.text.gist import gist
-from self_evolve.text.terms import vocabulary
+from self_evolve.text.terms import vocabulary, weight
 
 _ABOUT_THE_PERSON = re.compile(r"\b(?:I (?:prefer|like|hate)|(?:ask|tell|show|call|give|to|with) me|my machine)\b")
 
@@ -36,7 +36,14 @@ def is_fit_to_draft(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
     # A bare "do this" is a request for one task, unless the person says it each time in objection to the agent's way.
     objections = [text for text in quoted if cues.objects(text) and gist(lesson.title).terms <= vocabulary(text)]
     is_lasting = holds_beyond_one_task(lesson.title) or len(objections) >= OBSERVATIONS_NEEDED
-    return is_whole_rule(lesson.title) and is_lasting and not was_pasted
+    is_repeated = lesson.seen_once or len(quoted) < SESSIONS_NEEDED or is_said_again(lesson.title, quoted)
+    return is_whole_rule(lesson.title) and is_lasting and is_repeated and not was_pasted
+
+
+def is_said_again(rule: str, quoted: Sequence[str]) -> bool:
+    """Turns that share a word or two are grouped, but one sentence among them is then no rule that was repeated."""
+    own = gist(rule).terms
+    return sum(3 * weight(own & vocabulary(text)) >= weight(own) for text in quoted) >= SESSIONS_NEEDED
 
 
 def offline_draft(

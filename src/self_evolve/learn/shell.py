@@ -29,8 +29,8 @@ _BYPASSES = re.compile(
     r"|\b(?:SKIP\w*|HUSKY|\w*NO_VERIFY|\w*REJECT_UNAUTHORIZED)=|\breset --hard\b|hooksPath"
 )
 _INSTALLS_OR_BUILDS = re.compile(
-    r"(?:\S+ ){1,4}?(?:install|i|ci|add|sync|download|tidy|restore|bootstrap|setup|build|compile|generate|codegen)(?: |$)"
-    r"|(?:yarn|make|bundle)$"
+    r"(?:\S+ ){1,4}?(?:install|i|ci|add|sync|download|tidy|restore|bootstrap|setup|build|compile|generate|codegen)"
+    r"(?: |$)|(?:yarn|make|bundle)$"
 )
 _FORMATS = re.compile(r"\b(?:fix|fmt|format)\b")
 _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)

@@ -100,7 +100,7 @@ def _fit(section: Section, rule: str, *, about_a_command: bool) -> float:
     by_words = 2 * weight(filter(is_specific, said & body)) / max(weight(said), 3) / (1 + len(body) / 150)
     by_mentions = min(2, sum(mention in section.text.casefold() for mention in _mentions(rule)))
     lists_commands = about_a_command and bool(_SHELL_FENCE.search(section.text))
-    penalty = 1.5 * other + 2 * bool(_DESCRIBES.search(section.title)) + 2 * _ends_in_an_introduced_list(section)
+    penalty = 2 * other + 2 * bool(_DESCRIBES.search(section.title))
     penalty += bool(not section.blocks)  # It only groups its subsections.
     return by_title + by_topic + by_words + by_mentions + lists_commands - penalty
 
@@ -139,8 +139,10 @@ def _is_general(title: str, kinds: str = f"{_RULES} {_LESSER_RULES}") -> bool:
 
 
 def _takes_rules(section: Section) -> bool:
-    """Under "Never", a rule would say its opposite. A list of links is no place for one either."""
+    """Under "Never", a rule would say its opposite. Nor does it belong among links, or after an introduction."""
     lines = [line for line in section.text.splitlines() if line.strip()]
+    if (lines and lines[-1].rstrip("*_ ").endswith(":")) or _ends_in_an_introduced_list(section):
+        return False
     return not _BANS.fullmatch(section.title) and not (lines and all(map(_LINK_ITEM.fullmatch, lines)))
 
 

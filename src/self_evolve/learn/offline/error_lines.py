@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, takewhile
-from posixpath import basename
+from pathlib import Path
+from posixpath import basename, dirname
 
 from msgspec import Struct
 
@@ -40,12 +41,12 @@ class Incident(Struct, frozen=True):
         return self.cause.kind, self.subject or self.head
 
 
-def group_incidents(exchanges: Iterable[Exchange]) -> list[list[Incident]]:
+def group_incidents(exchanges: Iterable[Exchange], root: Path | None = None) -> list[list[Incident]]:
     """What worked may come after the person's next turn, so a session's steps are read as one run."""
     groups: dict[tuple[str, str], list[Incident]] = defaultdict(list)
     for _, session in groupby(exchanges, key=lambda exchange: (exchange.host, exchange.session)):
         for incident in _incidents([(exchange, step) for exchange in session for step in exchange.steps]):
-            groups[incident.signature].append(incident)
+            groups[_missing_folder(incident, root) or incident.signature].append(incident)
     return list(groups.values())
 
 
@@ -65,6 +66,12 @@ def inside(folder: str, path: str) -> str:
     path, folder = path.strip("'\"").replace("\\", "/"), folder.replace("\\", "/")
     relative = path.removeprefix(f"{folder}/").removeprefix("./").rstrip("/")
     return relative if re.fullmatch(r"[\w.@][\w./@-]*", relative) and ".." not in relative else ""
+
+
+def _missing_folder(incident: Incident, root: Path | None) -> tuple[str, str] | None:
+    """Every look into a folder that the project does not have is one failure, whichever file was wanted."""
+    folder = dirname(incident.subject) if incident.cause.kind == causes.MISSING_PATH else ""
+    return (causes.MISSING_PATH, folder) if root and folder and not (root / folder).exists() else None
 
 
 def _incidents(steps: Sequence[tuple[Exchange, Step]]) -> Iterator[Incident]:

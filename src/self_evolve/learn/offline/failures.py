@@ -32,7 +32,7 @@ class _Mended(Struct, frozen=True):
 
 def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path | None) -> None:
     by_key: dict[str, list[_Mended]] = defaultdict(list)
-    for group in group_incidents(exchanges):
+    for group in group_incidents(exchanges, root):
         for mended in _with_best_fix(group, root):
             by_key[mended.fix.key].append(mended)
     claimed: set[str] = set()

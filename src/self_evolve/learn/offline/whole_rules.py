@@ -30,6 +30,7 @@ _POINTS_OUTSIDE = re.compile(
     r"\b(?:this|these|those|there|above|below|same|again|let'?s|now|back to|maybe|perhaps|probably|i think|the (?:other"
     r"|first|second|third|last|previous|latest)|option \w)\b|\bthat\b(?! (?:you|we|is|are|the|an?|\w+s)\b)|#\d|https?://"
     r"|^\W*(?:\S+ ){1,2}(?:it|them|that)\b|^\W*(?:if|when|once) it|…|\.\.\.|:$|:\.|^\W*you(?:'re| are| keep)"
+    r"|^\(|\belsewhere\b|\bin other places\b"
     r"|这个|那个|これ|それ|이거|그거"
 )
 _EMPTY_WORDS = frozenset(
