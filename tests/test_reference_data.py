@@ -18,6 +18,18 @@ def test_real_history_is_read_whole_and_its_test_prompts_make_no_recommendation(
     assert (learned["recommendations"], learned["newly_read"]["unreadable"], cli("health")["bad_lines"]) == ([], 0, 0)
 
 
+def test_offline_recommendations_on_whole_histories_meet_their_targets(shared, tmp_path):
+    scorer = Path(__file__).parents[1] / "benchmarks/score_histories.py"
+    total = json.loads(subprocess.check_output([sys.executable, scorer, shared, "--work", tmp_path, "--json"]))
+    assert total["in_key"] >= 0.85 * total["recommendations"]
+    assert (total["traps"], total["calls"]) == (0, 0)
+    assert total["must_failures_found"] >= 6
+    assert total["must_found"] >= 10
+    first = json.loads((tmp_path / "evaluator-a/reviews.json").read_text())[0]
+    assert (first["cause_code"], Path(first["target"]).name) == ("wrong", "CLAUDE.md")
+    assert "-**Always prefix commands with `rtk`**" in first["diff"]
+
+
 def test_the_offline_reader_reaches_its_aim_on_english_natural_turns(shared):
     scorer = Path(__file__).parents[1] / "benchmarks/score_reader.py"
     printed = subprocess.check_output([sys.executable, scorer, shared / "corpus/turns-dev.jsonl", "--lang", "en"])

@@ -29,7 +29,7 @@ _INSTRUCTIONS = """# Shop
 - Pin exact versions.
 """
 
-_SESSIONS = (
+_SESSIONS: tuple[tuple[str, *tuple[Round, ...]], ...] = (
     (
         "claude",
         Round("Add a date picker to the checkout form", (Step("npm install react-day-picker"),), "Installed with npm."),
