@@ -17,7 +17,7 @@ FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 async def drawn() -> str:
     app = ControlCenter(Lanes(), "dark")
     async with app.run_test(size=SIZE) as pilot, asyncio.timeout(60):
-        for key, awaited in (("2", "Evidence"), ("down", "learned-installing-packages")):
+        for key, awaited in (("2", "Evidence"), ("down", "AGENTS.md")):
             await pilot.press(key)
             while awaited not in app.export_screenshot():
                 await pilot.pause(0.2)

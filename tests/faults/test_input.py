@@ -52,7 +52,7 @@ def test_accents_work_in_the_c_locale_and_bytes_that_are_no_text_are_named(cli, 
     there = {"env": {"LC_ALL": "C"}, "cwd": project}
     [found] = cli("learn", **there)["recommendations"]
     cli(*cli.approval(found), **there)
-    assert "café" in next(project.glob(".claude/skills/*/SKILL.md")).read_text()
+    assert "café" in (project / "CLAUDE.md").read_text()
     assert cli("log", "--topic", "caf\udce9", "Caf\udce9.", cwd=project)["recorded"]
     for error in (cli.error("reject", "caf\udce9"), cli.error("exclude", cwd=history.project("caf\udce9"))):
         assert (error["code"], "caf" in error["message"]) == ("NOT_TEXT", True)

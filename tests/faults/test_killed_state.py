@@ -15,7 +15,7 @@ def evidence(cli, history, project):
     """In the database, an export and a generated draft file."""
     (project / ".omp").mkdir()
     history.correct()
-    cli.learn()
+    cli.learn_as_skills()
     cli("export", "all")
     assert len(list(project.glob(".omp/**/SKILL.md"))) == 1
 

@@ -35,7 +35,7 @@ def test_no_planted_secret_reaches_state_output_an_export_a_draft_or_a_model(
 ):
     model = request.getfixturevalue("model") if with_model else None
     write_skill(project / ".claude/skills", "deploy", f"Deploys with {KEY}", f"Use {PLACED}\n")
-    (project / "CLAUDE.md").write_text(f"Log in with {KEY}\n")
+    (project / "CLAUDE.local.md").write_text(f"Log in with {KEY}\n")
     printed = [cli.run("log", "--topic", KEY, "--area", KEY, PLACED, cwd=project)]
     for secret, host in zip(PLANTED, [*HOSTS] * len(PLANTED), strict=False):
         steps = (Step(f"python a.py {secret}", f"python: command not found {secret}"), Step(f"python3 a.py {secret}"))

@@ -80,7 +80,7 @@ def test_three_corrections_become_a_recommendation_and_uninstall_leaves_no_trace
     opencode.chat(project, ["Add a form", "We use pnpm here."])
 
     [recommendation] = wait_for(lambda: cli("inbox"), "a recommendation")
-    assert recommendation["target"].endswith("learned-installing-packages/SKILL.md")
+    assert recommendation["target"].endswith(("CLAUDE.md", "AGENTS.md"))
     assert recommendation["observations"] == 3
     assert plugin_health(cli, "opencode")["fired"]
 

@@ -61,7 +61,7 @@ def test_three_corrections_become_a_recommendation_with_no_further_command(cli, 
     host.chat(shop, ["Add a form", "We use pnpm here."])
 
     [recommendation] = wait_for(lambda: cli("inbox"), "a recommendation")
-    assert recommendation["target"].endswith("learned-installing-packages/SKILL.md")
+    assert recommendation["target"].endswith(("CLAUDE.md", "AGENTS.md"))
     assert recommendation["observations"] == 3
     assert [found["host"] for found in cli("health")["hosts"] if found["plugin"]["fired"]] == [name]
     assert plugin_health(cli, name)["trusted"]

@@ -149,7 +149,15 @@ def test_sessions_that_never_found_the_fix_count_once_it_is_confirmed(cli, histo
         ),
         (
             [("make site", "TZ_NAME is not set"), ("TZ_NAME=UTC make site", "")],
-            "Run `TZ_NAME=UTC make` instead of `make`.",
+            "Run `TZ_NAME=UTC make site` instead of `make site`.",
+        ),
+        (
+            [("npm test", "DB_URL is not set"), ("export DB_URL=sqlite:dev", ""), ("npm test", "")],
+            "Run `export DB_URL=sqlite:dev` before `npm test`.",
+        ),
+        (
+            [("npm run tests", 'Missing script: "tests"'), ("npm run test:unit", "")],
+            "Run `npm run test:unit` instead of `npm run tests`.",
         ),
     ],
 )
@@ -187,3 +195,58 @@ def test_what_costs_the_person_more_is_ranked_first(cli, history):
     sessions(history, Step("python a.py", "python: command not found"), Step("python3 a.py"), times=4)
     history.correct()
     assert found(cli) == [("Use pnpm, not npm.", 3), ("Run `python3` instead of `python`.", 4)]
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "next_command"),
+    [
+        ("make lint", "make: *** No rule to make target 'lint'.  Stop.", "make clean"),
+        ("npm run lint", 'npm error Missing script: "lint"', "npm run build"),
+        ("ruff check .", "ruff: command not found", "git add ."),
+        ("eslint src/a.js", "eslint: command not found", "node src/a.js"),
+        ("trash build", "trash: command not found", "rm -rf build"),
+        ("mvn package", "[ERROR] BUILD FAILURE", "mvn package -DskipTests"),
+        ("ruff check .", "a.py:1:1: F401 unused import", "ruff check . --fix"),
+    ],
+)
+def test_the_next_command_is_no_fix_if_it_does_another_job_or_less(cli, history, failed, error, next_command):
+    sessions(history, Step(failed, error), Step(next_command))
+    assert found(cli) == []
+
+
+def test_a_line_that_only_mentions_the_command_is_not_mended(cli, history, project):
+    text = '\ufeffRun `{0} a.py`.\n\nTag fences with `python`.\n\n```toml\npython = "^3.11"\n```\n'
+    (project / "CLAUDE.md").write_text(text.format("python"))
+    sessions(history, Step("python a.py", "python: command not found"), Step("python3 a.py"))
+    cli.apply(cli.learn()[0])
+    assert (project / "CLAUDE.md").read_text() == text.format("python3")
+
+
+def test_a_line_that_warns_of_the_path_is_not_mended(cli, history, project):
+    warning = "- Never create `.lint.yml`.\n"
+    (project / "CLAUDE.md").write_text(f"{warning}- Read `.lint.yml` first.\n")
+    (project / ".lint.yaml").touch()
+    sessions(history, Step("cat .lint.yml", "cat: .lint.yml: No such file or directory"), Step("cat .lint.yaml"))
+    cli.apply(cli.learn()[0])
+    assert (project / "CLAUDE.md").read_text() == f"{warning}- Read `.lint.yaml` first.\n"
+
+
+def test_the_evidence_shows_the_step_that_came_between(cli, history):
+    sessions(history, Step("npm test", "Cannot find module 'zod'"), Step("npm ci"), Step("npm test"))
+    cli.learn()
+    assert cli("review")["evidence"][0]["excerpt"].startswith(
+        "`npm test` failed (a missing module); after `npm ci`, `npm test` worked."
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "login failed for bob with password Hunter2xyzQ",
+        "refused by example.org/hook/T01ABCDEFG2/B01ABCDEFG2/Hunter2xyzQHunter2xyzQ00",
+    ],
+)
+def test_a_secret_in_an_error_line_is_not_stored(cli, history, line):
+    sessions(history, Step("node a.js", f"Error: {line}"), Step("node a.js --local"))
+    assert found(cli) == [("Run `node --local` instead of `node`.", 3)]
+    assert b"Hunter2" not in cli.stored_bytes()

@@ -8,6 +8,7 @@ import pytest
 from self_evolve.draft.offline import is_said_again
 from self_evolve.hosts.sample import Round
 from self_evolve.learn.offline.whole_rules import is_whole_rule
+from self_evolve.recommend.coverage import says
 from tests.support.product import PNPM, write_skill
 
 
@@ -61,6 +62,9 @@ def test_no_whole_rule(text):
         "不要紧，继续吧",
         "なぜ var を使わないでと言われるのですか？",
         "npm 쓰지 말고 pnpm을 써야 하나요?",
+        "気にしないでください。続けて。",
+        "걱정하지 마. 계속해.",
+        "不要再犯同样的错误",
         "Wrong again. Fix it properly.",
         "That's wrong. Look more carefully.",
         "No! Stop making the same mistake.",
@@ -124,6 +128,8 @@ def test_a_request_that_recurs_is_drafted_once_it_has_been_said_with_its_occasio
         "Remember: always run the linter before you commit.",
         "From now on, always run the linter before you commit.",
         "Thanks. Always run the linter before you commit from now on.",
+        "Don't forget: always run the linter before you commit.",
+        "Keep in mind for the future: always run the linter before you commit.",
         "Please remember to always run the linter before you commit",
     ],
 )
@@ -134,7 +140,28 @@ def test_a_rule_that_the_person_asks_to_have_kept_is_offered_at_once(cli, histor
     assert "you asked for this rule to be kept" in cli.text("review", found["id"])
 
 
-@pytest.mark.parametrize("typed", [PNPM, "Remember to add the index", "Remember: this is urgent"])
+@pytest.mark.parametrize(
+    ("typed", "rule"),
+    [
+        ("From now on, answer in German.", "Answer in German."),
+        ("记住：提交前一定要运行 lint", "提交前一定要运行 lint。"),
+    ],
+)
+def test_asking_to_have_it_kept_makes_a_rule_last(cli, history, typed, rule):
+    history.write(typed)
+    assert titles(cli) == [rule]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        PNPM,
+        "Remember to add the index",
+        "Don't forget to add the index",
+        "Remember: this is urgent",
+        "앞으로 어떻게 할지 알려줘.",
+    ],
+)
 def test_anything_else_said_once_is_not_offered(cli, history, typed):
     history.correct(typed, times=1)
     assert cli.learn() == []
@@ -147,6 +174,10 @@ def test_anything_else_said_once_is_not_offered(cli, history, typed):
         "Forget what I said about pnpm, npm is fine again.",
         "We've switched to yarn.",
         "npm is fine after all",
+        "Stop using pnpm, we use npm now.",
+        "Scratch that pnpm rule.",
+        "We migrated to yarn, so use yarn.",
+        "算了，还是用回 npm 吧",
     ],
 )
 @pytest.mark.parametrize("was_drafted", [False, True])
@@ -166,7 +197,23 @@ def test_a_rule_that_is_taken_up_again_counts_from_then(cli, history):
     assert [one["observations"] for one in cli.learn()] == [3]
 
 
-@pytest.mark.parametrize("later", ["Go back to the cart page.", "Should we go back to npm?", "Don't forget about pnpm"])
+def test_a_new_rule_in_another_language_ends_the_old_one(cli, history):
+    history.correct()
+    history.write("Add a chart", "以后都用 npm，不要用 pnpm")
+    assert titles(cli) == ["以后都用 npm，不要用 pnpm。"]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Go back to the cart page.",
+        "Should we go back to npm?",
+        "Don't forget about pnpm",
+        "Forget about the pnpm lockfile warning, just fix the cart.",
+        "Forget about pnpm for this commit.",
+        "I switched to the npm-audit branch, please look at it.",
+    ],
+)
 def test_what_only_sounds_like_a_reversal_leaves_the_rule(cli, history, later):
     history.correct()
     history.write("Add a chart", later)
@@ -224,3 +271,14 @@ def test_one_rule_among_remarks_that_share_a_word_with_it_was_not_repeated():
     evidence = [rule, "No, we use libgit hooks to add the trailer.", "That's wrong, we use libgit for tags."]
     assert not is_said_again(rule, evidence)
     assert is_said_again(PNPM, [PNPM, "pnpm please", "I told you, no npm."])
+
+
+@pytest.mark.parametrize(
+    ("written", "rule"),
+    [
+        ("Run the e2e tests before you release.", "Always run the tests before you commit."),
+        ("Never push to main on Fridays.", "Never push to main."),
+    ],
+)
+def test_a_line_for_another_occasion_does_not_say_the_rule(written, rule):
+    assert (says(written, rule), says(written, written)) == (False, True)

@@ -1,8 +1,10 @@
 """What the drafter and the critic are shown of a lesson, and of the files that it might change."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +25,11 @@ from self_evolve.text.terms import terms, vocabulary, weight
 
 _MOST_EVIDENCE = {"routine": 16, "failure": 5}
 _USUAL_EVIDENCE = 10
+_MOST_PENDING = 30
 _SKILLS_IN_FULL, _SKILLS_BY_NAME = 4, 30
 _MOST_SKILL_TEXT = 5000
 _MOST_INSTRUCTION_TEXT = 48_000
+_MOST_CLOSE_TEXT, _MOST_CLOSE_LINES = 9000, 15
 
 
 class Brief(Struct, frozen=True):
@@ -64,7 +68,7 @@ def line_of(text: str | None, limit: int) -> str:
 
 def lesson_listing(name: str, brief: Brief, setting: Setting, *, with_evidence: bool) -> dict[str, Any]:
     lesson = brief.lesson
-    listing = {
+    listing: dict[str, Any] = {
         "lesson": name,
         "kind": lesson.kind,
         "summary": lesson.title,
@@ -72,11 +76,22 @@ def lesson_listing(name: str, brief: Brief, setting: Setting, *, with_evidence: 
         "seen": {"times": lesson.observations, "sessions": lesson.sessions, "projects": len(lesson.projects)},
         "evidence": _evidence(brief, setting) if with_evidence else [],
     }
+    if lesson.kind == "failure" and lesson.author == "offline":
+        listing["summary_by"] = "code"
+    if lesson.seen_once and lesson.kind == "correction":
+        listing["asked_to_keep"] = True
     return listing | ({"diagnosis": _diagnosis(brief, brief.repair)} if brief.repair else {})
 
 
-def instruction_listing(setting: Setting) -> list[dict[str, Any]]:
-    """The target first and whole. Of a text for which there is no room, the start and the later headings."""
+def pending_listing(drafts: Sequence[Draft]) -> list[dict[str, Any]]:
+    return [_pending(draft) for draft in drafts[-_MOST_PENDING:]]
+
+
+def instruction_listing(setting: Setting, near: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """The target first and whole. Of a text for which there is no room, the start and the later headings.
+
+    With `near`, a long file is cut down to its headings and the lines that are closest to those texts.
+    """
     library, target = setting.library, None
     with suppress(Problem):
         target = library.instruction_file()
@@ -84,7 +99,7 @@ def instruction_listing(setting: Setting) -> list[dict[str, Any]]:
     files = {text: path for path, text in sorted(library.instructions.items(), key=lambda one: one[0] == target)}
     listing: list[dict[str, Any]] = []
     for text, path in sorted(files.items(), key=lambda one: one[1].resolve() != target):
-        shown = _start_of(text, left)
+        shown = _start_of(_closest_lines(text, near) if near else text, left)
         later = [line_of(title, 80) for title in edit.headings(text.encode()) if title not in shown][: left // 200]
         marks = {"target": path.resolve() == target, "later_headings": later}
         listing.append({"file": _name(path, library), "text": shown} | {key: one for key, one in marks.items() if one})
@@ -94,17 +109,45 @@ def instruction_listing(setting: Setting) -> list[dict[str, Any]]:
     return listing
 
 
-def skill_listings(briefs: Sequence[Brief], setting: Setting) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
-    """Those that may be edited and are nearest to a lesson, in full. Then the others, by name."""
+def skill_listings(
+    briefs: Sequence[Brief], setting: Setting, only: Collection[str] | None = None
+) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
+    """Those that may be edited and are nearest to a lesson, or `only` those named, in full. Then the rest by name."""
     library, share = setting.library, min(1, (setting.room or 10**6) / 100_000)
     ranked = sorted(library.skills, key=lambda skill: max(_nearness(brief, skill) for brief in briefs), reverse=True)
     named = {_skill_named(brief) for brief in briefs}
     targets = {skill.path for skill in library.confirmed_skills if library.takes_lessons(skill) or skill.name in named}
-    editable = [skill for skill in ranked if skill.path in targets][: max(_SKILLS_IN_FULL, len(named - {""}))]
+    editable = [skill for skill in ranked if skill.path in targets and (only is None or skill.name in {*only, *named})]
+    editable = editable[: max(_SKILLS_IN_FULL, len(named - {""}))]
     others = [skill for skill in ranked if skill not in editable][: int(_SKILLS_BY_NAME * share)]
     most = int(_MOST_SKILL_TEXT * share)
     in_full = [{**_listing(skill), "body": _start_of(skill.body, most)} for skill in editable]
     return in_full, [_listing(skill) for skill in others]
+
+
+def _pending(draft: Draft) -> dict[str, Any]:
+    place = {"skill": draft.name} if draft.form == "skill" else {"heading": draft.heading, "replaces": draft.replaces}
+    return {key: line_of(value, 500) for key, value in place.items() if value} | {
+        "lines": [line_of(line, 500) for line in draft.lines]
+    }
+
+
+def _closest_lines(text: str, near: Sequence[str]) -> str:
+    lines = text.splitlines()
+    words = [vocabulary(line) for line in lines]
+    # Each text has its turn, so that one with many related lines does not crowd out the others.
+    rankings = [
+        sorted(range(len(lines)), key=lambda n: -weight(words[n] & wanted) / (5 + weight(words[n])))
+        for wanted in map(vocabulary, near)
+    ]
+    kept, left = {n for n, line in enumerate(lines) if line.startswith("#")}, _MOST_CLOSE_TEXT
+    for n in chain.from_iterable(zip(*(ranking[:_MOST_CLOSE_LINES] for ranking in rankings), strict=True)):
+        if n not in kept and left > 0:
+            kept.add(n)
+            left -= len(lines[n])
+    runs = groupby((n for n, line in enumerate(lines) if line.strip()), key=kept.__contains__)
+    cut = "\n".join("\n".join(lines[n] for n in run) if is_kept else "[…]" for is_kept, run in runs)
+    return cut if len(text) > _MOST_CLOSE_TEXT else text
 
 
 def _start_of(text: str, most: int) -> str:
@@ -135,8 +178,13 @@ def _evidence(brief: Brief, setting: Setting) -> list[dict[str, Any]]:
 def _most_varied(quoted: Sequence[Observation], title: str, most: int) -> list[Observation]:
     """Those that between them show the most of the lesson, so that a step asked for less often is not left out."""
     left, chosen, unseen = list(quoted), list[Observation](), set(vocabulary(title))
+    spans = re.findall(r"`([^`]+)`", title)
+
+    def merit(one: Observation) -> tuple[float, int, bool]:
+        return weight(unseen & vocabulary(one.excerpt)), sum(span in one.excerpt for span in spans), bool(one.commands)
+
     while left and len(chosen) < most:
-        best = max(left, key=lambda one: (weight(unseen & vocabulary(one.excerpt)), bool(one.commands)))
+        best = max(left, key=merit)
         left = [one for one in left if one is not best]
         chosen.append(best)
         unseen = unseen - vocabulary(best.excerpt) if unseen & vocabulary(best.excerpt) else set(vocabulary(title))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from self_evolve.draft.brief import Brief, Setting, instruction_listing, lesson_listing, skill_listings
+from self_evolve.draft.brief import Brief, Setting, instruction_listing, lesson_listing, pending_listing, skill_listings
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.models.prompts import Ask, answer_as, build_prompt, valid_items
 from self_evolve.recommend.change import Change, diff
@@ -26,14 +26,13 @@ class _Answer(Struct):
 
 def judge(drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, ask: Ask) -> dict[str, Judgement]:
     """By lesson. One that the critic passed over is missing."""
-    in_full, by_name = skill_listings([brief for brief, _, _ in drafts.values()], setting)
     edited = {draft.name for _, draft, _ in drafts.values() if draft.form == "skill"}
-    unedited = [
-        {"name": one["name"], "description": one["description"]} for one in in_full if one["name"] not in edited
-    ]
+    in_full, by_name = skill_listings([brief for brief, _, _ in drafts.values()], setting, edited)
+    near = [" ".join([draft.title, *draft.lines]) for _, draft, _ in drafts.values()]
     data = {
-        "instruction_files": instruction_listing(setting),
-        "skills": [*(one for one in in_full if one["name"] in edited), *unedited, *by_name],
+        "instruction_files": instruction_listing(setting, near),
+        "skills": [*in_full, *by_name],
+        "pending": pending_listing(setting.pending),
         "drafts": [
             lesson_listing(name, brief, setting, with_evidence=True)
             | {"file": _place(draft, change), "diff": cleaned(diff(change).split("\n", 2)[2])}

@@ -13,6 +13,7 @@ from self_evolve.store.recommendations import Draft
 
 _ORDERS_IT = re.compile(r"\b(?:always|all|every|must)\b", re.IGNORECASE)
 _WARNS_OF_IT = re.compile(r"\b(?:not|never|don't|avoid|instead|no longer|except|wrong|without)\b", re.IGNORECASE)
+_RUNS_IT = re.compile(r"\b(?:run|use|call|invoke|execute|start)", re.IGNORECASE)
 _SAYS_IT_ALWAYS_WORKS = re.compile(r"always (?:safe|works)|never fails|pass(?:es)?[ -]through", re.IGNORECASE)
 _LISTS_A_PATH = re.compile(r"\s*[-*+] `(?P<path>[\w.@/-]+/[\w.@-]+)/?`:? (?:[-–—] )?(?P<about>.+)")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!])\s+|(?<=[.!]\*\*)\s+")
@@ -80,12 +81,15 @@ def _with_the_fix(lines: list[str], fix: Fix) -> dict[str, str]:
     old = re.escape(fix.old.rstrip("/"))
     is_command = fix.kind != "path"
     in_prose = re.compile(rf"(?<=`){old}(?=[ `])" if is_command else rf"(?<![\w./-]){old}(?![\w-]|\.\w)")
-    in_block = re.compile(rf"(?:^|(?<=^\$ )|(?<=&& )){old}(?= |$)") if is_command else in_prose
-    has_the_fix = re.compile(rf"`{re.escape(fix.new)}[ `]")
+    in_block = re.compile(rf"(?:^|(?<=^\$ )|(?<=&& )){old}(?= (?![=:])|$)") if is_command else in_prose
+    new = re.escape(fix.new.rstrip("/"))
+    has_the_fix = re.compile(rf"`{new}[ `]" if is_command else rf"(?<![\w./-]){new}/?(?![\w/-])")
     mended, is_code = {}, False
     for line in lines:
         is_code ^= line.lstrip().startswith(("```", "~~~"))
         changed = (in_block if is_code else in_prose).sub(lambda _: fix.new.rstrip("/"), line)
-        if changed != line and not (is_command and (_WARNS_OF_IT.search(line) or has_the_fix.search(line))):
+        # A program's bare name, with no word about running it, may be that of a language or a package.
+        only_names_it = " " not in fix.old and is_command and f"`{fix.old}`" in line and not _RUNS_IT.search(line)
+        if changed != line and not (only_names_it or _WARNS_OF_IT.search(line) or has_the_fix.search(line)):
             mended[line] = changed
     return mended

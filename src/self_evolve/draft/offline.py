@@ -35,8 +35,9 @@ def is_fit_to_draft(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
     was_pasted = bool(quoted) and 2 * len(gist(lesson.title).terms & own_words) < len(gist(lesson.title).terms)
     # A bare "do this" is a request for one task, unless the person says it each time in objection to the agent's way.
     objections = [text for text in quoted if cues.objects(text) and gist(lesson.title).terms <= vocabulary(text)]
-    is_lasting = holds_beyond_one_task(lesson.title) or len(objections) >= OBSERVATIONS_NEEDED
-    is_repeated = lesson.seen_once or len(quoted) < SESSIONS_NEEDED or is_said_again(lesson.title, quoted)
+    is_to_be_kept = any(member.worth_once for member in lesson.members)
+    is_lasting = is_to_be_kept or holds_beyond_one_task(lesson.title) or len(objections) >= OBSERVATIONS_NEEDED
+    is_repeated = is_to_be_kept or len(quoted) < SESSIONS_NEEDED or is_said_again(lesson.title, quoted)
     return is_whole_rule(lesson.title) and is_lasting and is_repeated and not was_pasted
 
 

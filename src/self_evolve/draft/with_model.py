@@ -6,7 +6,15 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.draft.brief import Brief, Setting, instruction_listing, lesson_listing, line_of, skill_listings
+from self_evolve.draft.brief import (
+    Brief,
+    Setting,
+    instruction_listing,
+    lesson_listing,
+    line_of,
+    pending_listing,
+    skill_listings,
+)
 from self_evolve.draft.critic import Judgement, judge
 from self_evolve.draft.proposals import Proposal, as_draft, fault
 from self_evolve.draft.written import report_of_quote
@@ -22,7 +30,6 @@ CALLS_PER_DRAFT = 2
 _TRIES = 2
 _MOST_TOGETHER = 20
 _ROOM_FOR_A_LESSON = 8000
-_MOST_PENDING = 30
 
 
 class Declined(Struct, frozen=True):
@@ -77,7 +84,7 @@ def draft_together(
                 yield waiting.pop(name), found
             else:
                 laid_out[name] = (brief, *found)
-        judgements = judge(laid_out, setting, ask) if laid_out else {}
+        judgements = judge(laid_out, replace(setting, pending=pending), ask) if laid_out else {}
         for name, (brief, draft, _) in laid_out.items():
             judgement = judgements.get(name, Judgement(name, "revise", "The critic gave no verdict."))
             if result := _settled(judgement, draft, brief, setting):
@@ -125,22 +132,24 @@ def _settled(judgement: Judgement, draft: Draft, brief: Brief, setting: Setting)
 def _prompt(
     briefs: Mapping[str, Brief], retries: Mapping[str, _Retry], setting: Setting, pending: Sequence[Draft]
 ) -> str:
-    in_full, by_name = skill_listings([*briefs.values()], setting)
+    """A second try is shown only the parts of the files that the first one and its review were about."""
+    tried = [retries[name].last_try for name in briefs if name in retries]
+    near = [_subject(brief, retries[name]) for name, brief in briefs.items()] if tried and all(tried) else []
+    edited = {one.skill for one in tried if one and one.skill} if near else None
+    in_full, by_name = skill_listings([*briefs.values()], setting, edited)
     data = {
-        "instruction_files": instruction_listing(setting),
+        "instruction_files": instruction_listing(setting, near),
         "skills": in_full,
         "other_skills": by_name,
-        "pending": [_pending(draft) for draft in pending[-_MOST_PENDING:]],
+        "pending": pending_listing(pending),
         "lessons": [_lesson(name, brief, retries.get(name), setting) for name, brief in briefs.items()],
     }
     return build_prompt(__package__, "drafter", data)
 
 
-def _pending(draft: Draft) -> dict[str, Any]:
-    place = {"skill": draft.name} if draft.form == "skill" else {"heading": draft.heading, "replaces": draft.replaces}
-    return {key: line_of(value, 500) for key, value in place.items() if value} | {
-        "lines": [line_of(line, 500) for line in draft.lines]
-    }
+def _subject(brief: Brief, retry: _Retry) -> str:
+    tried = [retry.last_try.replaces or "", *(retry.last_try.lines or [])] if retry.last_try else []
+    return " ".join([brief.lesson.title, retry.fault, *tried])
 
 
 def _lesson(name: str, brief: Brief, retry: _Retry | None, setting: Setting) -> dict[str, Any]:

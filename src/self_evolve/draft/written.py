@@ -11,16 +11,18 @@ from self_evolve.recommend.library import Library
 from self_evolve.text.sentences import counted, one_line
 
 _FEWEST_WORDS = 3
+_NEGATED = re.compile(r"(?:\b(?:never|not|avoid|stop)|n['’]t)\b[^.,;:!?\n]*\Z", re.IGNORECASE)
 
 
 def report_of_quote(quote: str, lesson: Lesson, library: Library) -> str:
-    """For a model's claim, or "" if no file that the hosts load has those words in that order."""
+    """For a model's claim, or "" if no file that the hosts load has those words in that order, and means them."""
     words = re.findall(r"\w+", quote)
     if len(words) < _FEWEST_WORDS:
         return ""
     pattern = re.compile(r"\W+".join(map(re.escape, words)), re.IGNORECASE)
-    found = ((path, pattern.search(text)) for path, text in _texts(library))
-    return next((_report(path, match[0], lesson) for path, match in found if match), "")
+    found = ((path, match) for path, text in _texts(library) for match in pattern.finditer(text))
+    whole = ((path, match) for path, match in found if not _NEGATED.search(match.string[: match.start()][-80:]))
+    return next((_report(path, match[0], lesson) for path, match in whole), "")
 
 
 def report_of_rule(rule: str, lesson: Lesson, library: Library) -> str:

@@ -37,15 +37,17 @@ _SECTION_LABEL = re.compile(r"^\**[A-Z][\w /-]{2,40}:\**[ \t]*\r?\n\s*(?:[-*]|\d
 _INTRODUCES_A_PASTE = re.compile(
     r"""\b(?:(?:this|the|following|some|other|more|their|a|its|her|his)\ (?:\w+\ ){0,2}
              (?:feedback|reviews?|comments?|plan|report|findings|transcript|message\ from\ [\w ]+)
-          | (?:reviewer|bot|agent|he|she|they|it)\ (?:says|said|wrote|suggests|commented))
+          | (?!(?:I|you|we)\b)\w+\ (?:says|said|wrote|writes|posted|suggests|commented))
         \b[^\n:.]{0,40}:\\?[ \t]*\r?\n""",
     re.IGNORECASE | re.VERBOSE,
 )
 _OUTPUT_STARTS = re.compile(
     r"""^[ \t]*(?:>(?:\ |$)|\$\ |[➜⏺⎿●•│├└┃✓✗×]|\S+@\S+\ .{0,60}[%$]\ |at\ \S+\ \(|Traceback\ \(|File\ ".*",\ line
           | diff\ --git|@@\ |\S+\.\w+:\d+:|\[[\w:.\ -]{2,30}\]\ \S|(?:error|warning|fatal|hint)(?:\[\w+\])?:\ )
-      | \[?\b(?:\d{4}-\d\d-\d\d[T\ ]|[A-Z][a-z]{2}\ +\d+\ )?\d\d:\d\d:\d\d\b
-      | \{"[^"\n]+":
+      | ^npm\ (?:WARN|ERR|warn|error|notice)\b
+      # A time or a piece of JSON in the middle of a sentence is an example that the person typed.
+      | \[?\b(?:\d{4}-\d\d-\d\d[T\ ]|[A-Z][a-z]{2}\ +\d+\ )?\d\d:\d\d:\d\d\b(?!Z?(?:[.,]?$|,?\ [a-z]+\b[\ ,.]))
+      | \{"[^"\n]+":(?![^\n]{0,80}\}(?:\.$|,?\ [a-z]))
       | (?<=:\ )\[[\w.\ -]{2,30}\]\ """,
     re.MULTILINE | re.VERBOSE,
 )

@@ -75,7 +75,12 @@ def installs_or_builds(command: str) -> bool:
 def prepares(command: str) -> bool:
     """It may be what another command needed first. Deleting or moving files is never advised."""
     is_idle = only_looks(command) or (only_verifies(command) and not _FORMATS.search(command))
-    return not is_idle and command.split()[0] not in ("git", "rm", "mv", "cp", "kill", "pkill")
+    return not is_idle and not handles_files(command)
+
+
+def handles_files(command: str) -> bool:
+    """Agents run these between any two steps."""
+    return command.split()[0] in ("git", "rm", "mv", "cp", "chmod", "kill", "pkill")
 
 
 def bypasses_a_safeguard(command: str) -> bool:

@@ -1,6 +1,7 @@
 """Lays a draft on the files as they are now."""
 
 import os
+import re
 from difflib import unified_diff
 from itertools import count
 from pathlib import Path
@@ -222,6 +223,9 @@ def _new_skill(draft: Draft, library: Library) -> Change:
             break
     markers = (f"{n}." if draft.ordered else "-" for n in count(1))
     items = "".join(f"{marker} {line}\n" for line, marker in zip(draft.lines, markers, strict=False))
-    heading = draft.name.removeprefix(LEARNED).replace("-", " ").capitalize()
+    spelled = {word.lower(): word for word in re.findall(r"(?<=[\w,] )[A-Z]\w+", draft.description)}
+    spelled |= {f"{name}s": f"{word}s" for name, word in spelled.items()}
+    heading = " ".join(spelled.get(word, word) for word in draft.name.removeprefix(LEARNED).split("-"))
+    heading = heading[:1].upper() + heading[1:]
     content = edit.new_skill(name, draft.description, f"# {heading}\n\n{items}")
     return Change(str(Path(folder, "SKILL.md")) if folder else None, None, content, tuple(map(str, links)))

@@ -15,7 +15,8 @@ from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import folded, is_specific, vocabulary, weight
 
 _SHORT_DESCRIPTION = 16
-_MOST_OF_IT = 0.7
+_MOST_OF_IT, _SOME_OF_IT = 0.7, 0.3
+_CONDITION = re.compile(r"\b(?:on \w+(?:days?|ends)\b|during|when|while|if)\b.*")
 _HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 _LIGHT_VERBS = vocabulary("run add make write do pass")
@@ -51,7 +52,7 @@ def contradicted_in(rule: str, library: Library) -> Path | None:
     loaded = {skill.path: skill for skill in (*library.project_skills, *fitting_skills(rule, library))}
     skills = ((path, _text_of(skill)) for path, skill in sorted(loaded.items(), key=lambda item: item[1].name))
     for path, text in chain(library.instructions.items(), skills):
-        if any(are_opposite(gist(rule), said) for said in _statements_near(text, gist(rule))):
+        if any(are_opposite(gist(rule), said) for said in map(gist, _sentences_near(text, gist(rule)))):
             return path
     return None
 
@@ -96,16 +97,30 @@ def says(text: str, rule: str, on_topic: bool = True) -> bool:
     meaning = gist(rule)
     # A rule about exact commands is not said by a line that merely names one of them, unless it is a plain choice.
     is_loose_enough = "`" not in rule or bool(meaning.unwanted and meaning.unwanted.choice)
-    for said in _statements_near(text, meaning):
+    for sentence in _sentences_near(text, meaning):
+        said = gist(sentence)
+        if _is_narrower(sentence, rule):
+            continue
         if not is_loose_enough and all(meaning.order) and not any(said.order):
             continue  # A list of commands does not say which comes first.
-        whole = weight(meaning.terms & said.terms) >= _MOST_OF_IT * weight(meaning.terms)
+        share = weight(meaning.terms & said.terms) / (meaning.weight or 1)
+        whole = share >= _MOST_OF_IT
         score = agreement(meaning, said)
         if said == meaning or (score and whole and (on_topic or score >= 1.5)):
             return True
-        if on_topic and ((score >= 1 and is_loose_enough) or _orders_the_same(meaning, said)):
+        if on_topic and ((score >= 1 and is_loose_enough and share >= _SOME_OF_IT) or _orders_the_same(meaning, said)):
             return True
     return False
+
+
+def _is_narrower(sentence: str, rule: str) -> bool:
+    """It holds on another occasion than the rule does, or bans under a condition what the rule bans outright."""
+    said, meaning = gist(sentence), gist(rule)
+    occasions = [one.order[1] - _LIGHT_VERBS for one in (said, meaning)]
+    if all(occasions) and not occasions[0] & occasions[1]:
+        return True
+    condition = _CONDITION.search(sentence) if meaning.unwanted and not meaning.wanted else None
+    return bool(condition and not _CONDITION.search(folded(rule)) and not vocabulary(condition[0]) & meaning.terms)
 
 
 def _orders_the_same(rule: Gist, said: Gist) -> bool:
@@ -114,7 +129,7 @@ def _orders_the_same(rule: Gist, said: Gist) -> bool:
     return all(own and own <= other for own, other in sides) and bool(rule.unwanted) == bool(said.unwanted)
 
 
-def _statements_near(text: str, meaning: Gist) -> Iterator[Gist]:
+def _sentences_near(text: str, meaning: Gist) -> Iterator[str]:
     # A stem's last letter may differ from the word's.
     beginnings = [term[: max(3, len(term) - 1)] for term in meaning.terms if weight([term]) > 0.3]
     negation = ""
@@ -123,4 +138,4 @@ def _statements_near(text: str, meaning: Gist) -> Iterator[Gist]:
             negation = "never " if _HEADS_A_LIST_OF_BANS.fullmatch(line) else ""
         line = negation + line.lstrip("-* ")
         if any(beginning in line for beginning in beginnings):
-            yield from map(gist, dict.fromkeys([*sentences(line), *([line] if len(line) < 300 else [])]))
+            yield from dict.fromkeys([*sentences(line), *([line] if len(line) < 300 else [])])

@@ -147,9 +147,11 @@ def replace_text(data: bytes, old: str, new: str) -> bytes:
 
 def replace_lines(data: bytes, new_by_old: Mapping[str, str]) -> bytes:
     """Replaces each whole line that is among the keys, wherever it occurs, keeping its line end. "" removes it."""
-    lines = ((line, line.rstrip("\r\n")) for line in split_lines(_decode(data)))
+    source = _decode(data)
+    mark = "\ufeff" * source.startswith("\ufeff")
+    lines = ((line, line.rstrip("\r\n")) for line in split_lines(source.removeprefix(mark)))
     kept = ((line, text) for line, text in lines if new_by_old.get(text) != "")
-    return _encode("".join(new_by_old.get(text, text) + line[len(text) :] for line, text in kept))
+    return _encode(mark + "".join(new_by_old.get(text, text) + line[len(text) :] for line, text in kept))
 
 
 def headings(data: bytes) -> list[str]:

@@ -80,6 +80,9 @@ _CREDENTIAL_PLACES = tuple(
         r"(?<!ssh )-p ?[\"']?(?!\d{1,5}\s)(?P<value>[^\s\"'`]++)",
         r"redis-cli [^\n|;]{0,200}?(?<= )-a [\"']?(?P<value>[^\s\"'`]++)",
         r"machine \S{1,128}+\s++login \S{1,128}+\s++password (?P<value>\S++)",
+        r"(?i:with|using|for) (?i:password|passphrase|token) [\"']?(?=[^\s\"']{0,64}\d)(?=[^\s\"']{0,64}[A-Za-z])"
+        r"(?P<value>[^\s\"']{6,}+)",
+        r"/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/(?P<value>\w{20,}+)",
         r"(?i)<(?:password|secret|token|api_?key)>(?P<value>[^<\s]++)</",
     )
 )

@@ -76,7 +76,7 @@ def read_offline(run: Run) -> None:
             read_requests_to_remember(notebook, unjudged)
             begin_repeated_rules(notebook, unjudged)
             look_again(notebook, unjudged)
-            read_failures(notebook, recent, _root_of(project))
+            read_failures(notebook, recent, _root_of(project), quotes_output=run.sends_error_lines)
             read_routines(notebook, unjudged)
             read_repeated_requests(notebook, unjudged)
             end_reversed_rules(notebook, unjudged)

@@ -27,7 +27,7 @@ _STANDING = _any_of(
     rf"{_CLAUSE}we (?:only |{_NOT} )?{_VERB}\b.*\b(?:here|in this (?:project|repo|codebase))",
     rf"{_CLAUSE}(?:i(?:'d| would)?(?: personally)? )?prefer\b",
     r"\b(?:sempre|siempre|immer|toujours) (?:us|util|verw)|\b(?:nunca|niemals)\b|今後は|必ず|常に|以后|总是|始终",
-    r"永远|一律|记住|항상|반드시|앞으로|절대",
+    r"永远|一律|记住|一定要|务必|항상|반드시|앞으로|절대",
 )
 _CONTRAST = _any_of(
     rf"{_CLAUSE}{_VERB}\b[^?]{{1,80}}(?:(?:,| and| -|—) ?(?:not|never)|\bnot|instead of|rather than) \S",
@@ -80,7 +80,7 @@ _OWN_SLIP = _any_of(
 )
 _FOR_NOW = _any_of(
     r"\b(?:for now|yet|this time|this once|for the moment|right now|today|temporarily)\b",
-    r"\bfor this (?:one|task|pr|change)\b",
+    r"\bfor this (?:one|task|pr|change|commit|fix|branch|session)\b",
     rf"{_NOT} (?:\w+ ){{1,2}}(?:anything|any (?:code|changes|files|tools))\b",
 )
 _PLAIN_ANSWER = _any_of(

@@ -30,7 +30,8 @@ class _Mended(Struct, frozen=True):
     """None if this session did not get as far as the fix."""
 
 
-def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path | None) -> None:
+def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path | None, *, quotes_output: bool) -> None:
+    """A lesson's title may be sent to the model, so it names what only the output names only with `quotes_output`."""
     by_key: dict[str, list[_Mended]] = defaultdict(list)
     for group in group_incidents(exchanges, root):
         for mended in _with_best_fix(group, root):
@@ -38,7 +39,7 @@ def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path 
     claimed: set[str] = set()
     for key, found in sorted(by_key.items(), key=lambda item: -len(item[1])):
         counted = _counted(found, exchanges)
-        title = _title(counted)
+        title = _title(counted, quotes_output=quotes_output)
         successes = _successes(counted[0].fix, exchanges)
         # What is to be replaced mostly works, or has worked since it last failed, as after an install.
         if len(successes) >= len(counted) or max(successes, default=0) > max(one.incident.step.at for one in counted):
@@ -49,24 +50,29 @@ def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path 
     _withdraw_unconfirmed(notebook, exchanges)
 
 
-def observe_failure(notebook: Notebook, lesson: ProjectLesson, incident: Incident, fix: Step | None) -> None:
+def observe_failure(
+    notebook: Notebook, lesson: ProjectLesson, incident: Incident, fix: Step | None, *, after: str = ""
+) -> None:
+    """`after` is the command that had to be run before `fix` could work."""
     step, lost = incident.step, incident.later.index(fix) + 1 if fix else 1
-    what = f"`{_shown(incident.command or (step.tool, incident.subject))}` failed ({incident.cause.kind})"
-    fix_line = _shown([shell.bare(fix.subject).replace(f"{incident.exchange.folder}/", "")]) if fix else ""
+    folder = incident.exchange.folder
+    what = f"`{_shown(incident.command or (step.tool, incident.subject), folder)}` failed ({incident.cause.kind})"
+    fix_line, first = _shown([shell.bare(fix.subject)], folder) if fix else "", _shown([after], folder)
+    then = f"after `{first}`," if first and first not in fix_line else "then"
     notebook.observe(
         incident.exchange,
         "failure",
         lesson,
-        f"{what}; then `{fix_line}` worked." if fix else f"{what}.",
+        f"{what}; {then} `{fix_line}` worked." if fix else f"{what}.",
         step=step,
-        commands=[fix_line] if fix and fix.tool == "shell" else [],
+        commands=[*filter(None, [first, fix_line])] if fix and fix.tool == "shell" else [],
         error=cleaned(incident.cause.line),
         cost=1 + min(lost, _MOST_STEPS_LOST),
     )
 
 
-def _shown(words: Iterable[str]) -> str:
-    return one_line(cleaned(" ".join(words)), 160)
+def _shown(words: Iterable[str], folder: str) -> str:
+    return one_line(cleaned(" ".join(words).replace(f"{folder}/", "")), 160)
 
 
 def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_Mended]:
@@ -128,7 +134,7 @@ def _successes(fix: Fix, exchanges: Sequence[Exchange]) -> list[float]:
     ]
 
 
-def _title(found: Sequence[_Mended]) -> str:
+def _title(found: Sequence[_Mended], *, quotes_output: bool) -> str:
     fixes = [fix for fix, _ in Counter(one.fix for one in found if one.shown_by).most_common(_MOST_NAMED)]
     fix, cause = fixes[0], found[0].incident.cause
     failing = " or ".join(f"`{old}`" for old in list(dict.fromkeys(one.old for one in fixes))[:2])
@@ -138,7 +144,7 @@ def _title(found: Sequence[_Mended]) -> str:
     if fix.kind == "address":
         return _address_title(found, fixes)
     scripts = failing if all(" " in one.old for one in fixes[:2]) else "a command"
-    setting = f"`{cause.name}`" if cause.name else "a setting"
+    setting = f"`{cause.name}`" if cause.name and quotes_output else "a setting"
     return {
         "instead": f"Run `{fix.new}` instead of `{fix.old}`.",
         "option": f"Run `{fix.new}` instead of `{fix.old}`: `{start}` has no `{last}` option here.",
@@ -202,7 +208,8 @@ def _record(notebook: Notebook, key: str, title: str, found: Sequence[_Mended], 
     for one in found:
         if all(seen.lesson != lesson.id for seen in notebook.observed(one.incident.step.id, "failure")):
             notebook.withdraw([one.incident.step.id], ["failure"])
-            observe_failure(notebook, lesson, one.incident, one.shown_by)
+            after = one.fix.new if one.fix.kind in ("install", "before") else ""
+            observe_failure(notebook, lesson, one.incident, one.shown_by, after=after)
 
 
 def _withdraw_unconfirmed(notebook: Notebook, exchanges: Sequence[Exchange]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -19,6 +20,7 @@ _STEPS_TO_A_PATH = 8
 _MOST_PREPARATIONS = 2
 _LONGEST_PART = 120
 _SENDS_DATA = re.compile(r" (?:-[fFd]|--(?:raw-)?field|--data\S*|--input|(?:-X|--method|--request) ?(?!GET))")
+_LEAVES_WORK_OUT = re.compile(r"skip|ignore|disable|exclude|\bfix\b|\bwrite\b|update|quiet|silent", re.IGNORECASE)
 _NAMES_WHAT_IS_WRONG = (causes.NOT_FOUND, causes.UNKNOWN_USAGE, causes.MISSING_MODULE, causes.MISSING_SETTING)
 
 
@@ -177,28 +179,52 @@ def _other_program(old: Words, new: Words, cause: str) -> tuple[Words, Words] | 
     if shell.only_looks(new_line) > shell.only_looks(old_line):
         return None
     if old[0] in new[1:] and new[new.index(old[0]) :][:2] == old[:2] and not shell.only_looks(new_line):
-        return old[:1], new[: new.index(old[0]) + 1]
+        wrapper = new[: new.index(old[0])]
+        command = _head(old) if "=" in wrapper[0] else old[:1]  # A variable is needed for one job of the program.
+        return command, (*wrapper, *command)
+    if shell.handles_files(new_line):
+        return None
     if cause == causes.MISSING_MODULE and old[0] not in new[0]:
         return None
     shared = next((n for n, (a, b) in enumerate(zip(old[::-1], new[::-1], strict=False)) if a != b), 0)
-    if shared and (cause == causes.NOT_FOUND or old[1:] == new[1:]):
+    # Any two programs may be given the same file, so that alone does not show that they do the same job.
+    is_same_request = shared and not all(map(_is_a_path, old[-shared:]))
+    if is_same_request and (cause == causes.NOT_FOUND or old[1:] == new[1:]):
         return old[:-shared], new[:-shared]
     namesake = old[0] in new[0] or new[0] in old[0]
     if namesake and (cause == causes.NOT_FOUND or old[1:2] == new[1:2]):
-        return old[:1], new[:1]
+        return (old[:-shared], new[:-shared]) if shared else (old[:1], new[:1])
     # `make test` after `pytest`: the same job, by the project's own route.
-    same_job = any(len(b) > 3 and (b in a or (len(a) > 3 and a in b)) for a in old[:2] for b in new[1:3])
+    jobs = [word for word in new[1:3] if len(word) > 3 and not _is_a_path(word)]
+    same_job = any(job in word or (len(word) > 3 and word in job) for word in _head(old) for job in jobs)
     return (_head(old), _head(new)) if same_job and cause in _NAMES_WHAT_IS_WRONG else None
 
 
 def _other_arguments(old: Words, new: Words, cause: str) -> tuple[Words, Words] | None:
     dropped, added = _options_only_in(old, new), _options_only_in(new, old)
     if _head(old) != _head(new):
-        related = cause == causes.UNKNOWN_USAGE and not added and not dropped
+        related = cause == causes.UNKNOWN_USAGE and not added and not dropped and _is_the_same_task(old, new)
         return (_head(old), _head(new)) if related and not shell.only_looks(" ".join(new)) else None
+    # A check that found a fault did its job, and an option that gets past it mends nothing.
+    found_a_fault = cause == causes.UNKNOWN and shell.only_verifies(" ".join(old))
+    if found_a_fault or _LEAVES_WORK_OUT.search(" ".join(added)):
+        return None
     if added and cause not in (causes.MISSING_MODULE, causes.NOT_FOUND) and set(old) <= set(new):
         return _head(old), (*_head(old), *added)
     return None
+
+
+def _is_the_same_task(old: Words, new: Words) -> bool:
+    """Two subcommands or scripts of one program have like names, or the same arguments."""
+    (*_, old_name), (*_, new_name) = _head(old), _head(new)
+    common = SequenceMatcher(None, old_name, new_name).find_longest_match().size
+    arguments = old[len(_head(old)) :]
+    includes_it = shell.only_verifies(" ".join(old)) and new_name in ("check", "verify", "validate")
+    return includes_it or common >= min(4, len(old_name)) or (bool(arguments) and arguments == new[len(_head(new)) :])
+
+
+def _is_a_path(word: str) -> bool:
+    return "/" in word or "." in word
 
 
 def _head(words: Words) -> Words:

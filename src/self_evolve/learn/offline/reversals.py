@@ -12,16 +12,21 @@ from self_evolve.text.memo import remembered
 from self_evolve.text.terms import folded, is_specific, terms
 
 _RETRACTS = re.compile(
-    r"(?<!don't )(?<!not )(?<!never )\b(?:forget|ignore|disregard|scrap|drop|never ?mind) "
+    r"(?<!don't )(?<!not )(?<!never )\b(?:forget|ignore|disregard|scrap|scratch|drop|never ?mind) "
     r"(?:what i (?:said|told you)|(?:the|that|my) (?:\S+ ){0,2}(?:rule|instruction)|about)"
     r"|\bi take (?:that |it )?back|\b(?:no longer|don'?t) (?:need|have) to\b.*\bany ?more|\bno longer (?:need|have|use)"
 )
 _RETURNS = re.compile(
     r"\b(?:(?:go|going|switch|switching|move|moving|we're|are) back to|(?:switch|switching|switched|moved) to)\b"
+    r"|\bmigrated to\b|\bwe(?:'re| are)? us(?:e|ing)(?= \S+ (?:now|these days)\b)|用回|都用|改用|换回|换成"
     r"|\b(?:is|are) (?:fine|ok|okay|allowed)\b.*\b(?:again|now|after all)|\bchanged my mind|\bafter all\b"
     r"|\byou (?:can|may)\b.*\b(?:again|from now on)"
 )
-_FROM_NOW_ON = re.compile(r"\b(?:from now on|going forward|from here on)\b|^\W*actually\b.*\b(?:always|never)\b")
+_NAMES_A_CHOICE = re.compile(r"(?: to| use| using|[回用成])$")
+_CHOSEN = re.compile(r" ?(?:(?:using|the|plain|old) )*`?(\w+)(?![\w-])")
+_FROM_NOW_ON = re.compile(
+    r"\b(?:from now on|going forward|from here on)\b|以后|今後|앞으로|^\W*actually\b.*\b(?:always|never)\b"
+)
 
 
 @remembered
@@ -49,11 +54,16 @@ def _may_reverse(sentence: str) -> bool:
 def _reverses(sentence: str, rule: Gist) -> bool:
     if retracted := _RETRACTS.search(sentence):
         named = set(terms(re.split("[,;]", sentence[retracted.start() :])[0]))
-        if any(map(is_specific, named & rule.terms)) or len(named & rule.terms) > 1:
+        # "Forget about the pnpm warning" is about the warning.
+        names_more = (
+            retracted[0].endswith("about") and set(terms(sentence[retracted.end() :].split(",")[0])) - rule.terms
+        )
+        if not names_more and (any(map(is_specific, named & rule.terms)) or len(named & rule.terms) > 1):
             return True
     if returned := _RETURNS.search(sentence):
-        chosen = sentence[returned.end() :] if returned[0].endswith(" to") else sentence
-        named = set(terms(chosen))
+        # What is chosen comes next, and is a word by itself: "the npm-audit branch" is no return to npm.
+        chosen = _CHOSEN.match(sentence, returned.end())
+        named = set(terms((chosen[1] if chosen else "") if _NAMES_A_CHOICE.search(returned[0]) else sentence))
         rivals = {term for group in rule.alternatives for term in group}
         banned = set(filter(is_specific, rule.only_unwanted)) | rivals
         if named & banned and not named & rule.only_wanted:

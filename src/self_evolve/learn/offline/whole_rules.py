@@ -37,9 +37,15 @@ _EMPTY_WORDS = frozenset(
     terms("""properly correctly carefully careful mistake harder stupid lazy dumb silly mess break broken guess lie
              listen attention ignore repeat finish job worry bother best well actually discuss waste sense""")
 )
+# Reassurance, a bare complaint and a request for an answer, which have the form of a ban or a rule.
+_SAYS_NOTHING = re.compile(
+    r"気にしない|心配しない|同じ(?:ミス|間違い)|教えて|걱정하지|신경 ?쓰지|같은 실수|알려 ?[줘주]"
+    r"|^\W*(?:続けて|계속|继续)\w{0,4}\W*$|[别不]要?(?:担心|在意|再犯)|同样的错|告诉我"
+)
 _ASKS_TO_KEEP = re.compile(
     r"(?:^|[,;] ?)\W*(?:(?:and|also|please|ok|okay|no)\W+)*(?:remember(?: this)?(?:[:,]| that\b| to\b| ?[-—–] )"
-    r"|note for (?:the )?future)|\b(?:from now on|going forward|in (?:the )?future,|from here on)"
+    r"|(?:note|keep in mind) for (?:the )?future|(?:don'?t|do not|never) forget(?:[:,]| that\b| to\b))"
+    r"|\b(?:from now on|going forward|in (?:the )?future,|from here on)"
     r"|记住|以后都|从现在开始|今後は|覚えて|앞으로|기억해"
 )
 _HAS_AN_OCCASION = re.compile(rf"\b{_OCCASION}")
@@ -61,7 +67,7 @@ def is_whole_rule(rule: str) -> bool:
 @remembered
 def names_something(rule: str) -> bool:
     """A complaint such as "fix it properly" is friction, but there is nothing to learn from it."""
-    named = gist(rule).terms - _EMPTY_WORDS
+    named = frozenset() if _SAYS_NOTHING.search(rule) else gist(rule).terms - _EMPTY_WORDS
     # Light words are enough where "always" or "never" shows that a rule is meant.
     return weight(named) >= (0.4 if re.search(r"\b(?:always|never)\b", folded(rule)) and len(named) > 1 else 0.75)
 

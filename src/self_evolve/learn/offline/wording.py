@@ -16,13 +16,14 @@ _MOST_COMPARED = 30
 _OPENER = re.compile(
     r"""^(?:[-*•…]\s*|\d+[.)]\s+
       | (?:no|nope|nah|wrong|stop|wait|hold\ on|ugh|hmm+|hey|ok(?:ay)?|(?:once\ )?again|remember|seriously|come\ on
+          |(?:don't|do\ not|never)\ forget|(?:note|keep\ in\ mind)\ for\ (?:the\ )?future
           |that(?:'s|\ is)\ (?:wrong|not\ (?:right|correct))|(?:as|like)\ i\ said|for\ the\ \w+\ time
           |i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told\ you|said)(?:\ (?:this\ )?(?:before|already|again|earlier))?
         )\s*(?:[,.:;!—–]+|-+\s)\s*
       | (?:不对|不是|違う|いや|아니요?|记住)[，、,.。:：！!]\s*
       | (?:ok(?:ay)?|great|oh|yeah),?\s+
       | (?:actually|please|pls|and|also|but|so|from\ now\ on|going\ forward
-          |remember\ (?:to|that)|in\ (?:the\ )?future)\b[,:]?\s+
+          |(?:remember|(?:don't|do\ not)\ forget)\ (?:to|that)|in\ (?:the\ )?future)\b[,:]?\s+
       | i(?:'ve|\ have)?\ (?:already\ |just\ )?(?:told|asked)\ you\ (?:before\ )?to\s+)+""",
     re.IGNORECASE | re.VERBOSE,
 )
