@@ -11,7 +11,7 @@ def test_one_correction_in_three_real_hosts_becomes_a_skill_that_all_four_list(c
     said = {"claude": "No, use pnpm, not npm.", "codex": "We use pnpm here.", "opencode": "Don't use npm, use pnpm."}
     for host, correction in said.items():
         real_hosts[host].chat(project, ["Add a date picker", correction])
-    [recommendation] = cli("learn")["recommendations"]
+    [recommendation] = cli.learn_as_skills()
     evidence = cli("review", recommendation["id"])["evidence"]
     assert {found["host"]: found["excerpt"] for found in evidence} == said
     assert SKILL not in real_hosts["claude"].listed_skills(project)
