@@ -250,3 +250,16 @@ def test_a_secret_in_an_error_line_is_not_stored(cli, history, line):
     sessions(history, Step("node a.js", f"Error: {line}"), Step("node a.js --local"))
     assert found(cli) == [("Run `node --local` instead of `node`.", 3)]
     assert b"Hunter2" not in cli.stored_bytes()
+
+
+def test_the_evidence_shows_a_fix_at_the_end_of_a_pipe(cli, history):
+    sessions(history, Step("git diff | cat -A", "cat: illegal option -- A"), Step("git diff | cat -et"))
+    cli.learn()
+    assert "; then `cat -et` worked." in cli("review")["evidence"][0]["excerpt"]
+
+
+def test_a_rule_for_stale_build_output_names_its_folder(cli, history, project):
+    error = f"SyntaxError: Export named 'tax' not found in module '{project}/core/dist/index.js'."
+    sessions(history, Step("npm test", error), Step("npm run build"), Step("npm test"))
+    title = "When `npm test` cannot find a module or an export in `core/dist`, run `npm run build` and try again."
+    assert found(cli) == [(title, 3)]

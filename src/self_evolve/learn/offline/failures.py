@@ -1,5 +1,6 @@
 """Makes lessons of the failures that recur, each with the fix that worked in the most sessions."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
@@ -11,7 +12,7 @@ from self_evolve.learn import shell
 from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.exchanges import Exchange, Step
 from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents
+from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents, inside
 from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, sends_data, worked
 from self_evolve.store.evidence import ProjectLesson
 from self_evolve.text import causes
@@ -20,6 +21,7 @@ from self_evolve.text.sentences import one_line
 _SESSIONS_TO_CONFIRM = 2
 _MOST_NAMED = 3
 _MOST_STEPS_LOST = 5
+_BUILD_FOLDER = re.compile(r"(?:[^/]+/)*?(?:dist|build|out|target|generated)(?=/)")
 _REPLACES_A_COMMAND = ("instead", "option", "unwrapped")
 
 
@@ -57,7 +59,7 @@ def observe_failure(
     step, lost = incident.step, incident.later.index(fix) + 1 if fix else 1
     folder = incident.exchange.folder
     what = f"`{_shown(incident.command or (step.tool, incident.subject), folder)}` failed ({incident.cause.kind})"
-    fix_line, first = _shown([shell.bare(fix.subject)], folder) if fix else "", _shown([after], folder)
+    fix_line, first = _shown(_same_program(incident, fix), folder) if fix else "", _shown([after], folder)
     then = f"after `{first}`," if first and first not in fix_line else "then"
     notebook.observe(
         incident.exchange,
@@ -69,6 +71,13 @@ def observe_failure(
         error=cleaned(incident.cause.line),
         cost=1 + min(lost, _MOST_STEPS_LOST),
     )
+
+
+def _same_program(incident: Incident, fix: Step) -> Sequence[str]:
+    """The step's command line, or its part with the failed program, if that only trims the output of the rest."""
+    line = shell.bare(fix.subject)
+    own = (words for words in worked(fix) if words[:1] == incident.command[:1] and words[0] not in line.split())
+    return next(own, [line])
 
 
 def _shown(words: Iterable[str], folder: str) -> str:
@@ -144,6 +153,7 @@ def _title(found: Sequence[_Mended], *, quotes_output: bool) -> str:
     if fix.kind == "address":
         return _address_title(found, fixes)
     scripts = failing if all(" " in one.old for one in fixes[:2]) else "a command"
+    missing = _what_is_missing(found) + (_in_build_folder(found) if quotes_output else "")
     setting = f"`{cause.name}`" if cause.name and quotes_output else "a setting"
     return {
         "instead": f"Run `{fix.new}` instead of `{fix.old}`.",
@@ -151,7 +161,7 @@ def _title(found: Sequence[_Mended], *, quotes_output: bool) -> str:
         "unwrapped": f"Run `{fix.new}` without `{start}`: `{fix.old}` fails, since `{start}` has no such subcommand.",
         "setting": f"When {failing} fails because {setting} is not set, run `{fix.new}` instead.",
         "before": f"Run `{fix.new}` before {failing}.",
-        "install": f"When {scripts} cannot find {_what_is_missing(found)}, run `{fix.new}` and try again.",
+        "install": f"When {scripts} cannot find {missing}, run `{fix.new}` and try again.",
         "path": f"`{fix.old}` does not exist. Use `{fix.new}` instead.",
         "skill": f"There is no `{fix.old}` skill here. Run `{fix.new}` directly.",
     }[fix.kind]
@@ -165,6 +175,13 @@ def _what_is_missing(found: Sequence[_Mended]) -> str:
         "a program": any(cause.kind == causes.NOT_FOUND for cause in lines),
     }
     return " or ".join(name for name, is_missing in kinds.items() if is_missing)
+
+
+def _in_build_folder(found: Sequence[_Mended]) -> str:
+    """Narrows the rule to the folder of stale build output, if most of the errors name the same one."""
+    paths = (inside(one.incident.exchange.folder, one.incident.cause.name) for one in found)
+    folders = Counter(match[0] for path in paths if (match := _BUILD_FOLDER.match(path)))
+    return next((f" in `{folder}`" for folder, times in folders.most_common(1) if 2 * times > len(found)), "")
 
 
 def _address_title(found: Sequence[_Mended], fixes: Sequence[Fix]) -> str:

@@ -77,7 +77,7 @@ def _instead_of_a_skill(incident: Incident) -> Iterator[tuple[Fix, Step]]:
         for words in worked(step):
             if incident.subject in words[1:3]:
                 place = words.index(incident.subject, 1)
-                yield Fix("skill", incident.subject, " ".join(words[place - 1 : place + 1])), step
+                yield Fix("skill", incident.subject, " ".join(words[: place + 1])), step
 
 
 def _other_path(incident: Incident, root: Path) -> Iterator[tuple[Fix, Step]]:
