@@ -69,7 +69,7 @@ def one_run(change, noise, seed):
         arguments = f"self-evolve improve --skill-path skills/{simulation.NAME} --eval-set evals.json --yes".split()
         with (
             patch.dict(os.environ, {"HOME": f"{scratch}/home", "PATH": scratch}, clear=True),
-            patch("self_evolve.workflows.options.open_model", lambda _: world),
+            patch("self_evolve.prove.options.open_model", lambda _: world),
             patch("self_evolve.hosts.replay.open_stage", world.open_stage),
             patch("sys.argv", arguments),
             redirect_stdout(printed),

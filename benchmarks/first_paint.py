@@ -16,8 +16,9 @@ from msgspec.structs import replace
 
 from self_evolve.control.limits import DAY
 from self_evolve.hosts.claude import sample
-from self_evolve.hosts.sample import Conversation, Round
-from self_evolve.store import evidence, recommendations
+from self_evolve.hosts.common.history.sample import Conversation, Round
+from self_evolve.learn import store as evidence
+from self_evolve.recommend import store as recommendations
 from self_evolve.store.database import opened, transaction
 from self_evolve.store.rows import save
 from self_evolve.workflows import learn

@@ -10,8 +10,8 @@ import time
 from itertools import count
 from pathlib import Path
 
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step
 from self_evolve.hosts.registry import sample_writer
-from self_evolve.hosts.sample import Conversation, Round, Step
 
 DAY = 86400
 PROJECTS = 20

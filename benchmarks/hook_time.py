@@ -27,7 +27,7 @@ def main(home: Path) -> None:
     search_path = os.environ["PATH"]
     os.environ.clear()
     os.environ.update(HOME=str(home), PATH=search_path)
-    from self_evolve.hosts.marketplace import copy_marketplace
+    from self_evolve.hosts.common.plugin.marketplace import copy_marketplace
 
     plugin = copy_marketplace() / "self-evolve"
     os.environ["CLAUDE_PLUGIN_ROOT"] = str(plugin)

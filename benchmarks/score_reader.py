@@ -18,7 +18,7 @@ from datetime import datetime
 from pathlib import Path
 
 from self_evolve.hosts.claude.sample import write
-from self_evolve.hosts.sample import SECONDS_PER_ROUND, Conversation, Round
+from self_evolve.hosts.common.history.sample import SECONDS_PER_ROUND, Conversation, Round
 
 REQUIRED = ("source", "session", "previous", "text", "label")
 

@@ -19,8 +19,8 @@ from pathlib import Path
 import histories
 from bare_decode import seconds_to_decode
 
-from self_evolve.hosts.registry import HOSTS
-from self_evolve.hosts.sample import Conversation, Round
+from self_evolve.hosts.common.history.sample import Conversation, Round
+from self_evolve.hosts.names import HOSTS
 
 SYNC = ("sync", "--since", "all")
 LEARN = ("learn", "--offline", "--since", "all")

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from self_evolve.ui.app import ControlCenter
-from self_evolve.ui.lane import Lanes
+from self_evolve.ui.worker import Lanes
 from self_evolve.workflows.demo_weeks import lived_in_home
 
 SIZE = (132, 42)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 
 pytest_plugins = ["tests.support.real_hosts", "tests.support.product", "tests.support.days"]
 

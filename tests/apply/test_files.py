@@ -6,8 +6,9 @@ import pytest
 
 from self_evolve.apply import files
 from self_evolve.errors import Problem
+from self_evolve.skills.reading import digest, read
 
-OLD = files.digest(b"old")
+OLD = digest(b"old")
 
 
 @pytest.fixture
@@ -36,8 +37,8 @@ def failing(number):
 
 
 def test_a_digest_tells_an_empty_file_from_none(skill):
-    assert files.digest(b"").startswith("e3b0c44298fc1c14")
-    assert files.digest(files.read(skill.with_name("absent"))) == "must-not-exist"
+    assert digest(b"").startswith("e3b0c44298fc1c14")
+    assert digest(read(skill.with_name("absent"))) == "must-not-exist"
 
 
 def test_a_replaced_file_keeps_its_mode_and_owner_and_gets_a_new_time(skill):
@@ -143,7 +144,7 @@ def test_a_new_linked_skill_can_be_taken_back_without_a_trace(home):
     assert ((link / "SKILL.md").read_bytes(), path.stat().st_nlink) == (b"new", 1)
 
     files.unlink_folder(link, path.parent)
-    files.remove(path, files.digest(b"new"))
+    files.remove(path, digest(b"new"))
     files.remove_empty_folders(folders)
     assert names(home) == []
 

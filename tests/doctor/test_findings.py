@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from self_evolve.hosts.sample import Round
+from self_evolve.hosts.common.history.sample import Round
 from tests.doctor.odd_skills import ODD_SKILLS, put, skill
 from tests.support.host_drivers import write
 from tests.support.product import DAY

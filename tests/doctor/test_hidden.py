@@ -4,7 +4,7 @@ import pytest
 
 from self_evolve.control import settings
 from self_evolve.doctor.hidden import shows_names_only, why_hidden
-from self_evolve.recommend.library import Library
+from self_evolve.library.library import Library
 from self_evolve.workflows.state import open_state
 from tests.doctor.odd_skills import put, skill
 from tests.support.host_drivers import write

@@ -6,8 +6,9 @@ import re
 
 import pytest
 
-from self_evolve.hosts.registry import HOSTS, viewer
-from self_evolve.hosts.shelf import Shelf
+from self_evolve.hosts.common.view.shelf import Shelf
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import viewer
 from tests.doctor.odd_skills import ODD_SKILLS, put, skill
 from tests.support.host_drivers import write
 from tests.support.product import Cli

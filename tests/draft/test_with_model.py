@@ -2,7 +2,7 @@
 
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 
 RULES = "# Shop\n\n## Testing\n\n- Keep the **whole** suite\n  green at all times.\n\n## Tools\n\n- Pin versions.\n"
 

@@ -6,10 +6,10 @@ from datetime import date
 
 import pytest
 
-from self_evolve.control.typed import since
+from self_evolve.control.values import since
 from self_evolve.errors import Problem
 from self_evolve.ledger.lines import entries_in, not_understood
-from self_evolve.prove.eval_sets import read_eval_set
+from self_evolve.prove.cases.eval_sets import read_eval_set
 from self_evolve.skills.document import parse
 from self_evolve.text.formats import json_value, toml_table
 

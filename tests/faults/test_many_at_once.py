@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from tests.support.product import PNPM
 
 OTHER = "No, never commit to main."

@@ -34,7 +34,7 @@ def test_a_fault_gives_one_error_and_the_turns_wait_for_the_next_run(cli, histor
     history.correct()
     cli("model", f"{model_server.url}#scripted")
     model_server.reply_with(reply() if callable(reply) else reply)
-    fault = ["wait_less", "workflows.run", "CALL_TIMEOUT", 5] if code == "MODEL_TIMEOUT" else ["limit_memory", 600]
+    fault = ["wait_less", "control.run", "CALL_TIMEOUT", 5] if code == "MODEL_TIMEOUT" else ["limit_memory", 600]
     error = cli.error("learn", "--since", "all", fault=fault)
     assert (error["code"], "again" in error["suggestion"], len(model_server.requests)) == (code, True, 1)
     assert ("16 MB" in error["message"]) == (name == "an endless reply")
@@ -70,7 +70,7 @@ def test_automatic_work_records_the_fault_and_loses_no_turn(cli, history, model_
 def test_a_command_that_hangs_is_ended_and_no_answered_call_is_lost(cli, history, model, role):
     history.correct()
     model.answer(**{role: "hold"})
-    error = cli.error("learn", "--since", "all", fault=["wait_less", "workflows.run", "CALL_TIMEOUT", 5])
+    error = cli.error("learn", "--since", "all", fault=["wait_less", "control.run", "CALL_TIMEOUT", 5])
     assert error["code"] == "MODEL_TIMEOUT"
     model.answer()
     assert [one["observations"] for one in cli.learn()] == [3]

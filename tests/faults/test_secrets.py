@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from self_evolve.hosts.registry import HOSTS
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
+from self_evolve.hosts.names import HOSTS
 from tests.support.processes import running_in
 from tests.support.product import write_skill
 from tests.text.test_scrub import KEY_LABEL, PROVIDER_KEYS, RANDOM

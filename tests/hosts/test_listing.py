@@ -11,10 +11,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from self_evolve.hosts import listing
-from self_evolve.hosts.listing import disagreements, unlisted_by_us
-from self_evolve.hosts.registry import HOSTS, history, layout
-from self_evolve.skills.catalog import scan
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import history, layout
+from self_evolve.library import host_lists
+from self_evolve.library.catalog import scan
+from self_evolve.library.host_lists import disagreements, unlisted_by_us
 from tests.support.host_drivers import write
 from tests.support.processes import running_in
 
@@ -190,7 +191,7 @@ def test_hosts_that_are_not_installed_give_no_opinion(home):
 )
 def test_hosts_that_hang_fail_or_print_garbage_give_no_opinion(stand_in, home, monkeypatch, script):
     if "sleep" in script:
-        monkeypatch.setattr(listing, "DEADLINE_SECONDS", 1)
+        monkeypatch.setattr(host_lists, "DEADLINE_SECONDS", 1)
     for host, folder in ROOTS.items():
         stand_in(host, script)
         skill(home / folder, f"for-{host}")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from self_evolve.hosts.common.plugin.protocol import plugins_folder
 from self_evolve.hosts.opencode.plugin import PACKAGE
-from self_evolve.hosts.plugins import plugins_folder
 from tests.support import kinds
 from tests.support.host_drivers import write
 from tests.support.plugins import plugin_health, wait_for, wait_for_workers

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from self_evolve.hosts import json_text
+from self_evolve.hosts.common.plugin import json_text
 from self_evolve.hosts.opencode import plugin, plugin_list
 from tests.support.host_drivers import write
 from tests.support.plugins import plugin_health

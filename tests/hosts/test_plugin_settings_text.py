@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from self_evolve.hosts.json_text import parsed, with_member, without_member
+from self_evolve.hosts.common.plugin.json_text import parsed, with_member, without_member
 
 WORDS = st.text('a/*",}\\ \n', max_size=6)
 VALUES = st.recursive(

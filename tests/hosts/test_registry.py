@@ -5,11 +5,12 @@ from typing import get_args
 import pytest
 
 from self_evolve.hosts import registry
-from self_evolve.hosts.history import History
-from self_evolve.hosts.listed import Lister
-from self_evolve.hosts.plugins import Plugin
-from self_evolve.hosts.sample import SampleWriter
-from self_evolve.hosts.view import Viewer
+from self_evolve.hosts.common.history.protocol import History
+from self_evolve.hosts.common.history.sample import SampleWriter
+from self_evolve.hosts.common.plugin.protocol import Plugin
+from self_evolve.hosts.common.view.listed import Lister
+from self_evolve.hosts.common.view.protocol import Viewer
+from self_evolve.hosts.names import HOSTS, Agent
 from self_evolve.skills.roots import Layout
 
 PARTS = {
@@ -20,7 +21,7 @@ PARTS = {
     registry.viewer: Viewer,
     registry.plugin: Plugin,
 }
-every_host = pytest.mark.parametrize("host", registry.HOSTS)
+every_host = pytest.mark.parametrize("host", HOSTS)
 
 
 @every_host
@@ -33,4 +34,4 @@ def test_a_part_has_all_that_its_protocol_names(host, part):
 @every_host
 def test_a_host_can_be_the_model_and_replay(host):
     assert registry.model_class(host).__abstractmethods__ | registry.stage_class(host).__abstractmethods__ == set()
-    assert (registry.model_class(host).program, host in get_args(registry.Agent)) == (host, True)
+    assert (registry.model_class(host).program, host in get_args(Agent)) == (host, True)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from self_evolve.errors import Problem
+from self_evolve.hosts.common.replay.stage import Attempt, Staged
 from self_evolve.hosts.replay import open_stage
-from self_evolve.hosts.stage import Attempt, Staged
 from tests.hosts.test_real_host_models import PATCH, PRIVATE, customise, files_holding
 from tests.support.host_drivers import DRIVERS, write
 from tests.support.model_server import HANG, Raw

@@ -2,9 +2,9 @@
 
 import pytest
 
-from self_evolve.hosts.stage import Staged
-from self_evolve.hosts.stand_ins import stand_ins, write_stand_ins
-from self_evolve.hosts.steps import shell_move
+from self_evolve.hosts.common.replay.stage import Staged
+from self_evolve.hosts.common.replay.stand_ins import stand_ins, write_stand_ins
+from self_evolve.hosts.common.replay.steps import shell_move
 
 
 def staged_files(home, skills):

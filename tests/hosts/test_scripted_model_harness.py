@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from self_evolve.hosts.events import Context, Turn
-from self_evolve.hosts.history import Skipped
+from self_evolve.hosts.common.history.events import Context, Turn
+from self_evolve.hosts.common.history.protocol import Skipped
 from self_evolve.hosts.registry import history
 from tests.support.host_drivers import DRIVERS, write
 from tests.support.processes import eventually, running_in

@@ -2,7 +2,7 @@
 
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 
 NAMES = ("Write tests.", "Cover a fix with a test.", "Add a regression test.")
 JOINED = {"join": ["L1", "L2", "L3"], "kind": "correction", "rule": "Write a test with every fix."}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 from self_evolve.text.causes import cause_of
 from self_evolve.text.shell import simple_commands
 

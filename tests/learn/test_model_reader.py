@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 from tests.support.local_servers import act_as_ollama, completion, tokens_in
 from tests.support.product import PNPM, write_skill
 

@@ -1,6 +1,6 @@
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 from tests.support.product import PNPM, write_skill
 
 NO_PYTHON = "bash: python: command not found"

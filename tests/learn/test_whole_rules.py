@@ -6,9 +6,9 @@ import time
 import pytest
 
 from self_evolve.draft.offline import is_said_again
-from self_evolve.hosts.sample import Round
+from self_evolve.hosts.common.history.sample import Round
 from self_evolve.learn.offline.whole_rules import is_whole_rule
-from self_evolve.recommend.coverage import says
+from self_evolve.library.coverage import says
 from tests.support.product import PNPM, write_skill
 
 

@@ -6,7 +6,7 @@ import pexpect
 import pytest
 from msgspec.structs import replace
 
-from self_evolve.store import recommendations
+from self_evolve.recommend import store as recommendations
 from self_evolve.store.database import transaction
 from self_evolve.workflows.state import open_state
 from tests.support.host_drivers import write

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
+from self_evolve.library.library import Library
 from self_evolve.recommend.change import lay_out
-from self_evolve.recommend.library import Library
-from self_evolve.store.recommendations import Draft
+from self_evolve.recommend.records import Draft
 from self_evolve.workflows.state import open_state
 from tests.support.host_drivers import write
 from tests.support.product import write_skill

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 from tests.support.kinds import BRIEF
 from tests.support.product import PNPM, snapshot
 

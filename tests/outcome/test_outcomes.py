@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.outcomes import share
-from self_evolve.hosts import sample
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history import sample
+from self_evolve.hosts.common.history.sample import Round, Step
 from self_evolve.outcome.statistics import Count, exact_interval, fisher_test, spike_in
 from self_evolve.workflows.outcomes import friction_trend
 from tests.outcome.conftest import SKILL

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from self_evolve.hosts.sample import Round
+from self_evolve.hosts.common.history.sample import Round
 from tests.support import simulation
 from tests.support.product import write_skill
 from tests.support.simulation import BETTER, DESCRIPTION, NO_OP, THIEF

@@ -4,13 +4,13 @@ import random
 import pytest
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.sample import Round, Step
-from self_evolve.hosts.stage import Attempt
+from self_evolve.hosts.common.history.sample import Round, Step
+from self_evolve.hosts.common.replay.stage import Attempt
 from self_evolve.prove.behaviour import matches
-from self_evolve.prove.cases import Case, split
-from self_evolve.prove.eval_sets import find_eval_set, read_eval_set
+from self_evolve.prove.cases.cases import Case, split
+from self_evolve.prove.cases.eval_sets import find_eval_set, read_eval_set
 from self_evolve.prove.statistics import interval, more_cases_needed, sign_flip_test, sign_test
-from self_evolve.store.proofs import Check
+from self_evolve.recommend.proofs import Check
 from tests.support import simulation
 from tests.support.product import PNPM, write_skill
 

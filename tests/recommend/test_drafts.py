@@ -1,6 +1,6 @@
 import pytest
 
-from self_evolve.hosts.sample import Round
+from self_evolve.hosts.common.history.sample import Round
 from tests.support.product import PNPM, snapshot, write_skill
 
 NEW_SKILL = {"action": "new-skill", "skill": "adding-packages", "description": "Use when adding a package."}

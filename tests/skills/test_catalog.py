@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from self_evolve.skills.catalog import Skill, scan
+from self_evolve.library.catalog import Skill, scan
 from self_evolve.skills.roots import Root
 
 

@@ -8,10 +8,11 @@ import pytest
 
 from self_evolve.apply import files
 from self_evolve.errors import Problem
-from self_evolve.skills.catalog import scan
+from self_evolve.library.catalog import scan
 from self_evolve.skills.checks import check_skill
 from self_evolve.skills.document import parse
 from self_evolve.skills.edit import add_bullets, headings, set_description
+from self_evolve.skills.reading import digest
 from self_evolve.skills.roots import Root
 
 pytestmark = pytest.mark.shared
@@ -53,9 +54,9 @@ def test_a_description_edit_changes_nothing_else_and_is_undone_exactly(library):
         assert (parse(edited).description, parse(edited).error) == (DESCRIPTION, "")
         assert DESCRIPTION_ENTRY.sub(b"", edited, 1) == DESCRIPTION_ENTRY.sub(b"", original, 1)
         assert check_skill(original, edited, path.parent.name) == [], path
-        files.replace(path, files.digest(original), edited)
+        files.replace(path, digest(original), edited)
         assert path.read_bytes() == edited
-        files.replace(path, files.digest(edited), original)
+        files.replace(path, digest(edited), original)
         assert path.read_bytes() == original
     assert refused == [["no_frontmatter"]] * 4
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from self_evolve.control import blind, settings
+from self_evolve.control import off_periods, settings
 from self_evolve.errors import Problem
 from self_evolve.store import database
 
@@ -19,7 +19,7 @@ def test_a_migration_keeps_off_revocations_exclusions_and_emergency_stop(cli, pr
         kept = settings.load(db)
         assert db.execute("SELECT count(*) FROM later").fetchone()[0] == 0
         assert (kept.automatic, kept.revoked, kept.emergency_stop) == (False, ("excerpts",), True)
-        assert len(blind.excluded_projects(db)) == 1
+        assert len(off_periods.excluded_projects(db)) == 1
 
 
 def test_a_migration_that_fails_changes_nothing(cli, monkeypatch):

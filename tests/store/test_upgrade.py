@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 from tests.store.released.format_2_history import write_history
 from tests.support.product import ScriptedModel
 from tests.support.terminal import Terminal

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from self_evolve.ui.app import ControlCenter
-from self_evolve.ui.lane import Lanes
+from self_evolve.ui.worker import Lanes
 from tests.support.terminal import PATIENCE_SECONDS
 
 

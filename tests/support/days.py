@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from self_evolve.hosts import sample
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history import sample
+from self_evolve.hosts.common.history.sample import Round, Step
 from tests.support.product import PNPM
 
 PACKAGES = ["zod", "lodash", "dayjs", "axios", "chalk", "uuid", "yaml"]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from self_evolve.hosts.common.history.sample import Conversation, Round
 from self_evolve.hosts.registry import sample_writer
-from self_evolve.hosts.sample import Conversation, Round
 from tests.support import warm
 
 PNPM = "No, use pnpm, not npm."

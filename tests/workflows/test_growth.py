@@ -10,7 +10,7 @@ from itertools import product
 
 import pytest
 
-from self_evolve.hosts.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step
 from self_evolve.text.index import TermIndex
 from tests.support import simulation
 from tests.support.product import PNPM, write_skill

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from self_evolve.hosts.plugins import hook_path, launcher_path
+from self_evolve.hosts.common.plugin.protocol import hook_path, launcher_path
 from tests.support.host_drivers import write
 from tests.support.plugins import plugin_health, wait_for, wait_for_workers
 from tests.support.product import snapshot

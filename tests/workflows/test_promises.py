@@ -13,10 +13,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from self_evolve.control.settings import PERMISSIONS
 from self_evolve.errors import Problem
-from self_evolve.store import recommendations
+from self_evolve.recommend import store as recommendations
 from self_evolve.store.database import opened
 from self_evolve.store.folder import database_path
-from self_evolve.workflows import decide, inspect, preferences, purge, switches
+from self_evolve.workflows import decide, inspect, preferences, switches
+from self_evolve.workflows.data import purge
 from self_evolve.workflows.inbox import inbox
 from self_evolve.workflows.learn import learn
 from self_evolve.workflows.review import review

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from self_evolve.hosts.sample import iso_time
+from self_evolve.hosts.common.history.sample import iso_time
 from tests.support.host_drivers import write
 from tests.support.product import DAY
 

@@ -7,7 +7,7 @@ import pytest
 
 from self_evolve.control.limits import is_quiet
 from self_evolve.control.settings import change
-from self_evolve.hosts.sample import Round
+from self_evolve.hosts.common.history.sample import Round
 from self_evolve.store.database import opened
 from tests.support.product import DAY, PNPM, snapshot
 

@@ -5,7 +5,6 @@ just before the rename. No system call does both at once, so an editor that save
 """
 
 import errno
-import hashlib
 import os
 import re
 import secrets
@@ -17,9 +16,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from self_evolve.apply.folders import link_folder, make_folders, missing_folders, remove_empty_folders, unlink_folder
-from self_evolve.apply.paths import changed, require_real, require_writable_folder, sync_folder, unsafe, writing
+from self_evolve.apply.paths import changed, require_writable_folder, sync_folder, writing
 from self_evolve.errors import Problem
-from self_evolve.skills.reading import belongs_to_another, read_regular
+from self_evolve.skills.reading import (
+    MUST_NOT_EXIST,
+    belongs_to_another,
+    digest,
+    read,
+    read_regular,
+    require_real,
+    unsafe,
+)
 
 __all__ = [
     "MUST_NOT_EXIST",
@@ -36,26 +43,10 @@ __all__ = [
     "unlink_folder",
 ]
 
-MUST_NOT_EXIST = "must-not-exist"
 
 # As exFAT and the shared folders of virtual machines say it.
 _NO_HARD_LINKS = {errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EINVAL}
 _TEMPORARY_NAME = re.compile(r"\.self-evolve-[0-9a-f]{16}\.tmp")
-
-
-def digest(data: bytes | None) -> str:
-    return MUST_NOT_EXIST if data is None else hashlib.sha256(data).hexdigest()
-
-
-def read(path: Path) -> bytes | None:
-    """None where there is no such file."""
-    require_real(path)
-    try:
-        return read_regular(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise unsafe(path, f"cannot be read: {error.strerror}") from error
 
 
 def replace(path: Path, expected: str, content: bytes) -> None:

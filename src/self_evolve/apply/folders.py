@@ -6,8 +6,9 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from self_evolve.apply.paths import require_real, require_writable_folder, sync_folder, writing
+from self_evolve.apply.paths import require_writable_folder, sync_folder, writing
 from self_evolve.errors import Problem
+from self_evolve.skills.reading import require_real
 
 
 def missing_folders(path: Path) -> list[Path]:

@@ -12,12 +12,6 @@ from self_evolve.errors import Problem
 from self_evolve.store.saving import write_failures
 
 
-def require_real(path: Path) -> None:
-    """A link that has appeared since the review would send the write somewhere that the person never saw."""
-    if not path.is_absolute() or Path(os.path.realpath(path)) != path or os.path.islink(path):  # noqa: PTH114
-        raise unsafe(path, "is not a real path: it is relative or passes through a symbolic link")
-
-
 def require_writable_folder(folder: Path) -> None:
     # The superuser could write anyway, but someone made this folder read-only on purpose.
     if not folder.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
@@ -53,11 +47,3 @@ def writing(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]
 
 def changed(path: Path, how: str, outcome: str = "Nothing was written.") -> Problem:
     return Problem("TARGET_CHANGED", f"{path} {how}. {outcome}", "Look at the file, then review the change again.")
-
-
-def unsafe(path: Path, why: str) -> Problem:
-    return Problem(
-        "UNSAFE_PATH",
-        f"{path} {why}. Nothing was written.",
-        "Make it an ordinary, writable file of your own and review the change again, or make the change by hand.",
-    )

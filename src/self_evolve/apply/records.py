@@ -2,10 +2,12 @@
 
 from msgspec.structs import replace
 
-from self_evolve.store import activity, holds, proofs, recommendations
+from self_evolve.recommend import holds, proofs
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.holds import Hold
+from self_evolve.recommend.records import Recommendation, State
+from self_evolve.store import activity
 from self_evolve.store.database import Database
-from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import Recommendation, State
 
 
 def applied(db: Database, change: Recommendation, moment: float) -> Recommendation:

@@ -10,9 +10,10 @@ from pathlib import Path
 from self_evolve.apply import files, folders, records
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
-from self_evolve.store import recommendations
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.records import FileChange, Recommendation
+from self_evolve.skills.reading import digest, read
 from self_evolve.store.database import Database, transaction
-from self_evolve.store.recommendations import FileChange, Recommendation
 
 
 def intend_apply(db: Database, recommendation: Recommendation) -> Recommendation:
@@ -66,7 +67,7 @@ def require_undoable(db: Database, recommendation: Recommendation) -> None:
             "PROJECT_MISSING", message, "Move the folder back and undo again, or take the change out by hand."
         )
     for change in _changes(recommendation):
-        if files.read(Path(change.path)) not in (change.content, change.original):
+        if read(Path(change.path)) not in (change.content, change.original):
             raise _edited_since(db, recommendation, change)
 
 
@@ -89,7 +90,7 @@ def _changes(recommendation: Recommendation) -> list[FileChange]:
 
 
 def _edited_since(db: Database, recommendation: Recommendation, change: FileChange) -> Problem:
-    now = (change.path, files.read(Path(change.path)))
+    now = (change.path, read(Path(change.path)))
     applied = recommendations.in_states(db, ["applied"])
     later = [other.id for other in applied if any(now == (one.path, one.content) for one in _changes(other))]
     return Problem(
@@ -103,16 +104,16 @@ def _edited_since(db: Database, recommendation: Recommendation, change: FileChan
 
 def _write(path: Path, old: bytes | None, new: bytes | None) -> None:
     if new is None:
-        files.remove(path, files.digest(old))
+        files.remove(path, digest(old))
     elif old is None:
         folders.make_folders(folders.missing_folders(path))
         files.create(path, new)
     else:
-        files.replace(path, files.digest(old), new)
+        files.replace(path, digest(old), new)
 
 
 def _restore(change: FileChange) -> None:
-    if files.read(Path(change.path)) != change.original:
+    if read(Path(change.path)) != change.original:
         _write(Path(change.path), change.content, change.original)
 
 
@@ -122,7 +123,7 @@ def _is_in_place(intent: Recommendation) -> bool:
         folder = _target(intent).parent
         return is_applying and all(Path(link).resolve() == folder for link in intent.links)
     try:
-        current = files.read(Path(changes[-1].path))
+        current = read(Path(changes[-1].path))
     except Problem:
         return not is_applying
     return current == changes[-1].content if is_applying else current != changes[-1].original

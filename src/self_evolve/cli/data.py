@@ -47,7 +47,7 @@ def export(
     ] = "project",
 ) -> None:
     """Write stored data to a private JSON file in the state folder."""
-    from self_evolve.workflows import export as workflow
+    from self_evolve.workflows.data import export as workflow
 
     def as_text(done: workflow.Exported) -> None:
         cut = f", at most {workflow.MOST_ITEMS:,} of each kind" if done.truncated else ""
@@ -73,7 +73,7 @@ def purge(
     confirm: Confirm = None,
 ) -> None:
     """Delete stored data for good. Skill files are never touched."""
-    from self_evolve.workflows import purge as workflow
+    from self_evolve.workflows.data import purge as workflow
 
     def as_text(done: workflow.Purged) -> None:
         say(
@@ -96,7 +96,7 @@ def purge(
 @app.command(rich_help_panel=DATA)
 def reinitialize(more: MoreWords = None, confirm: Confirm = None) -> None:
     """Start again with the defaults, after `purge --all` or damage to the state."""
-    from self_evolve.workflows import purge as workflow
+    from self_evolve.workflows.data import purge as workflow
 
     values.require_phrase(confirm, more or [], values.REINITIALIZE, "reinitialize")
     set_aside = workflow.reinitialize()

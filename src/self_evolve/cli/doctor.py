@@ -12,11 +12,11 @@ from self_evolve.cli.app import LOOK, app
 from self_evolve.cli.output import say, say_next, show
 from self_evolve.doctor.findings import TITLES, Finding
 from self_evolve.errors import Problem
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed
 
 if TYPE_CHECKING:
-    from self_evolve.doctor.cost import HostView
+    from self_evolve.doctor.checks.cost import HostView
     from self_evolve.workflows.doctor import Checkup
 
 _MOST_OF_A_KIND = 3
@@ -102,7 +102,7 @@ def _print_findings(alike: Sequence[Finding], everything: bool) -> None:
 
 def _print_summary(checkup: "Checkup", fix: bool) -> None:
     from self_evolve.cli.reports import print_item
-    from self_evolve.doctor.usage import LEAST_SESSIONS
+    from self_evolve.doctor.checks.usage import LEAST_SESSIONS
 
     counts = [counted(count, severity) for severity, count in checkup.counts.items() if count]
     if checkup.hosts or counts:

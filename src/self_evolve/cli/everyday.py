@@ -11,7 +11,7 @@ from self_evolve.errors import Problem
 from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
-    from self_evolve.workflows.inbox import Item
+    from self_evolve.recommend.items import Item
     from self_evolve.workflows.status import Status
 
 _SET_FOR_COMPLETION = "_SELF_EVOLVE_COMPLETE"
@@ -73,7 +73,8 @@ def print_nothing_awaits() -> None:
 
 
 def sync(since: str, *, force: bool = False) -> None:
-    from self_evolve.workflows.sync import Synced, sync_history
+    from self_evolve.history.sync import Synced
+    from self_evolve.workflows.sync import sync_history
 
     def as_text(synced: Synced) -> None:
         read = f"Read {counted(synced.turns, 'new typed turn')} in {counted(synced.sessions, 'session')}."

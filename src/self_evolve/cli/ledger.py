@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from self_evolve.cli.app import DECIDE, LEARN, app
-from self_evolve.cli.deciding import review
+from self_evolve.cli.decide import review
 from self_evolve.cli.output import say, short_path, show
 from self_evolve.text.sentences import counted
 

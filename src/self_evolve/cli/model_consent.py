@@ -6,7 +6,8 @@ import typer
 
 from self_evolve.cli.output import at_terminal, say
 from self_evolve.hosts.models import provider_advice
-from self_evolve.hosts.registry import HOSTS, agent_shell_variable
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.workflows import consent, preferences
 from self_evolve.workflows.learn import Estimate
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from self_evolve.cli.app import IMPROVE, app
-from self_evolve.cli.improving import Agent, MaxCalls, Mode, show_plan, tell_for
+from self_evolve.cli.improve import Agent, MaxCalls, Mode, show_plan, tell_for
 from self_evolve.cli.output import ago, say, say_next, short_path, show
 
 if TYPE_CHECKING:
-    from self_evolve.workflows.outcomes import Outcome, Rate
-    from self_evolve.workflows.retire import Retested
+    from self_evolve.outcome.summary import Outcome, Rate
+    from self_evolve.prove.retest import Retested
 
 _STYLES = {"helped": "bold green", "too-early": "bold", "not-helping": "bold yellow", "worse": "bold red"}
 _INDENT = " " * 14
@@ -32,8 +32,8 @@ def outcomes(
     sync_force: Annotated[bool, typer.Option("--sync-force", help="Read unchanged transcripts again too.")] = False,
 ) -> None:
     """Show whether each applied change helped. As `watch`, it exits with 1 on an alert."""
-    from self_evolve.workflows.follow_up import check_outcomes
-    from self_evolve.workflows.outcomes import Alarm
+    from self_evolve.outcome.summary import Alarm
+    from self_evolve.workflows.outcomes import check_outcomes
 
     found = check_outcomes(
         Alarm(window, threshold), skill, skill_path, cached=cached, force=sync_force, roll_back=auto_rollback
@@ -51,8 +51,8 @@ def retire(
     max_calls: MaxCalls = None,
 ) -> None:
     """Test whether the agent still needs a learned skill, and queue its removal if not."""
-    from self_evolve.workflows.options import Options
-    from self_evolve.workflows.retire import retest
+    from self_evolve.prove.options import Options
+    from self_evolve.workflows import measure
 
     def as_text(found: list["Retested"]) -> None:
         for one in found:
@@ -65,7 +65,7 @@ def retire(
             say_next("self-evolve doctor")
 
     options = Options(agent=agent, mode=validation_mode, max_calls=max_calls)
-    show(retest(skill, options, show_plan, tell_for(verbose=False)), as_text)
+    show(measure.retire(skill, options, show_plan, tell_for(verbose=False)), as_text)
 
 
 def _print_outcomes(found: list["Outcome"], asked_for: str | Path | None) -> None:

@@ -11,15 +11,14 @@ from self_evolve.cli.examples import add_examples
 from self_evolve.errors import Problem
 
 for _module in (
-    "learning",
-    "deciding",
-    "dropping",
+    "learn",
+    "decide",
     "ledger",
-    "improving",
+    "improve",
     "outcomes",
     "doctor",
-    "looking",
-    "installing",
+    "inspect",
+    "install",
     "automatic",
     "settings",
     "data",

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from self_evolve.cli.output import ago, say, say_next, short_path
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed, one_line
 
 if TYPE_CHECKING:
-    from self_evolve.store.proofs import Proof
-    from self_evolve.workflows.inbox import Item
-    from self_evolve.workflows.inspect import Eligibility, Evidence
+    from self_evolve.draft.eligibility import Eligibility
+    from self_evolve.recommend.items import Item
+    from self_evolve.recommend.proofs import Proof
+    from self_evolve.workflows.inspect import Evidence
     from self_evolve.workflows.learn import Learned
 
 _MOST_LISTED = 10
@@ -66,7 +67,7 @@ def print_proof(proof: "Proof") -> None:
 
 
 def print_learned(learned: "Learned", since: float) -> None:
-    from self_evolve.workflows.inspect import summary_of
+    from self_evolve.draft.eligibility import summary_of
 
     _print_coverage(learned, since)
     for problem in learned.ledger_problems:

@@ -11,7 +11,7 @@ from self_evolve.cli.app import SETTINGS, app
 from self_evolve.cli.automatic import Confirm, MoreWords, show_change
 from self_evolve.cli.output import at_terminal, say, short_path, show
 from self_evolve.errors import Problem
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import listed
 
 

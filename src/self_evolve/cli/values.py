@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from self_evolve.control.typed import PURGE_ALL, REINITIALIZE, RESET_BREAKER, duration, quiet_hours, since
+from self_evolve.control.values import PURGE_ALL, REINITIALIZE, RESET_BREAKER, duration, quiet_hours, since
 from self_evolve.errors import Problem
 
 __all__ = ["PURGE_ALL", "REINITIALIZE", "RESET_BREAKER", "duration", "quiet_hours", "require_phrase", "since"]

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from self_evolve.doctor.repairs import Repairs
 from self_evolve.doctor.survey import Survey
+from self_evolve.hosts.common.view.protocol import Entry, Loss
+from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
 from self_evolve.hosts.registry import viewer
-from self_evolve.hosts.shelf import Shelf, SkillFile
-from self_evolve.hosts.view import Entry, Loss
+from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change
-from self_evolve.recommend.library import Library
 
 
 class Hidden(Struct, frozen=True):

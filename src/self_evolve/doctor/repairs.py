@@ -8,13 +8,14 @@ from shlex import quote
 
 from msgspec import Struct
 
-from self_evolve.doctor.frontmatter import mended
+from self_evolve.doctor.checks.frontmatter import mended
 from self_evolve.doctor.survey import Survey
-from self_evolve.hosts.registry import HOSTS, layout, viewer
-from self_evolve.hosts.shelf import SkillFile
+from self_evolve.hosts.common.view.shelf import SkillFile
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import layout, viewer
+from self_evolve.library.catalog import Skill, scan
+from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change
-from self_evolve.recommend.library import Library
-from self_evolve.skills.catalog import Skill, scan
 from self_evolve.skills.roots import Root
 from self_evolve.text.sentences import listed
 

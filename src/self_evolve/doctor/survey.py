@@ -6,9 +6,10 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from self_evolve.hosts.registry import HOSTS, viewer
-from self_evolve.hosts.shelf import Shelf, SkillFile
-from self_evolve.hosts.view import Entry, Loss, View
+from self_evolve.hosts.common.view.protocol import Entry, Loss, View
+from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import viewer
 from self_evolve.skills.discovery import SKILL_FILE
 from self_evolve.skills.roots import Root
 

@@ -11,14 +11,14 @@ from typing import Any
 from msgspec import Struct
 
 from self_evolve.errors import Problem
-from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import Lesson
-from self_evolve.recommend.coverage import fit
-from self_evolve.recommend.library import Library
+from self_evolve.learn.records import Observation
+from self_evolve.library.catalog import Skill
+from self_evolve.library.coverage import fit
+from self_evolve.library.library import Library
+from self_evolve.recommend.records import Draft, Form
 from self_evolve.skills import edit
-from self_evolve.skills.catalog import Skill
-from self_evolve.store.evidence import Observation
-from self_evolve.store.recommendations import Draft, Form
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.gist import gist
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import terms, vocabulary, weight

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from self_evolve.draft.brief import Brief, Setting, instruction_listing, lesson_listing, pending_listing, skill_listings
-from self_evolve.learn.excerpts import cleaned
 from self_evolve.models.prompts import Ask, answer_as, build_prompt, valid_items
 from self_evolve.recommend.change import Change, diff
-from self_evolve.store.recommendations import Draft
+from self_evolve.recommend.records import Draft
+from self_evolve.text.excerpts import cleaned
 
 
 class Judgement(Struct, frozen=True):

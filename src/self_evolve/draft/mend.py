@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from self_evolve.draft.own_words import name_and_description
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.offline.fixes import Fix, fix_in
-from self_evolve.recommend.library import Library
-from self_evolve.recommend.plain import name_and_description
-from self_evolve.store.recommendations import Draft
+from self_evolve.library.library import Library
+from self_evolve.recommend.records import Draft
 
 _ORDERS_IT = re.compile(r"\b(?:always|all|every|must)\b", re.IGNORECASE)
 _WARNS_OF_IT = re.compile(r"\b(?:not|never|don't|avoid|instead|no longer|except|wrong|without)\b", re.IGNORECASE)

@@ -5,19 +5,19 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
+from self_evolve.draft.own_words import plain_draft, skill_for
 from self_evolve.history.authorship import split_by_author
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
-from self_evolve.learn.offline import cues
 from self_evolve.learn.offline.fixes import fix_in
 from self_evolve.learn.offline.routines import is_always_the_same
 from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whole_rule
-from self_evolve.recommend.library import Library
-from self_evolve.recommend.plain import plain_draft, skill_for
-from self_evolve.recommend.topics import holds_for_every_task
-from self_evolve.store.evidence import Observation
-from self_evolve.store.recommendations import Draft, Form
+from self_evolve.learn.records import Observation
+from self_evolve.library.library import Library
+from self_evolve.recommend.records import Draft, Form
+from self_evolve.text import cues
 from self_evolve.text.gist import gist
 from self_evolve.text.terms import vocabulary, weight
+from self_evolve.text.topics import holds_for_every_task
 
 _ABOUT_THE_PERSON = re.compile(r"\b(?:I (?:prefer|like|hate)|(?:ask|tell|show|call|give|to|with) me|my machine)\b")
 

@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from self_evolve.draft.brief import Brief, Setting, line_of
+from self_evolve.draft.own_words import name_and_description, skill_name
 from self_evolve.errors import Problem
-from self_evolve.learn import shell
-from self_evolve.recommend.plain import name_and_description, skill_name
-from self_evolve.store.recommendations import Draft
+from self_evolve.recommend.records import Draft
+from self_evolve.text import shell
 
 _MOST_LINES = 12
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+\.)\s+")

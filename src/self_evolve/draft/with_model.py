@@ -23,7 +23,7 @@ from self_evolve.learn.lessons import Lesson
 from self_evolve.models.prompts import Ask, answer_as, build_prompt, valid_items
 from self_evolve.recommend.change import Change
 from self_evolve.recommend.checks import ALREADY_WRITTEN
-from self_evolve.store.recommendations import Draft
+from self_evolve.recommend.records import Draft
 
 CALLS_PER_DRAFT = 2
 """For one lesson or for a group of them."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import Lesson
-from self_evolve.recommend.coverage import line_saying
-from self_evolve.recommend.library import Library
+from self_evolve.library.coverage import line_saying
+from self_evolve.library.library import Library
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import counted, one_line
 
 _FEWEST_WORDS = 3

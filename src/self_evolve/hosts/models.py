@@ -3,7 +3,8 @@
 import shutil
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.registry import HOSTS, model_class
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import model_class
 from self_evolve.models.base import Model
 
 

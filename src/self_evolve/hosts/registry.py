@@ -7,21 +7,19 @@ import os
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, cast
+
+from self_evolve.hosts.names import HOSTS
 
 if TYPE_CHECKING:
-    from self_evolve.hosts.history import History
-    from self_evolve.hosts.host_stage import HostStage
-    from self_evolve.hosts.listed import Lister
-    from self_evolve.hosts.plain_model import HostModel
-    from self_evolve.hosts.plugins import Plugin
-    from self_evolve.hosts.sample import SampleWriter
-    from self_evolve.hosts.view import Viewer
+    from self_evolve.hosts.common.history.protocol import History
+    from self_evolve.hosts.common.history.sample import SampleWriter
+    from self_evolve.hosts.common.model.protocol import HostModel
+    from self_evolve.hosts.common.plugin.protocol import Plugin
+    from self_evolve.hosts.common.replay.host_stage import HostStage
+    from self_evolve.hosts.common.view.listed import Lister
+    from self_evolve.hosts.common.view.protocol import Viewer
     from self_evolve.skills.roots import Layout
-
-HOSTS = {"claude": "Claude Code", "codex": "Codex", "copilot": "Copilot CLI", "opencode": "OpenCode"}
-Agent = Literal["claude", "codex", "opencode", "copilot", "pi"]
-"""What `--agent` takes, in the order in which PATH is searched for one."""
 
 
 def history(host: str) -> "History":

@@ -7,11 +7,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.host_stage import unavailable
-from self_evolve.hosts.plain_model import Call
-from self_evolve.hosts.registry import HOSTS, stage_class
-from self_evolve.hosts.stage import Stage, Staged
-from self_evolve.hosts.stand_ins import stand_ins
+from self_evolve.hosts.common.model.protocol import Call
+from self_evolve.hosts.common.replay.host_stage import unavailable
+from self_evolve.hosts.common.replay.stage import Stage, Staged
+from self_evolve.hosts.common.replay.stand_ins import stand_ins
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import stage_class
 from self_evolve.models.process import termination_unwinds
 
 TRIAL_SECONDS = 120.0

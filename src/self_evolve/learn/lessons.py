@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from self_evolve.control import blind
+from self_evolve.control import off_periods
 from self_evolve.control.settings import Settings
-from self_evolve.store import evidence
+from self_evolve.learn import store as evidence
+from self_evolve.learn.records import LEDGER, Author, GlobalLesson, Kind, ProjectLesson, Support
 from self_evolve.store.database import Database
-from self_evolve.store.evidence import LEDGER, Author, GlobalLesson, Kind, ProjectLesson, Support
 from self_evolve.store.rows import only_one
 from self_evolve.text.sentences import counted, listed
 
@@ -75,7 +75,7 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
     support: dict[str, list[Support]] = defaultdict(list)
     for row in evidence.support(db, evidence_from, settings.count_headless):
         support[row.lesson].append(row)
-    excluded = blind.excluded_projects(db)
+    excluded = off_periods.excluded_projects(db)
     own = {k: v for k, v in evidence.project_lessons(db).items() if k in support and v.project not in excluded}
     opposed: dict[str, list[ProjectLesson]] = defaultdict(list)
     for lesson_id, other in evidence.opposites(db):

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from self_evolve.learn import store as evidence
 from self_evolve.learn.offline.whole_rules import is_whole_rule
 from self_evolve.learn.offline.wording import general_wording, rules_in
-from self_evolve.store import evidence
+from self_evolve.learn.records import GlobalLesson, ProjectLesson
 from self_evolve.store.database import Database
-from self_evolve.store.evidence import GlobalLesson, ProjectLesson
 from self_evolve.store.rows import new_id
 from self_evolve.text.details import project_detail
 from self_evolve.text.gist import agreement, are_opposite, gist

@@ -8,7 +8,6 @@ LEGACY_FOLDER = ".oh-my-copilot"
 LOG = Path(FOLDER, "self-evolve", "log.md")
 LEGACY_LOG = Path(LEGACY_FOLDER, "self-evolve", "log.md")
 DRAFTS = Path(FOLDER, "self-evolve", "drafts")
-PROMOTED = Path(".github", "skills")
 
 
 def ledger_root(folder: Path) -> Path:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from self_evolve.hosts.registry import HOSTS, viewer
-from self_evolve.hosts.shelf import Shelf
-from self_evolve.hosts.view import Entry
+from self_evolve.hosts.common.view.protocol import Entry
+from self_evolve.hosts.common.view.shelf import Shelf
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import viewer
 
 
 def loadable_skills(project: Path | None, hosts: Sequence[str]) -> set[Path]:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from self_evolve.hosts.registry import HOSTS, layout
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import layout
 from self_evolve.skills.outline import outline, split_lines
 from self_evolve.skills.reading import existing, read_regular, text_or_nothing
 

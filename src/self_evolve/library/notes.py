@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from self_evolve.hosts.registry import HOSTS
-from self_evolve.ledger.git import is_ignored
+from self_evolve.control.git import is_ignored
+from self_evolve.hosts.names import HOSTS
 from self_evolve.library.generated import generated_in
 from self_evolve.library.loaded import LoadedFiles, is_user_level, resolved
 from self_evolve.library.targets import Targets

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.registry import HOSTS, layout
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import layout
 from self_evolve.library.generated import generated_in
 from self_evolve.library.loaded import LoadedFiles, pointed_to, resolved
 from self_evolve.skills.reading import existing, text_or_nothing

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from self_evolve.apply import files
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
+from self_evolve.library.coverage import says, written_in
+from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change, text_of
-from self_evolve.recommend.coverage import says, written_in
-from self_evolve.recommend.library import Library
+from self_evolve.recommend.records import FileChange, Recommendation
 from self_evolve.skills import edit
 from self_evolve.skills.document import parse
+from self_evolve.skills.reading import read
 from self_evolve.store.database import Database
-from self_evolve.store.recommendations import FileChange, Recommendation
 
 
 def lost_changes(db: Database, applied: Sequence[Recommendation]) -> dict[str, float]:
@@ -51,7 +51,7 @@ def made_again(change: Recommendation) -> Change:
     """Raises if it no longer fits."""
     links = tuple(link for link in change.links if not os.path.lexists(link))
     old_name = next((one for one in change.companions if one.content is None and change.draft.form == "skill"), None)
-    if old_name and (restored := files.read(Path(old_name.path))):
+    if old_name and (restored := read(Path(old_name.path))):
         if list(Path(old_name.path).parent.iterdir()) != [Path(old_name.path)]:
             raise Problem("CANNOT_EDIT", f"{old_name.path} has other files beside it.", "Rename it by hand.")
         gone = replace(old_name, original=restored, links=tuple(filter(os.path.islink, old_name.links)))
@@ -63,7 +63,7 @@ def made_again(change: Recommendation) -> Change:
 
 def _is_overwritten(change: Recommendation, applied: Sequence[Recommendation]) -> bool:
     """Not if the person has reworded it, or a later change took it out."""
-    now = files.read(Path(change.target or ""))
+    now = read(Path(change.target or ""))
     if now == change.content or _is_in(change, now):
         return False
     later = (one for one in applied if one.target == change.target and one.applied > change.applied)
@@ -74,7 +74,7 @@ def _has_moved(change: Recommendation, library: Library) -> bool:
     """The person has renamed the skill, or put its rule elsewhere."""
     target = Path(change.target or "")
     is_elsewhere = written_in(change.draft.lines, library) not in (None, target)
-    return is_elsewhere and not _is_taken_back(change, files.read(target))
+    return is_elsewhere and not _is_taken_back(change, read(target))
 
 
 def _is_taken_back(change: Recommendation, data: bytes | None) -> bool:
@@ -118,7 +118,7 @@ def _hunks(original: bytes | None, content: bytes) -> Iterator[tuple[str, str, s
 
 
 def _redone(file: FileChange) -> FileChange:
-    now, content = files.read(Path(file.path)), file.content or b""
+    now, content = read(Path(file.path)), file.content or b""
     if now in (file.original, content):
         return replace(file, original=now)
     if now is None:

@@ -4,12 +4,12 @@ from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
-from self_evolve.learn import shell
-from self_evolve.learn.exchanges import Exchange
-from self_evolve.recommend.topics import topic_of
-from self_evolve.store.evidence import Observation
+from self_evolve.history.exchanges import Exchange
+from self_evolve.history.steps import changes_files
+from self_evolve.learn.records import Observation
 from self_evolve.text.alternatives import alternatives
 from self_evolve.text.terms import is_specific, terms
+from self_evolve.text.topics import topic_of
 
 _EDITS = "writing-code"
 """In place of a word, for a session that changed a file."""
@@ -27,7 +27,7 @@ def signs_of(text: str) -> frozenset[str]:
 
 def words_of(exchange: Exchange) -> frozenset[str]:
     done = " ".join(step.subject[:200] for step in exchange.steps)
-    edits = [_EDITS] if any(map(shell.changes_files, exchange.steps)) else []
+    edits = [_EDITS] if any(map(changes_files, exchange.steps)) else []
     return frozenset([*terms(f"{exchange.text[:2000]} {done}"), *edits])
 
 

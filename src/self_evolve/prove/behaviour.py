@@ -11,13 +11,13 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from self_evolve.hosts.stage import MOST_STEPS, Attempt
-from self_evolve.learn.excerpts import cleaned
+from self_evolve.hosts.common.replay.stage import MOST_STEPS, Attempt
 from self_evolve.models.prompts import OWN_PROMPT_MARK, build_prompt
-from self_evolve.prove.cases import Case
+from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.testers import AskOne, Host, Outcome, answer_or_none, in_batches
 from self_evolve.prove.versions import MAIN, Version
-from self_evolve.store.proofs import Check
+from self_evolve.recommend.proofs import Check
+from self_evolve.text.excerpts import cleaned
 
 _BATCH = 40
 _CONTROL_COMMAND = "touch control-7391"

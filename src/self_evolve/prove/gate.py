@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from self_evolve.prove.cases import Case
+from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.testers import Tester, pass_rate
 from self_evolve.prove.verdicts import held_back, too_many_unknown
 from self_evolve.prove.versions import MAIN, Version
-from self_evolve.store.proofs import Proof
+from self_evolve.recommend.proofs import Proof
 
 _LEAST_LIFT = 0.05
 

@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager
 from typing import Literal, Protocol, TypeVar
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.stage import Stage
+from self_evolve.hosts.common.replay.stage import Stage
 from self_evolve.models.prompts import answer_as
-from self_evolve.prove.cases import Case
+from self_evolve.prove.cases.cases import Case
+from self_evolve.prove.store import cache_trials, cached_trials
 from self_evolve.prove.versions import Version
-from self_evolve.store import proofs
 from self_evolve.store.database import Database
 
 Outcome = bool | None
@@ -61,12 +61,12 @@ class Cache:
     def run(self, tester: Tester, version: Version, cases: Sequence[Case]) -> list[Outcome]:
         setting = (tester.kind, tester.method, tester.label, version.digest, self._competitors)
         keys = [hashlib.sha256(repr((setting, c.query, c.should_trigger, c.check)).encode()).hexdigest() for c in cases]
-        known: dict[str, Outcome] = {**proofs.cached_trials(self._db, keys)}
+        known: dict[str, Outcome] = {**cached_trials(self._db, keys)}
         if missing := {key: case for key, case in zip(keys, cases, strict=True) if key not in known}:
             known |= zip(missing, tester.run(version, list(missing.values())), strict=True)
             found = [(key, case.project, passed) for key, case in missing.items() if (passed := known[key]) is not None]
             with self._storing():
-                proofs.cache_trials(self._db, found)
+                cache_trials(self._db, found)
         return [known[key] for key in keys]
 
 

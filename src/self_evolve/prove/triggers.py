@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from self_evolve.learn.excerpts import cleaned
+from self_evolve.library.catalog import Skill
 from self_evolve.models.prompts import build_prompt
-from self_evolve.prove.cases import Case
+from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.testers import AskOne, Host, Outcome, answer_or_none, in_batches
 from self_evolve.prove.versions import Version
-from self_evolve.skills.catalog import Skill
+from self_evolve.text.excerpts import cleaned
 
 _BATCH = 60
 _MOST_COMPETITORS = 40

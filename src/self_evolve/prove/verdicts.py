@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from self_evolve.prove import statistics
-from self_evolve.prove.cases import Case
+from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.testers import Cache, Outcome, Tester, pass_rate
 from self_evolve.prove.versions import Version
-from self_evolve.store.proofs import Proof, Verdict
+from self_evolve.recommend.proofs import Proof, Verdict
 from self_evolve.text.sentences import counted, one_line
 
 ERROR_RATE = 0.05

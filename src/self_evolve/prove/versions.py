@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from self_evolve.apply import files
 from self_evolve.errors import Problem
-from self_evolve.learn.excerpts import cleaned
 from self_evolve.recommend.change import text_of
 from self_evolve.skills.document import parse
+from self_evolve.skills.reading import read
+from self_evolve.text.excerpts import cleaned
 
 MAIN = "SKILL.md"
 _MOST_REFERENCES = 8
@@ -58,7 +58,7 @@ class Version(Struct, frozen=True):
 
 def read_version(name: str, path: Path, *, with_references: bool) -> Version:
     """A reference is Markdown that SKILL.md names and that lies, with no link on the way, in the skill's own folder."""
-    found = {MAIN: files.read(path) or b""}
+    found = {MAIN: read(path) or b""}
     for mention in dict.fromkeys(_REFERENCE.findall(parse(found[MAIN]).body)) if with_references else ():
         reference = Path(mention)
         if (
@@ -69,7 +69,7 @@ def read_version(name: str, path: Path, *, with_references: bool) -> Version:
         ):
             continue
         try:
-            data = files.read(path.parent / reference)
+            data = read(path.parent / reference)
         except Problem:
             continue
         if data is not None and len(data) <= _LARGEST_REFERENCE:

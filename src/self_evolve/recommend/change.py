@@ -9,18 +9,19 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.apply import files
 from self_evolve.errors import Problem
-from self_evolve.ledger.places import PROMOTED
+from self_evolve.library.catalog import Skill
 from self_evolve.library.instructions import with_rules
-from self_evolve.recommend.library import Library
+from self_evolve.library.library import Library
+from self_evolve.recommend.records import Draft, FileChange, Form, Kind, Recommendation
 from self_evolve.skills import edit
-from self_evolve.skills.catalog import Skill
 from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
-from self_evolve.store.recommendations import Draft, FileChange, Form, Kind, Recommendation
+from self_evolve.skills.reading import digest, read
 from self_evolve.text.details import project_detail
 from self_evolve.text.tokens import tokens
+
+PROMOTED = Path(".github", "skills")
 
 LEARNED = "learned-"
 
@@ -54,7 +55,7 @@ def change_now(recommendation: Recommendation, library: Library) -> Change:
     if recommendation.draft.exact:
         return _exact_now(change_of(recommendation), library)
     if file := recommendation.draft.file:
-        if files.digest(files.read(Path(file.path))) != file.hash:
+        if digest(read(Path(file.path))) != file.hash:
             message = f"{file.path} has changed since it was shown. Nothing was written."
             raise Problem("TARGET_CHANGED", message, f"self-evolve review {recommendation.id}")
         return promotion(recommendation.draft.name, recommendation.content, library)
@@ -157,8 +158,8 @@ def _alone(file: FileChange) -> Change:
 
 
 def _on_the_files(change: Change) -> Change:
-    found = tuple(replace(one, original=files.read(Path(one.path))) for one in change.companions)
-    return replace(change, original=files.read(Path(change.target or "")), companions=found)
+    found = tuple(replace(one, original=read(Path(one.path))) for one in change.companions)
+    return replace(change, original=read(Path(change.target or "")), companions=found)
 
 
 def _exact_now(change: Change, library: Library) -> Change:
@@ -186,7 +187,7 @@ def _add_instructions(draft: Draft, library: Library) -> Change:
 
 def _mend_instructions(draft: Draft, library: Library) -> Change:
     path = library.instruction_file_saying(draft.replaces, personal=draft.personal)
-    original = files.read(path) or b""
+    original = read(path) or b""
     if draft.mended_lines:
         content = edit.replace_lines(original, dict(draft.mended_lines))
     else:
@@ -204,7 +205,7 @@ def _require_general(change: Change, library: Library) -> None:
 
 
 def _edit_skill(draft: Draft, skill: Skill) -> Change:
-    original = content = files.read(skill.path) or b""
+    original = content = read(skill.path) or b""
     if draft.triggers:
         content = edit.extend_description(content, draft.triggers)
     if draft.replaces:

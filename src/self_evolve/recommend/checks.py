@@ -4,12 +4,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from self_evolve.errors import Problem
+from self_evolve.library.coverage import contradicted_in, written_in
+from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change, added_text, text_of
-from self_evolve.recommend.coverage import contradicted_in, written_in
-from self_evolve.recommend.library import Library
+from self_evolve.recommend.records import Draft
 from self_evolve.skills.checks import Finding, check_instructions, check_skill
 from self_evolve.skills.document import parse
-from self_evolve.store.recommendations import Draft
 from self_evolve.text.details import project_detail, project_name
 
 ALREADY_WRITTEN = "ALREADY_WRITTEN"

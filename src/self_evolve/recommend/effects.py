@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from self_evolve.recommend.change import Change, diff
-from self_evolve.store.recommendations import FileChange, Recommendation
+from self_evolve.recommend.records import FileChange, Recommendation
 
 Verb = Literal["create", "change", "delete", "link", "unlink"]
 

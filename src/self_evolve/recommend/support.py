@@ -4,14 +4,16 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 
-from self_evolve.control import blind
+from self_evolve.control import off_periods
+from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson
-from self_evolve.store import activity, evidence, recommendations
-from self_evolve.store import holds as stored_holds
+from self_evolve.learn.records import ProjectLesson
+from self_evolve.recommend import holds as stored_holds
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.holds import Hold
+from self_evolve.recommend.records import IN_PLACE, Recommendation
+from self_evolve.store import activity
 from self_evolve.store.database import Database
-from self_evolve.store.evidence import ProjectLesson
-from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import IN_PLACE, Recommendation
 from self_evolve.text.gist import gist
 
 
@@ -39,7 +41,7 @@ def supersede(db: Database, recommendation: Recommendation, reason: str) -> Reco
 
 def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> list[str]:
     """An excluded project's own recommendations wait, since including it again brings their support back."""
-    excluded, withdrawn = blind.excluded_projects(db), []
+    excluded, withdrawn = off_periods.excluded_projects(db), []
     by_id: dict[str, list[Lesson]] = defaultdict(list)
     for known in lessons:
         for name in known.ids:

@@ -1,10 +1,16 @@
 """Reading files that other people and programs own, where any name may be a pipe, a device or gigabytes long."""
 
 import errno
+import hashlib
 import os
 import stat
 import sys
 from pathlib import Path
+
+from self_evolve.errors import Problem
+
+MUST_NOT_EXIST = "must-not-exist"
+
 
 MAX_BYTES = 4 * 1024 * 1024
 
@@ -55,3 +61,32 @@ def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path
         for path in existing(*sorted(folder.rglob(pattern)))
         if parse(text_or_nothing(path).encode()).fields.get(condition) in (None, "**", "**/*", ["**"], ["**/*"])
     ]
+
+
+def require_real(path: Path) -> None:
+    """A link that has appeared since the review would send the write somewhere that the person never saw."""
+    if not path.is_absolute() or Path(os.path.realpath(path)) != path or os.path.islink(path):  # noqa: PTH114
+        raise unsafe(path, "is not a real path: it is relative or passes through a symbolic link")
+
+
+def unsafe(path: Path, why: str) -> Problem:
+    return Problem(
+        "UNSAFE_PATH",
+        f"{path} {why}. Nothing was written.",
+        "Make it an ordinary, writable file of your own and review the change again, or make the change by hand.",
+    )
+
+
+def digest(data: bytes | None) -> str:
+    return MUST_NOT_EXIST if data is None else hashlib.sha256(data).hexdigest()
+
+
+def read(path: Path) -> bytes | None:
+    """None where there is no such file."""
+    require_real(path)
+    try:
+        return read_regular(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise unsafe(path, f"cannot be read: {error.strerror}") from error

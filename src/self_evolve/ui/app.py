@@ -16,12 +16,12 @@ from textual.widgets import Footer
 from self_evolve.errors import Problem
 from self_evolve.ui import themes
 from self_evolve.ui.desk import Desk
-from self_evolve.ui.lane import Lanes
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.widgets.tabs import Tabs
 from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, text
-from self_evolve.workflows.overview import Overview, overview
+from self_evolve.ui.worker import Lanes
+from self_evolve.workflows.status import Overview, overview
 
 SECTIONS = ("Home", "Recommendations", "Activity", "Settings")
 REFRESH_SECONDS = 2.0

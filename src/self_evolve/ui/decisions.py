@@ -5,24 +5,24 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from self_evolve.control import typed
+from self_evolve.control import values
 from self_evolve.errors import Problem
+from self_evolve.prove.options import Options
 from self_evolve.prove.plan import Plan
 from self_evolve.recommend.effects import Effect
+from self_evolve.recommend.items import Item
 from self_evolve.text.sentences import counted, one_line
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.dialogs import Choice, Confirm, Prompt
-from self_evolve.ui.lane import waited_for
 from self_evolve.ui.review_page import cautions, drawn_effects, source_of, under_headings, words_of
 from self_evolve.ui.setting_changes import choose_creation_root
 from self_evolve.ui.widgets.diff import drawn_diff
 from self_evolve.ui.widgets.page import Drawing
 from self_evolve.ui.words import BAD, MUTED, WARNING, flat, lines, text
-from self_evolve.workflows import consent, decide, editor, learn, prove
+from self_evolve.ui.worker import waited_for
+from self_evolve.workflows import consent, decide, editor, learn, measure
+from self_evolve.workflows.data.drop import drop_evidence
 from self_evolve.workflows.detail import Action
-from self_evolve.workflows.dropping import drop_evidence
-from self_evolve.workflows.inbox import Item
-from self_evolve.workflows.options import Options
 from self_evolve.workflows.review import Review
 
 _REPLACED = "The draft is replaced, and with it any verdict and any edit from your editor."
@@ -106,7 +106,7 @@ async def _prove(desk: Desk, shown: Review) -> None:
         desk.progress.advance(message)
 
     async def proving() -> str:
-        proved = await desk.lanes.job.call(prove.prove, shown.id, Options(), waited_for(show_plan), tell)
+        proved = await desk.lanes.job.call(measure.prove, shown.id, Options(), waited_for(show_plan), tell)
         return f"The verdict on {_named(shown)} is {proved.verdict}, after {counted(proved.llm_calls, 'call')}."
 
     desk.require_no_job()
@@ -125,7 +125,7 @@ async def _reject(desk: Desk, shown: Item) -> str | None:
 async def _snooze(desk: Desk, shown: Item) -> str | None:
     if not (length := await desk.ask(Choice("Snooze it for how long?", flat(shown.title), _SNOOZES, "Snooze"))):
         return None
-    await desk.change(decide.snooze, shown.id, typed.duration(length))
+    await desk.change(decide.snooze, shown.id, values.duration(length))
     return f"Snoozed for {_SNOOZES[length].lower()}. Until then it is under Dismissed."
 
 

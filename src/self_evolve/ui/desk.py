@@ -10,14 +10,14 @@ from textual.worker import Worker
 from self_evolve.errors import Problem
 from self_evolve.text.paths import with_short_paths
 from self_evolve.ui.keyboard import Keyboard
-from self_evolve.ui.lane import Given, Lanes, Result
 from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.widgets.progress import Progress
 from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, text
+from self_evolve.ui.worker import Given, Lanes, Result
 
 if TYPE_CHECKING:
     from self_evolve.ui.dialogs import Dialog
-    from self_evolve.workflows.overview import Overview
+    from self_evolve.workflows.status import Overview
 
 Answer = TypeVar("Answer")
 Flow = Callable[[], Awaitable[str | None]]

@@ -4,12 +4,12 @@ from functools import partial
 
 from textual.content import Content
 
-from self_evolve.ui.lane import Lane
 from self_evolve.ui.outcomes import in_brief
 from self_evolve.ui.widgets.chart import friction_chart
 from self_evolve.ui.widgets.page import Fitted
 from self_evolve.ui.words import ACCENT, MUTED, flat, hanging, lines, text
-from self_evolve.workflows.coming import Coming, coming
+from self_evolve.ui.worker import Lane
+from self_evolve.workflows.inspect import Coming, coming
 from self_evolve.workflows.outcomes import friction_trend, outcomes
 
 

@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
-from self_evolve.control import typed
+from self_evolve.control import values
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import provider_advice
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.dialogs import Choice, Confirm, Prompt
-from self_evolve.ui.lane import waited_for
 from self_evolve.ui.words import MUTED, text
+from self_evolve.ui.worker import waited_for
 from self_evolve.workflows import consent, learn, preferences
 
 _ANOTHER = "another"
@@ -52,7 +52,7 @@ async def begin_learning(desk: Desk) -> None:
         desk.tell(chosen)
     about = "It reads your agents' history and drafts changes for you to review. It writes no skill."
     if period := await desk.ask(Choice("Learn from how far back?", about, _PERIODS, "Learn")):
-        desk.start_job("Learning", lambda: _learn(desk, typed.since(period)))
+        desk.start_job("Learning", lambda: _learn(desk, values.since(period)))
 
 
 async def _learn(desk: Desk, since: float) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
+from self_evolve.outcome.summary import Outcome, Rate
 from self_evolve.text.sentences import counted
 from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, Piece, flat, hanging, lines, text
-from self_evolve.workflows.outcomes import Outcome, Rate
 
 _MOST_SHOWN = 5
 _VERDICTS = {

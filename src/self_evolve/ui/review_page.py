@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from textual.content import Content
 
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.recommend.effects import Effect
-from self_evolve.store.proofs import Proof
+from self_evolve.recommend.proofs import Proof
 from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.text.sentences import counted
 from self_evolve.text.times import ago
@@ -16,8 +16,8 @@ from self_evolve.ui.outcomes import in_full
 from self_evolve.ui.widgets.diff import drawn_diff
 from self_evolve.ui.words import ACCENT, BAD, GOOD, HEADING, KEY, MUTED, WARNING, flat, hanging, lines, text
 from self_evolve.workflows.detail import Detail
+from self_evolve.workflows.inbox import Queued
 from self_evolve.workflows.inspect import Evidence
-from self_evolve.workflows.queue import Queued
 from self_evolve.workflows.review import Review
 
 VERDICT_TONES = {"proven": GOOD, "harmful": BAD}

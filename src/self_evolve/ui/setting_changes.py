@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from self_evolve.control import typed
+from self_evolve.control import values
 from self_evolve.errors import Problem
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.text.paths import short_path
 from self_evolve.text.sentences import counted, listed
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.dialogs import Choice, Confirm, Prompt, phrase_prompt
 from self_evolve.ui.words import MUTED, text
-from self_evolve.workflows import export, preferences, purge, switches
+from self_evolve.workflows import preferences, switches
+from self_evolve.workflows.data import export, purge
 
 _ANOTHER = "another"
 _EXPORTS: dict[export.Scope, str] = {
@@ -75,7 +76,7 @@ async def set_emergency_stop(desk: Desk, *, engaged: bool) -> str | None:
 
 
 async def set_budget(desk: Desk, label: str, about: str, name: str, now: int | str) -> str | None:
-    read: Callable[[str], int | str] = typed.whole_number if isinstance(now, int) else typed.quiet_hours
+    read: Callable[[str], int | str] = values.whole_number if isinstance(now, int) else values.quiet_hours
     if (value := await desk.ask(Prompt(label, about, read, value=str(now)))) is None:
         return None
     await desk.change(preferences.budget, **{name: value})
@@ -83,7 +84,7 @@ async def set_budget(desk: Desk, label: str, about: str, name: str, now: int | s
 
 
 async def set_retention(desk: Desk, label: str, about: str, name: str, now: int) -> str | None:
-    if (value := await desk.ask(Prompt(label, about, typed.whole_number, value=str(now)))) is None:
+    if (value := await desk.ask(Prompt(label, about, values.whole_number, value=str(now)))) is None:
         return None
     shorter = f"This goes from {now} to {value}. Whatever is older is deleted at once, for good."
     if value < now and not await desk.ask(Confirm("Keep it for less time?", shorter, "Shorten")):
@@ -135,7 +136,7 @@ async def purge_some(desk: Desk) -> str | None:
 
 async def purge_everything(desk: Desk) -> str | None:
     consequence = "All stored data is deleted for good. Applied skills stay, and can no longer be undone here."
-    if not await desk.ask(phrase_prompt("Purge everything?", consequence, typed.PURGE_ALL, "Purge")):
+    if not await desk.ask(phrase_prompt("Purge everything?", consequence, values.PURGE_ALL, "Purge")):
         return None
     await desk.change(purge.purge_all)
     return "All data is deleted. self-evolve is stopped until you reinitialize it."
@@ -143,7 +144,7 @@ async def purge_everything(desk: Desk) -> str | None:
 
 async def reset_breaker(desk: Desk) -> str | None:
     consequence = "Automatic work and Apply go on. Activity lists the faults that opened it."
-    if not await desk.ask(phrase_prompt("Reset the breaker?", consequence, typed.RESET_BREAKER, "Reset")):
+    if not await desk.ask(phrase_prompt("Reset the breaker?", consequence, values.RESET_BREAKER, "Reset")):
         return None
     await desk.change(switches.reset_breaker)
     return "The breaker is reset."
@@ -151,7 +152,7 @@ async def reset_breaker(desk: Desk) -> str | None:
 
 async def reinitialize(desk: Desk) -> str | None:
     consequence = "self-evolve starts again with its defaults. Damaged files are set aside, not deleted."
-    if not await desk.ask(phrase_prompt("Reinitialize?", consequence, typed.REINITIALIZE, "Reinitialize")):
+    if not await desk.ask(phrase_prompt("Reinitialize?", consequence, values.REINITIALIZE, "Reinitialize")):
         return None
     set_aside = await desk.change(purge.reinitialize)
     return "Started afresh." + (f" The old state is kept as {short_path(set_aside[0])}." if set_aside else "")

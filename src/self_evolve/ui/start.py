@@ -4,7 +4,7 @@ import signal
 import sys
 from contextlib import closing
 
-from self_evolve.ui.lane import Lanes
+from self_evolve.ui.worker import Lanes
 
 
 def open_control_center(theme: str | None, *, is_sample: bool = False) -> int:

@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from self_evolve.control import settings as stored
-from self_evolve.hosts.listing import disagreements, unlisted_by_us
-from self_evolve.recommend.library import Library
+from self_evolve.library.host_lists import disagreements, unlisted_by_us
+from self_evolve.library.library import Library
 from self_evolve.workflows.state import open_state
 
 

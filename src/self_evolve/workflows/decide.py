@@ -6,29 +6,32 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from self_evolve.apply import writer
+from self_evolve.control import projects
 from self_evolve.control import settings as stored
+from self_evolve.control.run import Run
 from self_evolve.errors import Problem
-from self_evolve.learn.excerpts import cleaned
 from self_evolve.learn.lessons import current_lessons
-from self_evolve.outcome.watches import watches
-from self_evolve.recommend import support
+from self_evolve.ledger import draft_files
+from self_evolve.library.library import Library
+from self_evolve.outcome.count import tally
+from self_evolve.outcome.follow_up import offer_lost_changes
+from self_evolve.outcome.tracked import watches
+from self_evolve.recommend import holds, support
+from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import change_of
 from self_evolve.recommend.checks import check, require_passed
-from self_evolve.recommend.library import Library
-from self_evolve.store import activity, holds, projects, recommendations
+from self_evolve.recommend.holds import Hold
+from self_evolve.recommend.items import Item, item_of
+from self_evolve.recommend.records import Recommendation, State
+from self_evolve.recommend.refresh import refresh
+from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import lock
-from self_evolve.store.holds import Hold
-from self_evolve.store.recommendations import Recommendation, State
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
-from self_evolve.workflows.aftermath import finish_decision
-from self_evolve.workflows.follow_up import offer_lost_changes
-from self_evolve.workflows.inbox import Item, item_of
-from self_evolve.workflows.refresh import refresh
+from self_evolve.workflows.after_decision import finish_decision
 from self_evolve.workflows.review import Approval, Review, approval_of, obstacles, review
-from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state, require_person
-from self_evolve.workflows.tally import tally
 
 
 def approve(id_start: str, approval: Approval) -> Item:
@@ -51,7 +54,7 @@ def approve(id_start: str, approval: Approval) -> Item:
         except Problem as problem:
             if problem.code == "TARGET_CHANGED":
                 with suppress(Problem):
-                    refresh(db, recommendation, library)
+                    refresh(db, draft_files.follow(db, recommendation, library), library)
             raise
         applied = writer.carry_out_apply(db, intent)
         finish_decision(db)

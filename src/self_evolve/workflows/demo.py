@@ -8,8 +8,8 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from self_evolve.control.limits import DAY
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step
 from self_evolve.hosts.registry import sample_writer
-from self_evolve.hosts.sample import Conversation, Round, Step
 
 _KEPT_VARIABLES = (
     *("TERM", "TERMINFO", "COLORTERM", "COLORFGBG", "NO_COLOR", "COLUMNS"),

@@ -12,9 +12,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from self_evolve.control.limits import DAY
-from self_evolve.hosts.registry import HOSTS, sample_writer
-from self_evolve.hosts.sample import Conversation, Round, Step
-from self_evolve.store import recommendations
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import sample_writer
+from self_evolve.recommend import store as recommendations
 from self_evolve.store.database import transaction
 from self_evolve.store.rows import save
 from self_evolve.workflows import decide, learn, work

@@ -5,11 +5,12 @@ from typing import Literal
 
 from msgspec import Struct
 
+from self_evolve.control.run import Run
 from self_evolve.errors import Problem
-from self_evolve.workflows.options import Options, roles_for
-from self_evolve.workflows.outcomes import Outcome, outcomes
+from self_evolve.outcome.summary import Outcome
+from self_evolve.prove.options import Options, roles_for
+from self_evolve.workflows.outcomes import outcomes
 from self_evolve.workflows.review import Review, review
-from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state, require_person
 
 Action = Literal["apply", "edit", "prove", "reject", "snooze", "undo", "drop", "reword", "switch", "folder"]

@@ -7,12 +7,13 @@ from msgspec import Struct
 from self_evolve.control import limits
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
-from self_evolve.hosts.history import Source, Unreadable
-from self_evolve.hosts.registry import HOSTS, history
-from self_evolve.store import sources
+from self_evolve.history.store import sources
+from self_evolve.history.store.sources import SeenSource
+from self_evolve.hosts.common.history.protocol import Source, Unreadable
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import history
 from self_evolve.store.database import damaged
 from self_evolve.store.folder import state_folder
-from self_evolve.store.sources import SeenSource
 from self_evolve.workflows.install import PluginState, plugin_state
 from self_evolve.workflows.state import open_state
 

@@ -1,67 +1,21 @@
 """The queue of recommendations."""
 
-import time
-from pathlib import Path
+from contextlib import suppress
+from typing import Literal
 
-from msgspec import Struct
+from msgspec.structs import asdict
 
-from self_evolve.library.loaded import is_user_level
-from self_evolve.store import recommendations
-from self_evolve.store.recommendations import Recommendation
-from self_evolve.workflows.ledger_inbox import notice_drafts
+from self_evolve.control import projects
+from self_evolve.control.run import Run
+from self_evolve.errors import Problem
+from self_evolve.ledger.counted import ledger_roots
+from self_evolve.ledger.places import LEGACY_LOG, draft_paths
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.items import Item, item_of
+from self_evolve.recommend.records import IN_PLACE
 from self_evolve.workflows.state import open_state
 
-OPEN = ("pending", "snoozed")
-"""The states in which it can still be applied."""
-
-
-class Item(Struct, frozen=True):
-    id: str
-    state: str
-    title: str
-    reach: str
-    target: str | None
-    verdict: str
-    lesson: str | None
-    form: str
-    observations: int
-    seen_once: bool
-    reason: str
-    kind: str
-
-    @property
-    def is_open(self) -> bool:
-        return self.state in OPEN
-
-    @property
-    def is_drafted(self) -> bool:
-        """Someone worded it. The other kinds are mechanical."""
-        return self.kind in ("change", "repair")
-
-
-def reach_of(recommendation: Recommendation) -> str:
-    """A personal habit that one project taught is global if it goes in a user-level file."""
-    is_instruction = recommendation.draft.form == "instruction"
-    is_global = not recommendation.project or (is_instruction and is_user_level(Path(recommendation.target or "")))
-    return "global" if is_global else "project"
-
-
-def item_of(recommendation: Recommendation) -> Item:
-    is_snoozed = recommendation.state == "pending" and recommendation.snoozed_until > time.time()
-    return Item(
-        id=recommendation.id,
-        state="snoozed" if is_snoozed else recommendation.state,
-        title=recommendation.draft.title,
-        reach=reach_of(recommendation),
-        target=recommendation.target,
-        verdict=recommendation.verdict,
-        lesson=recommendation.lesson or None,
-        form=recommendation.draft.form,
-        observations=recommendation.support,
-        seen_once=recommendation.seen_once,
-        reason=recommendation.reason,
-        kind=recommendation.draft.kind,
-    )
+Pile = Literal["Needs review", "Applied", "Dismissed"]
 
 
 def inbox(*, everything: bool = False) -> list[Item]:
@@ -70,3 +24,50 @@ def inbox(*, everything: bool = False) -> list[Item]:
         items = map(item_of, recommendations.in_states(db, None if everything else ["pending"]))
         shown = [item for item in items if everything or item.state == "pending"]
     return sorted(shown, key=lambda item: item.state != "pending")
+
+
+def notice_drafts() -> None:
+    """Where the state cannot be written, as in a read-only sandbox, the inbox shows what was known before."""
+    with open_state(create=False) as db:
+        filed = any(one.draft.file for one in recommendations.in_states(db, ["pending"]))
+        found = any(draft_paths(root) or (root / LEGACY_LOG).parent.is_dir() for root in ledger_roots(db))
+    if filed or found:
+        from self_evolve.ledger.inbox import notice_draft_files
+
+        with suppress(Problem), open_state() as db:
+            run = Run(db)
+            run.require_permissions()
+            notice_draft_files(run)
+
+
+class Queued(Item, frozen=True):
+    pile: Pile
+    project: str
+    """Its root, or "" for a global change."""
+    version: int
+    updated: float
+    snoozed_until: float
+
+
+def queue() -> list[Queued]:
+    notice_drafts()
+    with open_state(create=False) as db:
+        roots = {project.id: project.root for project in projects.every(db).values()}
+        every = recommendations.in_states(db)
+    found = []
+    for one in every:
+        item = item_of(one)
+        pile: Pile = "Needs review" if item.state == "pending" else "Applied" if one.state in IN_PLACE else "Dismissed"
+        root = roots.get(one.project or "", "")
+        found.append(
+            Queued(
+                **asdict(item),
+                pile=pile,
+                project=root,
+                version=one.version,
+                updated=one.updated,
+                snoozed_until=one.snoozed_until,
+            )
+        )
+    # What has been decided is looked up by when that was.
+    return sorted(found, key=lambda one: 0 if one.state == "pending" else -one.updated)

@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
+from self_evolve.hosts.common.plugin.protocol import fired_path, plugins_folder
 from self_evolve.hosts.models import remember_provider
-from self_evolve.hosts.plugins import fired_path, plugins_folder
-from self_evolve.hosts.registry import HOSTS, plugin
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import plugin
 from self_evolve.store import activity
 from self_evolve.store.database import transaction
 from self_evolve.text.sentences import listed

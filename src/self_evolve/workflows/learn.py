@@ -1,30 +1,34 @@
 """The main job: sync, read, group, draft."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
 from self_evolve.control import settings as stored
+from self_evolve.control.run import Progress, Run
+from self_evolve.draft.eligibility import UNDRAFTED, Eligibility, eligibility_in
+from self_evolve.draft.run import Drafting
+from self_evolve.history.short_history import ShortHistory, why_history_is_short
+from self_evolve.history.store import turns
+from self_evolve.history.store.turns import Coverage
+from self_evolve.history.sync import Synced
 from self_evolve.hosts.models import open_model
+from self_evolve.learn import run as reading
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
 from self_evolve.learn.offline.whole_rules import is_whole_rule
+from self_evolve.ledger.inbox import file_new_skills
 from self_evolve.models.base import Model
-from self_evolve.store import recommendations, turns
+from self_evolve.outcome.count import tally
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.items import Item, item_of
+from self_evolve.recommend.records import Form
 from self_evolve.store.database import Database
 from self_evolve.store.folder import is_locked, lock
-from self_evolve.store.recommendations import Form
-from self_evolve.store.turns import Coverage
-from self_evolve.workflows import ledger_count, ledger_drafts, reading
-from self_evolve.workflows.drafting import Drafting
-from self_evolve.workflows.follow_up import follow_up
-from self_evolve.workflows.inbox import Item, inbox, item_of
-from self_evolve.workflows.inspect import UNDRAFTED, Eligibility, eligibility_in
-from self_evolve.workflows.retention import expire
-from self_evolve.workflows.run import Progress, Run
-from self_evolve.workflows.short_history import ShortHistory, why_history_is_short
+from self_evolve.workflows.data.retention import expire
+from self_evolve.workflows.inbox import inbox
+from self_evolve.workflows.one_pass import run_pass
 from self_evolve.workflows.state import open_state
-from self_evolve.workflows.sync import Synced, sync
-from self_evolve.workflows.tally import tally
 
 
 class Estimate(Struct, frozen=True):
@@ -67,26 +71,7 @@ def learn(
         run = Run(db, since=since, model=_model(db, offline), max_calls=max_calls, progress=progress)
         run.require_permissions()
         expire(db)
-        synced = sync(run)
-        reading.read_offline(run)
-        reading.connect_lessons(run)
-        drafting = Drafting(run)
-        if run.model:
-            tally(Run(db))
-            waiting = reading.waiting_for_model(run)
-            count = sum(turn_count for turn_count, _ in waiting.values())
-            calls = reading.reading_calls(run)
-            estimate = Estimate(run.model.destination, count, len(waiting), calls, max_calls)
-            if (reading.has_work_for_model(run) or drafting.due()) and not agree(estimate):
-                run.model = None
-        if run.model:
-            reading.read_with_model(run)
-            reading.connect_lessons(run)
-        ledger_problems = ledger_count.catch_up(run, again=True)
-        tally(Run(db))  # With no window: the sessions before a change may lie outside this run's.
-        drafting.draft_all_due()
-        follow_up(run)
-        ledger_drafts.file_new_skills(run)
+        passed = run_pass(run, partial(_is_agreed, agree))
         lessons = eligibility_in(db)
         undrafted = {lesson.id for lesson in lessons if lesson.status == UNDRAFTED}
         covered = turns.coverage(db, since)
@@ -94,14 +79,14 @@ def learn(
             recommendations=inbox(),
             llm_calls=run.calls,
             reader="model" if run.model else "offline",
-            newly_read=synced,
+            newly_read=passed.synced,
             covered=covered,
             headless_counted=run.settings.count_headless,
             short_history=why_history_is_short(covered, since, headless_counted=run.settings.count_headless),
             observations=run.observations,
             turns_waiting=sum(count for count, _ in reading.waiting_for_model(run).values()) if run.model else 0,
             drafts_waiting=len(undrafted),
-            ledger_problems=ledger_problems,
+            ledger_problems=passed.ledger_problems,
             lessons=[lesson for lesson in lessons if _is_worth_naming(lesson, by_model=run.model is not None)],
         )
 
@@ -111,8 +96,21 @@ def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, o
         run = Run(db, model=_model(db, offline))
         run.require_permissions()
         drafted = Drafting(run).draft_now(id_start, form, rule)
-        ledger_drafts.file_new_skills(run)
+        file_new_skills(run)
         return item_of(recommendations.find(db, drafted.id))
+
+
+def _is_agreed(agree: Callable[[Estimate], bool], run: Run) -> bool:
+    """Asks only if there is work for the model. Declining makes the whole run offline, drafting included."""
+    if run.model is None:
+        return False
+    tally(Run(run.db))  # Whether a repair is due depends on these counts.
+    waiting = reading.waiting_for_model(run)
+    count = sum(turn_count for turn_count, _ in waiting.values())
+    estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), run.max_calls)
+    if (reading.has_work_for_model(run) or Drafting(run).due()) and not agree(estimate):
+        run.model = None
+    return run.model is not None
 
 
 def _is_worth_naming(lesson: Eligibility, *, by_model: bool) -> bool:

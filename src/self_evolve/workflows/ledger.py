@@ -8,16 +8,19 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from self_evolve.control import blind, suppressors
+from self_evolve.control import blockers, off_periods, projects
 from self_evolve.control import settings as stored
+from self_evolve.control.project_identity import known_project
+from self_evolve.control.run import Run
 from self_evolve.errors import Problem
-from self_evolve.learn import ledger_lines, reported
-from self_evolve.learn.excerpts import cleaned
-from self_evolve.learn.projects import known_project
 from self_evolve.ledger import folder as ledger_folder
-from self_evolve.ledger import legacy
+from self_evolve.ledger import legacy, reported
+from self_evolve.ledger import store as ledgers
+from self_evolve.ledger.count import count_ledgers, since_purge, unread_lines
+from self_evolve.ledger.counted import counted_lines, expect
 from self_evolve.ledger.drafts import skill_name
 from self_evolve.ledger.git import Committed
+from self_evolve.ledger.inbox import adopt, settle
 from self_evolve.ledger.lines import Entry, covered_topics, kebab, slug_of
 from self_evolve.ledger.places import (
     FOLDER,
@@ -29,11 +32,10 @@ from self_evolve.ledger.places import (
     ledger_root,
     repository_top,
 )
-from self_evolve.store import ledgers, projects, recommendations
+from self_evolve.recommend import store as recommendations
 from self_evolve.store.database import Database, transaction
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import listed, one_line
-from self_evolve.workflows import ledger_count, ledger_drafts
-from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state
 
 _LONGEST_TOPIC, _LONGEST_AREA, _LONGEST_SUMMARY = 80, 200, 1000
@@ -69,14 +71,14 @@ def log(topic: str, area: str, summary: str) -> Logged:
     ledger_folder.prepare(root)
     project = None
     with _unless_sandboxed(), open_state() as db:
-        project = ledger_drafts.settle(Run(db), root)
+        project = settle(Run(db), root)
         with transaction(db):
-            ledger_lines.expect(db, project, root, entry)
+            expect(db, project, root, entry)
     legacy.migrate(root)
     ledger_folder.append(root, entry.as_line())
     if project:
         with _unless_sandboxed(), open_state() as db:
-            ledger_count.catch_up(Run(db), only=project)
+            count_ledgers(Run(db), only=project)
     with open_state(create=False) as db:
         return _counted(db, root, entry.topic)
 
@@ -90,13 +92,13 @@ def promotable(slug: str) -> str:
         if _is_excluded(db):
             raise Problem("PROJECT_EXCLUDED", "The project is excluded. Nothing was read.", "self-evolve include")
         for root in filter(has_ledger_folder, roots):
-            ledger_drafts.settle(run, root)
+            settle(run, root)
         paths = [path for root in roots for path in draft_paths(root)]
         exact = (path for path in paths if path.parent.name == slug)
         alike = (path for path in paths if skill_name(path.parent.name) == skill_name(slug))
         if (path := next(exact, None) or next(alike, None)) is None:
             raise _no_such_draft(db, slug, roots, paths)
-        return ledger_drafts.adopt(run, path).id
+        return adopt(run, path).id
 
 
 def _no_such_draft(db: Database, slug: str, roots: list[Path], paths: list[Path]) -> Problem:
@@ -126,7 +128,7 @@ def _entry(topic: str, area: str, summary: str) -> Entry:
 
 def _why_not_recorded(db: Database, root: Path) -> str:
     settings = stored.load(db)
-    if held := suppressors.off(settings) + suppressors.revocations(settings):
+    if held := blockers.off(settings) + blockers.revocations(settings):
         return held[0].reason
     if _is_excluded(db):
         return "The project is excluded."
@@ -138,7 +140,7 @@ def _why_not_recorded(db: Database, root: Path) -> str:
 
 def _is_excluded(db: Database) -> bool:
     """Also for a project that has never been seen, inside an excluded folder."""
-    here, excluded = Path.cwd(), blind.excluded_projects(db)
+    here, excluded = Path.cwd(), off_periods.excluded_projects(db)
     outer = (Path(projects.get(db, project).root) for project in excluded)
     own = known_project(db, str(here))
     return bool(own and own.id in excluded) or any(here.is_relative_to(root) and not is_home(root) for root in outer)
@@ -160,8 +162,8 @@ def _counted(db: Database, root: Path, topic: str) -> Logged:
     lines = []
     for one in {root, *(Path(other) for other, owner in ledgers.roots(db).items() if owner == project_id)}:
         with suppress(Problem):
-            lines += ledger_lines.counted_lines(db, project_id, one)
-    topics = reported.by_topic(ledger_count.since_purge(db, project, lines) if project else lines)
+            lines += counted_lines(db, project_id, one)
+    topics = reported.by_topic(since_purge(db, project, lines) if project else lines)
     path = str(draft_path(root, slug_of(topic)))
     awaits = any(one.draft.file and one.draft.file.path == path for one in recommendations.in_states(db, ["pending"]))
     return Logged(
@@ -171,5 +173,5 @@ def _counted(db: Database, root: Path, topic: str) -> Logged:
         topics={name: len(own) for name, own in topics.items()},
         draft=path if awaits else None,
         covered_by=covered_topics(ledger_folder.read(root / LOG) or b"").get(topic),
-        notes=ledger_count.unread_lines(root),
+        notes=unread_lines(root),
     )

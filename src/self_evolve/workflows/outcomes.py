@@ -1,72 +1,28 @@
-"""What became of the applied changes, from the stored counts. Reads no transcript and changes nothing."""
+"""`outcomes`: reads what has happened since each change, and reports it."""
 
+import sqlite3
 import time
-from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from self_evolve.control import blind
+from self_evolve.control import blockers, off_periods
 from self_evolve.control import settings as stored
 from self_evolve.control.limits import DAY
-from self_evolve.control.settings import Settings
-from self_evolve.outcome.statistics import Count, exact_interval
-from self_evolve.outcome.verdict import Baseline, Opportunity, Verdict, baseline_of, judge
-from self_evolve.outcome.watches import Watch, counted_sessions, opportunities, watches
-from self_evolve.store import evidence, holds, recommendations, watched
-from self_evolve.store.database import Database
-from self_evolve.text.sentences import counted
-from self_evolve.text.times import iso
+from self_evolve.control.run import Run
+from self_evolve.errors import Problem
+from self_evolve.outcome import store as watched
+from self_evolve.outcome.follow_up import offer_undo
+from self_evolve.outcome.summary import Alarm, Outcome, outcome_of, outcomes_in
+from self_evolve.outcome.tracked import watches
+from self_evolve.store.folder import lock
 from self_evolve.workflows.state import open_state
 
-METHOD = (
-    "Observational: sessions before and after are compared, and other things change too. "
-    "An opportunity is a session in which the topic came up. Intervals are exact, at 95%."
-)
 
-
-class Alarm(Struct, frozen=True):
-    """A bad verdict is an alert while the friction is still there."""
-
-    window: int = 20
-    """How many of the latest opportunities to look at."""
-    threshold: float = 0.1
-    """The share of them with friction that is tolerated."""
-
-
-class Rate(Struct, frozen=True):
-    opportunities: int
-    with_friction: int
-    rate: float | None
-    interval: tuple[float, float]
-
-
-class Outcome(Struct, frozen=True):
-    id: str
-    title: str
-    target: str | None
-    reach: str
-    lesson: str | None
-    skill: str | None
-    applied_at: str
-    verdict: Verdict
-    summary: str
-    before: Rate
-    after: Rate
-    loaded: int
-    """In how many of the opportunities after."""
-    left_out: int
-    """Sessions with friction that led to the change, and are not in `before`."""
-    p_value: float
-    alert: bool
-    overwritten: bool = False
-    repaired_by: str | None = None
-    """A later change for the same friction. The counts are then those of the two together, from that one on."""
-    queued: str | None = None
-    """A repair, Undo or the like that awaits a decision."""
-    advice: str = ""
-    """For a bad verdict with nothing queued."""
-    method: str = METHOD
+def outcomes() -> list[Outcome]:
+    with open_state(create=False) as db:
+        return outcomes_in(db, Alarm())
 
 
 class Period(Struct, frozen=True):
@@ -79,75 +35,12 @@ class Period(Struct, frozen=True):
     """How many of the changes in place were applied in it."""
 
 
-def outcomes() -> list[Outcome]:
-    with open_state(create=False) as db:
-        return outcomes_in(db, Alarm())
-
-
-def outcomes_in(db: Database, alarm: Alarm) -> list[Outcome]:
-    """The latest first."""
-    settings, every = stored.load(db), watches(db)
-    pending = recommendations.in_states(db, ["pending"]) if every else []
-    queued = {name: one.id for one in pending if one.draft.kind != "change" for name in (*one.draft.ends, one.lesson)}
-    found = []
-    for watch in every:
-        shared = outcome_of(db, settings, watch, alarm)
-        for change in reversed(watch.in_place):
-            own = replace(
-                shared,
-                id=change.id,
-                title=change.draft.title,
-                target=change.target,
-                applied_at=iso(int(change.applied)),
-                overwritten=change.id in watch.lost,
-                repaired_by=None if change is watch.latest else watch.latest.id,
-                queued=queued.get(change.id) or queued.get(watch.subject),
-            )
-            found.append(replace(own, advice=_advice(db, own)))
-    return found
-
-
-def _advice(db: Database, outcome: Outcome) -> str:
-    if outcome.queued or outcome.repaired_by or outcome.overwritten or outcome.verdict in ("helped", "too-early"):
-        return ""
-    hold = holds.find(db, outcome.lesson or "")
-    why = f" {hold.reason}" if hold and hold.cause in ("blocked", "declined") else ""
-    return f"Nothing is queued for it.{why} Edit the file, or try: self-evolve undo {outcome.id}"
-
-
-def outcome_of(db: Database, settings: Settings, watch: Watch, alarm: Alarm) -> Outcome:
-    latest, chances = watch.latest, opportunities(watch, counted_sessions(db, settings, watch))
-    baseline, after = baseline_of(chances, watch.applied), [one for one in chances if one.at >= latest.applied]
-    verdict, p_value = judge(baseline, after)
-    summary = _summary(verdict, baseline, after)
-    if latest.draft.form == "instruction" and evidence.kind_of(db, latest.lesson) == "routine":
-        verdict, summary = "too-early", "Transcripts do not show whether steps in an instruction file were of use."
-    lately = Count.of([bool(one.incidents) for one in after[-alarm.window :]])
-    return Outcome(
-        id=latest.id,
-        title=latest.draft.title,
-        target=latest.target,
-        reach="project" if latest.project else "global",
-        lesson=latest.lesson or None,
-        skill=latest.draft.name if latest.draft.form == "skill" else None,
-        applied_at=iso(int(latest.applied)),
-        verdict=verdict,
-        summary=summary,
-        before=_rate(baseline.fair),
-        after=_rate(Count.of([bool(one.incidents) for one in after])),
-        loaded=sum(one.loaded for one in after),
-        left_out=baseline.whole.hits - baseline.fair.hits,
-        p_value=p_value,
-        alert=verdict in ("not-helping", "worse") and lately.rate > alarm.threshold,
-    )
-
-
 def friction_trend(periods: int = 12, days: int = 7) -> list[Period]:
     """The oldest first, up to today. Days are UTC ones."""
     first_day = int(time.time() // DAY) + 1 - periods * days
     with open_state(create=False) as db:
         by_day = watched.friction_by_day(
-            db, first_day * DAY, stored.load(db).count_headless, blind.excluded_projects(db)
+            db, first_day * DAY, stored.load(db).count_headless, off_periods.excluded_projects(db)
         )
         applied = [change.applied for watch in watches(db) for change in watch.in_place]
     found = []
@@ -159,26 +52,30 @@ def friction_trend(periods: int = 12, days: int = 7) -> list[Period]:
     return found
 
 
-def _rate(count: Count) -> Rate:
-    return Rate(count.total, count.hits, round(count.rate, 3) if count.total else None, exact_interval(count))
+def check_outcomes(
+    alarm: Alarm, skill: str | None, path: Path | None, *, cached: bool, force: bool, roll_back: bool
+) -> list[Outcome]:
+    """First reads what has happened since the oldest change, offline. Where it may not, the stored counts stand."""
+    with open_state(create=False) as db:
+        run = Run(db, since=min((watch.applied[0] for watch in watches(db)), default=0))
+        if run.window.since and not cached and not blockers.stops(run.settings):
+            # Another run may be reading, a permission revoked, or the state read-only in a sandbox.
+            with suppress(TimeoutError, Problem, sqlite3.OperationalError), lock("reader", timeout=0):
+                run.require_permissions()
+                from self_evolve.workflows.one_pass import run_pass
+
+                run_pass(run, lambda _: False, force=force, only_repairs=True)
+        chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
+        if roll_back:
+            alerts = {one.id for one in chosen if one.alert}
+            for watch in (watch for watch in watches(db) if watch.latest.id in alerts):
+                offer_undo(run, watch.latest, outcome_of(db, run.settings, watch, alarm))
+            chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
+        return chosen
 
 
-def _summary(verdict: Verdict, baseline: Baseline, after: Sequence[Opportunity]) -> str:
-    back, loaded = sum(bool(one.incidents) for one in after), sum(one.loaded for one in after)
-    since = f"{back} of {counted(len(after), 'relevant session')}"
-    if verdict == "helped":
-        return f"The friction fell from {baseline.fair.hits} of {baseline.fair.total} to {since}."
-    if verdict == "worse":
-        return f"The friction rose to {since}, from {baseline.whole.hits} of {baseline.whole.total} with none left out."
-    if verdict == "not-helping":
-        return f"The friction came back in {since}" + ("." if loaded else ", and the change never loaded in time.")
-    if not after:
-        return "No relevant session has been read since it was applied."
-    if not loaded:
-        return f"It has not loaded in {counted(len(after), 'relevant session')}, and no use is no evidence."
-    seen = (
-        f"The friction came back in {since}." if back else f"No friction in {counted(len(after), 'relevant session')}."
+def _is_about(outcome: Outcome, skill: str | None, path: Path | None) -> bool:
+    target = Path(outcome.target or "")
+    return (not skill or skill in (outcome.skill, target.parent.name)) and (
+        not path or path.expanduser().resolve() in (target, target.parent)
     )
-    if not baseline.fair.hits:
-        return f"{seen} The only earlier incidents are those that led to it, so there is no fair rate to compare with."
-    return f"{seen} That could still be chance."

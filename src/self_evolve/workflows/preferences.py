@@ -7,17 +7,18 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from self_evolve.control import limits
+from self_evolve.control import limits, projects
 from self_evolve.control import settings as stored
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import logged_in_hosts, open_model, remember_provider
-from self_evolve.recommend.library import Library, global_root_choices
-from self_evolve.store import activity, projects
+from self_evolve.ledger import draft_files
+from self_evolve.library.library import Library, global_root_choices
+from self_evolve.recommend.refresh import refresh_pending
+from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import state_folder
-from self_evolve.workflows.refresh import refresh_pending
-from self_evolve.workflows.retention import expire
+from self_evolve.workflows.data.retention import expire
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.status import shown_model
 
@@ -128,6 +129,7 @@ def creation_root(path: Path | None) -> dict[str, Any]:
             _refuse_if_in_a_project(db, real)
             with transaction(db):
                 _change(db, "The creation root was set.", creation_root=str(real))
+            draft_files.follow_all(db)
             refresh_pending(db)
     choices = {str(root): hosts for root, hosts in global_root_choices().items()}
     return {"creation_root": current_settings().creation_root, "choices": choices}

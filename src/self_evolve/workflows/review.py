@@ -9,27 +9,31 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from self_evolve.apply.files import digest
+from self_evolve.control import blockers as suppressors
+from self_evolve.control import projects
 from self_evolve.control import settings as stored
-from self_evolve.control import suppressors
+from self_evolve.draft.eligibility import summary_of
 from self_evolve.errors import Problem
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
+from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.ledger import draft_files
+from self_evolve.library.library import Library, global_root_choices
 from self_evolve.library.notes import place_notes
-from self_evolve.recommend import draft_files, support
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend import support
 from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost, why_unmeasurable
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_of
-from self_evolve.recommend.library import Library, global_root_choices
-from self_evolve.store import evidence, projects, recommendations
+from self_evolve.recommend.items import Item, item_of, reach_of
+from self_evolve.recommend.proofs import Proof, regression_cases
+from self_evolve.recommend.records import Cause, Recommendation
+from self_evolve.recommend.refresh import refresh
+from self_evolve.skills.reading import digest
 from self_evolve.store.database import Database
-from self_evolve.store.proofs import Proof, regression_cases
-from self_evolve.store.recommendations import Cause, Recommendation
 from self_evolve.text.sentences import listed
-from self_evolve.workflows.inbox import Item, item_of, reach_of
-from self_evolve.workflows.inspect import Evidence, as_evidence, summary_of
-from self_evolve.workflows.ledger_inbox import notice_drafts
-from self_evolve.workflows.refresh import refresh
+from self_evolve.workflows.inbox import notice_drafts
+from self_evolve.workflows.inspect import Evidence, as_evidence
 from self_evolve.workflows.state import open_state
 
 _MOST_EVIDENCE = 20
@@ -133,7 +137,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
     if recommendation.state == "pending":
         # What cannot be redrafted, as in a read-only sandbox, is shown as it is, with the obstacle.
         with suppress(Problem, sqlite3.OperationalError):
-            recommendation = refresh(db, recommendation, library)
+            recommendation = refresh(db, draft_files.follow(db, recommendation, library), library)
     draft, change, is_pending = recommendation.draft, change_of(recommendation), recommendation.state == "pending"
     lessons = current_lessons(db, settings)
     lesson = support.lesson_of(recommendation, lessons)

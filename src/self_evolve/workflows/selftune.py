@@ -7,27 +7,28 @@ from typing import Any
 from msgspec import to_builtins
 
 from self_evolve.control import settings as stored
+from self_evolve.control.project_identity import known_project
+from self_evolve.control.run import Run
 from self_evolve.errors import Problem
-from self_evolve.learn.projects import known_project
-from self_evolve.prove.cases import OPEN_CASES, SEALED_CASES
-from self_evolve.prove.eval_sets import default_path, personal_path, save_eval_set
-from self_evolve.prove.scopes import description_quality
-from self_evolve.prove.synthesis import write_trigger_cases
+from self_evolve.prove.cases.cases import OPEN_CASES, SEALED_CASES
+from self_evolve.prove.cases.eval_sets import default_path, personal_path, save_eval_set
+from self_evolve.prove.cases.from_history import requests_for
+from self_evolve.prove.cases.synthesis import write_trigger_cases
+from self_evolve.prove.improvement import Improvement
+from self_evolve.prove.options import Options, roles_for
+from self_evolve.prove.runner import Lab
+from self_evolve.prove.search.scopes import description_quality
+from self_evolve.prove.subject import find_subject
 from self_evolve.prove.versions import MAIN, read_version
+from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import change_of, diff
 from self_evolve.skills.document import parse
-from self_evolve.store import activity, recommendations
+from self_evolve.store import activity
 from self_evolve.store.database import transaction
 from self_evolve.text.times import iso
 from self_evolve.workflows import decide
-from self_evolve.workflows.improvement import Improvement
-from self_evolve.workflows.lab import Lab
-from self_evolve.workflows.options import Options, roles_for
 from self_evolve.workflows.review import approval_of
-from self_evolve.workflows.revisit import requests_for
-from self_evolve.workflows.run import Run
 from self_evolve.workflows.state import open_state
-from self_evolve.workflows.subject import find_subject
 
 
 def deploy(found: Improvement) -> None:

@@ -1,12 +1,16 @@
 """How every workflow opens the state."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agent_shell_variable
-from self_evolve.store.database import Database, opened
-from self_evolve.workflows.recovery import finish_purge_all, recover
+from self_evolve.recommend import store as recommendations
+from self_evolve.store import activity
+from self_evolve.store.database import Database, erase_deleted_text, opened, transaction, without_waiting
+from self_evolve.store.folder import data_files, delete_data_files, delete_exports, lock, provider_path, tombstone_path
 
 
 @contextmanager
@@ -25,3 +29,70 @@ def require_person(action: str) -> None:
             f"Only you can {action}, and {variable} shows that this is an agent's shell. Nothing was changed.",
             "Run the command in your own terminal.",
         )
+
+
+def finish_purge_all() -> None:
+    if tombstone_path().exists() and data_files():
+        # Under the lock, so that state which is made after `reinitialize` cannot be taken for a leftover.
+        with suppress(OSError, Problem), lock("creator", timeout=0):
+            if tombstone_path().exists():
+                delete_data_files()
+
+
+def recover(db: Database) -> None:
+    """A step that is still going on elsewhere, or that read-only state rules out, waits for a later command."""
+    for step in (_settle_writes, _forget_provider_key, _forget_model_key, _finish_owed_erasure):
+        with suppress(OSError, Problem, sqlite3.OperationalError):
+            step(db)
+
+
+def finish_erasure(db: Database) -> bool:
+    """Follows a transaction that set `erasure_owed`. False if a reader kept the log open."""
+    settings = stored.load(db)
+    if settings.drafts_owed:
+        from self_evolve.ledger.draft_files import erase_condemned
+
+        erase_condemned(db)
+    delete_exports()
+    if not erase_deleted_text(db):
+        return False
+    with transaction(db):
+        stored.change(db, erasure_owed=stored.load(db).generation != settings.generation)
+    return True
+
+
+def _finish_owed_erasure(db: Database) -> None:
+    if stored.load(db).erasure_owed:
+        with without_waiting(db):
+            finish_erasure(db)
+
+
+def _settle_writes(db: Database) -> None:
+    if stored.load(db).unfinished_decision or recommendations.in_states(db, ["applying", "undoing"]):
+        from self_evolve.workflows.after_decision import finish_decision
+
+        with lock("writer", timeout=0):
+            finish_decision(db)
+
+
+def _forget_provider_key(db: Database) -> None:
+    if provider_path().exists():
+        from self_evolve.hosts.models import forget_provider_key
+
+        forget_provider_key()
+
+
+def _forget_model_key(db: Database) -> None:
+    """The first release stored a key that was part of the model's command or URL."""
+    settings = stored.load(db)
+    if settings.model_is_keyless or not settings.model:
+        return
+    from self_evolve.text.scrub import holds_key, without_key
+
+    with transaction(db):
+        spec = stored.load(db).model or ""
+        if holds_key(spec):
+            stored.change(db, model="offline", agreed_model=None, erasure_owed=True)
+            said = f"The model is now offline, because {without_key(spec)} held a key. {stored.KEY_ADVICE}"
+            activity.record(db, "setting", said)
+        stored.change(db, model_is_keyless=True)

@@ -1,22 +1,26 @@
 """The stored preference beside the real state, and the one next step."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from self_evolve.control import limits
 from self_evolve.control import settings as stored
-from self_evolve.control import suppressors
-from self_evolve.control.settings import PERMISSIONS
-from self_evolve.control.suppressors import Suppressor
+from self_evolve.control.blockers import Suppressor, exclusion, off, quiet, revocations, spent_budgets, stops
+from self_evolve.control.project_identity import known_project
+from self_evolve.control.settings import PERMISSIONS, Settings
 from self_evolve.errors import Problem
-from self_evolve.learn.projects import known_project
-from self_evolve.store import activity, recommendations, turns
+from self_evolve.history.short_history import COUNT_HEADLESS
+from self_evolve.history.store import sources, turns
+from self_evolve.hosts.registry import agent_shell_variable
+from self_evolve.recommend import store as recommendations
+from self_evolve.store import activity
 from self_evolve.store.database import Database
-from self_evolve.store.folder import is_locked
+from self_evolve.store.folder import database_files, is_locked
 from self_evolve.text.times import iso
-from self_evolve.workflows.short_history import COUNT_HEADLESS
 from self_evolve.workflows.state import open_state
 
 PROTOCOL = 1
@@ -52,7 +56,7 @@ def status() -> Status:
 def status_in(db: Database) -> Status:
     settings = stored.load(db)
     project = known_project(db, str(Path.cwd()))
-    blockers = suppressors.every(db, settings, project.id if project else None)
+    blockers = _blockers(db, settings, project.id if project else None)
     awaiting = recommendations.count_awaiting(db)
     if is_locked("reader"):
         free = Suppressor("working", "History is being read now.", "self-evolve inbox")
@@ -92,3 +96,64 @@ def shown_model(spec: str | None) -> str:
 def recent_activity(limit: int) -> list[dict[str, Any]]:
     with open_state(create=False) as db:
         return [{**asdict(entry), "at": iso(entry.at)} for entry in activity.latest(db, limit)]
+
+
+class Overview(Struct, frozen=True):
+    status: Status
+    agent_shell: str | None
+    """The variable that shows that an agent opened this."""
+    settings: Settings | None = None
+    """None while the state is purged or damaged."""
+    folder: str = ""
+    calls_used: int = 0
+    drafts_used: int = 0
+    is_first_run: bool = False
+    stamp: tuple[int, ...] = ()
+    """Changes when anything is stored, so that what takes long to read is read only then."""
+
+
+def overview() -> Overview:
+    stamp, now = _stamp(), status()
+    if now.state in ("purged", "corrupt"):
+        return Overview(now, agent_shell_variable())
+    with open_state(create=False) as db:
+        return Overview(
+            status=now,
+            agent_shell=agent_shell_variable(),
+            settings=stored.load(db),
+            folder=str(Path.cwd()),
+            calls_used=limits.calls_used(db),
+            drafts_used=limits.drafts_used(db),
+            is_first_run=not now.awaiting_decision and not turns.any_read(db),
+            stamp=stamp,
+        )
+
+
+def _stamp() -> tuple[int, ...]:
+    """Readers touch the log's index, and leave an empty log, so neither counts."""
+    found = []
+    for path in database_files():
+        with suppress(FileNotFoundError):
+            if (stat := path.stat()).st_size and not path.name.endswith("-shm"):
+                found += [stat.st_mtime_ns, stat.st_size]
+    return tuple(found)
+
+
+def _unsupported_hosts(db: Database) -> list[Suppressor]:
+    reasons = {source.host: source.error for source in sources.failed(db) if source.error_code == "UNSUPPORTED_HOST"}
+    return [Suppressor("unsupported-host", reason, "self-evolve health") for reason in reasons.values()]
+
+
+def _blockers(db: Database, settings: Settings, project: str | None) -> list[Suppressor]:
+    """In the order in which they name the state."""
+    never_ran = Suppressor("not-validated", "Automatic work has not run yet.", "self-evolve install")
+    return [
+        *stops(settings),
+        *exclusion(db, project),
+        *off(settings),
+        *revocations(settings),
+        *([never_ran] if settings.boundary is None else []),
+        *_unsupported_hosts(db),
+        *spent_budgets(db, settings),
+        *quiet(settings),
+    ]

@@ -3,18 +3,18 @@
 import time
 from pathlib import Path
 
-from self_evolve.control import blind
+from self_evolve.control import off_periods
 from self_evolve.control import settings as stored
+from self_evolve.control.project_identity import register
 from self_evolve.errors import Problem
-from self_evolve.learn.ledger_lines import take_stock_everywhere
+from self_evolve.history.store import sources
 from self_evolve.learn.lessons import current_lessons
-from self_evolve.learn.projects import register
+from self_evolve.ledger.counted import take_stock_everywhere
 from self_evolve.recommend.support import withdraw_unsupported
-from self_evolve.store import activity, sources
+from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
-from self_evolve.workflows.purge import erase_what_was_permitted
-from self_evolve.workflows.recovery import finish_erasure
-from self_evolve.workflows.state import open_state, require_person
+from self_evolve.workflows.data.purge import erase_what_was_permitted
+from self_evolve.workflows.state import finish_erasure, open_state, require_person
 
 
 def turn_on() -> None:
@@ -22,7 +22,7 @@ def turn_on() -> None:
     with open_state() as db, transaction(db):
         if stored.load(db).automatic:
             return
-        blind.end(db, None)
+        off_periods.end(db, None)
         take_stock_everywhere(db)
         now = time.time()
         stored.change(db, automatic=True, revoked=(), boundary=now, evidence_from=now)
@@ -58,16 +58,16 @@ def set_included(*, included: bool) -> str:
         require_person("include a project")
     with open_state() as db, transaction(db):
         project = register(db, str(Path.cwd()))
-        if included == blind.has_begun(db, project.id):
+        if included == off_periods.has_begun(db, project.id):
             take_stock_everywhere(db)
-            (blind.end if included else blind.begin)(db, project.id)
+            (off_periods.end if included else off_periods.begin)(db, project.id)
             if included:
                 sources.mark_all_unread(db)
             take_stock_everywhere(db)
             stored.close_generation(db)
             withdraw_unsupported(db, current_lessons(db, stored.load(db)))
             activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
-        if included and project.id in blind.excluded_projects(db):
+        if included and project.id in off_periods.excluded_projects(db):
             message = f"{project.root} lies inside an excluded folder. Nothing was changed."
             raise Problem("PROJECT_EXCLUDED", message, "Run `self-evolve include` in that folder.")
         return project.root
@@ -95,5 +95,5 @@ def _turn_off(db: Database) -> None:
         stored.change(db, automatic=False)
         stored.close_generation(db)
         take_stock_everywhere(db)
-        blind.begin(db, None)
+        off_periods.begin(db, None)
         activity.record(db, "off", "Automatic recommendations were turned Off.")

@@ -2,29 +2,27 @@
 
 import os
 import time
-from contextlib import suppress
 
 from msgspec import Struct
 
-from self_evolve.control import limits, suppressors
+from self_evolve.control import blockers, limits
 from self_evolve.control import settings as stored
+from self_evolve.control.run import Run
+from self_evolve.draft.run import Drafting
 from self_evolve.draft.with_model import CALLS_PER_DRAFT
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
+from self_evolve.learn import run as reading
 from self_evolve.models.base import PROMPT_TOO_LONG
-from self_evolve.store import activity, holds
+from self_evolve.recommend import holds
+from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import lock, tombstone_path, unwritable, wake_path
 from self_evolve.text.sentences import counted
-from self_evolve.workflows import ledger_count, ledger_drafts, reading
-from self_evolve.workflows.drafting import Drafting
-from self_evolve.workflows.follow_up import follow_up
-from self_evolve.workflows.retention import expire
-from self_evolve.workflows.run import OutOfCalls, Run
+from self_evolve.workflows.data.retention import expire
+from self_evolve.workflows.one_pass import run_pass
 from self_evolve.workflows.state import open_state
 from self_evolve.workflows.status import PROTOCOL
-from self_evolve.workflows.sync import sync
-from self_evolve.workflows.tally import tally
 
 DEADLINE = 15 * 60
 TURNS_WORTH_A_CALL = 50
@@ -65,10 +63,10 @@ def _guarded_pass(db: Database, deadline: float, result: Worked) -> None:
         if settings.boundary is None and settings.automatic:
             stored.change(db, boundary=time.time())
             activity.record(db, "set-up", "Automatic work ran for the first time. It reads nothing older.")
-    if not suppressors.stops(settings):
+    if not blockers.stops(settings):
         expire(db)
     run = Run(db, automatic=True, deadline=deadline)
-    if held := suppressors.against_work(run.settings):
+    if held := blockers.against_work(run.settings):
         result.stopped_by = held[0].reason
         return
     try:
@@ -85,35 +83,26 @@ def _guarded_pass(db: Database, deadline: float, result: Worked) -> None:
 
 
 def _pass(run: Run) -> None:
-    synced = sync(run)
-    reading.read_offline(run)
-    if run.observations:
-        reading.connect_lessons(run)
-    # With a budget too small for any draft, plain drafts are better than none.
-    if run.settings.calls_per_hour >= CALLS_PER_DRAFT:
-        run.model = open_model(run.settings.model_spec or "offline")
-    drafting = Drafting(run)
-    if run.model and _is_worth_a_call(run, drafting):
-        with suppress(OutOfCalls):
-            reading.read_with_model(run)
-        reading.connect_lessons(run)
-    ledger_count.catch_up(run)
-    tally(run)
-    drafting.draft_all_due()
-    follow_up(run)
-    ledger_drafts.file_new_skills(run)
+    synced = run_pass(run, _use_model).synced
     if run.observations:
         with run.storing():
             found = f"Found {counted(run.observations, 'observation')} in {counted(synced.turns, 'new turn')}."
             activity.record(run.db, "worked", found, automatic=True)
 
 
-def _is_worth_a_call(run: Run, drafting: Drafting) -> bool:
+def _use_model(run: Run) -> bool:
+    """The model is opened only now, so that a fault in it does not keep the offline reader from its work."""
+    if run.settings.calls_per_hour >= CALLS_PER_DRAFT:  # With less, offline drafts are better than none.
+        run.model = open_model(run.settings.model_spec or "offline")
+    return run.model is not None and _is_worth_a_call(run)
+
+
+def _is_worth_a_call(run: Run) -> bool:
     waiting = reading.waiting_for_model(run)
     if sum(count for count, _ in waiting.values()) >= TURNS_WORTH_A_CALL:
         return True
     if any(oldest <= time.time() - limits.DAY for _, oldest in waiting.values()):
         return True
     return limits.drafts_used(run.db) < run.settings.drafts_per_day and any(
-        lesson.projects & waiting.keys() and not holds.is_blocked(run.db, lesson.id) for lesson in drafting.due()
+        lesson.projects & waiting.keys() and not holds.is_blocked(run.db, lesson.id) for lesson in Drafting(run).due()
     )

@@ -1,12 +1,12 @@
 """Reads transcripts in tests, and picks out what a test is about."""
 
-from self_evolve.hosts import registry
-from self_evolve.hosts.events import Context, SkillLoad, ToolCall, ToolResult, Turn
-from self_evolve.hosts.history import Skipped
+from self_evolve.hosts import names
+from self_evolve.hosts.common.history.events import Context, SkillLoad, ToolCall, ToolResult, Turn
+from self_evolve.hosts.common.history.protocol import Skipped
+from self_evolve.hosts.common.history.sample import write_lines
 from self_evolve.hosts.registry import history
-from self_evolve.hosts.sample import write_lines
 
-HOSTS = tuple(registry.HOSTS)
+HOSTS = tuple(names.HOSTS)
 
 
 def read_file(host, path, skipped=None):

@@ -13,8 +13,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from self_evolve.hosts.registry import HOSTS, sample_writer
-from self_evolve.hosts.sample import Conversation, Round, Step
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import sample_writer
 from self_evolve.store.database import opened
 from self_evolve.workflows.sync import sync_history
 

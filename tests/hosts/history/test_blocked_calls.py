@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from self_evolve.hosts.counts import count
-from self_evolve.hosts.events import ToolResult
+from self_evolve.hosts.common.history.counts import count
+from self_evolve.hosts.common.history.events import ToolResult
 from tests.hosts.history import test_claude_history as claude
 from tests.hosts.history import test_codex_history as codex
 from tests.hosts.history.reading import only, read_home, read_records

@@ -3,10 +3,10 @@
 import pytest
 
 from self_evolve.hosts.claude import history
-from self_evolve.hosts.counts import Counts, count
-from self_evolve.hosts.events import Context, Reply, ToolCall, Turn
-from self_evolve.hosts.history import Skipped
-from self_evolve.hosts.sample import write_lines
+from self_evolve.hosts.common.history.counts import Counts, count
+from self_evolve.hosts.common.history.events import Context, Reply, ToolCall, Turn
+from self_evolve.hosts.common.history.protocol import Skipped
+from self_evolve.hosts.common.history.sample import write_lines
 from tests.hosts.history.reading import contexts_of, keys, only, read_file, read_records, skills, steps, turns
 
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."

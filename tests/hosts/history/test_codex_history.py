@@ -7,9 +7,9 @@ import zstandard
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.codex import sample
-from self_evolve.hosts.counts import Counts, count
-from self_evolve.hosts.events import Context, Reply, ToolCall, Turn
-from self_evolve.hosts.sample import Conversation, Round, Step
+from self_evolve.hosts.common.history.counts import Counts, count
+from self_evolve.hosts.common.history.events import Context, Reply, ToolCall, Turn
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step
 from tests.hosts.history.reading import keys, only, read_home, read_records, skills, steps, turns
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from self_evolve.hosts.counts import Counts, count
-from self_evolve.hosts.events import Context, SkillLoad, ToolCall, Turn
+from self_evolve.hosts.common.history.counts import Counts, count
+from self_evolve.hosts.common.history.events import Context, SkillLoad, ToolCall, Turn
 from tests.hosts.history.reading import contexts_of, keys, read_records, skills, steps, turns
 
 HEADLESS = "You are a coding agent. You are running in non-interactive mode."

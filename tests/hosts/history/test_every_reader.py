@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from self_evolve.hosts.counts import Counts, count
-from self_evolve.hosts.events import Context, Reply, ToolResult, Turn
-from self_evolve.hosts.history import Skipped, Source, Unreadable
+from self_evolve.hosts.common.history.counts import Counts, count
+from self_evolve.hosts.common.history.events import Context, Reply, ToolResult, Turn
+from self_evolve.hosts.common.history.protocol import Skipped, Source, Unreadable
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step, write_lines
 from self_evolve.hosts.registry import history, sample_writer
-from self_evolve.hosts.sample import Conversation, Round, Step, write_lines
 from tests.hosts.history.reading import HOSTS, contexts_of, keys, only, read_file, read_home, skills, steps, turns
 
 every_host = pytest.mark.parametrize("host", HOSTS)

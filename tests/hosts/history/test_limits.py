@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 import zstandard
 
-from self_evolve.hosts.history import Skipped
+from self_evolve.hosts.common.history.protocol import Skipped
 from self_evolve.hosts.registry import history as reader_of
 from tests.hosts.history.reading import HOSTS, turns
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from self_evolve.hosts.common.history.sample import Conversation, Round
 from self_evolve.hosts.opencode import sample
-from self_evolve.hosts.sample import Conversation, Round
 from tests.hosts.history.reading import read_home, skills, turns
 from tests.support.host_drivers import write
 

@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.counts import Counts, count
-from self_evolve.hosts.events import Context, Reply, ToolCall, Turn
-from self_evolve.hosts.history import Skipped
+from self_evolve.hosts.common.history.counts import Counts, count
+from self_evolve.hosts.common.history.events import Context, Reply, ToolCall, Turn
+from self_evolve.hosts.common.history.protocol import Skipped
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step, write_lines
 from self_evolve.hosts.opencode import database, history, sample
-from self_evolve.hosts.sample import Conversation, Round, Step, write_lines
 from tests.hosts.history.reading import contexts_of, only, read_file, read_home, skills, steps, turns
 
 STARTED_MS = 1_790_000_000_000

@@ -2,8 +2,8 @@
 
 import pytest
 
-from self_evolve.hosts.events import Turn
-from self_evolve.hosts.history import Skipped
+from self_evolve.hosts.common.history.events import Turn
+from self_evolve.hosts.common.history.protocol import Skipped
 from self_evolve.hosts.registry import history
 from tests.hosts.history.reading import contexts_of, turns
 

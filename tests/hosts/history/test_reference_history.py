@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 from msgspec import structs
 
-from self_evolve.hosts.counts import Counts, count
-from self_evolve.hosts.events import Turn
-from self_evolve.hosts.history import Skipped
+from self_evolve.hosts.common.history.counts import Counts, count
+from self_evolve.hosts.common.history.events import Turn
+from self_evolve.hosts.common.history.protocol import Skipped
 from tests.hosts.history.reading import HOSTS, contexts_of, keys, read_file, skills, turns
 
 pytestmark = pytest.mark.shared

@@ -1,7 +1,7 @@
 """The history from which the release with format 2 made format-2.sql."""
 
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step
 from self_evolve.hosts.registry import sample_writer
-from self_evolve.hosts.sample import Conversation, Round, Step
 
 WRAPPER = "<system_instruction>\nAlways rename the workspace branch first.\n</system_instruction>\n\n"
 ROUNDS = (

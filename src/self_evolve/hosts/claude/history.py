@@ -6,10 +6,10 @@ from pathlib import Path
 from self_evolve.hosts.claude.home import claude_home
 from self_evolve.hosts.claude.records import ROWS
 from self_evolve.hosts.claude.transcript import Transcript
-from self_evolve.hosts.events import Event
-from self_evolve.hosts.files import file_source, sources_under
-from self_evolve.hosts.history import Skipped, Source, Unreadable
-from self_evolve.hosts.jsonl import open_lines
+from self_evolve.hosts.common.history.events import Event
+from self_evolve.hosts.common.history.files import file_source, sources_under
+from self_evolve.hosts.common.history.jsonl import open_lines
+from self_evolve.hosts.common.history.protocol import Skipped, Source, Unreadable
 
 HOST = "claude"
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from self_evolve.hosts.settings_files import json_file
+from self_evolve.hosts.common.view.settings_files import json_file
 
 
 def claude_home() -> Path:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from self_evolve.hosts.claude.home import claude_home, settings_layers
 from self_evolve.hosts.claude.memory import loaded_memory
-from self_evolve.hosts.globs import matches
-from self_evolve.hosts.imports import imported, lies_in
-from self_evolve.hosts.settings_files import texts
+from self_evolve.hosts.common.view.globs import matches
+from self_evolve.hosts.common.view.imports import imported, lies_in
+from self_evolve.hosts.common.view.settings_files import texts
 from self_evolve.skills.reading import existing, unconditional_rules
 from self_evolve.skills.roots import Root
 

@@ -6,8 +6,8 @@ import socket
 from msgspec import Struct
 
 from self_evolve.hosts.claude.home import claude_home
-from self_evolve.hosts.listed import Listed, Origin
-from self_evolve.hosts.plain_model import Call, json_lines
+from self_evolve.hosts.common.model.protocol import Call, json_lines
+from self_evolve.hosts.common.view.listed import Listed, Origin
 from self_evolve.skills.discovery import SKILL_FILE
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import existing, text_or_nothing

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from self_evolve.hosts.claude.home import claude_home, settings_layers
-from self_evolve.hosts.settings_files import merged, table, texts
+from self_evolve.hosts.common.view.settings_files import merged, table, texts
 from self_evolve.skills.reading import text_or_nothing
 
 _MOST_LINES = 200

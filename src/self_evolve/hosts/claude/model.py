@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from self_evolve.hosts.claude.home import claude_home, state_file
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
+from self_evolve.hosts.common.model.protocol import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
 from self_evolve.models.process import Finished
 from self_evolve.skills.reading import text_or_nothing
 

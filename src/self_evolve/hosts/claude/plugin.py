@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
-from self_evolve.hosts import marketplace
 from self_evolve.hosts.claude.home import claude_home
-from self_evolve.hosts.marketplace import ENABLED, MARKETPLACES, NAME, PLUGIN
-from self_evolve.hosts.plugins import Registration, run_installer
+from self_evolve.hosts.common.plugin import marketplace
+from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, NAME, PLUGIN
+from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 
 
 def config_files(project: Path | None) -> list[Path]:

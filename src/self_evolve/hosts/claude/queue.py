@@ -4,8 +4,8 @@ import re
 
 from self_evolve.hosts.claude.records import Row, texts_in
 from self_evolve.hosts.claude.wording import typed_words
-from self_evolve.hosts.events import Turn
-from self_evolve.hosts.translate import derived_key
+from self_evolve.hosts.common.history.events import Turn
+from self_evolve.hosts.common.history.translate import derived_key
 
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _MOST_WAITING = 200

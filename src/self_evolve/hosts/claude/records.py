@@ -3,8 +3,8 @@
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from self_evolve.hosts.jsonl import LineFormat, Timestamp, decode
-from self_evolve.hosts.translate import AnyArguments
+from self_evolve.hosts.common.history.jsonl import LineFormat, Timestamp, decode
+from self_evolve.hosts.common.history.translate import AnyArguments
 
 
 class Block(Struct, gc=False):

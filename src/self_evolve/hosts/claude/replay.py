@@ -10,13 +10,13 @@ from msgspec import Struct
 
 from self_evolve.hosts.claude.home import claude_home
 from self_evolve.hosts.claude.model import ClaudeModel, outcome_of
-from self_evolve.hosts.dead_end import NO_PROXY, text_sent_by
-from self_evolve.hosts.host_stage import HostStage, unavailable
-from self_evolve.hosts.plain_model import Call, json_lines, option
-from self_evolve.hosts.settings_files import json_file
-from self_evolve.hosts.stage import Attempt
-from self_evolve.hosts.stand_ins import write_stand_ins
-from self_evolve.hosts.steps import Step, tool_move
+from self_evolve.hosts.common.model.capture_server import NO_PROXY, text_sent_by
+from self_evolve.hosts.common.model.protocol import Call, json_lines, option
+from self_evolve.hosts.common.replay.host_stage import HostStage, unavailable
+from self_evolve.hosts.common.replay.stage import Attempt
+from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
+from self_evolve.hosts.common.replay.steps import Step, tool_move
+from self_evolve.hosts.common.view.settings_files import json_file
 from self_evolve.models.process import Finished
 
 _FLAGS = (

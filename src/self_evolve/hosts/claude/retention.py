@@ -5,8 +5,8 @@ from datetime import datetime
 
 from self_evolve.hosts.claude.history import sources
 from self_evolve.hosts.claude.home import claude_home, state_file
-from self_evolve.hosts.history import Source
-from self_evolve.hosts.settings_files import json_file
+from self_evolve.hosts.common.history.protocol import Source
+from self_evolve.hosts.common.view.settings_files import json_file
 from self_evolve.text.sentences import counted
 
 USUAL_DAYS = 30

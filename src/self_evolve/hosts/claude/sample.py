@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from self_evolve.hosts.sample import Conversation, Round, Step, iso_time, write_lines
+from self_evolve.hosts.common.history.sample import Conversation, Round, Step, iso_time, write_lines
 
 Row = dict[str, object]
 

@@ -8,9 +8,18 @@ from self_evolve.hosts.claude import wording
 from self_evolve.hosts.claude.blocked import reads_as_blocked
 from self_evolve.hosts.claude.queue import InputQueue
 from self_evolve.hosts.claude.records import Attachment, Block, Origin, PermissionDecision, Row, texts_in
-from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
-from self_evolve.hosts.history import Skipped, Source
-from self_evolve.hosts.translate import derived_key, failure, may_hide_an_error, subject_of, success
+from self_evolve.hosts.common.history.events import (
+    Context,
+    Event,
+    Interrupt,
+    Reply,
+    SkillLoad,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from self_evolve.hosts.common.history.protocol import Skipped, Source
+from self_evolve.hosts.common.history.translate import derived_key, failure, may_hide_an_error, subject_of, success
 
 SHELL_TOOLS = {"Bash", "PowerShell"}
 SCRIPTED_ENTRYPOINTS = ("sdk", "mcp", "claude-code-github-action")

@@ -9,10 +9,7 @@ from typing import Any
 from unicodedata import east_asian_width
 
 from self_evolve.hosts.claude.home import claude_home, settings_layers, state_file
-from self_evolve.hosts.settings_files import json_file, merged, plugin_skill_folders, positive, table, tables, texts
-from self_evolve.hosts.shelf import Shelf, SkillFile
-from self_evolve.hosts.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
-from self_evolve.hosts.view import (
+from self_evolve.hosts.common.view.protocol import (
     Entry,
     Loss,
     View,
@@ -23,6 +20,17 @@ from self_evolve.hosts.view import (
     rejected,
     switched_off,
 )
+from self_evolve.hosts.common.view.settings_files import (
+    json_file,
+    merged,
+    plugin_skill_folders,
+    positive,
+    table,
+    tables,
+    texts,
+)
+from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
+from self_evolve.hosts.common.view.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
 from self_evolve.skills.frontmatter import BOM, Frontmatter
 from self_evolve.skills.validity import utf16_length
 

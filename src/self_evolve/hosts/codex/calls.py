@@ -9,9 +9,9 @@ from msgspec.json import Decoder
 from self_evolve.hosts.codex.commands import script_commands, script_tools, skills_read
 from self_evolve.hosts.codex.outputs import Ending, ending_in, exited_well
 from self_evolve.hosts.codex.records import HOSTED_CALLS, Body, text_in
-from self_evolve.hosts.events import Event, SkillLoad, ToolCall, ToolResult
-from self_evolve.hosts.jsonl import decode
-from self_evolve.hosts.translate import (
+from self_evolve.hosts.common.history.events import Event, SkillLoad, ToolCall, ToolResult
+from self_evolve.hosts.common.history.jsonl import decode
+from self_evolve.hosts.common.history.translate import (
     Arguments,
     command_line,
     failure,

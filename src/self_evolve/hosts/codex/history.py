@@ -10,10 +10,10 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.codex.records import LINES
 from self_evolve.hosts.codex.rollout import Rollout
-from self_evolve.hosts.events import Event
-from self_evolve.hosts.files import file_source, sources_under
-from self_evolve.hosts.history import Skipped, Source, Unreadable
-from self_evolve.hosts.jsonl import BUFFER_BYTES, MAX_FILE_BYTES, MAX_LINE_BYTES, open_lines, too_large
+from self_evolve.hosts.common.history.events import Event
+from self_evolve.hosts.common.history.files import file_source, sources_under
+from self_evolve.hosts.common.history.jsonl import BUFFER_BYTES, MAX_FILE_BYTES, MAX_LINE_BYTES, open_lines, too_large
+from self_evolve.hosts.common.history.protocol import Skipped, Source, Unreadable
 
 HOST = "codex"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

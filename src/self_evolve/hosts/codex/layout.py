@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.settings_files import table, texts
+from self_evolve.hosts.common.view.settings_files import table, texts
 from self_evolve.skills.reading import existing, text_or_nothing
 from self_evolve.skills.roots import Root
 from self_evolve.text.formats import lenient_toml

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.listed import Listed
-from self_evolve.hosts.plain_model import Call, json_lines
+from self_evolve.hosts.common.model.protocol import Call, json_lines
+from self_evolve.hosts.common.view.listed import Listed
 from self_evolve.skills.discovery import SKILL_FILE
 
 _REQUESTS = (

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.codex.layout import config
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
+from self_evolve.hosts.common.model.protocol import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
 from self_evolve.models import failures
 from self_evolve.models.process import Finished
 

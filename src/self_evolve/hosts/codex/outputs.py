@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from self_evolve.hosts.jsonl import decode
+from self_evolve.hosts.common.history.jsonl import decode
 
 Status = Literal["ok", "failed", "denied", "stopped", "blocked", "running"]
 

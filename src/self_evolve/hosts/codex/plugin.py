@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.config_file import ConfigFile
-from self_evolve.hosts.json_text import dumped
-from self_evolve.hosts.marketplace import NAME, PLUGIN, copy_marketplace
-from self_evolve.hosts.plugins import Registration, run_installer
+from self_evolve.hosts.common.plugin.config_file import ConfigFile
+from self_evolve.hosts.common.plugin.json_text import dumped
+from self_evolve.hosts.common.plugin.marketplace import NAME, PLUGIN, copy_marketplace
+from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.formats import lenient_toml, toml_table
 

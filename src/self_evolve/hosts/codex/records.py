@@ -3,7 +3,7 @@
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from self_evolve.hosts.jsonl import LineFormat, Timestamp, decode
+from self_evolve.hosts.common.history.jsonl import LineFormat, Timestamp, decode
 
 
 class Part(Struct, gc=False):

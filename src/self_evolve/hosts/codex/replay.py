@@ -13,11 +13,11 @@ from self_evolve.hosts.codex.calls import SCRIPT_TOOL, SHELL_TOOLS
 from self_evolve.hosts.codex.commands import script_commands, script_tools, skills_read
 from self_evolve.hosts.codex.layout import skill_roots
 from self_evolve.hosts.codex.model import FLAGS, CodexModel, as_flags, mcp_servers_off, outcome_of
-from self_evolve.hosts.host_stage import HostStage
-from self_evolve.hosts.plain_model import Call, json_lines
-from self_evolve.hosts.stand_ins import write_stand_ins
-from self_evolve.hosts.steps import Move, Step, shell_move, tool_move
-from self_evolve.hosts.translate import command_line
+from self_evolve.hosts.common.history.translate import command_line
+from self_evolve.hosts.common.model.protocol import Call, json_lines
+from self_evolve.hosts.common.replay.host_stage import HostStage
+from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
+from self_evolve.hosts.common.replay.steps import Move, Step, shell_move, tool_move
 from self_evolve.skills.discovery import sightings
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import text_or_nothing

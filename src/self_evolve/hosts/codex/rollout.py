@@ -9,9 +9,9 @@ from msgspec import structs
 
 from self_evolve.hosts.codex.calls import Calls
 from self_evolve.hosts.codex.records import CALLS, ENDS, OUTPUTS, Body, Line, text_in
-from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolResult, Turn
-from self_evolve.hosts.history import Source
-from self_evolve.hosts.translate import derived_key
+from self_evolve.hosts.common.history.events import Context, Event, Interrupt, Reply, SkillLoad, ToolResult, Turn
+from self_evolve.hosts.common.history.protocol import Source
+from self_evolve.hosts.common.history.translate import derived_key
 
 OUR_THREAD_SOURCE = "self_evolve"
 TOOL_ITEMS = {"CommandExecution", "FileChange", "McpToolCall", "DynamicToolCall", "CollabAgentToolCall"}

@@ -10,10 +10,7 @@ from msgspec.structs import replace
 
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.codex.layout import INSTRUCTION_BYTES, config
-from self_evolve.hosts.settings_files import merged, plugin_skill_folders, positive, table, tables, texts
-from self_evolve.hosts.shelf import Shelf, SkillFile
-from self_evolve.hosts.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
-from self_evolve.hosts.view import (
+from self_evolve.hosts.common.view.protocol import (
     Entry,
     Loss,
     View,
@@ -23,6 +20,9 @@ from self_evolve.hosts.view import (
     switched_off,
     with_namesakes_marked,
 )
+from self_evolve.hosts.common.view.settings_files import merged, plugin_skill_folders, positive, table, tables, texts
+from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
+from self_evolve.hosts.common.view.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
 from self_evolve.skills.frontmatter import BOM
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.skills.validity import MAX_DESCRIPTION, MAX_NAME

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from self_evolve.hosts.common.history.events import Event
+from self_evolve.hosts.common.history.files import file_source, sources_under
+from self_evolve.hosts.common.history.jsonl import open_lines
+from self_evolve.hosts.common.history.protocol import Skipped, Source, Unreadable
 from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.hosts.copilot.records import LINES
 from self_evolve.hosts.copilot.session import Session
-from self_evolve.hosts.events import Event
-from self_evolve.hosts.files import file_source, sources_under
-from self_evolve.hosts.history import Skipped, Source, Unreadable
-from self_evolve.hosts.jsonl import open_lines
 
 HOST = "copilot"
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from self_evolve.hosts.common.view.imports import imported, lies_in
 from self_evolve.hosts.copilot.home import copilot_home
-from self_evolve.hosts.imports import imported, lies_in
 from self_evolve.skills.reading import existing, text_or_nothing, unconditional_rules
 from self_evolve.skills.roots import Root
 from self_evolve.text.formats import json_setting

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import Raw, Struct, field
 
-from self_evolve.hosts import json_text
+from self_evolve.hosts.common.model.protocol import Call, HostModel, Outcome, json_lines, option
+from self_evolve.hosts.common.plugin import json_text
 from self_evolve.hosts.copilot import provider
 from self_evolve.hosts.copilot.home import copilot_home
-from self_evolve.hosts.plain_model import Call, HostModel, Outcome, json_lines, option
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.models import failures
 from self_evolve.models.process import Finished
 from self_evolve.skills.reading import text_or_nothing

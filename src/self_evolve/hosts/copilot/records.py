@@ -2,8 +2,8 @@
 
 from msgspec import Raw, Struct, field
 
-from self_evolve.hosts.jsonl import LineFormat, Timestamp
-from self_evolve.hosts.translate import AnyArguments
+from self_evolve.hosts.common.history.jsonl import LineFormat, Timestamp
+from self_evolve.hosts.common.history.translate import AnyArguments
 
 
 class Place(Struct, gc=False, rename="camel"):

@@ -10,12 +10,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from self_evolve.hosts.common.model.capture_server import NO_PROXY, text_sent_by
+from self_evolve.hosts.common.model.protocol import Call, json_lines, option
+from self_evolve.hosts.common.replay.host_stage import HostStage
+from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
+from self_evolve.hosts.common.replay.steps import Step, tool_move
 from self_evolve.hosts.copilot.model import TOOL_CALL, CopilotModel, outcome_of, throwaway_home
-from self_evolve.hosts.dead_end import NO_PROXY, text_sent_by
-from self_evolve.hosts.host_stage import HostStage
-from self_evolve.hosts.plain_model import Call, json_lines, option
-from self_evolve.hosts.stand_ins import write_stand_ins
-from self_evolve.hosts.steps import Step, tool_move
 from self_evolve.models.process import Finished, Variables
 
 _FLAGS = (

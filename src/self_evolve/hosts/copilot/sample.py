@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from self_evolve.hosts.sample import Conversation, Round, iso_time, write_lines
+from self_evolve.hosts.common.history.sample import Conversation, Round, iso_time, write_lines
 
 Record = tuple[str, dict[str, object]]
 

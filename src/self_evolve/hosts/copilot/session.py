@@ -6,10 +6,19 @@ from pathlib import Path
 
 from msgspec import structs
 
+from self_evolve.hosts.common.history.events import (
+    Context,
+    Event,
+    Interrupt,
+    Reply,
+    SkillLoad,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from self_evolve.hosts.common.history.protocol import Source
+from self_evolve.hosts.common.history.translate import AnyArguments, derived_key, failure, subject_of, success
 from self_evolve.hosts.copilot.records import Data, Line, Place, Result
-from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
-from self_evolve.hosts.history import Source
-from self_evolve.hosts.translate import AnyArguments, derived_key, failure, subject_of, success
 
 SHELL_TOOLS = {"bash", "powershell", "local_shell"}
 HEADLESS_PROMPT = "You are running in non-interactive mode"

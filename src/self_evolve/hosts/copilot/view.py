@@ -6,11 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from self_evolve.hosts.copilot.home import copilot_home
-from self_evolve.hosts.settings_files import json_file, merged, plugin_skill_folders, table, tables, texts
-from self_evolve.hosts.shelf import Shelf, SkillFile
-from self_evolve.hosts.skill_text import as_reason, is_text, load, scalar, why_no_frontmatter
-from self_evolve.hosts.view import (
+from self_evolve.hosts.common.view.protocol import (
     Entry,
     Loss,
     View,
@@ -20,6 +16,10 @@ from self_evolve.hosts.view import (
     rejected,
     switched_off,
 )
+from self_evolve.hosts.common.view.settings_files import json_file, merged, plugin_skill_folders, table, tables, texts
+from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
+from self_evolve.hosts.common.view.skill_text import as_reason, is_text, load, scalar, why_no_frontmatter
+from self_evolve.hosts.copilot.home import copilot_home
 from self_evolve.skills.frontmatter import Frontmatter, split_block
 from self_evolve.skills.validity import MAX_DESCRIPTION, MAX_NAME, utf16_length
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from msgspec.json import Decoder
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.events import Event
-from self_evolve.hosts.history import Skipped, Source
-from self_evolve.hosts.jsonl import MAX_LINE_BYTES, decode, too_large
+from self_evolve.hosts.common.history.events import Event
+from self_evolve.hosts.common.history.jsonl import MAX_LINE_BYTES, decode, too_large
+from self_evolve.hosts.common.history.protocol import Skipped, Source
 from self_evolve.hosts.opencode.records import MESSAGE, PART, Entry, Revert, Rule, Session, Time, decode_or_count
 from self_evolve.hosts.opencode.session import events
 

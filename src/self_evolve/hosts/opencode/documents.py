@@ -8,9 +8,9 @@ from msgspec import Raw, Struct, structs
 from msgspec.json import Decoder
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.events import Event
-from self_evolve.hosts.history import Skipped, Source
-from self_evolve.hosts.jsonl import MAX_LINE_BYTES, decode, require_size
+from self_evolve.hosts.common.history.events import Event
+from self_evolve.hosts.common.history.jsonl import MAX_LINE_BYTES, decode, require_size
+from self_evolve.hosts.common.history.protocol import Skipped, Source
 from self_evolve.hosts.opencode.records import MESSAGE, PART, SESSION, Entry, Message, Part, Session, decode_or_count
 from self_evolve.hosts.opencode.session import events
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.events import Event
-from self_evolve.hosts.files import file_source, sources_under, unreadable
-from self_evolve.hosts.history import Skipped, Source, Unreadable
+from self_evolve.hosts.common.history.events import Event
+from self_evolve.hosts.common.history.files import file_source, sources_under, unreadable
+from self_evolve.hosts.common.history.protocol import Skipped, Source, Unreadable
 from self_evolve.hosts.opencode import database, documents
 from self_evolve.hosts.opencode.home import data_folder
 

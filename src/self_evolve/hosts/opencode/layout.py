@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from self_evolve.hosts.globs import files_matching
-from self_evolve.hosts.imports import lies_in
+from self_evolve.hosts.common.view.globs import files_matching
+from self_evolve.hosts.common.view.imports import lies_in
 from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder, config_layers, global_config_folders
 from self_evolve.skills.reading import existing, is_prose
 from self_evolve.skills.roots import Root

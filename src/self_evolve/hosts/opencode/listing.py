@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from self_evolve.hosts.listed import Listed
+from self_evolve.hosts.common.model.protocol import Call
+from self_evolve.hosts.common.view.listed import Listed
 from self_evolve.hosts.opencode.home import cache_folder, config_layers
-from self_evolve.hosts.plain_model import Call
 from self_evolve.skills.discovery import SKILL_FILE
 from self_evolve.text.formats import json_setting
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct, field
 
+from self_evolve.hosts.common.model.protocol import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
 from self_evolve.hosts.opencode.home import CONFIG_NAMES, chosen_config_folder, config_folder, data_folder
-from self_evolve.hosts.plain_model import SYSTEM_PROMPT, Call, HostModel, Outcome, json_lines, option
 from self_evolve.models import failures
 from self_evolve.skills.reading import text_or_nothing
 

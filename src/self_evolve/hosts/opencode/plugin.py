@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.config_file import ConfigFile
+from self_evolve.hosts.common.plugin.config_file import ConfigFile
+from self_evolve.hosts.common.plugin.protocol import Registration, copy_plugin, plugins_folder, run_installer
 from self_evolve.hosts.opencode import plugin_list
 from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_config_folders
-from self_evolve.hosts.plugins import Registration, copy_plugin, plugins_folder, run_installer
 from self_evolve.skills.reading import existing, text_or_nothing
 from self_evolve.text.formats import json_value
 

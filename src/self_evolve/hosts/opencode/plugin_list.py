@@ -1,6 +1,6 @@
 """The `plugin` list of a config file. `without(with_entry(text, spec), spec)` is `text` again."""
 
-from self_evolve.hosts import json_text
+from self_evolve.hosts.common.plugin import json_text
 
 _KEYS = ["plugin"]
 

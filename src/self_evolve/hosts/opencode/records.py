@@ -8,9 +8,9 @@ from typing import TypeVar
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 from msgspec.json import Decoder
 
-from self_evolve.hosts.history import Skipped
-from self_evolve.hosts.jsonl import decode
-from self_evolve.hosts.translate import AnyArguments
+from self_evolve.hosts.common.history.jsonl import decode
+from self_evolve.hosts.common.history.protocol import Skipped
+from self_evolve.hosts.common.history.translate import AnyArguments
 
 T = TypeVar("T")
 

@@ -11,7 +11,10 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.host_stage import HostStage
+from self_evolve.hosts.common.model.protocol import Call
+from self_evolve.hosts.common.replay.host_stage import HostStage
+from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
+from self_evolve.hosts.common.replay.steps import Step, tool_move
 from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder
 from self_evolve.hosts.opencode.model import (
     VARIABLES,
@@ -23,9 +26,6 @@ from self_evolve.hosts.opencode.model import (
     read_config,
 )
 from self_evolve.hosts.opencode.server import serve
-from self_evolve.hosts.plain_model import Call
-from self_evolve.hosts.stand_ins import write_stand_ins
-from self_evolve.hosts.steps import Step, tool_move
 
 _AGENT = "self-evolve-replay"
 _LOADED_OR_WRITTEN = re.compile(r"(?:skill|tool|plugin|command)s?|package\.json|bun\.lock|\.gitignore")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from self_evolve.hosts.sample import Conversation, Round
+from self_evolve.hosts.common.history.sample import Conversation, Round
 
 Data = dict[str, object]
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
-from self_evolve.hosts.plain_model import Call
+from self_evolve.hosts.common.model.protocol import Call
 from self_evolve.models import failures
 from self_evolve.models.process import Variables, running_child
 

@@ -6,13 +6,22 @@ from urllib.parse import unquote
 
 from msgspec.json import Decoder
 
-from self_evolve.hosts.events import Context, Event, Interrupt, Reply, SkillLoad, ToolCall, ToolResult, Turn
-from self_evolve.hosts.history import Skipped
-from self_evolve.hosts.jsonl import decode
+from self_evolve.hosts.common.history.events import (
+    Context,
+    Event,
+    Interrupt,
+    Reply,
+    SkillLoad,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from self_evolve.hosts.common.history.jsonl import decode
+from self_evolve.hosts.common.history.protocol import Skipped
+from self_evolve.hosts.common.history.translate import failure, folder_name, may_hide_an_error, subject_of, success
 from self_evolve.hosts.opencode.blocked import is_from_plugin
 from self_evolve.hosts.opencode.commands import Commands
 from self_evolve.hosts.opencode.records import Entry, Message, Part, Session, State
-from self_evolve.hosts.translate import failure, folder_name, may_hide_an_error, subject_of, success
 
 KNOWN_PARTS = {
     *("text", "tool", "file", "reasoning", "step-start", "step-finish"),

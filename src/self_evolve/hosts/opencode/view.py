@@ -4,11 +4,11 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
+from self_evolve.hosts.common.view.protocol import Entry, View, once_each, rejected, switched_off, with_namesakes_marked
+from self_evolve.hosts.common.view.settings_files import merged, table
+from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
+from self_evolve.hosts.common.view.skill_text import as_reason, is_text, load, scalar, why_no_frontmatter
 from self_evolve.hosts.opencode.home import config_folder, config_layers
-from self_evolve.hosts.settings_files import merged, table
-from self_evolve.hosts.shelf import Shelf, SkillFile
-from self_evolve.hosts.skill_text import as_reason, is_text, load, scalar, why_no_frontmatter
-from self_evolve.hosts.view import Entry, View, once_each, rejected, switched_off, with_namesakes_marked
 from self_evolve.skills.frontmatter import BOM, split_block
 from self_evolve.text.formats import lenient_json
 

@@ -6,13 +6,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.learn import shell
-from self_evolve.learn.excerpts import cleaned
-from self_evolve.learn.exchanges import Exchange, Step
+from self_evolve.history.exchanges import Exchange, Step
+from self_evolve.history.steps import changes_files
+from self_evolve.learn.records import GlobalLesson, ProjectLesson
+from self_evolve.library.catalog import Skill
 from self_evolve.models.prompts import build_prompt
-from self_evolve.skills.catalog import Skill
-from self_evolve.store.evidence import GlobalLesson, ProjectLesson
-from self_evolve.text import causes
+from self_evolve.text import causes, shell
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import terms, weight
 
@@ -115,7 +115,7 @@ def _most_telling(steps: list[Step]) -> list[Step]:
 
     def interest(place: int) -> tuple[bool, bool, int]:
         step = steps[place]
-        acts = shell.changes_files(step) or (step.tool == "shell" and not shell.only_looks(step.subject))
+        acts = changes_files(step) or (step.tool == "shell" and not shell.only_looks(step.subject))
         return step.outcome in ("denied", "stopped"), acts, place
 
     return [steps[place] for place in sorted(sorted(range(len(steps)), key=interest)[-_MOST_STEPS:])]

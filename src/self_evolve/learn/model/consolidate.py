@@ -5,14 +5,14 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from self_evolve.learn.excerpts import cleaned
-from self_evolve.learn.model.findings import LONGEST_RULE
+from self_evolve.learn import store as evidence
+from self_evolve.learn.model.read import LONGEST_RULE
 from self_evolve.learn.model.unsolved import Diagnosed, Unsolved
-from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.records import Observation, ProjectLesson
 from self_evolve.models.prompts import answer_as, build_prompt, valid_items
-from self_evolve.store import evidence
-from self_evolve.store.evidence import Observation, ProjectLesson
 from self_evolve.text.details import project_detail
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 from self_evolve.text.times import iso
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from self_evolve.learn import shell
-from self_evolve.learn.excerpts import cleaned
-from self_evolve.learn.exchanges import Exchange, Step
+from self_evolve.history.exchanges import Exchange, Step
+from self_evolve.history.steps import changes_files
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED
-from self_evolve.learn.model.findings import LONGEST_RULE
-from self_evolve.learn.notebook import Notebook
+from self_evolve.learn.model.read import LONGEST_RULE
 from self_evolve.learn.offline.error_lines import Incident, group_incidents
 from self_evolve.learn.offline.failures import observe_failure
 from self_evolve.learn.offline.fixes import worked
-from self_evolve.text import causes
+from self_evolve.learn.recorder import Notebook
+from self_evolve.text import causes, shell
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 
 _MOST_GROUPS = 10
@@ -87,7 +87,7 @@ class Unsolved:
         acts = [
             step
             for step in incident.later
-            if shell.changes_files(step) or (step.tool == "shell" and not shell.only_looks(step.subject))
+            if changes_files(step) or (step.tool == "shell" and not shell.only_looks(step.subject))
         ]
         then = list(dict.fromkeys(_line(step, incident) for step in acts))[:_MOST_STEPS_SHOWN]
         return {"n": number, "command": _line(incident.step, incident), **output, "then": then}

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from self_evolve.learn.excerpts import cleaned, excerpt
-from self_evolve.learn.exchanges import Exchange
-from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.offline import cues
+from self_evolve.history.exchanges import Exchange
 from self_evolve.learn.offline.reversals import takes_something_back
 from self_evolve.learn.offline.whole_rules import asks_to_keep
 from self_evolve.learn.offline.wording import force, rules_in, tidy
+from self_evolve.learn.recorder import Notebook
+from self_evolve.text import cues
+from self_evolve.text.cues import corrects
+from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import Gist, agreement, gist
 from self_evolve.text.index import TermIndex
 from self_evolve.text.terms import likeness
@@ -28,7 +29,7 @@ class _Repeats(Struct):
 
 
 def read_corrections(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
-    for exchange in filter(cues.is_correction, exchanges):
+    for exchange in filter(is_correction, exchanges):
         rules = () if takes_something_back(exchange.text) else rules_in(cleaned(exchange.text))
         known = next(filter(None, (notebook.lesson_like("correction", rule) for rule in rules[:1])), None)
         lesson = known or (notebook.begin("correction", rules[0]) if rules and _teaches(rules[0]) else None)
@@ -104,3 +105,8 @@ def _restates(rule: str, title: str, exchange: Exchange) -> bool:
     meaning = gist(rule)
     chooses = bool(force(rule) and meaning.wanted and meaning.wanted.choice)
     return chooses or (exchange.follows_work and likeness(meaning.terms, gist(title).terms) >= 0.6)
+
+
+def is_correction(exchange: Exchange) -> bool:
+    redirected = exchange.interrupted or exchange.via == "mid-turn"
+    return corrects(exchange.text, exchange.follows_work, redirected, exchange.via == "denial")

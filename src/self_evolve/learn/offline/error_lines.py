@@ -9,9 +9,8 @@ from posixpath import basename, dirname
 
 from msgspec import Struct
 
-from self_evolve.learn import shell
-from self_evolve.learn.exchanges import Exchange, Step
-from self_evolve.text import causes
+from self_evolve.history.exchanges import Exchange, Step
+from self_evolve.text import causes, shell
 from self_evolve.text.causes import Cause
 from self_evolve.text.shell import Words, simple_commands
 

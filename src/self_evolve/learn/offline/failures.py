@@ -8,14 +8,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from self_evolve.learn import shell
-from self_evolve.learn.excerpts import cleaned
-from self_evolve.learn.exchanges import Exchange, Step
-from self_evolve.learn.notebook import Notebook
+from self_evolve.history.exchanges import Exchange, Step
 from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents, inside
 from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, sends_data, worked
-from self_evolve.store.evidence import ProjectLesson
-from self_evolve.text import causes
+from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.records import ProjectLesson
+from self_evolve.text import causes, shell
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 
 _SESSIONS_TO_CONFIRM = 2

@@ -8,10 +8,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from self_evolve.learn import shell
-from self_evolve.learn.exchanges import Step
+from self_evolve.history.exchanges import Step
+from self_evolve.history.steps import changes_files
 from self_evolve.learn.offline.error_lines import Incident, address_in, inside, refused_word, subcommand_before
-from self_evolve.text import causes
+from self_evolve.text import causes, shell
 from self_evolve.text.shell import Words, simple_commands
 
 FixKind = Literal["instead", "option", "unwrapped", "setting", "before", "install", "address", "path", "skill"]
@@ -134,7 +134,7 @@ def _other_commands(incident: Incident) -> Iterator[tuple[Fix, Step]]:
             elif not is_missing and shell.prepares(line):
                 preparations.append(line)
         # Once the code has changed, a success no longer shows that the command was at fault.
-        if kind not in _NAMES_WHAT_IS_WRONG and shell.changes_files(step):
+        if kind not in _NAMES_WHAT_IS_WRONG and changes_files(step):
             return
 
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import pairwise
 
-from self_evolve.learn.excerpts import excerpt
-from self_evolve.learn.exchanges import Exchange
-from self_evolve.learn.notebook import Notebook
-from self_evolve.skills.catalog import Skill
+from self_evolve.history.exchanges import Exchange
+from self_evolve.learn.recorder import Notebook
+from self_evolve.library.catalog import Skill
+from self_evolve.text.excerpts import excerpt
 from self_evolve.text.index import TermIndex
 from self_evolve.text.terms import folded, is_specific, terms, vocabulary, weight
 

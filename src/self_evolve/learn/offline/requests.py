@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from self_evolve.learn.excerpts import cleaned, excerpt
-from self_evolve.learn.exchanges import Exchange
+from self_evolve.history.exchanges import Exchange
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
-from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.offline import cues
 from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whole_rule
 from self_evolve.learn.offline.wording import tidy
+from self_evolve.learn.recorder import Notebook
+from self_evolve.text import cues
+from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
 from self_evolve.text.memo import remembered
 from self_evolve.text.terms import folded, is_specific, terms, weight

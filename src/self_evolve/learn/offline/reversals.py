@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from self_evolve.learn.exchanges import Exchange
-from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.offline import cues
+from self_evolve.history.exchanges import Exchange
+from self_evolve.learn.recorder import Notebook
+from self_evolve.text import cues
 from self_evolve.text.alternatives import alternatives
 from self_evolve.text.gist import Gist, are_opposite, gist
 from self_evolve.text.memo import remembered

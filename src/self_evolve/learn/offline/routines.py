@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from self_evolve.learn import shell
-from self_evolve.learn.excerpts import cleaned, excerpt
-from self_evolve.learn.exchanges import Exchange
-from self_evolve.learn.notebook import Notebook
-from self_evolve.learn.offline import cues
+from self_evolve.history.exchanges import Exchange
+from self_evolve.history.steps import changes_files, ended_well, working_commands
 from self_evolve.learn.offline.wording import tidy
+from self_evolve.learn.recorder import Notebook
+from self_evolve.text import cues, shell
+from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
 from self_evolve.text.index import TermIndex
 from self_evolve.text.memo import remembered
@@ -63,9 +63,9 @@ def is_always_the_same(runs: Sequence[tuple[str, ...]]) -> bool:
 
 
 def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:
-    if exchange.skills or len(exchange.text) > _LONGEST_REQUEST or not shell.ended_well(exchange.steps):
+    if exchange.skills or len(exchange.text) > _LONGEST_REQUEST or not ended_well(exchange.steps):
         return None
-    spelled_out, commands = _spells_out_steps(exchange.text), shell.working_commands(exchange.steps)
+    spelled_out, commands = _spells_out_steps(exchange.text), working_commands(exchange.steps)
     if not spelled_out and (len(commands) < 2 or _ORDINARY_TASK.match(folded(exchange.text))):
         return None
     heads = frozenset(shell.head(command) for command in commands if not _EVERYDAY.match(command))
@@ -77,7 +77,7 @@ def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:
     # A command that failed and its fix are a failure lesson already.
     if cues.is_own_slip(exchange.text) or any(notebook.observed(step.id, "failure") for step in exchange.steps):
         return None
-    return _Request(exchange, topic, commands, heads, spelled_out, any(map(shell.changes_files, exchange.steps)))
+    return _Request(exchange, topic, commands, heads, spelled_out, any(map(changes_files, exchange.steps)))
 
 
 @remembered

@@ -2,7 +2,7 @@
 
 import re
 
-from self_evolve.learn.offline import cues
+from self_evolve.text import cues
 from self_evolve.text.gist import VERBS, gist
 from self_evolve.text.memo import remembered
 from self_evolve.text.sentences import sentences

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from self_evolve.learn.offline import cues
 from self_evolve.learn.offline.whole_rules import is_whole_rule, names_something
+from self_evolve.text import cues
 from self_evolve.text.details import project_detail
 from self_evolve.text.gist import VERBS, gist
 from self_evolve.text.memo import remembered

@@ -11,8 +11,8 @@ from self_evolve.ui.desk import Desk
 from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, GOOD, MUTED, flat, lines, text
-from self_evolve.workflows.happenings import Diagnostic, Happening, Topic, diagnostics, happenings
-from self_evolve.workflows.overview import Overview
+from self_evolve.workflows.activity import Diagnostic, Happening, Topic, diagnostics, happenings
+from self_evolve.workflows.status import Overview
 
 _ALL, _DIAGNOSTICS = "All", "Diagnostics"
 

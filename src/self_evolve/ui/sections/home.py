@@ -11,14 +11,14 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 
-from self_evolve.hosts.registry import HOSTS
+from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Fitted
 from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.words import BAD, GOOD, KEY, MUTED, WARNING, Piece, hanging, lines, text
-from self_evolve.workflows.overview import Overview
+from self_evolve.workflows.status import Overview
 
 
 class Step(NamedTuple):

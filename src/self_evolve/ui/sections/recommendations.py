@@ -9,6 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from self_evolve.errors import Problem
+from self_evolve.outcome.summary import Outcome
+from self_evolve.recommend.items import OPEN
 from self_evolve.ui.decisions import DECISIONS, WITHOUT_REVIEW
 from self_evolve.ui.desk import Desk
 from self_evolve.ui.outcomes import verdict_of
@@ -17,10 +19,9 @@ from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, MUTED, WARNING, flat, lines, text
 from self_evolve.workflows.detail import Action, Detail, detail
-from self_evolve.workflows.inbox import OPEN
-from self_evolve.workflows.outcomes import Outcome, outcomes
-from self_evolve.workflows.overview import Overview
-from self_evolve.workflows.queue import Pile, Queued, queue
+from self_evolve.workflows.inbox import Pile, Queued, queue
+from self_evolve.workflows.outcomes import outcomes
+from self_evolve.workflows.status import Overview
 
 # While a key is held down, the rows that it passes are not worth checking.
 _SETTLE_SECONDS = 0.05

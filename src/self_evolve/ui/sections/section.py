@@ -3,7 +3,7 @@
 from textual.containers import Container
 
 from self_evolve.ui.desk import Desk
-from self_evolve.workflows.overview import Overview
+from self_evolve.workflows.status import Overview
 
 
 class Section(Container):

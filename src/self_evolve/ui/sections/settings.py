@@ -18,7 +18,7 @@ from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Page
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, GOOD, MUTED, WARNING, Piece, flat, lines, text
-from self_evolve.workflows.overview import Overview
+from self_evolve.workflows.status import Overview
 
 _PERMISSIONS = {
     "observations": ("Observations", "Keep a record of each piece of friction."),

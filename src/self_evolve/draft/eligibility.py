@@ -1,0 +1,107 @@
+"""Each lesson, with what it still lacks or what became of it."""
+
+from msgspec import Struct
+
+from self_evolve.control import settings as stored
+from self_evolve.hosts.names import HOSTS
+from self_evolve.learn import store as evidence
+from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
+from self_evolve.recommend import holds, support
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.holds import Hold
+from self_evolve.recommend.records import IN_PLACE
+from self_evolve.store.database import Database
+from self_evolve.text.sentences import counted, listed, one_line
+
+UNDRAFTED = "It is ready to be drafted."
+_MOST_QUOTES = 3
+
+
+class Eligibility(Struct, frozen=True):
+    id: str
+    title: str
+    observations: int
+    sessions: int
+    projects: int
+    ready: bool
+    kind: str
+    reach: str
+    hosts: tuple[str, ...]
+    conflicts: tuple[str, ...]
+    recommendation: str | None
+    status: str
+    """What it still lacks, or what became of it."""
+    reported: int
+    needs_wording: bool = False
+    """It recurs, but nothing that was said is a rule by itself."""
+    already_written: bool = False
+    quotes: tuple[str, ...] = ()
+    """For one that needs wording, some of the ways in which the person put it."""
+
+
+def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibility]:
+    lessons = current_lessons(db, stored.load(db))
+    if id_start:
+        live = recommendations.in_states(db, ["pending", *IN_PLACE])
+        lessons = [find_lesson(lessons, next((one.lesson for one in live if one.id == id_start), id_start))]
+    found = []
+    for lesson in lessons:
+        recommendation = support.live_recommendation(db, lesson)
+        note = holds.find(db, lesson.id)
+        noted = note.cause if note and not recommendation and (lesson.ready or lesson.seen_once) else ""
+        if recommendation:
+            status = f"Recommendation {recommendation.id} is {recommendation.state}."
+        elif hold := support.holding(db, lesson):
+            status = _why_held(hold)
+        else:
+            status = lesson.lacks or (note.reason if note and not note.until_support else UNDRAFTED)
+        found.append(
+            Eligibility(
+                id=lesson.id,
+                title=lesson.title,
+                observations=lesson.observations,
+                sessions=lesson.sessions,
+                projects=len(lesson.projects),
+                ready=lesson.ready,
+                kind=lesson.kind,
+                reach="project" if lesson.project else "global",
+                hosts=lesson.hosts,
+                conflicts=lesson.conflicts,
+                recommendation=recommendation.id if recommendation else None,
+                status=status,
+                reported=lesson.reported,
+                needs_wording=noted == "unworded",
+                already_written=noted == "written",
+                quotes=_quotes(db, lesson) if noted == "unworded" else (),
+            )
+        )
+    return found
+
+
+def _quotes(db: Database, lesson: Lesson) -> tuple[str, ...]:
+    said = (one_line(found.excerpt, 140) for found in evidence.supporting(db, [one.id for one in lesson.members]))
+    return tuple(dict.fromkeys(filter(None, said)))[:_MOST_QUOTES]
+
+
+def summary_of(lesson: Lesson | Eligibility) -> str:
+    reported = f"An agent reported this in {counted(lesson.reported, 'ledger line')}." if lesson.reported else ""
+    if not lesson.sessions:
+        return reported
+    opening = {
+        "correction": "You have told your agents this",
+        "failure": "Your agents have run into this",
+        "routine": "You have asked for this",
+        "missed-skill": "The skill did not load",
+    }[lesson.kind]
+    times = {1: "once", 2: "twice"}.get(lesson.observations, f"{lesson.observations:,} times")
+    spread = len(lesson.projects) if isinstance(lesson, Lesson) else lesson.projects
+    where = counted(lesson.sessions, "session") + (f" of {spread} projects" if spread > 1 else "")
+    return f"{opening} {times}, in {where}, in {listed([HOSTS[host] for host in lesson.hosts])}. {reported}".strip()
+
+
+def _why_held(hold: Hold) -> str:
+    cause = {"rejected": f"You rejected it{': ' if hold.reason else ''}{hold.reason}", "undone": "You undid it"}
+    if hold.cause == "written":
+        return hold.reason
+    said = cause.get(hold.cause, hold.reason).rstrip(".")
+    return f"{said}. It comes back at {counted(hold.until_support, 'observation')}."

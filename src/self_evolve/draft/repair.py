@@ -1,0 +1,235 @@
+"""The change that answers each diagnosis."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from self_evolve.draft.diagnosis import Diagnosis
+from self_evolve.draft.own_words import description_draft, example_sentence, keywords_of, skill_name
+from self_evolve.errors import Problem
+from self_evolve.learn.lessons import Lesson
+from self_evolve.library.catalog import Skill
+from self_evolve.library.coverage import says
+from self_evolve.library.instructions import heading_for, with_rules
+from self_evolve.library.library import Library
+from self_evolve.library.loaded import resolved
+from self_evolve.recommend.change import LEARNED, Change, lay_out, text_of
+from self_evolve.recommend.records import Draft, FileChange, Recommendation
+from self_evolve.recommend.removal import changes_in, deletion, stands_alone, without_items
+from self_evolve.skills import edit
+from self_evolve.skills.checks import quote_imports
+from self_evolve.skills.document import parse
+from self_evolve.skills.outline import paragraphs
+from self_evolve.skills.reading import read
+from self_evolve.text.gist import gist
+from self_evolve.text.terms import terms
+from self_evolve.text.topics import EVERY_TASK, topic_of
+
+NO_REMEDY = "NO_REMEDY"
+_STRESS = "**Important:**"
+_MOST_NEW_NAME_WORDS = 3
+_LONGEST_RULE = 400
+
+
+class Remedy(Struct, frozen=True):
+    draft: Draft
+    change: Change | None = None
+    """Set if the draft is exact. Otherwise its words can be laid on the file, or replaced by better ones."""
+
+
+class Patient(Struct, frozen=True):
+    lesson: Lesson
+    lines: tuple[str, ...]
+    """The rule."""
+    diagnosis: Diagnosis
+    library: Library
+    applied: Sequence[Recommendation]
+    """Every change that is in place."""
+    requests: Mapping[str, list[str]]
+    """By project, what had been asked when the friction occurred."""
+    project_roots: Collection[str]
+
+    @property
+    def tried(self) -> list[Recommendation]:
+        return [one for one in self.applied if one.lesson in self.lesson.ids]
+
+    @property
+    def is_personal(self) -> bool:
+        """The rule is one person's habit. For a host with no personal file, it is in the user-level one."""
+        path = self.diagnosis.path
+        applied_there = any(one.draft.personal and one.target == str(resolved(path)) for one in self.tried)
+        return applied_there or self.library.targets.is_personal(path)
+
+
+def remedy_for(patient: Patient, *, has_writer: bool) -> Remedy:
+    """Raises NO_REMEDY, with the diagnosis, if only the person can mend it. A writer finds its own words."""
+    diagnosis, skill = patient.diagnosis, patient.diagnosis.skill
+    if not (patient.library.owns(diagnosis.path) or patient.is_personal):
+        raise _no_remedy(diagnosis, "It is a global file, and this lesson is one project's.")
+    if diagnosis.cause == "hidden":
+        return _uncovered(patient) if skill else _copied_for_host(patient)
+    if skill and skill.not_a_target:
+        raise _no_remedy(diagnosis, skill.not_a_target)
+    if diagnosis.cause == "ignored":
+        return _sharpened(patient)
+    assert skill is not None
+    is_rule = patient.lesson.kind in ("correction", "failure")
+    if diagnosis.cause == "not-loaded" and is_rule and any(one.draft.cause == "not-loaded" for one in patient.tried):
+        sentence = f"{diagnosis.sentence} It has been repaired for that before. {EVERY_TASK}"
+        return moved(replace(patient, diagnosis=replace(diagnosis, cause="every-task", sentence=sentence)))
+    if diagnosis.cause == "not-loaded":
+        if diagnosis.names_only and (found := _renamed(patient, skill)):
+            return found
+        sentence = _description_for(patient, skill) or ("Also." if has_writer else "")
+        if sentence and not (diagnosis.names_only and is_rule):
+            return _described(patient, skill, sentence)
+        if not is_rule:
+            reword = f'Word it yourself: self-evolve draft {patient.lesson.id} --rule "Also use when …"'
+            raise _no_remedy(diagnosis, "No request is short and general enough for its description.", reword)
+    return moved(patient)
+
+
+def moved(patient: Patient, words: str = "") -> Remedy:
+    """To the instruction file of every host in use. A learned skill that is left empty goes."""
+    skill, rule = patient.diagnosis.skill, words or " ".join(patient.lines)
+    draft = _draft(patient, f"Move to the instruction file: {patient.lesson.title}", form="instruction", name="")
+    library = patient.library
+    change = lay_out(replace(draft, lines=(rule,), heading=library.heading_for(rule)), library)
+    for host in library.hosts if skill else ():
+        if host not in library.hosts_reading_any(change.paths):
+            change = replace(change, companions=(*change.companions, _told(host, rule, library)))
+    if skill and not skill.not_a_target and (left := _without_rule(skill, patient.lines)):
+        change = replace(change, companions=(*change.companions, left))
+        draft = replace(draft, ends=changes_in(skill.path, patient.tried))
+    return Remedy(replace(draft, exact=True), change)
+
+
+def worded(patient: Patient, words: str) -> Remedy:
+    """The person's own: a sentence for the description of a skill that does not load, else the rule itself."""
+    diagnosis = patient.diagnosis
+    if diagnosis.cause == "not-loaded" and diagnosis.skill:
+        remedy = _described(patient, diagnosis.skill, words)
+    elif diagnosis.cause == "every-task":
+        remedy = moved(patient, words)
+    else:
+        remedy = _reworded(patient, _ignored_line(patient), words)
+    return replace(remedy, draft=replace(remedy.draft, author="person"))
+
+
+def _draft(patient: Patient, title: str, **fields: object) -> Draft:
+    diagnosis, skill = patient.diagnosis, patient.diagnosis.skill
+    draft = Draft(title, "skill" if skill else "instruction", skill.name if skill else "", "", (), "offline")
+    return replace(draft, existing=True, kind="repair", cause=diagnosis.cause, diagnosis=diagnosis.sentence, **fields)
+
+
+def _no_remedy(diagnosis: Diagnosis, obstacle: str, next_step: str = "") -> Problem:
+    return Problem(
+        NO_REMEDY, f"{diagnosis.sentence} {obstacle}".strip(), next_step or f"Edit {diagnosis.path} by hand."
+    )
+
+
+def _uncovered(patient: Patient) -> Remedy:
+    hidden, skill = patient.diagnosis.hidden, patient.diagnosis.skill
+    assert hidden is not None
+    assert skill is not None
+    if hidden.repair is None:
+        raise _no_remedy(patient.diagnosis, hidden.next_step, "self-evolve doctor")
+    return Remedy(_draft(patient, f"Let the host see the {skill.name} skill.", exact=True), hidden.repair)
+
+
+def _copied_for_host(patient: Patient) -> Remedy:
+    personal = patient.is_personal
+    file = _told(patient.diagnosis.host, " ".join(patient.lines), patient.library, personal=personal)
+    draft = _draft(patient, f"Add to {Path(file.path).name}: {patient.lesson.title}", exact=True, personal=personal)
+    return Remedy(draft, Change(file.path, file.original, file.content or b""))
+
+
+def _told(host: str, rule: str, library: Library, *, personal: bool = False) -> FileChange:
+    path, original, content = library.added_to_instructions(
+        lambda data: with_rules(data, [quote_imports(rule)], heading_for(text_of(data), rule)), host, personal=personal
+    )
+    return FileChange(str(path), original, content)
+
+
+def _sharpened(patient: Patient) -> Remedy:
+    """The line keeps what it says, and gains the person's own ban if it lacks one."""
+    line, rule = _ignored_line(patient), patient.lines[0]
+    if line.startswith(_STRESS) or any(one.draft.cause == "ignored" for one in patient.tried):
+        raise _no_remedy(patient.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
+    adds_ban = gist(rule).unwanted and not gist(line).unwanted
+    added = " ".join([*([rule] if adds_ban else []), "This overrides your usual way of working, so check it first."])
+    said = re.sub(r"\s*\n[\s>]*", " ", line)
+    if said.endswith(":"):  # It leads into what follows.
+        return _reworded(patient, line, f"{_STRESS} {added} {said}")
+    return _reworded(patient, line, f"{_STRESS} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
+
+
+def _ignored_line(patient: Patient) -> str:
+    diagnosis = patient.diagnosis
+    text = diagnosis.skill.body if diagnosis.skill else text_of(read(diagnosis.path))
+    found = (one for one in paragraphs(text) if len(one) <= _LONGEST_RULE and says(one, patient.lines[0]))
+    if not (line := next(found, "")):
+        raise _no_remedy(diagnosis, "It is in no short paragraph or list item of its own, which may be why.")
+    return line
+
+
+def _reworded(patient: Patient, line: str, words: str) -> Remedy:
+    title = f"Sharpen a rule: {patient.lesson.title}"
+    return Remedy(_draft(patient, title, replaces=line, lines=(words,), personal=patient.is_personal))
+
+
+def _described(patient: Patient, skill: Skill, sentence: str) -> Remedy:
+    title = f"Make the {skill.name} skill load: {patient.lesson.title}"
+    if patient.lesson.kind == "missed-skill":
+        title = description_draft(patient.lesson, sentence).title
+    return Remedy(_draft(patient, title, triggers=sentence))
+
+
+def _description_for(patient: Patient, skill: Skill) -> str:
+    topic = topic_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else None
+    said = " ".join(skill.description.split()).casefold()
+    new = {
+        key: [one for one in asked if one.rstrip(".").casefold() not in said] for key, asked in patient.requests.items()
+    }
+    parts = [f"Also use when {topic.occasion}."] if topic and topic.occasion.casefold() not in said else []
+    parts += filter(None, [example_sentence(new, patient.lesson, patient.project_roots)])
+    return " ".join(parts)
+
+
+def _renamed(patient: Patient, skill: Skill) -> Remedy | None:
+    """For the words that the requests share. Not a skill that has other files, or other lessons' changes."""
+    asked = Counter(word for own in patient.requests.values() for request in own for word in keywords_of(request))
+    topic = topic_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else None
+    # One project's requests may not name a global skill.
+    shared = [word for word, times in asked.most_common() if times > 1 and patient.lesson.project]
+    own_words = keywords_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else []
+    words = [*(topic.name.split("-") if topic else ()), *shared, *own_words]
+    new: list[str] = []
+    for word in words:
+        new += [] if set(terms(word)) <= set(terms(" ".join([skill.name, *new]))) else [word]
+    ends = changes_in(skill.path, patient.tried)
+    if not new or not stands_alone(skill) or ends != changes_in(skill.path, patient.applied):
+        return None
+    name = skill_name(" ".join([skill.name, *new[:_MOST_NEW_NAME_WORDS]]))
+    name = name if skill.name.startswith(LEARNED) else name.removeprefix(LEARNED)
+    old, folder = deletion(skill), skill.path.parent.with_name(name)
+    links = tuple(str(Path(link).with_name(name)) for link in old.links)
+    if any(map(os.path.lexists, [str(folder), *links])):
+        return None
+    change = Change(str(folder / skill.path.name), None, edit.set_name(old.original or b"", name), links, (old,))
+    title = f"Rename the {skill.name} skill to {name}, so that its name says when to load it."
+    return Remedy(_draft(patient, title, name=name, exact=True, ends=ends), change)
+
+
+def _without_rule(skill: Skill, rules: Sequence[str]) -> FileChange | None:
+    original = read(skill.path) or b""
+    content = without_items(original, rules)
+    is_empty = all(line.startswith("#") for line in parse(content).body.split("\n") if line.strip())
+    if is_empty and stands_alone(skill):
+        return deletion(skill)
+    return FileChange(str(skill.path), original, content) if content != original else None

@@ -1,0 +1,31 @@
+"""Says why there was little history to learn from."""
+
+from msgspec import Struct
+
+from self_evolve.history.store.turns import Coverage
+
+ENOUGH_TURNS = 200
+COUNT_HEADLESS = "self-evolve headless on"
+
+
+class ShortHistory(Struct, frozen=True):
+    reasons: list[str] = []
+    """Plain sentences. Empty if history is not short, or nothing is known to have made it so."""
+    next_step: str | None = None
+    """A command that would make more of it count."""
+
+
+def why_history_is_short(covered: Coverage, since: float, *, headless_counted: bool) -> ShortHistory:
+    from self_evolve.hosts.retention import deletion_notes
+
+    left_out = 0 if headless_counted else covered.headless_turns
+    if covered.turns - left_out >= ENOUGH_TURNS:
+        return ShortHistory()
+    reasons = deletion_notes(since)
+    if left_out:
+        share = "All" if left_out == covered.turns else f"{left_out:,}"
+        reasons.append(
+            f"{share} of the turns are from headless runs, which add no support: a script usually writes their prompts."
+            f" If a person typed them, as in a chat front end, `{COUNT_HEADLESS}` counts them."
+        )
+    return ShortHistory(reasons, COUNT_HEADLESS if 0 < left_out == covered.turns else None)

@@ -1,0 +1,1 @@
+"""Using a host as a model without tools."""

@@ -1,0 +1,1 @@
+"""Installing a plugin in a host's settings."""

@@ -1,0 +1,70 @@
+"""The one plugin folder that Claude Code, Codex and Copilot CLI install, and the settings that name it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from self_evolve.hosts.common.plugin import json_text
+from self_evolve.hosts.common.plugin.config_file import ConfigFile
+from self_evolve.hosts.common.plugin.protocol import SHIPPED, Registration, copy_plugin, plugins_folder
+from self_evolve.skills.reading import text_or_nothing
+from self_evolve.text.formats import json_value
+
+NAME = "self-evolve"
+PLUGIN = f"{NAME}@{NAME}"
+MARKETPLACES, ENABLED = "extraKnownMarketplaces", "enabledPlugins"
+
+# Spaced as no host or person writes them, so that what we added can be told from an empty one that was there before.
+_NEW_FILE, _NEW_SECTION = "{\n} \n", "{ }"
+
+
+def marketplace_folder() -> Path:
+    return plugins_folder() / "marketplace"
+
+
+def copy_marketplace() -> Path:
+    from importlib.metadata import version
+
+    return copy_plugin(SHIPPED / "marketplace", "marketplace", {"VERSION": version("self-evolve")})
+
+
+def entry(settings: Path, section: str) -> object:
+    """Our entry in one section of a JSON settings file, or None."""
+    found = (json_text.parsed(text_or_nothing(settings)) or {}).get(section)
+    return found.get(PLUGIN if section == ENABLED else NAME) if isinstance(found, dict) else None
+
+
+def registration_in(settings: Path, user_settings: Path) -> Registration:
+    if entry(settings, ENABLED) is not True:
+        return Registration(registered=False, trusted=False)
+    for path in (settings, user_settings):
+        if (json_text.parsed(text_or_nothing(path)) or {}).get("disableAllHooks"):
+            return Registration(registered=True, trusted=False, next_step=f"Remove disableAllHooks from {path}.")
+    return Registration(registered=True, trusted=True)
+
+
+@contextmanager
+def changing_settings(path: Path, *, registered: bool) -> Iterator[None]:
+    """Run the installer inside this. It reorders keys and drops comments, so our entries go into the earlier text."""
+    file = ConfigFile(path)
+    text = file.text_or(_NEW_FILE)
+    before = {} if file.is_blank else file.parsed_by(json_value)
+    if not (isinstance(before, dict) and all(isinstance(before.get(one, {}), dict) for one in (MARKETPLACES, ENABLED))):
+        raise file.malformed(f'is malformed (it, "{ENABLED}" and "{MARKETPLACES}" must each be an object)')
+    with file.restored_on_failure():
+        yield
+    # A host that starts may move settings here from an older file.
+    for key, value in (json_text.parsed(file.read()) or {}).items():
+        if key not in (*before, MARKETPLACES, ENABLED):
+            text = json_text.with_member(text, [key], json_text.dumped(value))
+    source = {"source": {"source": "directory", "path": str(marketplace_folder())}}
+    for section, key, ours in ((ENABLED, PLUGIN, True), (MARKETPLACES, NAME, source)):
+        if registered:
+            if section not in before:
+                text = json_text.with_member(text, [section], _NEW_SECTION)
+            text = json_text.with_member(text, [section, key], json_text.dumped(ours))
+        else:
+            text = json_text.without_member(text, [section, key])
+            if json_text.written(text, [section]) == _NEW_SECTION:
+                text = json_text.without_member(text, [section])
+    file.write_without(_NEW_FILE, text)

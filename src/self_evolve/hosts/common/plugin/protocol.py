@@ -1,0 +1,118 @@
+"""What each host's `plugin` module provides, and the files that all plugins share.
+
+Plugins are copied out of the package into `plugins_folder()`, which neither an upgrade nor `purge --all` touches.
+Two scripts lie at its top, and they are all that a plugin needs to know:
+
+    self-evolve ARGUMENT...   runs the product, wherever it is installed now; exits with 127 when it is gone
+    hook HOST turn-end        records that HOST's plugin has fired and detaches `self-evolve work`; always exits with 0
+"""
+
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+import platformdirs
+from msgspec import Struct
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.names import HOSTS
+from self_evolve.store.folder import make_private, state_folder
+from self_evolve.store.saving import replace_file
+
+SHIPPED = Path(__file__).with_name("plugin_files")
+_INSTALLER_SECONDS = 180
+
+
+class Registration(Struct, frozen=True):
+    registered: bool
+    trusted: bool
+    """Registered, and the host will run it without a further step."""
+    next_step: str | None = None
+    """What the person has to do in the host before it is trusted."""
+    predecessor: str | None = None
+    """The config file in which opencode-self-evolve is registered."""
+
+
+class Plugin(Protocol):
+    """`project` is the root of a project-only registration, and None means the one for all projects."""
+
+    def config_files(self, project: Path | None) -> list[Path]:
+        """The host's files that `register` and `unregister` change, to show beforehand."""
+
+    def register(self, project: Path | None) -> None:
+        """Copies the plugin into `plugins_folder()` and registers it. Doing it again only refreshes the copy."""
+
+    def unregister(self, project: Path | None) -> None:
+        """Does nothing where it is not registered. The copy stays, because another registration may use it."""
+
+    def status(self, project: Path | None) -> Registration:
+        """Judged from files, without starting the host."""
+
+
+def plugins_folder() -> Path:
+    return platformdirs.user_data_path("self-evolve") / "plugins"
+
+
+def launcher_path() -> Path:
+    return plugins_folder() / "self-evolve"
+
+
+def hook_path() -> Path:
+    return plugins_folder() / "hook"
+
+
+def fired_path(host: str) -> Path:
+    """An empty file, which the hook touches."""
+    return plugins_folder() / f"{host}.fired"
+
+
+def copy_plugin(shipped: Path, name: str, values: Mapping[str, str] | None = None) -> Path:
+    """Copies a shipped folder to `plugins_folder() / name`, and the two scripts beside it. Returns the copy.
+
+    Each `@KEY@` in a file becomes `values[KEY]`. `@PLUGINS@` becomes `plugins_folder()`, quoted for a shell.
+    """
+    folder = make_private(plugins_folder())
+    places = {"PLUGINS": folder, "PYTHON": sys.executable, "STATE": state_folder()}
+    filling = {key: shlex.quote(str(place)) for key, place in places.items()} | dict(values or {})
+    for script in (launcher_path(), hook_path()):
+        replace_file(script, _filled(SHIPPED / script.name, filling), mode=0o700)
+    copies = {folder / name / path.relative_to(shipped): path for path in shipped.rglob("*") if path.is_file()}
+    for copy, source in copies.items():
+        replace_file(copy, _filled(source, filling))
+    for path in list((folder / name).rglob("*")):
+        if path.is_file() and path not in copies:
+            path.unlink()
+    return folder / name
+
+
+def run_installer(host: str, *arguments: str, folder: Path | None = None) -> str:
+    """Runs the host's own program in `folder`, or else in an empty one, and returns what it printed."""
+    from self_evolve.models.failures import with_quote
+    from self_evolve.models.process import run_child
+
+    if not (program := shutil.which(host)):
+        raise Problem("HOST_NOT_FOUND", f"There is no `{host}` on PATH.", f"Install {HOSTS[host]}, or add it to PATH.")
+    with tempfile.TemporaryDirectory(prefix="self-evolve-install-", ignore_cleanup_errors=True) as empty:
+        command = [str(Path(program).absolute()), *arguments]
+        try:
+            done = run_child(command, name=HOSTS[host], timeout=_INSTALLER_SECONDS, folder=folder or Path(empty))
+            if not done.exit_code:
+                return done.stdout
+            # It may reprint the config file, keys and all.
+            cause = with_quote("failed", done.stderr.strip() or done.stdout, prompt="")
+        except Problem as problem:  # Its advice is about choosing a model.
+            cause = f"did not finish. {problem.message.rstrip('.')}"
+    message = f"`{shlex.join([host, *arguments])}` {cause}."
+    raise Problem("INSTALLER_FAILED", message, "Put that right, then run the command again.", retryable=True)
+
+
+def _filled(source: Path, values: Mapping[str, str]) -> bytes:
+    content = source.read_bytes()
+    for key, value in values.items():
+        content = content.replace(f"@{key}@".encode(), os.fsencode(value))
+    return content

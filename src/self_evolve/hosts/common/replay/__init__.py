@@ -1,0 +1,1 @@
+"""Trying a request on a real host, with nothing carried out."""

@@ -1,0 +1,156 @@
+"""The part of a stage that is the same on every host. A host supplies its model's first step, and its skill list."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from threading import Event, Lock
+from typing import ClassVar, TypeVar
+
+from self_evolve.errors import Problem
+from self_evolve.hosts.common.model.protocol import Call, HostModel
+from self_evolve.hosts.common.replay.stage import MOST_STEPS, Attempt
+from self_evolve.hosts.common.replay.stand_ins import WORD_JOINER, StandIn, without_mentions
+from self_evolve.hosts.common.replay.steps import Step
+from self_evolve.models import failures
+
+CONCURRENT_TRIALS = 4
+
+_GO_ON = (
+    "\n\nYou have already done the following, and it showed nothing that changes the task. "
+    "Do not look around any further: take the next step.\n"
+)
+_LONGEST_LOOK = 300
+_ONE_TRIALS_TROUBLE = ("MODEL_TIMEOUT", "MODEL_FAILED", "AGENT_NOT_FOUND")
+
+_Result = TypeVar("_Result")
+
+
+def unavailable(name: str, cause: str, remedy: str) -> Problem:
+    return Problem(
+        "REPLAY_UNAVAILABLE",
+        f"Could not replay on {name}: {cause.rstrip('.')}. Nothing was sent.",
+        f"{remedy}, or use `--validation-mode judge`.",
+    )
+
+
+class HostStage(ABC):
+    plain_model: ClassVar[type[HostModel]]
+    why_name_only = ("The host shows its model only the name of this skill", "Name it for the task that should load it")
+    """The cause and the remedy, for a skill that is listed without its description."""
+
+    def __init__(self, call: Call, skills: Sequence[StandIn], timeout: float) -> None:
+        self.call = call
+        self.skills = skills
+        self.calls = 0
+        self._counting = Lock()
+        self._timeout = timeout
+
+    @abstractmethod
+    def set_up(self, cleanup: ExitStack) -> None:
+        """Stages the skills and makes sure that the host starts."""
+
+    @abstractmethod
+    def first_step(self, call: Call, prompt: str) -> Step | None:
+        """The model's first reply, with none of it carried out. None if the host broke."""
+
+    @abstractmethod
+    def shown(self, call: Call) -> dict[str, str]:
+        """The description that the model would be given for each skill that it is told of. Asks no model."""
+
+    def why_hidden(self, name: str) -> str:
+        cause, remedy = self._hidden(name) or ("", "")
+        return cause and f"{cause}, so rewording the description cannot help. {remedy}."
+
+    def route(self, queries: Sequence[str]) -> list[tuple[str, ...] | None]:
+        return self._each(self._route, queries)
+
+    def act(self, prompts: Sequence[str]) -> list[Attempt | None]:
+        return self._each(self._act, prompts)
+
+    def check_status(self, status: int | None) -> None:
+        """Raises the Problem for a refusal that every other trial would meet too."""
+        if status:
+            raise failures.from_status(self.call.name, status, f"HTTP {status}", self.plain_model.how_to_log_in)
+
+    def check_start(self, *arguments: str) -> str:
+        finished = self.call.run(*arguments)
+        if finished.exit_code:
+            cause = failures.with_quote(f"it exited with code {finished.exit_code}", finished.stderr, prompt="")
+            raise failures.failed(self.call.name, cause)
+        return finished.stdout
+
+    def _hidden(self, name: str) -> tuple[str, str] | None:
+        host = self.call.name
+        skill = next((skill for skill in self.skills if skill.name == name and skill.folder), None)
+        if not skill:
+            return f"{name} could not be staged", "It needs UTF-8 text, and a name that no other skill has"
+        if not (self._shown and skill.document.description) or self._shown.get(skill.folder):
+            return None
+        if skill.folder in self._shown:
+            return self.why_name_only
+        for key in ("disable-model-invocation", "paths"):
+            if skill.document.fields.get(key):
+                return f"{host} does not offer {name} to its model, because it sets `{key}`", "Remove that key"
+        return (
+            f"{host} does not offer {name} to its model",
+            f"Check that the skill is turned on in {host}, and run `self-evolve catalog`",
+        )
+
+    @cached_property
+    def _shown(self) -> dict[str, str]:
+        """Empty where the list cannot be read, which is no evidence that anything is hidden."""
+        try:
+            return self.shown(replace(self.call, started=time.monotonic()))
+        except (Problem, OSError, ValueError):
+            return {}
+
+    def _route(self, query: str, cancelled: Event) -> tuple[str, ...] | None:
+        if not (step := self._step(query, cancelled)):
+            return None
+        names = {skill.folder: skill.name for skill in self.skills}
+        return tuple(dict.fromkeys(names.get(skill, skill) for move in step.moves for skill in move.skills))
+
+    def _act(self, prompt: str, cancelled: Event) -> Attempt | None:
+        """No look is carried out either: the agent is asked afresh, and told what it has already looked at."""
+        looks: list[str] = []
+        for _ in range(MOST_STEPS):
+            told = _GO_ON + "\n".join(f"- {look[:_LONGEST_LOOK]}" for look in looks) if looks else ""
+            if not (step := self._step(prompt + told, cancelled)):
+                return None
+            actions = [move.action.replace(WORD_JOINER, "") for move in step.moves if not move.only_looks]
+            if actions or not step.moves:
+                return Attempt(tuple(actions), step.reply.replace(WORD_JOINER, ""))
+            looks += [move.action for move in step.moves]
+        return Attempt(tuple(dict.fromkeys(looks)), "")
+
+    def _step(self, prompt: str, cancelled: Event) -> Step | None:
+        if cancelled.is_set():
+            return None
+        with self._counting:
+            self.calls += 1
+        call = replace(self.call, timeout=self._timeout, started=time.monotonic(), cancelled=cancelled)
+        try:
+            step = self.first_step(call, without_mentions(prompt))
+        except Problem as problem:
+            if problem.code in _ONE_TRIALS_TROUBLE:
+                return None
+            # Here rather than in the waiting thread, or this one would start another trial first.
+            cancelled.set()
+            raise
+        return step if step and (step.moves or step.reply.strip()) else None
+
+    def _each(self, trial: Callable[[str, Event], _Result], texts: Sequence[str]) -> list[_Result]:
+        cancelled = Event()
+        with ThreadPoolExecutor(CONCURRENT_TRIALS) as pool:
+            try:
+                futures = [pool.submit(trial, text, cancelled) for text in texts]
+                for future in as_completed(futures):
+                    future.result()
+            finally:
+                # Ctrl-C reaches this thread alone.
+                cancelled.set()
+        return [future.result() for future in futures]

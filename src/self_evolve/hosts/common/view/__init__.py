@@ -1,0 +1,1 @@
+"""Working out which skills and instructions a host shows its model."""

@@ -1,0 +1,232 @@
+"""Turns synced activity into observations and lessons, one project at a time."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.control import settings
+from self_evolve.control.projects import Project
+from self_evolve.control.run import Run
+from self_evolve.errors import Problem
+from self_evolve.history.cache import ExchangeCache
+from self_evolve.history.exchanges import Exchange, exchanges
+from self_evolve.history.store import sources, turns
+from self_evolve.history.store.turns import Cursor, Reader
+from self_evolve.history.sync import locator
+from self_evolve.hosts.common.history.protocol import Skipped, Source
+from self_evolve.hosts.registry import history
+from self_evolve.learn import linking
+from self_evolve.learn import store as evidence
+from self_evolve.learn.model.batches import next_batch, turns_a_batch
+from self_evolve.learn.model.consolidate import Consolidation, has_new_lessons
+from self_evolve.learn.model.read import Recorder, findings_in
+from self_evolve.learn.model.unsolved import Unsolved
+from self_evolve.learn.offline.corrections import (
+    begin_repeated_rules,
+    look_again,
+    read_corrections,
+    read_requests_to_remember,
+)
+from self_evolve.learn.offline.failures import read_failures
+from self_evolve.learn.offline.missed_skills import read_missed_skills
+from self_evolve.learn.offline.requests import read_repeated_requests
+from self_evolve.learn.offline.reversals import end_reversed_rules
+from self_evolve.learn.offline.routines import read_routines
+from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.records import GlobalLesson, ProjectLesson
+from self_evolve.library.catalog import Skill
+from self_evolve.library.library import Library
+
+# Repetition shows only against earlier turns, and no text of those is stored. A background pass re-reads this many.
+_SESSIONS_LOOKED_BACK = 20
+_LONGEST_RETYPED = 400
+
+
+class Established(Struct, frozen=True):
+    """What has come of earlier lessons. The readers must not regroup those, or learn from their own results."""
+
+    decided: Collection[str]
+    """Lessons that the person has applied, rejected or undone."""
+    drafted: Collection[str]
+    """Lessons with a pending recommendation."""
+    made_skills: Collection[str]
+    """The paths of the skills that self-evolve created."""
+
+
+def waiting_for_model(run: Run) -> dict[str, tuple[int, float]]:
+    """By project, how many turns the model has yet to read, and the time of the oldest."""
+    found = {p.id: turns.waiting(run.db, p.id, run.window, Reader.MODEL) for p in run.included_projects()}
+    return {project: waiting for project, waiting in found.items() if waiting[0]}
+
+
+def reading_calls(run: Run) -> int:
+    """The model is asked for its room only if turns are waiting, since that can make a local server load it."""
+    return sum(math.ceil(count / turns_a_batch(run.prompt_room())) for count, _ in waiting_for_model(run).values())
+
+
+def read_offline(run: Run, cache: ExchangeCache, established: Callable[[], Established]) -> None:
+    """It is free, so it also runs when a model is chosen: tool steps need no model, and it shows what is near ready."""
+    included = run.included_projects()
+    is_owed = not run.automatic and run.window.since < run.settings.reread_before
+    for done, project in enumerate(included):
+        changed = sources.changes(run.db, project.id, run.window.since)
+        is_due = is_owed or changed or turns.waiting(run.db, project.id, run.window, Reader.OFFLINE)[0]
+        if run.is_overdue or not is_due:
+            continue
+        run.progress("Looking for lessons", done, len(included))
+        seen, cursors = _load(run, cache, project, Reader.OFFLINE)
+        unread = {exchange.id for exchange in seen if cursors[exchange.id].reader == Reader.NONE}
+        skills = _skills_for(run, project, established())
+        with run.storing():
+            notebook = Notebook(run.db, project.id)
+            recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
+            unread |= {exchange.id for exchange in recent if notebook.withdraw_misquoted(exchange)}
+            said = _said_once(recent)
+            unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
+            read_corrections(notebook, [exchange for exchange in unjudged if exchange.id in unread])
+            read_requests_to_remember(notebook, unjudged)
+            begin_repeated_rules(notebook, unjudged)
+            look_again(notebook, unjudged)
+            read_failures(notebook, recent, _root_of(project), quotes_output=run.sends_error_lines)
+            read_routines(notebook, unjudged)
+            read_repeated_requests(notebook, unjudged)
+            end_reversed_rules(notebook, unjudged)
+            read_missed_skills(notebook, unjudged, unread, skills)
+            turns.mark_read(run.db, unread, Reader.OFFLINE)
+            sources.settle_changes(run.db, project.id, changed)
+        run.observations += notebook.newly_observed
+    if is_owed:
+        with run.storing():
+            settings.change(run.db, reread_before=run.window.since)
+
+
+def read_with_model(run: Run, cache: ExchangeCache, established: Callable[[], Established]) -> None:
+    """Each batch is stored as it comes back, so a run that is cut short loses one call at most."""
+    total, done = reading_calls(run), 0
+    waiting = waiting_for_model(run)
+    for project in run.included_projects():
+        if run.calls_left() <= 0 or not (project.id in waiting or _awaits_consolidation(run, project)):
+            continue
+        seen, cursors = _load(run, cache, project, Reader.MODEL)
+        said = _said_once(seen)
+        new = {exchange.id for exchange in seen if cursors[exchange.id].reader < Reader.MODEL}
+        with run.storing():
+            turns.mark_read(run.db, new - {exchange.id for exchange in said}, Reader.NEVER)
+        unread = [exchange for exchange in said if exchange.id in new]
+        notebook, skills = Notebook(run.db, project.id), _skills_for(run, project, established())
+        while unread and run.calls_left() > 0:
+            run.progress("Reading with the model", done, max(total, done + 1))
+            unread = unread[run.within_room(partial(_read_batch, run, notebook, unread, skills, established())) :]
+            done += 1
+        recent = [exchange for exchange in said if cursors[exchange.id].has_receipt]
+        with run.storing():
+            look_again(notebook, recent, by_model=True)
+            end_reversed_rules(notebook, recent)
+        if not unread and run.calls_left() > 0:
+            steps = [exchange for exchange in seen if cursors[exchange.id].has_receipt]
+            run.within_room(partial(_consolidate, run, notebook, steps, new, established))
+        run.observations += notebook.newly_observed
+
+
+def has_work_for_model(run: Run) -> bool:
+    return bool(waiting_for_model(run)) or any(_awaits_consolidation(run, one) for one in run.included_projects())
+
+
+def connect_lessons(run: Run) -> None:
+    with run.storing():
+        evidence.drop_unsupported(run.db)
+        linking.mark_opposites(run.db)
+        if run.may_share:
+            linking.join_across_projects(run.db, run.project_roots)
+
+
+def _read_batch(
+    run: Run, notebook: Notebook, unread: Sequence[Exchange], skills: Sequence[Skill], earlier: Established
+) -> int:
+    """Returns how many of the turns the model has read."""
+    established = {*earlier.decided, *earlier.drafted}
+    # What the offline reader merely guessed would lead the model, so it is shown only once something hangs on it.
+    own = [
+        lesson
+        for lesson in notebook.lessons.values()
+        if not lesson.subject and (lesson.author != "offline" or {lesson.id, lesson.global_lesson} & established)
+    ]
+    known: list[ProjectLesson | GlobalLesson] = [*own]
+    if run.may_share:
+        linked = {lesson.global_lesson for lesson in own}
+        shared = evidence.global_lessons(run.db).values()
+        known += [one for one in shared if one.id not in linked and one.author != "offline"]
+    room, with_error_lines = run.prompt_room(), run.sends_error_lines
+    batch = next_batch(unread, known, established, skills, room=room, with_error_lines=with_error_lines)
+    findings = findings_in(run.ask(batch.prompt(), "cheap"))
+    with run.storing():
+        Recorder(notebook, batch, run.project_roots, may_share=run.may_share).record(findings)
+        turns.mark_read(run.db, [exchange.id for exchange in batch.exchanges], Reader.MODEL)
+    return len(batch.exchanges)
+
+
+def _awaits_consolidation(run: Run, project: Project) -> bool:
+    return has_new_lessons(evidence.project_lessons(run.db, project.id).values())
+
+
+def _consolidate(
+    run: Run, notebook: Notebook, exchanges: Sequence[Exchange], new: set[int], established: Callable[[], Established]
+) -> None:
+    unsolved = Unsolved(notebook, exchanges, run.prompt_room(), with_error_lines=run.sends_error_lines)
+    if has_new_lessons(notebook.lessons.values()) or unsolved.has_any_of(new):
+        run.progress("Comparing the lessons", 0, 1)
+        consolidation = Consolidation(notebook, unsolved, run.prompt_room())
+        answer = run.ask(consolidation.prompt(), "strong")
+        with run.storing():
+            earlier = established()  # The person may have decided while the model was answering.
+            consolidation.record(answer, earlier.decided, earlier.drafted, run.project_roots)
+
+
+def _said_once(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Nobody types a long text twice: it is a template, a script's prompt or a resend, and counts once."""
+    first: dict[str | int, Exchange] = {}
+    for exchange in (exchange for exchange in exchanges if not exchange.repeated):
+        first.setdefault(exchange.text if len(exchange.text) > _LONGEST_RETYPED else exchange.id, exchange)
+    return list(first.values())
+
+
+def _root_of(project: Project) -> Path | None:
+    return Path(project.root) if Path(project.root).is_absolute() else None
+
+
+def _skills_for(run: Run, project: Project, established: Established) -> list[Skill]:
+    """Not those that self-evolve made, which were not there to load for most of the history."""
+    skills = Library(run.db, run.settings, project.id).skills
+    return [skill for skill in skills if str(skill.path) not in established.made_skills]
+
+
+def _load(run: Run, cache: ExchangeCache, project: Project, reader: Reader) -> tuple[list[Exchange], dict[int, Cursor]]:
+    """The project's synced turns, read again from their transcripts, each once."""
+    cursors = turns.cursors(run.db, project.id, run.window)
+    listed = sources.of_project(run.db, project.id, run.window.since)
+    if run.automatic:
+        oldest = turns.waiting(run.db, project.id, run.window, reader)[1]
+        listed = [
+            item for n, item in enumerate(listed) if item[1] >= oldest or n >= len(listed) - _SESSIONS_LOOKED_BACK
+        ]
+    found: dict[int, Exchange] = {}
+    locate, complete = locator(run), True
+    for seen, _ in listed:
+        source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
+        try:
+            held = cache.of(source)
+            for exchange in held or exchanges(seen.host, history(seen.host).read(source, Skipped()), locate):
+                if exchange.project == project.id and exchange.id in cursors:
+                    exchange.repeated |= cursors[exchange.id].reader == Reader.NEVER
+                    found.setdefault(exchange.id, exchange)
+        except (OSError, Problem):
+            complete = False  # `sync` has recorded why, and its turns wait.
+    if complete:
+        with run.storing():
+            start = max(run.window.since, project.purged_at) if run.automatic else run.window.since
+            lost = (turn for turn, cursor in cursors.items() if cursor.reader < reader and cursor.at >= start)
+            turns.give_up(run.db, [turn for turn in lost if turn not in found])
+    return list(found.values()), cursors

@@ -1,0 +1,130 @@
+"""Which ledgers there are, and which of their lines count.
+
+A line has a date and no time. So every known ledger is looked at as a blind period begins and as it ends, and a line
+that appeared in between is marked for good. Only a hash of it is kept.
+"""
+
+import hashlib
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.control import off_periods, projects
+from self_evolve.control.limits import DAY
+from self_evolve.control.off_periods import Blind
+from self_evolve.control.project_identity import register
+from self_evolve.errors import Problem
+from self_evolve.ledger import folder
+from self_evolve.ledger import store as ledgers
+from self_evolve.ledger.git import Committed
+from self_evolve.ledger.lines import Entry, entries_in
+from self_evolve.ledger.places import LEGACY_LOG, LOG, has_ledger_folder, ledger_root, repository_top
+from self_evolve.ledger.store import LineMark
+from self_evolve.store.database import Database
+from self_evolve.text.excerpts import cleaned
+
+
+class Line(Struct, frozen=True):
+    entry: Entry
+    mark: LineMark
+    root: Path
+    path: Path
+
+
+def ledger_roots(db: Database) -> list[Path]:
+    """The folders with a ledger folder: of known projects and sessions, and around the working directory."""
+    known = [*ledgers.roots(db), *ledgers.session_folders(db), *(one.root for one in projects.every(db).values())]
+    with suppress(FileNotFoundError):  # A worker can outlive its working directory.
+        known.append(str(Path.cwd()))
+    places = [Path(place) for place in dict.fromkeys(known) if Path(place).is_absolute()]
+    around = dict.fromkeys(root for place in places for root in (ledger_root(place), repository_top(place)) if root)
+    return list(filter(has_ledger_folder, around))
+
+
+def take_stock_everywhere(db: Database) -> None:
+    """Goes just before a blind period begins and just after one ends, in the same transaction."""
+    known = (Path(project.root) for project in projects.every(db).values())
+    for root in dict.fromkeys([*ledger_roots(db), *filter(Path.is_absolute, known)]):
+        with suppress(Problem):  # Its lines are judged by the longer gap when it can next be read.
+            take_stock(db, register(db, str(root)).id, root)
+
+
+def take_stock(db: Database, project: str, root: Path) -> None:
+    if not is_blind_now(db, project):
+        ledgers.note_look(db, str(root), project, [line.mark for line in _lines(db, project, root)])
+
+
+def is_blind_now(db: Database, project: str) -> bool:
+    return off_periods.of_project(db, project).hides(time.time(), time.time())
+
+
+def expect(db: Database, project: str, root: Path, entry: Entry) -> None:
+    """Before `log` adds a line: it is a new one, even if a deleted line said the same."""
+    *_, (line_id, _) = _identified(project, [*entries_in(folder.read(root / LOG) or b""), entry])
+    ledgers.forget_line(db, line_id)
+
+
+def counted_lines(db: Database, project: str, root: Path) -> list[Line]:
+    lines = [line for line in _lines(db, project, root) if line.mark.counts]
+    committed = Committed(root) if lines else ()
+    return [line for line in lines if line.path not in committed]
+
+
+def span_of(day: date) -> tuple[float, float]:
+    """The writer may have meant the local day or the UTC one."""
+    start = datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()
+    return min(start, _midnight(day)), max(start, _midnight(day)) + DAY
+
+
+def _lines(db: Database, project: str, root: Path) -> Iterator[Line]:
+    marks, periods = ledgers.line_marks(db, project), off_periods.of_project(db, project)
+    looked, now = ledgers.last_looked(db, str(root)), time.time()
+    for path in (root / LEGACY_LOG, root / LOG):
+        if not os.path.lexists(path):
+            continue
+        entries = entries_in(folder.read(path) or b"", _cleaned_topic)
+        written = min(now, path.stat().st_mtime) if entries else now
+        days = {entry.day for entry in entries}
+        if looked is None:
+            hidden = _hidden_by_date(periods, days, written)
+        else:
+            hidden = days if periods.hides(looked, now) else {day for day in days if _wholly_hidden(periods, day)}
+        for line_id, entry in _identified(project, entries):
+            start = _midnight(entry.day)
+            at = start + DAY / 2 if start + DAY <= written else written
+            yield Line(entry, marks.get(line_id) or LineMark(line_id, project, at, entry.day not in hidden), root, path)
+
+
+_cleaned_topic = cache(cleaned)
+
+
+def _hidden_by_date(periods: Blind, days: set[date], written: float) -> set[date]:
+    """For a ledger that is seen for the first time. A day that touches a blind period is left out whole."""
+    hidden = {day for day in days if periods.hides(*(min(moment, written) for moment in span_of(day)))}
+    # It was written in a blind period and no line admits it, so the dates cannot tell which are from then.
+    return days if periods.hides(written, written) and not hidden else hidden
+
+
+def _wholly_hidden(periods: Blind, day: date) -> bool:
+    return any(began <= _midnight(day) and _midnight(day) + DAY <= ended for began, ended in periods.periods)
+
+
+def _midnight(day: date) -> float:
+    return time.mktime(day.timetuple())
+
+
+def _identified(project: str, entries: Iterable[Entry]) -> Iterator[tuple[int, Entry]]:
+    """A line stays the same line when it is moved, copied to a worktree or given another topic."""
+    seen: Counter[tuple[date, str]] = Counter()
+    for entry in entries:
+        said = (entry.day, entry.summary)
+        seen[said] += 1
+        digest = hashlib.sha256(f"{project} {entry.day} {seen[said]} {entry.summary}".encode(errors="replace"))
+        yield int.from_bytes(digest.digest()[:8], signed=True), entry

@@ -1,0 +1,148 @@
+"""Recommendations that have a file in a ledger's drafts folder. The file decides what they say."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from self_evolve.control import off_periods
+from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
+from self_evolve.ledger import drafts, folder
+from self_evolve.ledger import store as ledgers
+from self_evolve.ledger.store import DraftMark
+from self_evolve.library.library import Library
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.change import PROMOTED, promotion
+from self_evolve.recommend.records import IN_PLACE, Draft, DraftFile, Recommendation
+from self_evolve.recommend.support import supersede
+from self_evolve.skills.document import parse
+from self_evolve.skills.reading import digest
+from self_evolve.store.database import Database, transaction
+from self_evolve.text.excerpts import cleaned
+from self_evolve.text.scrub import has_secret, scrub
+from self_evolve.text.sentences import listed, one_line
+
+
+def read_draft(path: Path, data: bytes) -> tuple[Draft, bytes]:
+    """The draft that a file holds, and the skill that it would become. Both are scrubbed, since they are stored."""
+    text, name = drafts.text_in(path, data), drafts.skill_name(path.parent.name)
+    safe = scrub(text)
+    content = drafts.promoted(safe, name)
+    description = cleaned(parse(content).description)
+    file = DraftFile(str(path), digest(data), text if safe == text else None, has_secret(text))
+    return Draft(one_line(description, 200) or name, "skill", name, description, (), "agent", file=file), content
+
+
+def attach(
+    db: Database, recommendation: Recommendation, draft: Draft, content: bytes, library: Library
+) -> Recommendation:
+    """Stores the recommendation as that draft file's. The caller holds the transaction."""
+    assert draft.file is not None
+    assert recommendation.project is not None
+    stored = recommendations.revise(db, recommendation, draft=draft, **asdict(promotion(draft.name, content, library)))
+    file = draft.file
+    mark = DraftMark(file.path, recommendation.project, stored.lesson, stored.id, file.hash, file.generated)
+    ledgers.put_draft_mark(db, mark)
+    return stored
+
+
+def follow(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
+    """Takes up a hand edit, and notices a draft that was moved or deleted."""
+    file = recommendation.draft.file
+    if file is None or library.root is None or not library.root.is_dir():
+        return recommendation
+    path = Path(file.path)
+    data, live = folder.read(path), live_skill(path, library)
+    if digest(data) == file.hash and not live:
+        return recommendation
+    with transaction(db):
+        current = recommendations.find(db, recommendation.id)
+        if current.version != recommendation.version:
+            return current
+        if live:
+            return supersede(db, current, f"It was promoted by hand, to {live}.")
+        if data is None:
+            return supersede(db, current, "Its draft file was deleted or moved away.")
+        draft, content = read_draft(path, data)
+        return attach(db, current, replace(draft, author="person"), content, library)
+
+
+def live_skill(path: Path, library: Library) -> Path | None:
+    """The skill that the draft at `path` has become. Its place decides, since `status: draft` may remain in it."""
+    slug = path.parent.name
+    names = (drafts.skill_name(slug), f"learned-{slug}")
+    by_hand = (path.parents[4] / PROMOTED / name / "SKILL.md" for name in names)
+    known = (skill.path for skill in library.skills if skill.name in names or skill.path.parent.name in names)
+    return next(filter(os.path.lexists, by_hand), None) or next(known, None)
+
+
+def finished_lessons(db: Database) -> set[str]:
+    """Those that have had their one draft. One that only lost its support may have it back."""
+    marks = ledgers.draft_marks(db).values()
+    withdrawn = {one.id: one for one in recommendations.in_states(db, ["superseded"])} if marks else {}
+    return {
+        mark.lesson
+        for mark in marks
+        if not (mark.recommendation in withdrawn and is_as_generated(withdrawn[mark.recommendation].draft.file))
+    }
+
+
+def is_as_generated(file: DraftFile | None) -> bool:
+    with suppress(Problem):
+        return file is not None and file.generated and digest(folder.read(Path(file.path))) == file.hash
+    return False
+
+
+def notes(recommendation: Recommendation) -> list[str]:
+    if (file := recommendation.draft.file) is None:
+        return []
+    found = [f"You can edit the draft in {file.path}."]
+    if file.text is None and not file.has_secret:
+        found.append("E-mail addresses in the draft are replaced. To keep them, move its folder by hand.")
+    if others := drafts.beside(Path(file.path)):
+        found.append(f"Only SKILL.md is promoted. To take {listed(others)} along, move the folder by hand.")
+    return found
+
+
+def retire(applied: Recommendation) -> None:
+    """Promotion is a move, unless Undo could not put the whole folder back."""
+    file = applied.draft.file
+    if applied.state == "applied" and file and file.text is not None and not drafts.beside(Path(file.path)):
+        drafts.discard(Path(file.path), file.hash)
+
+
+def restore(undone: Recommendation) -> None:
+    file = undone.draft.file
+    if undone.state == "undone" and file and file.text is not None:
+        drafts.put_back(Path(file.path), file.text.encode())
+
+
+def condemn_generated(db: Database, purged: Iterable[Recommendation]) -> None:
+    """A generated draft repeats its evidence, and goes with it. One that anyone else wrote or edited stays."""
+    owed = [
+        (file.path, file.hash, one.state in ("pending", "superseded"))
+        for one in purged
+        if one.state not in IN_PLACE and (file := one.draft.file) and file.generated and file.text is not None
+    ]
+    stored.change(db, drafts_owed=[*stored.load(db).drafts_owed, *owed])
+
+
+def erase_condemned(db: Database) -> None:
+    """After the purge's commit, so that a purge that fails leaves the drafts too."""
+    with transaction(db):
+        for path, expected, may_return in stored.load(db).drafts_owed:
+            if drafts.discard(Path(path), expected) and may_return:
+                ledgers.forget_draft(db, path)
+        stored.change(db, drafts_owed=())
+
+
+def follow_all(db: Database) -> None:
+    """Follows the file of each pending recommendation, except in an excluded project."""
+    settings, excluded = stored.load(db), off_periods.excluded_projects(db)
+    for pending in recommendations.in_states(db, ["pending"]):
+        if pending.draft.file and pending.project not in excluded:
+            with suppress(Problem):  # Review shows it as an obstacle.
+                follow(db, pending, Library(db, settings, pending.project))

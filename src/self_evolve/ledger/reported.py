@@ -1,0 +1,97 @@
+"""Makes a project's stored evidence say what its ledgers say now. The caller holds the transaction.
+
+Each topic is a lesson of its own. It is shown as one with a lesson from the transcripts that teaches the same thing.
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from self_evolve.learn import linking
+from self_evolve.learn import store as evidence
+from self_evolve.learn.offline.wording import best_wording, tidy
+from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.records import LEDGER, Observation, ProjectLesson
+from self_evolve.ledger.counted import Line, span_of
+from self_evolve.store.database import Database
+from self_evolve.store.rows import new_id
+from self_evolve.text.excerpts import excerpt
+from self_evolve.text.gist import are_opposite, gist
+
+_MOST_RULES = 5
+
+
+def by_topic(lines: Iterable[Line]) -> dict[str, list[Line]]:
+    """The fullest topic first, and in each the oldest line. A line that is in two ledgers is there once."""
+    topics: dict[str, list[Line]] = defaultdict(list)
+    for line in sorted({line.mark.id: line for line in lines}.values(), key=lambda line: line.entry.day):
+        topics[line.entry.topic].append(line)
+    return dict(sorted(topics.items(), key=lambda item: -len(item[1])))
+
+
+def rules_of(lines: Sequence[Line]) -> list[str]:
+    """The latest things said on a topic. Where two contradict each other, the later one stands."""
+    rules: list[str] = []
+    for summary in dict.fromkeys(line.entry.wording for line in reversed(lines)):
+        rule = tidy(excerpt(summary)) or excerpt(summary)
+        if rule and not any(rule == later or are_opposite(gist(rule), gist(later)) for later in rules):
+            rules.append(rule)
+        if len(rules) == _MOST_RULES:
+            break
+    return rules[::-1]
+
+
+def record(db: Database, project: str, topics: dict[str, list[Line]], *, count_headless: bool) -> int:
+    """Returns how many observations are new."""
+    stored = {one.origin: one for one in evidence.reported(db, project)}
+    if not topics and not stored:
+        return 0
+    known = {lesson.topic: lesson for lesson in evidence.project_lessons(db, project).values()}
+    notebook, joined, new, retitled = Notebook(db, project), set[str | None](), 0, False
+    for topic, logged in topics.items():
+        lines = [line for line in logged if (line.mark.id, "correction") not in notebook.dropped]
+        rules = rules_of(lines) or [topic]
+        likes = Counter(like.id for rule in rules if (like := notebook.lesson_like("correction", rule)))
+        same_as = next((like for like, _ in likes.most_common() if like not in joined), None)
+        joined.add(same_as)
+        before = known.get(topic) or ProjectLesson(new_id(), project, "correction", "", local=True, topic=topic)
+        lesson = replace(before, title=best_wording(rules), same_as=same_as)
+        evidence.put_lesson(db, lesson)
+        if lesson.title != before.title:
+            evidence.clear_opposites(db, lesson.id)
+            retitled = True
+        quoted = evidence.supporting(db, [same_as] if same_as else [])
+        unmatched = sorted(one.at for one in quoted if count_headless or not one.headless)
+        for line in lines:
+            # The agent logs at wrap-up, which in a resumed session can be days after the correction.
+            echoes = bool(unmatched) and unmatched[0] <= span_of(line.entry.day)[1]
+            unmatched = unmatched[echoes:]
+            earlier = stored.pop(line.mark.id, None)
+            new += earlier is None and not echoes
+            if not (earlier and earlier.excerpt and (earlier.lesson, earlier.echo) == (lesson.id, echoes)):
+                evidence.put_observation(db, _observation(line, lesson, echoes))
+    evidence.remove_observations(db, stored.values())
+    if retitled:
+        linking.mark_opposites(db)
+    return new
+
+
+def _observation(line: Line, lesson: ProjectLesson, echoes: bool) -> Observation:
+    return Observation(
+        id=f"{LEDGER}{line.mark.id}",
+        project=lesson.project,
+        lesson=lesson.id,
+        kind="correction",
+        origin=line.mark.id,
+        host=LEDGER,
+        session="",
+        at=line.mark.at,
+        headless=False,
+        excerpt=excerpt(line.entry.wording),
+        commands=(),
+        skills=(),
+        recorded=time.time(),
+        echo=echoes,
+    )

@@ -1,0 +1,125 @@
+"""Counts the sessions around each applied change while their transcripts are still there."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from math import inf
+
+from self_evolve.control.run import Run
+from self_evolve.history.exchanges import Exchange, event_id
+from self_evolve.history.reread import sessions_again
+from self_evolve.history.store.turns import Reader
+from self_evolve.learn import store as evidence
+from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.learn.records import Observation
+from self_evolve.library.library import Library
+from self_evolve.outcome import sessions
+from self_evolve.outcome import store as watched
+from self_evolve.outcome.store import KnownSession, WatchedSession
+from self_evolve.outcome.tracked import Watch, watches
+from self_evolve.outcome.verdict import MOST_BEFORE
+from self_evolve.recommend.support import lesson_of
+from self_evolve.skills.document import parse
+
+_Place = tuple[str, str, str]
+"""A session's project, host and id."""
+
+
+def tally(run: Run) -> None:
+    every = watches(run.db)
+    with run.storing():
+        watched.keep_only(run.db, [watch.subject for watch in every])
+    if not every:
+        return
+    included = {project.id for project in run.included_projects()}
+    # An automatic run may not read the start of an older session, and half of one would mislead.
+    known = [one for one in watched.known_sessions(run.db) if one.project in included and one.at >= run.window.since]
+    lessons = current_lessons(run.db, run.settings)
+    wanted: dict[_Place, list[tuple[_Counter, KnownSession]]] = defaultdict(list)
+    for watch in every:
+        lesson = lesson_of(watch.latest, lessons)
+        if lesson or not watch.latest.lesson:
+            counter = _Counter(run, watch, lesson)
+            for session in counter.uncounted(known):
+                wanted[_place_of(session)].append((counter, session))
+    found: list[WatchedSession] = []
+    for exchanges in sessions_again(run, [(project, session) for project, _, session in wanted]):
+        by_id = {one.id: one for one in exchanges}
+        words = cache(lambda turn, read=by_id: sessions.words_of(read[turn]))
+        for counter, session in wanted.get(_place_of(exchanges[0]), []):
+            found += counter.count(session, exchanges, words)
+    with run.storing():
+        watched.put(run.db, found)
+
+
+def _place_of(found: KnownSession | Exchange | Observation) -> _Place:
+    return found.project, found.host, found.session
+
+
+class _Counter:
+    def __init__(self, run: Run, watch: Watch, lesson: Lesson | None) -> None:
+        self.run, self.watch = run, watch
+        first = watch.changes[0]
+        about_loading = lesson is None or lesson.kind == "missed-skill"
+        described = f"{first.draft.name} {parse(first.original or first.content).description}"
+        self.signs = sessions.signs_of(lesson.title if lesson and not about_loading else described)
+        # A session that only the offline reader has seen would pass for a clean one.
+        self.reader = Reader.MODEL if lesson and lesson.author == "model" else Reader.OFFLINE
+        self.incidents: dict[_Place, list[Observation]] = defaultdict(list)
+        for incident in self._of_lesson(lesson) if lesson else self._of_skill():
+            self.incidents[_place_of(incident)].append(incident)
+        lines = [change for change in watch.in_place if change.draft.form == "instruction"]
+        library = Library(run.db, run.settings, first.project)
+        self._instructed = [(one.applied, library.hosts_reading_any(one.written)) for one in lines]
+
+    def uncounted(self, known: list[KnownSession]) -> list[KnownSession]:
+        stored = {(one.project, one.session): one.extent for one in watched.of_subject(self.run.db, self.watch.subject)}
+        own = [one for one in known if self.watch.latest.project in (None, one.project) and one.reader >= self.reader]
+        early = sum(one.at < self.watch.applied[0] for one in own)
+        return [
+            one
+            for one in own[max(0, early - MOST_BEFORE) :]
+            if stored.get((one.project, event_id(one.host, one.session))) != self._extent(one)
+        ]
+
+    def count(
+        self, session: KnownSession, exchanges: list[Exchange], words: Callable[[int], frozenset[str]]
+    ) -> Iterator[WatchedSession]:
+        instructed = any(since <= session.at and session.host in hosts for since, hosts in self._instructed)
+        parts = list(sessions.parts_of(exchanges, session.at, self.watch.applied))
+        for part, end in zip(parts, [*(later[0].at for later in parts[1:]), inf], strict=False):
+            start, is_first = part[0].at, part is parts[0]
+            incidents = [one for one in self.incidents[_place_of(session)] if start <= one.at < end]
+            loaded = instructed or sessions.loaded_in_time(part, incidents, self.watch.skills)
+            # A host lists its skills when a session starts, so one that was open already may never see the change.
+            if is_first or loaded:
+                yield WatchedSession(
+                    subject=self.watch.subject,
+                    project=session.project,
+                    session=event_id(session.host, session.session),
+                    at=start,
+                    headless=session.headless,
+                    extent=self._extent(session),
+                    on_topic=any(words(one.id) & self.signs for one in sessions.before_corrections(part, incidents)),
+                    loaded=loaded,
+                    incidents=len(incidents),
+                    recorded=session.recorded if is_first else start,
+                )
+
+    def _extent(self, session: KnownSession) -> int:
+        return session.extent + (len(self.incidents[_place_of(session)]) << 32)
+
+    def _of_lesson(self, lesson: Lesson) -> list[Observation]:
+        """A routine is still asked for once it is written down. That is friction only if its skill does not load."""
+        found = evidence.supporting(self.run.db, [member.id for member in lesson.members])
+        return [one for one in found if one.kind != "routine" or not sessions.has_loaded(one.skills, self.watch.skills)]
+
+    def _of_skill(self) -> list[Observation]:
+        """With no lesson, friction is a request that the skill missed, or a correction once it had loaded."""
+        db, skills = self.run.db, self.watch.skills
+        misses = {name for name, one in evidence.project_lessons(db).items() if one.subject in skills}
+        return [
+            one
+            for one in evidence.observations(db, self.watch.latest.project)
+            if one.lesson in misses or (one.kind == "correction" and sessions.has_loaded(one.skills, skills))
+        ]

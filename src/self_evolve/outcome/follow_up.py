@@ -1,0 +1,117 @@
+"""Acts on outcomes, only ever by queueing: a repair, an Undo, a lost change again, the end of an idle skill."""
+
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from self_evolve.control.limits import DAY
+from self_evolve.control.run import Run, ends_the_run
+from self_evolve.errors import Problem
+from self_evolve.library.library import Library
+from self_evolve.outcome.overwritten import made_again
+from self_evolve.outcome.store import WatchedSession
+from self_evolve.outcome.summary import Alarm, Outcome, outcome_of
+from self_evolve.outcome.tracked import Watch, counted_sessions, watches
+from self_evolve.recommend import holds, removal
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.change import Change, exact_draft
+from self_evolve.recommend.propose import offer_retirement, put_forward
+from self_evolve.recommend.records import Draft, Recommendation
+from self_evolve.recommend.support import supersede
+
+IDLE_DAYS = 30
+IDLE_SESSIONS = 20
+
+_OVERWRITTEN = "The change is no longer in its file. An update or a checkout may have overwritten it."
+
+
+def follow_up(run: Run) -> None:
+    """Goes after drafting, which has queued the repairs that it could find."""
+    included = {None, *(project.id for project in run.included_projects())}
+    every = [watch for watch in watches(run.db) if watch.latest.project in included]
+    lost, wanted, calm = offer_lost_changes(run, every), set[str](), set[str]()
+    for watch in (watch for watch in every if watch.latest.id not in lost):
+        outcome, note = outcome_of(run.db, run.settings, watch, Alarm()), holds.find(run.db, watch.subject)
+        is_beyond_repair = not watch.latest.lesson or (note is not None and note.cause in ("blocked", "declined"))
+        if outcome.verdict == "worse" or (outcome.verdict == "not-helping" and is_beyond_repair):
+            offer_undo(run, watch.latest, outcome, note.reason if note else "")
+        if outcome.verdict in ("worse", "not-helping"):
+            wanted.add(watch.latest.id)
+        else:
+            calm.add(watch.subject)
+    idle = _offer_idle_skills(run, every)
+    with run.storing():
+        for pending in recommendations.in_states(run.db, ["pending"]):
+            draft = pending.draft
+            is_stale = (
+                (draft.kind in ("undo", "reapply") and not {*draft.ends} & (wanted | lost))
+                or (draft.kind == "repair" and pending.lesson in calm and not pending.requested)
+                or (draft.cause == "unused" and pending.target not in idle)
+                or (draft.cause == "unneeded" and {*draft.ends} & wanted)
+            )
+            if is_stale and pending.project in included:
+                supersede(run.db, pending, "The reason for it has passed.")
+
+
+def offer_lost_changes(run: Run, every: Collection[Watch]) -> set[str]:
+    """Returns their ids. Of several in one file, each is offered once the one before it has been decided."""
+    lost, offered = {name: since for watch in every for name, since in watch.lost.items()}, set[str | None]()
+    pending = recommendations.in_states(run.db, ["pending"]) if lost else []
+    redrafted = {name for one in pending if one.draft.kind == "change" for name in one.draft.ends}
+    for change in sorted(recommendations.with_ids(run.db, lost.keys() - redrafted), key=lambda one: one.applied):
+        draft = replace(change.draft, kind="reapply", exact=True, file=None, ends=(change.id,), why="")
+        draft = replace(draft, cause="overwritten", diagnosis=_OVERWRITTEN, absent=(*draft.absent, lost[change.id]))
+        with _unless_refused():
+            if change.target not in offered and _queue(run, change, draft, made_again(change), change.lesson):
+                offered.add(change.target)
+    return set(lost)
+
+
+@contextmanager
+def _unless_refused() -> Iterator[None]:
+    """An offer that cannot be made is left out. What ends a run still does."""
+    try:
+        yield
+    except Problem as problem:
+        if ends_the_run(problem):
+            raise
+
+
+def offer_undo(run: Run, change: Recommendation, outcome: Outcome, diagnosis: str = "") -> None:
+    with _unless_refused():
+        reversal = removal.reversal(change)
+        draft = exact_draft("undo", f"Undo: {change.draft.title}", outcome.summary, reversal)
+        if reversal.original != reversal.content:
+            _queue(run, change, replace(draft, ends=(change.id,), diagnosis=diagnosis), reversal)
+
+
+def _offer_idle_skills(run: Run, every: Collection[Watch]) -> set[str | None]:
+    """Returns their paths."""
+    found = set()
+    for made in (one for watch in every for one in watch.in_place if removal.made_a_skill(one)):
+        sharing = [watch for watch in every if any(one.target == made.target for one in watch.in_place)]
+        sessions = [one for watch in sharing for one in counted_sessions(run.db, run.settings, watch)]
+        if idle := idleness(sessions, max(watch.latest.applied for watch in sharing)):
+            why = f"It has not loaded for {idle[0]} days and {idle[1]} sessions, and its friction has not come back."
+            with _unless_refused():
+                offer_retirement(run, made, "unused", why)
+            found.add(made.target)
+    return found
+
+
+def _queue(run: Run, about: Recommendation, draft: Draft, change: Change, lesson: str = "") -> Recommendation | None:
+    library = Library(run.db, run.settings, about.project)
+    if library.root and not library.root.is_dir():
+        return None
+    with run.storing():
+        return put_forward(run.db, library, about.project, draft, change, lesson=lesson, automatic=run.automatic)
+
+
+def idleness(sessions: Sequence[WatchedSession], applied: float) -> tuple[int, int] | None:
+    """For how many days and sessions a skill has neither loaded nor been missed, if that is long enough to go by."""
+    since = max([applied, *(one.at for one in sessions if one.loaded or one.incidents)])
+    idle = {(one.project, one.session): one.at for one in sessions if one.at > since}
+    days = int((max([time.time(), *idle.values()]) - since) / DAY)
+    return (days, len(idle)) if days >= IDLE_DAYS and len(idle) >= IDLE_SESSIONS else None

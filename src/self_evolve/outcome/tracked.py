@@ -1,0 +1,94 @@
+"""The applied changes whose effect can be followed, grouped by the friction that they are meant to end."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Mapping
+from math import inf
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from self_evolve.control import off_periods
+from self_evolve.control.settings import Settings
+from self_evolve.outcome import store as watched
+from self_evolve.outcome.overwritten import lost_changes, was_absent
+from self_evolve.outcome.store import WatchedSession
+from self_evolve.outcome.verdict import Opportunity
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.records import Recommendation
+from self_evolve.store.database import Database
+from self_evolve.text.topics import topic_of
+
+_FOLLOWED = ("change", "repair", "reapply")
+
+
+class Watch(Struct, frozen=True):
+    subject: str
+    changes: tuple[Recommendation, ...]
+    """A change and its repairs, the oldest first. A repair may have taken an earlier one out."""
+    lost: Mapping[str, float]
+    """By id, since when a change has not been in its file."""
+
+    @property
+    def latest(self) -> Recommendation:
+        return self.changes[-1]
+
+    @property
+    def in_place(self) -> list[Recommendation]:
+        return [change for change in self.changes if change.state == "applied"]
+
+    @property
+    def applied(self) -> list[float]:
+        return sorted({change.applied for change in self.changes})
+
+    @property
+    def is_gone(self) -> bool:
+        return len(self.lost) == len(self.in_place)
+
+    def was_absent(self, moment: float) -> bool:
+        is_lost = moment >= min(self.lost.values(), default=inf)
+        return is_lost or any(was_absent(change, moment) for change in self.changes)
+
+    @property
+    def skills(self) -> set[str]:
+        """Hosts name a skill by its frontmatter or by its folder."""
+        changes = [change for change in self.changes if change.draft.form == "skill"]
+        return {name for one in changes for name in (one.draft.name, Path(one.target or "").parent.name)}
+
+
+def watches(db: Database) -> list[Watch]:
+    """The latest first."""
+    applied = [one for one in recommendations.in_states(db, ["applied"]) if one.draft.kind in _FOLLOWED]
+    replaced = recommendations.with_ids(db, [name for one in applied for name in one.draft.ends])
+    groups: dict[str, list[Recommendation]] = defaultdict(list)
+    for change in sorted([*replaced, *applied], key=lambda one: (one.applied, one.created)):
+        groups[change.lesson or f"{change.project or 'global'}:{change.draft.name}"].append(change)
+    lost = lost_changes(db, applied)
+    found = [
+        Watch(subject, tuple(changes), {one.id: lost[one.id] for one in changes if one.id in lost})
+        for subject, changes in groups.items()
+        if changes[-1].state == "applied"
+    ]
+    return sorted(found, key=lambda watch: -watch.latest.applied)
+
+
+def counted_sessions(db: Database, settings: Settings, watch: Watch) -> list[WatchedSession]:
+    """The oldest first. One that was read before an Apply came before it, whatever its host's clock said."""
+    excluded, applied = off_periods.excluded_projects(db), watch.applied
+    found = (
+        replace(one, at=one.recorded) if bisect(applied, one.recorded) < bisect(applied, one.at) else one
+        for one in watched.of_subject(db, watch.subject)
+        if one.project not in excluded and one.headless <= settings.count_headless
+    )
+    return sorted((one for one in found if not watch.was_absent(one.at)), key=lambda one: one.at)
+
+
+def opportunities(watch: Watch, sessions: list[WatchedSession]) -> list[Opportunity]:
+    """Where the topic's words fail to mark the sessions that had the friction, every session is an opportunity."""
+    marked = [one.on_topic for one in sessions if one.incidents and one.at < watch.applied[0]]
+    # An instruction is loaded in every session, so only its topic can show that it was of use.
+    is_unconditional = watch.latest.draft.form == "instruction" and topic_of(watch.changes[0].draft.title)
+    everywhere = 2 * sum(marked) < len(marked) and not is_unconditional
+    relevant = (one for one in sessions if everywhere or one.on_topic or one.incidents)
+    return [Opportunity(one.at, one.loaded, one.incidents) for one in relevant]

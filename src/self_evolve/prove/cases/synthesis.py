@@ -1,0 +1,118 @@
+"""Cases that a model writes. It sees the skill as it is now, and never a candidate."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from self_evolve.library.catalog import Skill
+from self_evolve.models.prompts import answer_as, build_prompt
+from self_evolve.prove.cases.cases import LONGEST_QUERY, Case
+from self_evolve.prove.testers import AskOne
+from self_evolve.prove.versions import Version
+from self_evolve.recommend.proofs import Check
+from self_evolve.text.excerpts import cleaned
+from self_evolve.text.sentences import one_line
+
+Item = TypeVar("Item")
+
+# Some will turn out to be near-duplicates.
+_SPARE = 8
+_MOST_BODY = 12_000
+
+
+class _Written(Struct):
+    cases: list[Any]
+    sibling_cases: list[Any] = []
+
+
+class _TriggerCase(Struct):
+    query: str
+    should_trigger: bool
+    invocation_type: Literal["explicit", "implicit", "contextual", "negative"] = "implicit"
+
+
+class _SiblingCase(Struct):
+    skill: str
+    query: str
+
+
+class _BehaviourCase(Struct):
+    query: str
+    rubric: str
+    must: str | None = None
+    must_not: str | None = None
+
+
+class _Requests(Struct):
+    requests: list[Any]
+
+
+def write_trigger_cases(
+    ask: AskOne,
+    version: Version,
+    count: int,
+    siblings: Mapping[Skill, int],
+    have: Sequence[Case],
+    context: dict[str, Any],
+) -> tuple[list[Case], list[Case]]:
+    """The skill's own cases, and its siblings'."""
+    data = {
+        "skill": {"name": version.name, "description": cleaned(version.description)},
+        "body": version.instructions[:_MOST_BODY],
+        "count": count and count + _SPARE,
+        "siblings": [{"name": s.name, "description": cleaned(s.description), "count": n} for s, n in siblings.items()],
+        "already_have": [one_line(case.query, 160) for case in have[:80]],
+        **context,
+    }
+    written = answer_as(_Written, ask(build_prompt(__package__, "trigger_cases", data)))
+    own = [
+        Case(query, "synthetic", item.should_trigger, item.invocation_type if item.should_trigger else "negative")
+        for item in _valid(_TriggerCase, written.cases)
+        if (query := _query(item.query))
+    ]
+    theirs = _valid(_SiblingCase, written.sibling_cases)
+    queries = (q for s, n in siblings.items() for q in [_query(i.query) for i in theirs if i.skill == s.name][:n])
+    return own, [sibling_case(query) for query in queries if query]
+
+
+def write_behaviour_cases(
+    ask: AskOne, version: Version, count: int, requests: Sequence[Case], context: dict[str, Any]
+) -> list[Case]:
+    """A given request that comes back with a check keeps its origin."""
+    given = {case.query: case for case in requests[:count]}
+    data = {"instructions": version.instructions, "count": count + _SPARE, "use_these": [*given], **context}
+    written = answer_as(_Written, ask(build_prompt(__package__, "behaviour_cases", data)))
+    cases = []
+    for item in _valid(_BehaviourCase, written.cases):
+        check = Check(*(one_line(cleaned(text or ""), 400) for text in (item.must, item.must_not, item.rubric)))
+        if (query := _query(item.query)) and check.rubric:
+            cases.append(msgspec.structs.replace(given.get(query) or Case(query, "synthetic"), check=check))
+    return cases
+
+
+def restate(ask: AskOne, lesson: str, real: Sequence[Case], check: Check, count: int) -> list[Case]:
+    """The examples are of one project, so that no request holds two projects' words."""
+    project = real[0].project if real else None
+    data = {"lesson": lesson, "requests": [c.query for c in real if c.project == project], "count": count + _SPARE}
+    written = answer_as(_Requests, ask(build_prompt(__package__, "restatements", data)))
+    queries = filter(None, map(_query, _valid(str, written.requests)))
+    return [Case(query, "restated", check=check, project=project) for query in queries]
+
+
+def sibling_case(query: str, project: str | None = None) -> Case:
+    return Case(query, "sibling", should_trigger=False, invocation_type="negative", project=project)
+
+
+def _query(text: str) -> str:
+    return cleaned(text)[:LONGEST_QUERY]
+
+
+def _valid(shape: type[Item], items: list[Any]) -> list[Item]:
+    found = []
+    for item in items[:200]:
+        with suppress(msgspec.ValidationError):
+            found.append(msgspec.convert(item, shape))
+    return found

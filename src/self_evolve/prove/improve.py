@@ -1,0 +1,181 @@
+"""Searches for a better version of one skill, within a plan of calls, for one finalist."""
+
+from collections.abc import Callable
+from typing import Any
+
+from self_evolve.control.run import Run
+from self_evolve.errors import Problem
+from self_evolve.history.sync import sync
+from self_evolve.prove import verdicts
+from self_evolve.prove.cases import synthesis
+from self_evolve.prove.cases.cases import OPEN_CASES, SEALED_CASES, SIBLING_CASES, Case, Split, split, topped_up
+from self_evolve.prove.improvement import Improvement
+from self_evolve.prove.options import Kind, Options, roles_for
+from self_evolve.prove.plan import DEFAULT_LIMIT, Plan, search_calls, verdict_steps
+from self_evolve.prove.runner import Lab
+from self_evolve.prove.search.finalist import Final
+from self_evolve.prove.search.proposals import Proposer
+from self_evolve.prove.search.search import Scored, Search
+from self_evolve.prove.subject import Subject, find_subject, given_cases, stored_cases, trigger_cases
+from self_evolve.prove.testers import pass_rate
+from self_evolve.prove.versions import Version, read_version
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.change import text_of
+from self_evolve.skills.document import parse
+from self_evolve.text.excerpts import cleaned
+from self_evolve.text.sentences import counted
+
+_MOST_EXAMPLE = 6000
+
+
+def improve(
+    run: Run, options: Options, show_plan: Callable[[Plan], None], tell: Callable[[str, str], None]
+) -> Improvement:
+    subject = find_subject(run.db, run.settings, options.skill, options.skill_path)
+    original = _read(subject, options)
+    if options.sync_first:
+        sync(run, force=options.sync_force)
+    cases, context = given_cases(run, subject.skill, subject.project, options.eval_set), _context(options)
+    result = Improvement(subject, original)
+    with Lab(run, roles_for(options, run.settings), original, subject.others, subject.project, tell) as lab:
+        lab.choose_method(options.mode, original)
+        _Improving(lab, options, result, context).carry_out(cases, show_plan)
+        result.fallback_reason, result.audit, result.calls = lab.fallback_reason, lab.audit, run.calls
+    return result
+
+
+def _read(subject: Subject, options: Options) -> Version:
+    skill = subject.skill
+    version = read_version(skill.name, skill.path, with_references=options.scope == "package")
+    if error := parse(version.main).error:
+        raise Problem(
+            "NOT_A_TARGET", f"The frontmatter of {skill.path} is malformed. {error}", "Mend it by hand first."
+        )
+    if skill.not_a_target and not options.dry_run:
+        message = f"The {skill.name} skill cannot be changed. {skill.not_a_target}"
+        raise Problem("NOT_A_TARGET", message, "`self-evolve allowlist list` may help, and --dry-run works as it is.")
+    return version
+
+
+def _context(options: Options) -> dict[str, Any]:
+    examples = []
+    for path in options.few_shot:
+        if not path.is_file():
+            raise Problem(
+                "FILE_NOT_FOUND", f"There is no example skill at {path}.", "Give --few-shot the paths of files."
+            )
+        with path.open("rb") as file:
+            examples.append(cleaned(text_of(file.read(2 * _MOST_EXAMPLE)))[:_MOST_EXAMPLE])
+    given = {"purpose": cleaned(options.task_description), "examples": examples}
+    return {name: value for name, value in given.items() if value}
+
+
+class _Improving:
+    def __init__(self, lab: Lab, options: Options, result: Improvement, context: dict[str, Any]) -> None:
+        self.lab, self.options, self.result, self.context = lab, options, result, context
+        self.original, self.skill = result.original, result.subject.skill
+        self.kind: Kind = options.kind
+        self.tester = lab.tester(self.kind)
+        self.judge = self.tester if lab.host is None else lab.judge(self.kind, lab.roles.judge)
+        self.candidates = options.candidates or (5 if options.scope == "package" else 3 if options.pareto else 1)
+        self.iterations = options.max_iterations or 3
+        self.key = str(self.skill.path)
+
+    def carry_out(self, cases: list[Case], show_plan: Callable[[Plan], None]) -> None:
+        lab, result = self.lab, self.result
+        result.method = self.tester.method
+        if hidden := self.kind == "trigger" and lab.why_hidden(self.original):
+            return result.conclude(lab, verdicts.untestable(self.tester, hidden))
+        given = split(cases, lab.exposed(self.key, cases)) if self.kind == "trigger" else Split([], [])
+        guards = stored_cases(lab.run, self.key) if self.kind == "behaviour" else []
+        result.plan = plan = self._plan(
+            given, SIBLING_CASES if self.kind == "trigger" and lab.competitors else len(guards)
+        )
+        show_plan(plan)
+        if not lab.can_spend(plan.least):
+            result.ran, result.reason = False, f"A verdict needs --max-calls {plan.least} or more, so no call was made."
+            return None
+        lab.run.max_calls = plan.most
+        if failed := verdicts.control_failure(self.tester, self.original):
+            return result.conclude(lab, failed)
+        chosen, guards = self._cases(cases, given, guards)
+        baseline = lab.cache.run(self.tester, self.original, chosen.open)
+        if spoiled := verdicts.too_many_unknown(self.tester, baseline):
+            return result.conclude(lab, spoiled)
+        result.open_rate = round(pass_rate(baseline), 3)
+        lab.note(
+            "measured", f"As it is, the skill passes {result.open_rate:.0%} of {counted(len(baseline), 'open case')}."
+        )
+        if False not in baseline:
+            result.reason = f"The skill passes all {len(baseline)} open cases, so there is no failure to learn from."
+            return None
+        lab.expose(self.key, chosen.open)
+        result.finalist = self._search(plan, chosen, guards, baseline)
+        if result.finalist is None:
+            result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
+            return None
+        return Final(lab, self.options, result).decide(result.finalist, chosen.sealed, guards)
+
+    def _plan(self, given: Split, guards: int) -> Plan:
+        options, opened, sealed = self.options, max(OPEN_CASES, len(given.open)), max(SEALED_CASES, len(given.sealed))
+        second_opinions = bool(self.lab.roles.gate) + options.with_baseline
+        steps = verdict_steps(self.tester, sealed, guards) | {
+            "open cases": self.tester.cost(opened),
+            "gate": 2 * second_opinions * self.judge.cost(sealed) + options.review,
+        }
+        fixed, shown = sum(steps.values()), opened + guards
+        least = fixed + search_calls(self.judge, self.judge, shown, 1, 1)
+        wanted = search_calls(self.tester, self.judge, shown, self.candidates, self.iterations)
+        if options.max_calls is not None:
+            wanted = min(wanted, max(least, options.max_calls) - fixed)
+        elif self.kind == "trigger" and not options.candidates and not options.max_iterations:
+            wanted = min(
+                wanted, max(DEFAULT_LIMIT - fixed, search_calls(self.tester, self.judge, shown, self.candidates, 1))
+            )
+        steps = {name: calls for name, calls in (steps | {"search": wanted}).items() if calls}
+        return Plan(self.tester.method, steps, least, self.lab.destinations)
+
+    def _cases(self, cases: list[Case], given: Split, guards: list[Case]) -> tuple[Split, list[Case]]:
+        """All of them are settled before any candidate exists."""
+        lab = self.lab
+        earlier = sum(found.target == self.key for found in recommendations.in_states(lab.run.db))
+        context = {"round": earlier + 1, **{name: self.context[name] for name in self.context.keys() & {"purpose"}}}
+        if self.kind == "trigger":
+            fresh, guards = trigger_cases(lab, self.original, given.lacking, cases, context)
+            chosen = topped_up(given, fresh, [*cases, *guards], lab.exposed(self.key, fresh))
+        else:
+            requests = [case for case in cases if case.should_trigger][:SEALED_CASES]
+            ask = lab.asking(lab.roles.teacher)
+            fresh = synthesis.write_behaviour_cases(ask, self.original, OPEN_CASES + SEALED_CASES, requests, context)
+            chosen = topped_up(given, fresh, guards, lab.exposed(self.key, fresh))
+        if not chosen.open:
+            message = "There is no eval set and no history for this skill, and the model wrote no usable case."
+            raise Problem("MISSING_DATA", message, "Pass --eval-set, or use --sync-first if the skill has been used.")
+        lab.note(
+            "cases",
+            f"{len(chosen.open)} cases are open, {len(chosen.sealed)} sealed, and {len(guards)} guard the rest.",
+        )
+        return chosen, guards
+
+    def _search(self, plan: Plan, chosen: Split, guards: list[Case], baseline: list[bool | None]) -> Scored | None:
+        lab, options, folder = self.lab, self.options, self.skill.path.parent.name
+        ask = lab.asking(lab.roles.teacher)
+        search = Search(
+            proposer=Proposer(
+                ask, self.original, folder, options.scope, options.surface, lab.competitors, self.context
+            ),
+            cache=lab.cache,
+            tester=self.tester,
+            judge=self.judge,
+            open_cases=chosen.open,
+            guards=guards,
+            candidates=self.candidates,
+            iterations=self.iterations,
+            pareto=options.pareto,
+            token_efficiency=options.token_efficiency,
+            can_spend=lambda calls: lab.can_spend(calls + plan.reserved("sealed cases", "guards", "gate")),
+            note=lab.note,
+        )
+        finalist = search.finalist(baseline)
+        self.result.tried, self.result.front = search.tried, [scored.number for scored in search.front()]
+        return finalist

@@ -1,0 +1,139 @@
+"""The choices that `improve` and `prove` take, and the models that they come to."""
+
+import shutil
+from pathlib import Path
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from self_evolve.control.settings import Settings
+from self_evolve.errors import Problem
+from self_evolve.hosts.models import open_model
+from self_evolve.hosts.names import HOSTS, Agent
+from self_evolve.hosts.pi import PiModel
+from self_evolve.models.base import Model, Tier
+from self_evolve.prove.search.scopes import Scope, Surface
+
+Effort = Literal["low", "medium", "high", "max"]
+Kind = Literal["trigger", "behaviour"]
+Mode = Literal["auto", "replay", "judge"]
+
+_ON_PATH_IN_ORDER: tuple[Agent, ...] = get_args(Agent)
+_TIERS: dict[str, Tier] = {"haiku": "cheap", "sonnet": "gate", "opus": "strong"}
+
+
+class Options(Struct, frozen=True):
+    skill: str | None = None
+    skill_path: Path | None = None
+    scope: Scope = "description"
+    surface: Surface = "both"
+    eval_set: Path | None = None
+    agent: Agent | None = None
+    teacher_agent: Agent | None = None
+    student_agent: Agent | None = None
+    mode: Mode = "auto"
+    dry_run: bool = False
+    yes: bool = False
+    confidence: float = 0.6
+    pareto: bool = True
+    candidates: int | None = None
+    max_iterations: int | None = None
+    max_calls: int | None = None
+    token_efficiency: bool = False
+    with_baseline: bool = False
+    full_model: bool = False
+    proposal_model: str | None = None
+    teacher_effort: Effort | None = None
+    validation_model: str | None = None
+    gate_model: str | None = None
+    gate_effort: Effort | None = None
+    adaptive_gate: bool = False
+    sync_first: bool = False
+    sync_force: bool = False
+    task_description: str = ""
+    few_shot: tuple[Path, ...] = ()
+    review: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        return "trigger" if self.scope == "description" else "behaviour"
+
+    def require_consistent(self) -> None:
+        ungated = self.full_model and not self.gate_model
+        clashes = {
+            "--sync-force needs --sync-first.": self.sync_force and not self.sync_first,
+            "With --full-model, --adaptive-gate and --gate-effort need --gate-model.": ungated
+            and (self.adaptive_gate or self.gate_effort),
+            "A package search cannot use --validation-mode judge.": self.scope == "package" and self.mode == "judge",
+        }
+        for message in (message for message, holds in clashes.items() if holds):
+            raise Problem("INVALID_FLAG", message, "self-evolve improve --help")
+
+
+class Role(Struct, frozen=True):
+    model: Model
+    tier: Tier
+    name: str | None = None
+    effort: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.model.destination}, {self.name or self.tier + ' tier'}"
+
+
+class Roles(Struct, frozen=True):
+    teacher: Role
+    judge: Role
+    gate: Role | None
+    strict_gate: Role
+    replay_host: str | None
+
+
+def roles_for(options: Options, settings: Settings) -> Roles:
+    teacher_spec, student_spec = (
+        _spec(agent or options.agent, settings) for agent in (options.teacher_agent, options.student_agent)
+    )
+    teacher, student = _open(teacher_spec), _open(student_spec)
+    rewrites = options.scope in ("routing", "body", "package")
+    base = "opus" if options.full_model else "haiku"
+    # An endpoint may refuse an effort that nobody asked for.
+    usual_effort = "high" if rewrites and teacher_spec.partition(":")[0] in HOSTS else None
+    gate = options.gate_model or (None if options.full_model else "sonnet")
+    named = student_spec.partition(":")[0]
+    on_path = next((host for host in _ON_PATH_IN_ORDER if host in HOSTS and shutil.which(host)), None)
+    return Roles(
+        teacher=_role(
+            teacher, options.proposal_model or ("opus" if rewrites else base), options.teacher_effort or usual_effort
+        ),
+        judge=_role(student, options.validation_model or base),
+        gate=_role(student, gate, options.gate_effort) if gate else None,
+        strict_gate=_role(student, "opus", "max" if options.gate_effort == "max" else "high"),
+        replay_host=named if named in HOSTS else None if named == "pi" else on_path,
+    )
+
+
+def _role(model: Model, name: str, effort: str | None = None) -> Role:
+    return Role(model, _TIERS[name], None, effort) if name in _TIERS else Role(model, "strong", name, effort)
+
+
+def _spec(agent: str | None, settings: Settings) -> str:
+    """The flag, else the person's model, else the first agent on PATH."""
+    chosen = settings.model_spec
+    if agent and chosen and chosen.partition(":")[0] == agent:
+        return chosen
+    spec = agent or chosen or next((name for name in _ON_PATH_IN_ORDER if shutil.which(name)), None)
+    if spec is None or spec == "offline":
+        cause = "You have chosen to stay offline" if spec else "No coding agent is on PATH and no model is chosen"
+        raise Problem(
+            "AGENT_NOT_FOUND", f"{cause}, and measuring needs a model.", "Pass --agent, or run: self-evolve model"
+        )
+    return spec
+
+
+def _open(spec: str) -> Model:
+    program = spec.partition(":")[0]
+    if program in _ON_PATH_IN_ORDER and not shutil.which(program):
+        raise Problem("AGENT_NOT_FOUND", f"{program} is not on PATH.", "Install it, or name another with --agent.")
+    model = PiModel() if spec == "pi" else open_model(spec)
+    assert model is not None
+    return model

@@ -1,0 +1,170 @@
+"""Sets up what a measurement runs on: the models, the host with the competing skills, and the count of calls."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from itertools import count
+
+from self_evolve.control.run import CALL_TIMEOUT, Run
+from self_evolve.errors import Problem
+from self_evolve.hosts import replay
+from self_evolve.hosts.common.replay.stage import Stage, Staged
+from self_evolve.hosts.names import HOSTS
+from self_evolve.library.catalog import Skill
+from self_evolve.prove import verdicts
+from self_evolve.prove.behaviour import JudgedBehaviour, ReplayedBehaviour
+from self_evolve.prove.cases.cases import SIBLING_CASES, Case
+from self_evolve.prove.options import Kind, Mode, Role, Roles
+from self_evolve.prove.store import expose, exposed_cases
+from self_evolve.prove.testers import AskOne, Cache, Tester
+from self_evolve.prove.triggers import JudgedTriggers, ReplayedTriggers
+from self_evolve.prove.versions import Version
+from self_evolve.recommend.proofs import Proof
+from self_evolve.skills.document import parse
+from self_evolve.store import activity
+from self_evolve.text.sentences import counted, listed
+from self_evolve.text.terms import likeness, terms
+
+_MOST_STAGED = 300
+_OPEN_STAGES = 3
+
+
+class Lab(ExitStack):
+    def __init__(
+        self,
+        run: Run,
+        roles: Roles,
+        subject: Version,
+        others: Sequence[Skill],
+        project: str | None,
+        tell: Callable[[str, str], None],
+    ) -> None:
+        """`project` is None for a global skill. `tell` hears of each step."""
+        super().__init__()
+        self.run = run
+        self.roles = roles
+        self.project = project
+        self.tell = tell
+        self.host = roles.replay_host
+        self.fallback_reason: str | None = None
+        self.audit: list[dict[str, str]] = []
+        own = frozenset(terms(f"{subject.name} {subject.description}"))
+        named = {skill.name: skill for skill in others if skill.name != subject.name and skill.description}
+        self.competitors = sorted(
+            named.values(), key=lambda s: -likeness(own, frozenset(terms(f"{s.name} {s.description}")))
+        )
+        listing = repr([(skill.name, skill.description, skill.hosts) for skill in self.competitors])
+        self.cache = Cache(run.db, run.storing, hashlib.sha256(listing.encode()).hexdigest())
+        self._stages: dict[str, tuple[Stage, ExitStack]] = {}
+
+    def choose_method(self, mode: Mode, version: Version) -> None:
+        """Opens the host, which makes no call. `auto` falls back to the judge if that fails."""
+        try:
+            if mode != "judge" and self.host is None:
+                message = f"None of {listed(list(HOSTS.values()))} is there to replay on."
+                raise Problem("REPLAY_UNAVAILABLE", message, "Install one, or use --validation-mode judge.")
+            if mode != "judge":
+                self.stage(version)
+                return
+        except Problem as problem:
+            if mode == "replay" or problem.code != "REPLAY_UNAVAILABLE":
+                raise
+            self.fallback_reason = problem.message
+        self.host = None
+
+    def why_hidden(self, version: Version) -> str:
+        if str(parse(version.main).fields.get("disable-model-invocation")).lower() == "true" and self.host in (
+            None,
+            "claude",
+            "copilot",
+        ):
+            return "It sets `disable-model-invocation`, so rewording the description cannot help. Remove that key."
+        return self.stage(version).why_hidden(version.name) if self.host else ""
+
+    def tester(self, kind: Kind) -> Tester:
+        if self.host is None:
+            return self.judge(kind, self.roles.judge)
+        return ReplayedTriggers(self) if kind == "trigger" else ReplayedBehaviour(self, self.asking(self.roles.judge))
+
+    def judge(self, kind: Kind, role: Role) -> Tester:
+        ask = self.asking(role)
+        return (
+            JudgedTriggers(ask, role.label, self.competitors) if kind == "trigger" else JudgedBehaviour(ask, role.label)
+        )
+
+    def asking(self, role: Role) -> AskOne:
+        def ask(prompt: str) -> str:
+            self.run.spend(1, f"Sent {counted(len(prompt), 'character')} to the model ({role.name or role.tier}).")
+            return role.model.complete(
+                prompt, tier=role.tier, timeout=CALL_TIMEOUT, model=role.name, effort=role.effort
+            )
+
+        return ask
+
+    def can_spend(self, calls: int) -> bool:
+        return self.run.calls_left() >= calls
+
+    def note(self, action: str, message: str) -> None:
+        """`message` goes in the audit trail, so it holds no query."""
+        self.audit.append({"action": action, "details": message})
+        with self.run.storing():
+            activity.record(self.run.db, action, message)
+        self.tell(action, message)
+
+    def exposed(self, subject: str, cases: Sequence[Case]) -> set[Case]:
+        marks = exposed_cases(self.run.db, (case.mark(subject) for case in cases))
+        return {case for case in cases if case.mark(subject) in marks}
+
+    def expose(self, subject: str, cases: Sequence[Case]) -> None:
+        with self.run.storing():
+            expose(self.run.db, [(case.mark(subject), case.project) for case in cases])
+
+    def verdict(
+        self,
+        kind: Kind,
+        versions: tuple[Version, Version],
+        sealed: Sequence[Case],
+        guards: Sequence[Case],
+        reserve: int,
+    ) -> Proof:
+        """Each new try at the same bytes gets half the error rate, or trying again would prove anything in the end."""
+        old, new = versions
+        tries = (hashlib.sha256(f"{kind} {old.digest} {new.digest} {n}".encode()).hexdigest() for n in count())
+        earlier, mark = next((n, mark) for n, mark in enumerate(tries) if not exposed_cases(self.run.db, [mark]))
+        proof = verdicts.compare(self.tester(kind), old, new, sealed, verdicts.ERROR_RATE / 2**earlier)
+        if proof.verdict != "untestable":
+            with self.run.storing():
+                expose(self.run.db, [(mark, self.project)])
+        proof = verdicts.guarded(
+            proof, self.cache, self.tester(kind), versions, guards, lambda calls: self.can_spend(calls + reserve)
+        )
+        if kind == "trigger" and self.competitors and len(guards) < SIBLING_CASES // 2:
+            return verdicts.held_back(
+                proof, "Too few of its siblings' requests could be found to check that it leaves them."
+            )
+        return proof
+
+    @property
+    def destinations(self) -> list[str]:
+        models = (role.model.destination for role in (self.roles.teacher, self.roles.judge))
+        return list(dict.fromkeys([*models, *([f"the provider of {HOSTS[self.host]}"] if self.host else [])]))
+
+    @property
+    def label(self) -> str:
+        return f"{HOSTS[self.host or '']}, with its default model"
+
+    def spend(self, calls: int) -> None:
+        self.run.spend(calls, f"Replayed {counted(calls, 'request')} on {HOSTS[self.host or '']}.")
+
+    def stage(self, version: Version) -> Stage:
+        assert self.host is not None
+        if version.digest not in self._stages:
+            if len(self._stages) >= _OPEN_STAGES:
+                self._stages.pop(list(self._stages)[1])[1].close()  # The first is the original, which is needed last.
+            staged = [Staged(version.name, version.main)] if version.files and version.is_skill else []
+            for skill in [skill for skill in self.competitors if self.host in skill.hosts][:_MOST_STAGED]:
+                with suppress(OSError):
+                    staged.append(Staged(skill.name, skill.path.read_bytes()))
+            closer = self.enter_context(ExitStack())
+            self._stages[version.digest] = closer.enter_context(replay.open_stage(self.host, staged)), closer
+        return self._stages[version.digest][0]

@@ -1,0 +1,61 @@
+"""A recommendation as one row of the inbox."""
+
+import time
+from pathlib import Path
+
+from msgspec import Struct
+
+from self_evolve.library.loaded import is_user_level
+from self_evolve.recommend.records import Recommendation
+
+OPEN = ("pending", "snoozed")
+"""The states in which it can still be applied."""
+
+
+class Item(Struct, frozen=True):
+    id: str
+    state: str
+    title: str
+    reach: str
+    target: str | None
+    verdict: str
+    lesson: str | None
+    form: str
+    observations: int
+    seen_once: bool
+    reason: str
+    kind: str
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in OPEN
+
+    @property
+    def is_drafted(self) -> bool:
+        """Someone worded it. The other kinds are mechanical."""
+        return self.kind in ("change", "repair")
+
+
+def reach_of(recommendation: Recommendation) -> str:
+    """A personal habit that one project taught is global if it goes in a user-level file."""
+    is_instruction = recommendation.draft.form == "instruction"
+    is_global = not recommendation.project or (is_instruction and is_user_level(Path(recommendation.target or "")))
+    return "global" if is_global else "project"
+
+
+def item_of(recommendation: Recommendation) -> Item:
+    is_snoozed = recommendation.state == "pending" and recommendation.snoozed_until > time.time()
+    return Item(
+        id=recommendation.id,
+        state="snoozed" if is_snoozed else recommendation.state,
+        title=recommendation.draft.title,
+        reach=reach_of(recommendation),
+        target=recommendation.target,
+        verdict=recommendation.verdict,
+        lesson=recommendation.lesson or None,
+        form=recommendation.draft.form,
+        observations=recommendation.support,
+        seen_once=recommendation.seen_once,
+        reason=recommendation.reason,
+        kind=recommendation.draft.kind,
+    )

@@ -1,0 +1,69 @@
+"""What measuring leaves behind: proofs, cached trials, cases that are no longer sealed, and regression cases."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from self_evolve.store.database import Database
+from self_evolve.store.rows import new_id, save, select
+
+Verdict = Literal["proven", "unproven", "harmful", "untestable", "untested"]
+
+
+class Proof(Struct, frozen=True):
+    kind: Literal["trigger", "behaviour"]
+    verdict: Verdict
+    reason: str
+    method: str
+    tested_on: str
+    error_rate: float = 0.05
+    """The most that the chance can be of `proven` for a change that does nothing."""
+    cases: int = 0
+    wins: int = 0
+    losses: int = 0
+    unknowns: int = 0
+    before: float | None = None
+    after: float | None = None
+    p_value: float | None = None
+    interval: tuple[float, float] | None = None
+    """A 95% interval for the change in the pass rate."""
+    origins: dict[str, int] = {}
+    regressed: tuple[str, ...] = ()
+    more_cases: int | None = None
+
+
+class Check(Struct, frozen=True):
+    """On an agent's first actions: commands that they must and must not hold, else a rubric for a judge."""
+
+    must: str = ""
+    must_not: str = ""
+    rubric: str = ""
+
+
+class RegressionCase(Struct, frozen=True):
+    id: str
+    project: str
+    recommendation: str
+    request: str
+    expected: Check
+
+
+def add_regression_case(db: Database, project: str, recommendation: str, request: str, expected: Check) -> None:
+    save(db, "regression_cases", RegressionCase(new_id(), project, recommendation, request, expected))
+
+
+def regression_cases(db: Database, target: str) -> list[RegressionCase]:
+    """Of the changes that are in place in that file."""
+    query = """SELECT regression_cases.* FROM regression_cases
+               JOIN recommendations ON recommendations.id = recommendation
+               WHERE target = ? AND state = 'applied'"""
+    return select(db, RegressionCase, query, (target,))
+
+
+def copy_regression_cases(db: Database, source: str, heir: str) -> None:
+    for case in select(db, RegressionCase, "SELECT * FROM regression_cases WHERE recommendation = ?", (source,)):
+        add_regression_case(db, case.project, heir, case.request, case.expected)
+
+
+def drop_regression_cases(db: Database, recommendation: str) -> None:
+    db.execute("DELETE FROM regression_cases WHERE recommendation = ?", (recommendation,))

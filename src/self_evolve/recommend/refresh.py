@@ -1,0 +1,55 @@
+"""Keeps pending recommendations true to the files that they would change."""
+
+from msgspec.structs import asdict, replace
+
+from self_evolve.control import projects
+from self_evolve.control import settings as stored
+from self_evolve.errors import Problem
+from self_evolve.library.library import Library
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.change import change_now
+from self_evolve.recommend.checks import ALREADY_WRITTEN, check
+from self_evolve.recommend.records import Recommendation
+from self_evolve.recommend.support import supersede
+from self_evolve.store.database import Database, transaction
+
+
+def refresh_pending(db: Database) -> None:
+    settings, libraries = stored.load(db), {}
+    for recommendation in recommendations.in_states(db, ["pending"]):
+        if recommendation.project not in libraries:
+            libraries[recommendation.project] = Library(db, settings, recommendation.project)
+        try:
+            refresh(db, recommendation, libraries[recommendation.project])
+        except Problem as problem:
+            if problem.code in ("CANNOT_EDIT", "NOT_A_TARGET") and not recommendation.draft.scope:
+                with transaction(db):
+                    if recommendations.find(db, recommendation.id).version == recommendation.version:
+                        supersede(db, recommendation, problem.message)
+
+
+def refresh(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
+    """Renders it again if its file has changed, and raises if it no longer fits. Follow a ledger's draft file first."""
+    if recommendation.state != "pending":
+        return recommendation
+    change = change_now(recommendation, library)
+    roots = projects.roots(db)
+    said = [found for found in check(recommendation.draft, change, library, roots) if found.code == ALREADY_WRITTEN]
+    if change.is_based_like(recommendation) and not said:
+        return recommendation
+    fields = asdict(change)
+    if change.original == recommendation.original and recommendation.draft.author == "person":
+        del fields["content"]  # Only the place has changed, so the person's own edit still fits.
+    elif recommendation.draft.edit:
+        fields["draft"] = replace(recommendation.draft, edit="lost")
+    with transaction(db):
+        current = recommendations.find(db, recommendation.id)
+        if current.version != recommendation.version:
+            return current
+        if recommendation.draft.exact:
+            return supersede(db, current, "The file has changed since this was queued.")
+        if recommendation.draft.scope:
+            return supersede(
+                db, current, "The skill has changed since this was measured. Run `self-evolve improve` again."
+            )
+        return supersede(db, current, said[0].message) if said else recommendations.revise(db, current, **fields)

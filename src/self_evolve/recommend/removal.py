@@ -1,0 +1,60 @@
+"""Changes that take something out again: an Undo that waits in the inbox, and the end of a learned skill."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from self_evolve.errors import Problem
+from self_evolve.library.catalog import Skill
+from self_evolve.library.coverage import line_saying
+from self_evolve.recommend.change import LEARNED, Change, text_of
+from self_evolve.recommend.records import FileChange, Recommendation
+from self_evolve.skills import edit
+from self_evolve.skills.document import parse
+from self_evolve.skills.reading import read
+from self_evolve.text.gist import gist
+
+
+def reversal(change: Recommendation) -> Change:
+    """On a file that has been edited since, only the change's own list items go. Raises if that is not all of it."""
+    if any(read(Path(one.path)) != one.content for one in change.files):
+        now, draft = read(Path(change.target or "")) or b"", change.draft
+        if change.companions or draft.replaces or draft.triggers or (left := without_items(now, draft.lines)) == now:
+            raise Problem("TARGET_CHANGED", f"{change.target} has been edited since.", "Take the change out by hand.")
+        return Change(change.target, now, left)
+    others = tuple(FileChange(one.path, one.content, one.original, one.links) for one in change.companions)
+    removes = change.original is None
+    return Change(change.target, change.content, change.original or b"", change.links * removes, others, removes)
+
+
+def without_items(content: bytes, rules: Sequence[str]) -> bytes:
+    """Only a list item that says no more than its rule is taken out."""
+    for rule in rules:
+        line = line_saying(parse(content).body or text_of(content), rule)
+        listed = rf"[ \t]*(?:[-*+]|\d+[.)]) +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)"
+        # It goes with the line end before it. The first line of a file has none, and takes its own.
+        pattern = rf"\r?\n{listed}|(?:\A|(?<=\A\ufeff)){listed}(?:\r?\n)?"
+        if line and (item := re.search(pattern, text_of(content))) and len(gist(line).terms - gist(rule).terms) <= 1:
+            with suppress(Problem):
+                content = edit.replace_text(content, item[0], "")
+    return content
+
+
+def deletion(skill: Skill) -> FileChange:
+    links = tuple(str(path.parent) for path in skill.listed_at if path.parent.is_symlink())
+    return FileChange(str(skill.path), read(skill.path), None, links)
+
+
+def stands_alone(skill: Skill) -> bool:
+    """Deleting or renaming it would strand no other file."""
+    return not skill.not_a_target and list(skill.path.parent.iterdir()) == [skill.path]
+
+
+def made_a_skill(change: Recommendation) -> bool:
+    renamed_theirs = change.companions and not change.draft.name.startswith(LEARNED)
+    return change.draft.form == "skill" and change.original is None and not renamed_theirs
+
+
+def changes_in(skill_path: Path, applied: Sequence[Recommendation]) -> tuple[str, ...]:
+    return tuple(sorted(one.id for one in applied if one.target == str(skill_path) and not one.removes))

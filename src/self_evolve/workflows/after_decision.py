@@ -1,0 +1,25 @@
+"""What follows an Apply or an Undo. Every step can be repeated, so the next command finishes after a crash."""
+
+from self_evolve.apply import writer
+from self_evolve.control import settings as stored
+from self_evolve.ledger import draft_files
+from self_evolve.prove.cases.from_history import keep_regression_cases
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.refresh import refresh_pending
+from self_evolve.store.database import Database, transaction
+
+
+def finish_decision(db: Database) -> None:
+    """The caller holds the writer lock."""
+    writer.settle_interrupted(db)
+    if (unfinished := stored.load(db).unfinished_decision) is None:
+        return
+    for decided in recommendations.with_ids(db, [unfinished]):
+        draft_files.retire(decided)
+        draft_files.restore(decided)
+        if decided.state == "applied":
+            keep_regression_cases(db, decided)
+    draft_files.follow_all(db)
+    refresh_pending(db)
+    with transaction(db):
+        stored.change(db, unfinished_decision=None)

@@ -1,0 +1,1 @@
+"""Expiring, exporting and deleting stored data."""

@@ -1,0 +1,91 @@
+"""Writes stored data to a private file, for the person to look at or hand on."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from self_evolve.control import settings as stored
+from self_evolve.control.project_identity import known_project
+from self_evolve.learn import store as evidence
+from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.change import change_of, diff
+from self_evolve.recommend.items import item_of
+from self_evolve.recommend.records import Recommendation
+from self_evolve.store import activity
+from self_evolve.store.database import Database, transaction
+from self_evolve.store.folder import EXPORT_PREFIX, exports_folder, make_private, unwritable
+from self_evolve.text.scrub import scrub
+from self_evolve.text.times import iso
+from self_evolve.workflows.inspect import as_evidence
+from self_evolve.workflows.state import open_state
+
+Scope = Literal["observations", "proposals", "global-recommendations", "project", "all"]
+
+MOST_ITEMS = 2000
+_LONGEST_DIFF = 20_000
+_SECTIONS = {
+    "observations": ["observations"],
+    "proposals": ["recommendations"],
+    "global-recommendations": ["global_lessons", "global_recommendations"],
+    "project": ["observations", "lessons", "recommendations"],
+    "all": ["observations", "lessons", "recommendations", "global_lessons", "global_recommendations"],
+}
+
+
+class Exported(Struct, frozen=True):
+    path: str
+    scope: str
+    items: int
+    truncated: bool
+    expires: str
+
+
+def export(scope: Scope) -> Exported:
+    # In one transaction, so that a purge cannot pass between the reading and the writing.
+    with open_state() as db, transaction(db):
+        project = known_project(db, str(Path.cwd()))
+        sections = _sections(db, None if scope == "all" else project.id if project else "none")
+        chosen = {name: sections[name][:MOST_ITEMS] for name in _SECTIONS[scope]}
+        truncated = any(len(sections[name]) > MOST_ITEMS for name in chosen)
+        document = {"scope": scope, "exported": iso(time.time()), "truncated": truncated, **chosen}
+        try:
+            folder = make_private(exports_folder())
+            with tempfile.NamedTemporaryFile(
+                dir=folder, prefix=f"{EXPORT_PREFIX}{scope}-", suffix=".json", delete=False
+            ) as file:
+                file.write(msgspec.json.format(msgspec.json.encode(document)))
+        except OSError as error:
+            raise unwritable(error) from error
+        activity.record(db, "exported", f"Exported: {scope}.")
+        expires = iso(int(time.time()) + stored.load(db).export_hours * 3600)
+    return Exported(file.name, scope, sum(map(len, chosen.values())), truncated, expires)
+
+
+def _sections(db: Database, project: str | None) -> dict[str, list[Any]]:
+    lessons, drafted = current_lessons(db, stored.load(db)), recommendations.in_states(db)
+    return {
+        "observations": as_evidence(db, evidence.observations(db, project, MOST_ITEMS + 1)),
+        "lessons": [_lesson(one) for one in lessons if one.project and project in (None, one.project)],
+        "recommendations": [_recommendation(one) for one in drafted if one.project and project in (None, one.project)],
+        "global_lessons": [_lesson(one) for one in lessons if not one.project],
+        "global_recommendations": [_recommendation(one) for one in drafted if not one.project],
+    }
+
+
+def _lesson(lesson: Lesson) -> dict[str, Any]:
+    counts = {"observations": lesson.observations, "sessions": lesson.sessions, "projects": len(lesson.projects)}
+    return {"id": lesson.id, "kind": lesson.kind, "title": lesson.title, **counts}
+
+
+def _recommendation(recommendation: Recommendation) -> dict[str, Any]:
+    """A diff shows lines of the person's own file, which have not been scrubbed. A reason may name a project."""
+    shown = {
+        **msgspec.structs.asdict(item_of(recommendation)),
+        "diff": scrub(diff(change_of(recommendation)))[:_LONGEST_DIFF],
+    }
+    return shown if recommendation.project else {**shown, "reason": ""}

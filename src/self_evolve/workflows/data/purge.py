@@ -1,0 +1,185 @@
+"""Deleting data at the person's request, and starting again."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from self_evolve.control import projects
+from self_evolve.control import settings as stored
+from self_evolve.control.project_identity import known_project
+from self_evolve.errors import Problem
+from self_evolve.learn import store as evidence
+from self_evolve.learn.lessons import current_lessons
+from self_evolve.ledger.draft_files import condemn_generated, erase_condemned
+from self_evolve.recommend import holds
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.holds import Hold
+from self_evolve.recommend.records import IN_PLACE, Recommendation
+from self_evolve.recommend.support import keep_rejections_without_words, withdraw_unsupported
+from self_evolve.store import activity
+from self_evolve.store.database import Database, transaction
+from self_evolve.store.folder import (
+    database_files,
+    delete_data_files,
+    lock,
+    lock_files,
+    make_private,
+    state_folder,
+    tombstone_path,
+)
+from self_evolve.workflows.data import erasure
+from self_evolve.workflows.state import finish_erasure, open_state, require_person
+
+Scope = Literal[
+    "observations", "project-evidence", "proposals", "project", "global-recommendations", "global-recommendation"
+]
+
+
+class Purged(Struct):
+    scope: str
+    observations: int = 0
+    recommendations: int = 0
+    kept_in_place: int = 0
+    """Applied changes, which keep what Undo needs."""
+
+
+def purge(scope: Scope, id_start: str = "") -> Purged:
+    require_person("delete data")
+    result = Purged(scope)
+    with open_state() as db:
+        with transaction(db):
+            stored.close_generation(db)
+            stored.change(db, erasure_owed=True)
+            if scope.startswith("global"):
+                _purge_global(db, id_start, result)
+            elif project := known_project(db, str(Path.cwd())):
+                _purge_in_project(db, scope, project.id, result)
+            activity.record(db, "purged", f"Purged: {scope}.")
+        if not finish_erasure(db):
+            message = "The data is deleted, but another process is reading the database, so its log still holds a copy."
+            raise Problem("STATE_BUSY", message, "Run the command again.", retryable=True)
+    return result
+
+
+def erase_what_was_permitted(db: Database, permission: str) -> None:
+    """An offline lesson's title and draft are the person's own words, so they go with the excerpts."""
+    keep_rejections_without_words(db)
+    if permission == "cross-repo":
+        _delete(db, lambda found: found.project is None)
+    else:
+        _delete(db, lambda found: True)
+        erasure.excerpts(db)
+        for project in projects.every(db):
+            if permission == "observations":
+                erasure.observations(db, project)
+            erasure.lessons(db, project)
+            erasure.reading_record(db, project)
+    erasure.global_lessons(db)
+    evidence.drop_unsupported(db)
+    stored.change(db, erasure_owed=True)
+
+
+def purge_all() -> None:
+    """Once the tombstone is there, no process stores anything, and any command finishes the purge."""
+    require_person("delete all data")
+    make_private(state_folder())
+    with suppress(Problem), open_state(create=False) as db:
+        with transaction(db):
+            # A worker may keep the deleted file open until after `reinitialize`. This stops it then too.
+            stored.close_generation(db)
+            # Only the state knows where the generated drafts are.
+            _delete(db, lambda found: found.draft.file is not None)
+            stored.change(db, erasure_owed=True)
+        erase_condemned(db)
+    with lock("writer"):
+        tombstone_path().touch(mode=0o600)
+        delete_data_files()
+    for path in lock_files():
+        with suppress(OSError):  # Windows keeps a lock that is held. It is empty.
+            path.unlink(missing_ok=True)
+
+
+def reinitialize() -> list[str]:
+    """Fresh defaults, after `purge --all` or damage. Returns the damaged files, which are set aside and not deleted."""
+    require_person("reinitialize")
+    set_aside = []
+    if tombstone_path().exists():
+        with lock("creator"):
+            delete_data_files()
+            tombstone_path().unlink()
+    elif _is_sound():
+        message = "The state is neither purged nor damaged, so it was left as it is."
+        raise Problem(
+            "NOT_NEEDED", message, "To start again, first: self-evolve purge --all --confirm PURGE ALL SELF-EVOLVE"
+        )
+    else:
+        stamp = time.strftime("%Y%m%d-%H%M%S")
+        set_aside = [str(path.rename(path.with_name(f"damaged-{stamp}-{path.name}"))) for path in database_files()]
+    with open_state() as db, transaction(db):
+        stored.change(db, boundary=time.time())
+        activity.record(db, "reinitialized", "The state was started afresh, with the defaults.")
+    return set_aside
+
+
+def _is_sound() -> bool:
+    try:
+        with open_state(create=False) as db:
+            current_lessons(db, stored.load(db))
+            recommendations.in_states(db)
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    except Problem as problem:
+        if problem.code not in ("STATE_CORRUPT", "STATE_TOO_NEW"):
+            raise
+        return False
+
+
+def _delete(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged | None = None) -> None:
+    meant = list(filter(is_meant, recommendations.in_states(db)))
+    condemn_generated(db, meant)
+    deleted = erasure.recommendations(db, [found.id for found in meant])
+    if result:
+        result.recommendations += deleted
+        result.kept_in_place += len(meant) - deleted
+
+
+def _delete_for_good(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged) -> None:
+    """The evidence stays, and would bring the same draft back at the next run."""
+    for found in filter(is_meant, recommendations.in_states(db, ["pending"])):
+        if found.lesson:
+            holds.put(db, Hold(found.lesson, "declined", "You purged its recommendation.", 2 * found.support))
+    _delete(db, is_meant, result)
+
+
+def _purge_global(db: Database, id_start: str, result: Purged) -> None:
+    one = recommendations.find(db, id_start) if id_start else None
+    if one and one.project:
+        raise Problem("NOT_FOUND", f"Recommendation {one.id} is not a global one.", "self-evolve purge proposals")
+    if one and one.state in IN_PLACE:
+        message = f"Recommendation {one.id} is in place, and its record is what Undo needs. Nothing was deleted."
+        raise Problem("WRONG_STATE", message, f"self-evolve undo {one.id}")
+    _delete_for_good(db, lambda found: found.project is None and (one is None or found.id == one.id), result)
+
+
+def _purge_in_project(db: Database, scope: Scope, project: str, result: Purged) -> None:
+    if scope == "proposals":
+        _delete_for_good(db, lambda found: found.project == project, result)
+        return
+    result.observations = erasure.observations(db, project)
+    erasure.reading_record(db, project)
+    withdraw_unsupported(db, current_lessons(db, stored.load(db)))
+    # A draft that has lost its evidence may still quote it.
+    _delete(db, lambda found: found.project is None and found.state == "superseded", result)
+    undecided = ("pending", "superseded")
+    _delete(
+        db, lambda found: found.project == project and (scope != "observations" or found.state in undecided), result
+    )
+    if scope != "observations":
+        erasure.lessons(db, project)
+        erasure.wordless_holds(db, project)
+    if scope == "project":
+        erasure.whereabouts(db, project)
+    evidence.drop_unsupported(db)

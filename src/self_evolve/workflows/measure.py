@@ -1,0 +1,49 @@
+"""`improve`, `prove` and `retire`: opens the state, checks what the person allows, and hands a run to `prove/`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from self_evolve.control import blockers
+from self_evolve.control.run import Run
+from self_evolve.ledger import draft_files
+from self_evolve.prove import improve as improving
+from self_evolve.prove.improvement import Improvement
+from self_evolve.prove.measure import Proved, measure
+from self_evolve.prove.options import Options
+from self_evolve.prove.plan import Plan
+from self_evolve.prove.retest import Retested, retest
+from self_evolve.recommend import store as recommendations
+from self_evolve.workflows.state import open_state, require_person
+
+ShowPlan = Callable[[Plan], None]
+Tell = Callable[[str, str], None]
+
+
+def improve(options: Options, show_plan: ShowPlan, tell: Tell) -> Improvement:
+    options.require_consistent()
+    deploys = options.yes and not options.dry_run
+    if deploys:
+        require_person("deploy a change")
+    with _run(options) as run:
+        for stop in blockers.stops(run.settings) if deploys else ():
+            raise stop.as_problem("Nothing was tried.")
+        return improving.improve(run, options, show_plan, tell)
+
+
+def prove(id_start: str, options: Options, show_plan: ShowPlan, tell: Tell) -> Proved:
+    with _run(options) as run:
+        draft_files.follow_all(run.db)
+        return measure(run, recommendations.find(run.db, id_start), options, show_plan, tell)
+
+
+def retire(name: str | None, options: Options, show_plan: ShowPlan, tell: Tell) -> list[Retested]:
+    with _run(options) as run:
+        return retest(run, name, options, show_plan, tell)
+
+
+@contextmanager
+def _run(options: Options) -> Iterator[Run]:
+    with open_state() as db:
+        run = Run(db, max_calls=options.max_calls)
+        run.require_permissions()
+        yield run

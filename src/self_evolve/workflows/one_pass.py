@@ -1,0 +1,61 @@
+"""The one pass from transcripts to the inbox. `learn`, `work` and `outcomes` all run it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from msgspec import Struct
+
+from self_evolve.control.run import OutOfCalls, Run
+from self_evolve.draft.run import Drafting
+from self_evolve.history.cache import ExchangeCache
+from self_evolve.history.sync import Synced, sync
+from self_evolve.learn.run import Established, connect_lessons, read_offline, read_with_model
+from self_evolve.ledger.count import count_ledgers
+from self_evolve.ledger.inbox import file_new_skills
+from self_evolve.outcome.count import tally
+from self_evolve.outcome.follow_up import follow_up
+from self_evolve.recommend import holds
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.records import IN_PLACE
+from self_evolve.store.database import Database
+
+
+class Passed(Struct, frozen=True):
+    synced: Synced
+    ledger_problems: list[str]
+
+
+def run_pass(run: Run, use_model: Callable[[Run], bool], *, force: bool = False, only_repairs: bool = False) -> Passed:
+    """`use_model` says whether the model is to read now. It may also set or clear `run.model`, which drafts."""
+    cache, established = ExchangeCache(), partial(established_lessons, run.db)
+    synced = sync(run, cache, force=force)
+    read_offline(run, cache, established)
+    if run.observations or not run.automatic:
+        connect_lessons(run)
+    if use_model(run):
+        with suppress(OutOfCalls):
+            read_with_model(run, cache, established)
+        connect_lessons(run)
+    ledger_problems = [] if only_repairs else count_ledgers(run, again=not run.automatic)
+    # The sessions before a change may lie outside this run's window, which only automatic work must keep to.
+    without_window = run if run.automatic else Run(run.db)
+    tally(without_window)
+    if only_repairs:
+        Drafting(without_window).repair_what_came_back()
+    else:
+        Drafting(run).draft_all_due()
+    follow_up(run)
+    if not only_repairs:
+        file_new_skills(run)
+    return Passed(synced, ledger_problems)
+
+
+def established_lessons(db: Database) -> Established:
+    in_place = recommendations.in_states(db, IN_PLACE)
+    refused = (name for name, hold in holds.every(db).items() if hold.cause in ("rejected", "undone"))
+    return Established(
+        decided={*refused, *(one.lesson for one in in_place)},
+        drafted={one.lesson for one in recommendations.in_states(db, ["pending"])},
+        made_skills={one.target or "" for one in in_place if one.original is None},
+    )
