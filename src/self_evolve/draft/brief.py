@@ -83,6 +83,12 @@ def lesson_listing(name: str, brief: Brief, setting: Setting, *, with_evidence: 
     return listing | ({"diagnosis": _diagnosis(brief, brief.repair)} if brief.repair else {})
 
 
+def personal_reach(setting: Setting) -> str:
+    library = setting.library
+    is_local = library.root and any(library.targets.personal(library.hosts))
+    return "read in this project only" if is_local else "read in all of the person's projects"
+
+
 def pending_listing(drafts: Sequence[Draft]) -> list[dict[str, Any]]:
     return [_pending(draft) for draft in drafts[-_MOST_PENDING:]]
 

@@ -6,7 +6,15 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from self_evolve.draft.brief import Brief, Setting, instruction_listing, lesson_listing, pending_listing, skill_listings
+from self_evolve.draft.brief import (
+    Brief,
+    Setting,
+    instruction_listing,
+    lesson_listing,
+    pending_listing,
+    personal_reach,
+    skill_listings,
+)
 from self_evolve.models.prompts import Ask, answer_as, build_prompt, valid_items
 from self_evolve.recommend.change import Change, diff
 from self_evolve.recommend.records import Draft
@@ -24,7 +32,9 @@ class _Answer(Struct):
     verdicts: list[Any]
 
 
-def judge(drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, ask: Ask) -> dict[str, Judgement]:
+def judge(
+    drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, ask: Ask, *, are_revised: bool
+) -> dict[str, Judgement]:
     """By lesson. One that the critic passed over is missing."""
     edited = {draft.name for _, draft, _ in drafts.values() if draft.form == "skill"}
     in_full, by_name = skill_listings([brief for brief, _, _ in drafts.values()], setting, edited)
@@ -35,7 +45,8 @@ def judge(drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, a
         "pending": pending_listing(setting.pending),
         "drafts": [
             lesson_listing(name, brief, setting, with_evidence=True)
-            | {"file": _place(draft, change), "diff": cleaned(diff(change).split("\n", 2)[2])}
+            | {"file": _place(draft, change, setting), "diff": cleaned(diff(change).split("\n", 2)[2])}
+            | ({"revised": True} if are_revised else {})
             for name, (brief, draft, change) in drafts.items()
         ],
     }
@@ -43,7 +54,7 @@ def judge(drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, a
     return {one.lesson: one for one in valid_items(Judgement, answer.verdicts)}
 
 
-def _place(draft: Draft, change: Change) -> str:
+def _place(draft: Draft, change: Change, setting: Setting) -> str:
     if draft.form == "skill":
         return f"the skill {draft.name}"
-    return Path(change.target or "").name + (", a personal file" if draft.personal else "")
+    return Path(change.target or "").name + (f", a personal file, {personal_reach(setting)}" if draft.personal else "")

@@ -13,6 +13,7 @@ from self_evolve.draft.brief import (
     lesson_listing,
     line_of,
     pending_listing,
+    personal_reach,
     skill_listings,
 )
 from self_evolve.draft.critic import Judgement, judge
@@ -70,7 +71,7 @@ def draft_together(
     waiting = {f"L{n}": brief for n, brief in enumerate(briefs, 1)}
     retries: dict[str, _Retry] = {}
     pending = list(setting.pending)
-    for _ in range(_TRIES):
+    for attempt in range(_TRIES):
         prompt = _prompt(waiting, retries, setting, pending)
         proposals = {one.lesson: one for one in valid_items(Proposal, answer_as(_Answer, ask(prompt, "strong")).drafts)}
         laid_out: dict[str, tuple[Brief, Draft, Change]] = {}
@@ -84,7 +85,9 @@ def draft_together(
                 yield waiting.pop(name), found
             else:
                 laid_out[name] = (brief, *found)
-        judgements = judge(laid_out, replace(setting, pending=pending), ask) if laid_out else {}
+        judgements = (
+            judge(laid_out, replace(setting, pending=pending), ask, are_revised=attempt > 0) if laid_out else {}
+        )
         for name, (brief, draft, _) in laid_out.items():
             judgement = judgements.get(name, Judgement(name, "revise", "The critic gave no verdict."))
             if result := _settled(judgement, draft, brief, setting):
@@ -139,6 +142,7 @@ def _prompt(
     in_full, by_name = skill_listings([*briefs.values()], setting, edited)
     data = {
         "instruction_files": instruction_listing(setting, near),
+        "personal_file": personal_reach(setting),
         "skills": in_full,
         "other_skills": by_name,
         "pending": pending_listing(pending),
