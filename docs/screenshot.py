@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from self_evolve.ui.app import ControlCenter
-from self_evolve.ui.worker import Lanes
+from self_evolve.ui.worker import Workers
 from self_evolve.workflows.demo_weeks import lived_in_home
 
 SIZE = (132, 42)
@@ -15,7 +15,7 @@ FONTS = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
 async def drawn() -> str:
-    app = ControlCenter(Lanes(), "dark")
+    app = ControlCenter(Workers(), "dark")
     async with app.run_test(size=SIZE) as pilot, asyncio.timeout(60):
         for key, awaited in (("2", "Evidence"), ("down", "AGENTS.md")):
             await pilot.press(key)

@@ -7,10 +7,14 @@ class Problem(Exception):
     `code` is part of the JSON output, so a released code keeps its name.
     """
 
-    def __init__(self, code: str, message: str, suggestion: str, *, retryable: bool = False) -> None:
-        super().__init__(message)
+    def __init__(
+        self, code: str, cause: str, suggestion: str, *, consequence: str = "", retryable: bool = False
+    ) -> None:
         self.code = code
-        self.message = message
+        self.cause = cause
+        """What happened, for places where nothing was tried and so the consequence would mislead."""
+        self.message = f"{cause} {consequence}" if consequence else cause
+        super().__init__(self.message)
         self.suggestion = suggestion
         self.retryable = retryable
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.library.library import Library
-from self_evolve.recommend.change import lay_out
+from self_evolve.recommend.change import render
 from self_evolve.recommend.records import Draft
 from self_evolve.workflows.state import open_state
 from tests.support.host_drivers import write
@@ -34,7 +34,7 @@ def library(project):
 
 def refusal(draft, library):
     with pytest.raises(Problem) as raised:
-        lay_out(draft, library)
+        render(draft, library)
     return raised.value
 
 
@@ -66,7 +66,7 @@ def memory_file(home, project):
     ],
 )
 def test_a_rule_goes_in_a_file_that_is_read(library, project, hosts, files, target):
-    assert lay_out(DRAFT, library(hosts, files)).target == str(project / target)
+    assert render(DRAFT, library(hosts, files)).target == str(project / target)
 
 
 @pytest.mark.parametrize(
@@ -87,13 +87,13 @@ def test_with_no_place_the_cause_and_a_next_step_are_given(library, hosts, files
 def test_a_mend_may_not_push_text_past_the_limit(library):
     codex = library("codex", {"AGENTS.md": FULL})
     assert refusal(replace(DRAFT, replaces="Old.", lines=("Much longer than it was.",)), codex).code == "NO_PLACE"
-    assert b"- New.\n" in lay_out(replace(DRAFT, replaces="Old.", lines=("New.",)), codex).content
+    assert b"- New.\n" in render(replace(DRAFT, replaces="Old.", lines=("New.",)), codex).content
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_several_lines_of_a_crlf_file_are_mended(library, project, newline):
     (project / "CLAUDE.md").write_bytes(b"- Use npm\r\n  always.\r\n- Next\r\n")
-    change = lay_out(replace(DRAFT, replaces=f"Use npm{newline}  always."), library("claude"))
+    change = render(replace(DRAFT, replaces=f"Use npm{newline}  always."), library("claude"))
     assert change.content == b"- Use pnpm.\r\n- Next\r\n"
 
 
@@ -110,13 +110,13 @@ def test_several_lines_of_a_crlf_file_are_mended(library, project, newline):
     ],
 )
 def test_a_habit_goes_in_the_persons_own_file(library, home, hosts, files, target):
-    assert lay_out(HABIT, library(hosts, files)).target == str(home / target)
+    assert render(HABIT, library(hosts, files)).target == str(home / target)
 
 
 def test_a_projects_detail_stays_out_of_a_user_level_file(library):
     habit = replace(HABIT, lines=("Read docs/notes.md first.",))
     assert "names docs/notes.md" in refusal(habit, library("codex")).message
-    assert lay_out(habit, library("claude")).target.endswith("CLAUDE.local.md")
+    assert render(habit, library("claude")).target.endswith("CLAUDE.local.md")
 
 
 def test_a_habit_does_not_mend_the_teams_file(library):

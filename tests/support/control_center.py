@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from self_evolve.ui.app import ControlCenter
-from self_evolve.ui.worker import Lanes
+from self_evolve.ui.worker import Workers
 from tests.support.terminal import PATIENCE_SECONDS
 
 
@@ -64,7 +64,7 @@ class Person:
 
 @asynccontextmanager
 async def control_center(size=(170, 60), theme=None):
-    async with ControlCenter(Lanes(), theme).run_test(size=size) as pilot:
+    async with ControlCenter(Workers(), theme).run_test(size=size) as pilot:
         person = Person(pilot)
         await person.see("Next  ")
         yield person

@@ -46,4 +46,6 @@ def writing(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]
 
 
 def changed(path: Path, how: str, outcome: str = "Nothing was written.") -> Problem:
-    return Problem("TARGET_CHANGED", f"{path} {how}. {outcome}", "Look at the file, then review the change again.")
+    return Problem(
+        "TARGET_CHANGED", f"{path} {how}.", "Look at the file, then review the change again.", consequence=outcome
+    )

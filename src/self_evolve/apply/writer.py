@@ -62,9 +62,12 @@ def require_undoable(db: Database, recommendation: Recommendation) -> None:
     made = [Path(folder) for folder in recommendation.made_folders]
     place = (made[0] if made else _target(recommendation).parent).parent
     if not place.is_dir():
-        message = f"{place} is gone. If it was moved, the change is still in it. Nothing was changed."
+        message = f"{place} is gone. If it was moved, the change is still in it."
         raise Problem(
-            "PROJECT_MISSING", message, "Move the folder back and undo again, or take the change out by hand."
+            "PROJECT_MISSING",
+            message,
+            "Move the folder back and undo again, or take the change out by hand.",
+            consequence="Nothing was changed.",
         )
     for change in _changes(recommendation):
         if read(Path(change.path)) not in (change.content, change.original):
@@ -95,10 +98,11 @@ def _edited_since(db: Database, recommendation: Recommendation, change: FileChan
     later = [other.id for other in applied if any(now == (one.path, one.content) for one in _changes(other))]
     return Problem(
         "TARGET_CHANGED",
-        f"{change.path} has changed since this was applied, and Undo would discard that. Nothing was written.",
+        f"{change.path} has changed since this was applied, and Undo would discard that.",
         f"Undo the later change first: self-evolve undo {later[0]}"
         if later
         else f"Take the lines out by hand; `self-evolve review {recommendation.id}` shows them.",
+        consequence="Nothing was written.",
     )
 
 

@@ -89,7 +89,9 @@ def purge(
         return show_change("All data is deleted. Applied skills stay as they are, and can no longer be undone here.")
     scope, *rest = words or [""]
     if scope not in get_args(workflow.Scope) or len(list(filter(None, rest))) != (scope == "global-recommendation"):
-        raise Problem("INVALID_FLAG", "Say what to purge. Nothing was deleted.", "self-evolve purge --help")
+        raise Problem(
+            "INVALID_FLAG", "Say what to purge.", "self-evolve purge --help", consequence="Nothing was deleted."
+        )
     return show(workflow.purge(cast("workflow.Scope", scope), "".join(rest)), as_text)
 
 

@@ -58,7 +58,7 @@ def print_review(shown: Review) -> None:
     if shown.confirm_wording:
         say(("Note: ", "yellow"), "Your own wording will apply in all your projects. Confirm it, or reword it.")
     for blocker in shown.blockers:
-        say(("Cannot be applied yet: ", "red"), blocker.message.removesuffix(" Nothing was written."))
+        say(("Cannot be applied yet: ", "red"), blocker.cause)
 
 
 def print_with_commands(shown: Review) -> None:

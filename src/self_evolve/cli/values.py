@@ -19,6 +19,7 @@ def require_phrase(given: str | None, more_words: Sequence[str], phrase: str, co
     if given is None or words != phrase.split():
         raise Problem(
             "CONFIRMATION_REQUIRED",
-            f"This needs the exact phrase {phrase}. Nothing was changed.",
+            f"This needs the exact phrase {phrase}.",
             f"self-evolve {command} --confirm {phrase}",
+            consequence="Nothing was changed.",
         )

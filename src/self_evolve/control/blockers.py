@@ -10,67 +10,67 @@ from self_evolve.errors import Problem
 from self_evolve.store.database import Database
 
 
-class Suppressor(Struct, frozen=True):
+class Blocker(Struct, frozen=True):
     state: str
     reason: str
     next_step: str
 
     def as_problem(self, consequence: str) -> Problem:
-        return Problem(self.state.upper().replace("-", "_"), f"{self.reason} {consequence}", self.next_step)
+        return Problem(self.state.upper().replace("-", "_"), self.reason, self.next_step, consequence=consequence)
 
 
-def stops(settings: Settings) -> list[Suppressor]:
+def stops(settings: Settings) -> list[Blocker]:
     """These block both automatic work and Apply."""
     found = []
     if settings.stopped_by_variable:
-        found.append(Suppressor("emergency-stop", "SELF_EVOLVE_KILL is set.", "Unset SELF_EVOLVE_KILL."))
+        found.append(Blocker("emergency-stop", "SELF_EVOLVE_KILL is set.", "Unset SELF_EVOLVE_KILL."))
     if settings.emergency_stop:
-        found.append(Suppressor("emergency-stop", "Emergency Stop is on.", "self-evolve kill-switch off"))
+        found.append(Blocker("emergency-stop", "Emergency Stop is on.", "self-evolve kill-switch off"))
     if settings.breaker_open:
         reason = f"The breaker opened after {limits.FAULTS_TO_TRIP} faults in a day; `self-evolve activity` lists them."
-        found.append(Suppressor("breaker", reason, "self-evolve reset-breaker --confirm RESET SELF-EVOLVE BREAKER"))
+        found.append(Blocker("breaker", reason, "self-evolve reset-breaker --confirm RESET SELF-EVOLVE BREAKER"))
     return found
 
 
-def revocations(settings: Settings) -> list[Suppressor]:
+def revocations(settings: Settings) -> list[Blocker]:
     return [
-        Suppressor("permission-revoked", f"The {name} permission is revoked.", f"self-evolve consent {name} on")
+        Blocker("permission-revoked", f"The {name} permission is revoked.", f"self-evolve consent {name} on")
         for name in settings.revoked
     ]
 
 
-def exclusion(db: Database, project: str | None) -> list[Suppressor]:
+def exclusion(db: Database, project: str | None) -> list[Blocker]:
     if project not in off_periods.excluded_projects(db):
         return []
-    return [Suppressor("project-excluded", "The project is excluded.", "In its folder, run: self-evolve include")]
+    return [Blocker("project-excluded", "The project is excluded.", "In its folder, run: self-evolve include")]
 
 
-def quiet(settings: Settings) -> list[Suppressor]:
+def quiet(settings: Settings) -> list[Blocker]:
     if not limits.is_quiet(settings.quiet_hours, time.strftime("%H:%M")):
         return []
     reason = f"Automatic work waits during quiet hours ({settings.quiet_hours})."
-    return [Suppressor("quiet-hours", reason, "Wait, or run: self-evolve budget --quiet-hours off")]
+    return [Blocker("quiet-hours", reason, "Wait, or run: self-evolve budget --quiet-hours off")]
 
 
-def spent_budgets(db: Database, settings: Settings) -> list[Suppressor]:
+def spent_budgets(db: Database, settings: Settings) -> list[Blocker]:
     found = []
     if settings.model_spec not in (None, "offline") and limits.calls_used(db) >= settings.calls_per_hour:
         reason = f"No automatic model calls are left of {settings.calls_per_hour} an hour. Offline reading goes on."
-        found.append(Suppressor("budget", reason, "self-evolve budget --calls-per-hour N"))
+        found.append(Blocker("budget", reason, "self-evolve budget --calls-per-hour N"))
     if limits.drafts_used(db) >= settings.drafts_per_day:
         reason = f"No automatic drafts are left of {settings.drafts_per_day} a day. Reading goes on."
-        found.append(Suppressor("budget", reason, "self-evolve budget --drafts-per-day N"))
+        found.append(Blocker("budget", reason, "self-evolve budget --drafts-per-day N"))
     return found
 
 
-def against_apply(db: Database, settings: Settings, project: str | None) -> list[Suppressor]:
+def for_apply(db: Database, settings: Settings, project: str | None) -> list[Blocker]:
     return stops(settings) + revocations(settings) + exclusion(db, project)
 
 
-def against_work(settings: Settings) -> list[Suppressor]:
+def for_automatic_work(settings: Settings) -> list[Blocker]:
     return stops(settings) + off(settings) + revocations(settings) + quiet(settings)
 
 
-def off(settings: Settings) -> list[Suppressor]:
+def off(settings: Settings) -> list[Blocker]:
     reason = "Automatic recommendations are Off, and activity from this period will never be read."
-    return [] if settings.automatic else [Suppressor("off", reason, "self-evolve on")]
+    return [] if settings.automatic else [Blocker("off", reason, "self-evolve on")]

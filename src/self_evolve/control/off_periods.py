@@ -10,18 +10,18 @@ from msgspec import Struct
 from self_evolve.store.database import Database
 
 
-class Blind(Struct, frozen=True):
+class OffPeriods(Struct, frozen=True):
     periods: tuple[tuple[float, float], ...] = ()
 
     def hides(self, start: float, end: float) -> bool:
-        """Whether any moment from `start` to `end` is in a blind period."""
+        """Whether any moment from `start` to `end` is in an Off period."""
         for began, ended in self.periods:  # noqa: SIM110 - It is asked of every tool call, and `any` is far slower.
             if began <= end and start < ended:
                 return True
         return False
 
-    def and_before(self, moment: float) -> "Blind":
-        return Blind((*self.periods, (-math.inf, moment)))
+    def and_before(self, moment: float) -> "OffPeriods":
+        return OffPeriods((*self.periods, (-math.inf, moment)))
 
 
 # Excluding a folder covers the submodules and other projects inside it. The home folder holds them all, so it does not.
@@ -30,14 +30,14 @@ _COVERED = """FROM blind_periods JOIN projects AS outer_one ON outer_one.id = pr
     OR (outer_one.root NOT IN ('', :home) AND instr(inner_one.root, outer_one.root || :sep) = 1)"""
 
 
-def of_project(db: Database, project: str) -> Blind:
+def of_project(db: Database, project: str) -> OffPeriods:
     """While a project is excluded, none of it is read, however old."""
     if project in excluded_projects(db):
-        return Blind(((-math.inf, math.inf),))
+        return OffPeriods(((-math.inf, math.inf),))
     query = f"""SELECT began, ended FROM blind_periods WHERE project IS NULL
                 UNION SELECT began, ended {_COVERED} WHERE inner_one.id = :id"""
     rows = db.execute(query, {**_places(), "id": project})
-    return Blind(tuple((began, math.inf if ended is None else ended) for began, ended in rows))
+    return OffPeriods(tuple((began, math.inf if ended is None else ended) for began, ended in rows))
 
 
 def excluded_projects(db: Database) -> set[str]:

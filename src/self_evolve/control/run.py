@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from self_evolve.control import blockers, limits, off_periods, projects
 from self_evolve.control import settings as stored
-from self_evolve.control.off_periods import Blind
+from self_evolve.control.off_periods import OffPeriods
 from self_evolve.control.projects import Project
 from self_evolve.errors import Problem
 from self_evolve.models.base import PROMPT_TOO_LONG, Model, Tier
@@ -83,7 +83,7 @@ class Run:
         excluded = off_periods.excluded_projects(self.db)
         return [project for project in projects.every(self.db).values() if project.id not in excluded]
 
-    def blind_for(self, project: Project) -> Blind:
+    def off_periods_for(self, project: Project) -> OffPeriods:
         periods = off_periods.of_project(self.db, project.id)
         return periods.and_before(max(self.window.since, project.purged_at) if self.automatic else self.window.since)
 

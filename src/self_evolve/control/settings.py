@@ -92,7 +92,10 @@ def change(db: Database, **values: Any) -> None:
 
         if holds_key(values["model"] or ""):
             raise Problem(
-                "INVALID_FLAG", "That model holds a key, and no key is stored. Nothing was changed.", KEY_ADVICE
+                "INVALID_FLAG",
+                "That model holds a key, and no key is stored.",
+                KEY_ADVICE,
+                consequence="Nothing was changed.",
             )
         values["model_is_keyless"] = True
     rows = [(name, as_json(value)) for name, value in values.items()]

@@ -76,7 +76,7 @@ def queue_repairs(db: Database, survey: Survey, findings: Sequence[Finding]) -> 
         except Problem as problem:
             if problem.code not in ("UNSAFE_PATH", "CHECK_FAILED"):
                 raise
-            yield Unfixed(path, f"{problem.message.removesuffix(' Nothing was written.')} {problem.suggestion}")
+            yield Unfixed(path, f"{problem.cause} {problem.suggestion}")
 
 
 def _queue(

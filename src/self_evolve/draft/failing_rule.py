@@ -7,7 +7,7 @@ from pathlib import Path
 from self_evolve.control.run import Run
 from self_evolve.draft.diagnosis import diagnose, without
 from self_evolve.draft.own_words import lines_for
-from self_evolve.draft.repair import Patient
+from self_evolve.draft.repair import FailingRule
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
 from self_evolve.learn.records import Observation
@@ -22,7 +22,7 @@ from self_evolve.recommend.records import Recommendation
 
 def examine(
     run: Run, lesson: Lesson, evidence: Sequence[Observation], library: Library, *, requested: bool
-) -> Patient | None:
+) -> FailingRule | None:
     """None if nothing has the rule. Raises if something has, and too little has gone wrong since to blame it."""
     decided = recommendations.of_lessons(run.db, lesson.ids, ["applied", "superseded"])
     own = _in_order_applied(one for one in decided if one.state == "applied" and one.project == lesson.project)
@@ -51,7 +51,7 @@ def examine(
             raise Problem("ALREADY_APPLIED", "This lesson's change is in place.", f"self-evolve undo {own[-1].id}")
         raise Problem(ALREADY_WRITTEN, f"{path} already says this.", "If it comes back, a repair will be offered.")
     diagnosis = diagnose(lesson, incidents, path, library)
-    return Patient(lesson, lines, diagnosis, library, applied, _requests(run, lesson, incidents), run.project_roots)
+    return FailingRule(lesson, lines, diagnosis, library, applied, _requests(run, lesson, incidents), run.project_roots)
 
 
 def _after(moments: Sequence[float], incidents: Sequence[Observation]) -> list[Observation]:

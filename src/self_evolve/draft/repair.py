@@ -18,7 +18,7 @@ from self_evolve.library.coverage import says
 from self_evolve.library.instructions import heading_for, with_rules
 from self_evolve.library.library import Library
 from self_evolve.library.loaded import resolved
-from self_evolve.recommend.change import LEARNED, Change, lay_out, text_of
+from self_evolve.recommend.change import LEARNED, Change, render, text_of
 from self_evolve.recommend.records import Draft, FileChange, Recommendation
 from self_evolve.recommend.removal import changes_in, deletion, stands_alone, without_items
 from self_evolve.skills import edit
@@ -42,7 +42,7 @@ class Remedy(Struct, frozen=True):
     """Set if the draft is exact. Otherwise its words can be laid on the file, or replaced by better ones."""
 
 
-class Patient(Struct, frozen=True):
+class FailingRule(Struct, frozen=True):
     lesson: Lesson
     lines: tuple[str, ...]
     """The rule."""
@@ -66,7 +66,7 @@ class Patient(Struct, frozen=True):
         return applied_there or self.library.targets.is_personal(path)
 
 
-def remedy_for(patient: Patient, *, has_writer: bool) -> Remedy:
+def remedy_for(patient: FailingRule, *, has_writer: bool) -> Remedy:
     """Raises NO_REMEDY, with the diagnosis, if only the person can mend it. A writer finds its own words."""
     diagnosis, skill = patient.diagnosis, patient.diagnosis.skill
     if not (patient.library.owns(diagnosis.path) or patient.is_personal):
@@ -94,12 +94,12 @@ def remedy_for(patient: Patient, *, has_writer: bool) -> Remedy:
     return moved(patient)
 
 
-def moved(patient: Patient, words: str = "") -> Remedy:
+def moved(patient: FailingRule, words: str = "") -> Remedy:
     """To the instruction file of every host in use. A learned skill that is left empty goes."""
     skill, rule = patient.diagnosis.skill, words or " ".join(patient.lines)
     draft = _draft(patient, f"Move to the instruction file: {patient.lesson.title}", form="instruction", name="")
     library = patient.library
-    change = lay_out(replace(draft, lines=(rule,), heading=library.heading_for(rule)), library)
+    change = render(replace(draft, lines=(rule,), heading=library.heading_for(rule)), library)
     for host in library.hosts if skill else ():
         if host not in library.hosts_reading_any(change.paths):
             change = replace(change, companions=(*change.companions, _told(host, rule, library)))
@@ -109,7 +109,7 @@ def moved(patient: Patient, words: str = "") -> Remedy:
     return Remedy(replace(draft, exact=True), change)
 
 
-def worded(patient: Patient, words: str) -> Remedy:
+def worded(patient: FailingRule, words: str) -> Remedy:
     """The person's own: a sentence for the description of a skill that does not load, else the rule itself."""
     diagnosis = patient.diagnosis
     if diagnosis.cause == "not-loaded" and diagnosis.skill:
@@ -121,7 +121,7 @@ def worded(patient: Patient, words: str) -> Remedy:
     return replace(remedy, draft=replace(remedy.draft, author="person"))
 
 
-def _draft(patient: Patient, title: str, **fields: object) -> Draft:
+def _draft(patient: FailingRule, title: str, **fields: object) -> Draft:
     diagnosis, skill = patient.diagnosis, patient.diagnosis.skill
     draft = Draft(title, "skill" if skill else "instruction", skill.name if skill else "", "", (), "offline")
     return replace(draft, existing=True, kind="repair", cause=diagnosis.cause, diagnosis=diagnosis.sentence, **fields)
@@ -133,7 +133,7 @@ def _no_remedy(diagnosis: Diagnosis, obstacle: str, next_step: str = "") -> Prob
     )
 
 
-def _uncovered(patient: Patient) -> Remedy:
+def _uncovered(patient: FailingRule) -> Remedy:
     hidden, skill = patient.diagnosis.hidden, patient.diagnosis.skill
     assert hidden is not None
     assert skill is not None
@@ -142,7 +142,7 @@ def _uncovered(patient: Patient) -> Remedy:
     return Remedy(_draft(patient, f"Let the host see the {skill.name} skill.", exact=True), hidden.repair)
 
 
-def _copied_for_host(patient: Patient) -> Remedy:
+def _copied_for_host(patient: FailingRule) -> Remedy:
     personal = patient.is_personal
     file = _told(patient.diagnosis.host, " ".join(patient.lines), patient.library, personal=personal)
     draft = _draft(patient, f"Add to {Path(file.path).name}: {patient.lesson.title}", exact=True, personal=personal)
@@ -156,7 +156,7 @@ def _told(host: str, rule: str, library: Library, *, personal: bool = False) -> 
     return FileChange(str(path), original, content)
 
 
-def _sharpened(patient: Patient) -> Remedy:
+def _sharpened(patient: FailingRule) -> Remedy:
     """The line keeps what it says, and gains the person's own ban if it lacks one."""
     line, rule = _ignored_line(patient), patient.lines[0]
     if line.startswith(_STRESS) or any(one.draft.cause == "ignored" for one in patient.tried):
@@ -169,7 +169,7 @@ def _sharpened(patient: Patient) -> Remedy:
     return _reworded(patient, line, f"{_STRESS} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
 
 
-def _ignored_line(patient: Patient) -> str:
+def _ignored_line(patient: FailingRule) -> str:
     diagnosis = patient.diagnosis
     text = diagnosis.skill.body if diagnosis.skill else text_of(read(diagnosis.path))
     found = (one for one in paragraphs(text) if len(one) <= _LONGEST_RULE and says(one, patient.lines[0]))
@@ -178,19 +178,19 @@ def _ignored_line(patient: Patient) -> str:
     return line
 
 
-def _reworded(patient: Patient, line: str, words: str) -> Remedy:
+def _reworded(patient: FailingRule, line: str, words: str) -> Remedy:
     title = f"Sharpen a rule: {patient.lesson.title}"
     return Remedy(_draft(patient, title, replaces=line, lines=(words,), personal=patient.is_personal))
 
 
-def _described(patient: Patient, skill: Skill, sentence: str) -> Remedy:
+def _described(patient: FailingRule, skill: Skill, sentence: str) -> Remedy:
     title = f"Make the {skill.name} skill load: {patient.lesson.title}"
     if patient.lesson.kind == "missed-skill":
         title = description_draft(patient.lesson, sentence).title
     return Remedy(_draft(patient, title, triggers=sentence))
 
 
-def _description_for(patient: Patient, skill: Skill) -> str:
+def _description_for(patient: FailingRule, skill: Skill) -> str:
     topic = topic_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else None
     said = " ".join(skill.description.split()).casefold()
     new = {
@@ -201,7 +201,7 @@ def _description_for(patient: Patient, skill: Skill) -> str:
     return " ".join(parts)
 
 
-def _renamed(patient: Patient, skill: Skill) -> Remedy | None:
+def _renamed(patient: FailingRule, skill: Skill) -> Remedy | None:
     """For the words that the requests share. Not a skill that has other files, or other lessons' changes."""
     asked = Counter(word for own in patient.requests.values() for request in own for word in keywords_of(request))
     topic = topic_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else None

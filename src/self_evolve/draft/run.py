@@ -16,7 +16,7 @@ from self_evolve.draft.failing_rule import examine
 from self_evolve.draft.mend import mending
 from self_evolve.draft.offline import is_fit_to_draft, offline_draft
 from self_evolve.draft.own_words import description_draft, lines_for
-from self_evolve.draft.repair import Patient, moved, remedy_for, worded
+from self_evolve.draft.repair import FailingRule, moved, remedy_for, worded
 from self_evolve.draft.with_model import CALLS_PER_DRAFT, Declined, draft_together, first_group
 from self_evolve.draft.written import report_of_rule
 from self_evolve.errors import Problem
@@ -30,10 +30,10 @@ from self_evolve.library.coverage import covering_skill, fitting_skills, written
 from self_evolve.library.library import Library
 from self_evolve.outcome.overwritten import fits_again
 from self_evolve.outcome.summary import Alarm, outcomes_in
-from self_evolve.outcome.tracked import Watch, watches
+from self_evolve.outcome.tracked import TrackedChange, tracked_changes
 from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import Change, lay_out
+from self_evolve.recommend.change import Change, render
 from self_evolve.recommend.checks import ALREADY_WRITTEN, check, require_passed
 from self_evolve.recommend.holds import Hold, HoldCause
 from self_evolve.recommend.records import IN_PLACE, Draft, Form, Recommendation
@@ -98,9 +98,9 @@ class Drafting:
         return {one.lesson for one in found if one.lesson and one.lesson not in lost and one.verdict == "not-helping"}
 
     @cached_property
-    def _gone(self) -> dict[str, Watch]:
+    def _gone(self) -> dict[str, TrackedChange]:
         """By lesson, the applied changes of which nothing is left in the files."""
-        return {watch.subject: watch for watch in watches(self.db) if watch.is_gone}
+        return {tracked.subject: tracked for tracked in tracked_changes(self.db) if tracked.is_gone}
 
     def _standing(self, lesson: Lesson) -> Recommendation | None:
         found = support.live_recommendation(self.db, lesson)
@@ -109,7 +109,7 @@ class Drafting:
     def _starting_over(self) -> set[str]:
         """The lessons whose change is gone, and no longer fits its file or was not wanted back as it was."""
         rejected = {name for name, hold in holds.of_lessons(self.db, [*self._gone]).items() if hold.cause == "rejected"}
-        return rejected | {name for name, watch in self._gone.items() if not fits_again(watch.in_place[0])}
+        return rejected | {name for name, tracked in self._gone.items() if not fits_again(tracked.in_place[0])}
 
     def _withdraw_unfit(self, lessons: list[Lesson]) -> None:
         """Offline drafts that nobody has touched, and that would not be made now, as an earlier release's may not."""
@@ -236,7 +236,7 @@ class Drafting:
         run, library, observations = self.run, self._library(lesson.project), self._evidence(lesson)
         has_writer = run.model is not None and bool(observations)
         if lesson.kind == "missed-skill" and all(s.name != lesson.members[0].subject for s in library.own_skills):
-            lay_out(description_draft(lesson, "Also."), library)  # Raises, with the reason.
+            render(description_draft(lesson, "Also."), library)  # Raises, with the reason.
         is_new = not self._applied(lesson)
         if is_new and not (has_writer or requested or is_fit_to_draft(lesson, observations)):
             word_it = f'self-evolve draft {lesson.id} --rule "…"'
@@ -253,13 +253,13 @@ class Drafting:
         hold = holds.find(self.db, lesson.id)
         brief = Brief(lesson, observations, form, hold.reason if hold and hold.cause == "rejected" else "")
         if patient and remedy:
-            lay_out(remedy.draft, library)  # No call is spent on a file that cannot be changed.
+            render(remedy.draft, library)  # No call is spent on a file that cannot be changed.
             return replace(brief, form=None, repair=remedy.draft, requests=patient.requests)
         return brief
 
     def _failing_rule(
         self, lesson: Lesson, observations: list[Observation], *, requested: bool, has_writer: bool
-    ) -> Patient | None:
+    ) -> FailingRule | None:
         """The person's own line in an instruction file is reported, or left to a model, and is not made louder."""
         library = self._library(lesson.project)
         try:
@@ -315,7 +315,7 @@ class Drafting:
 
     def _checked(self, lesson: Lesson, draft: Draft, exact: Change | None = None) -> Change:
         library = self._library(lesson.project)
-        change = exact or lay_out(draft, library)
+        change = exact or render(draft, library)
         for path in exact.paths if exact else ():
             library.require_writable(path)
         reword = f'Word it yourself: self-evolve draft {lesson.id} --rule "…"'

@@ -74,21 +74,21 @@ def draft_together(
     for attempt in range(_TRIES):
         prompt = _prompt(waiting, retries, setting, pending)
         proposals = {one.lesson: one for one in valid_items(Proposal, answer_as(_Answer, ask(prompt, "strong")).drafts)}
-        laid_out: dict[str, tuple[Brief, Draft, Change]] = {}
+        rendered: dict[str, tuple[Brief, Draft, Change]] = {}
         for name, brief in list(waiting.items()):
             try:
-                found = _lay_out(proposals.get(name), brief, setting, checked)
+                found = _render(proposals.get(name), brief, setting, checked)
             except Problem as problem:
                 retries[name] = _Retry(proposals.get(name), problem.message)
                 continue
             if isinstance(found, Declined):
                 yield waiting.pop(name), found
             else:
-                laid_out[name] = (brief, *found)
+                rendered[name] = (brief, *found)
         judgements = (
-            judge(laid_out, replace(setting, pending=pending), ask, are_revised=attempt > 0) if laid_out else {}
+            judge(rendered, replace(setting, pending=pending), ask, are_revised=attempt > 0) if rendered else {}
         )
-        for name, (brief, draft, _) in laid_out.items():
+        for name, (brief, draft, _) in rendered.items():
             judgement = judgements.get(name, Judgement(name, "revise", "The critic gave no verdict."))
             if result := _settled(judgement, draft, brief, setting):
                 pending += [result] if isinstance(result, Draft) else []
@@ -101,7 +101,7 @@ def draft_together(
         yield brief, Declined(f"Two drafts failed review. {brief.keepable(retries[name].fault)}".strip())
 
 
-def _lay_out(
+def _render(
     proposal: Proposal | None, brief: Brief, setting: Setting, checked: Checked
 ) -> tuple[Draft, Change] | Declined:
     if proposal is None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct, field
 
-from self_evolve.control.off_periods import Blind
+from self_evolve.control.off_periods import OffPeriods
 from self_evolve.errors import Problem
 from self_evolve.history.authorship import split_by_author
 from self_evolve.hosts.common.history.events import (
@@ -70,8 +70,8 @@ class Exchange(Struct):
         return tuple(dict.fromkeys([*self.skills_before, *self.skills]))
 
 
-Locate = Callable[[Context], tuple[str, Blind]]
-"""Gives a context's project and blind periods."""
+Locate = Callable[[Context], tuple[str, OffPeriods]]
+"""Gives a context's project and Off periods."""
 
 
 def event_id(host: str, key: str) -> int:
@@ -80,7 +80,7 @@ def event_id(host: str, key: str) -> int:
 
 
 def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Exchange]:
-    """Nothing that may have happened in a blind period is kept, not even as the reply before a later turn."""
+    """Nothing that may have happened in an Off period is kept, not even as the reply before a later turn."""
     faults: list[OSError | Problem] = []
     context, place = Context("", ""), None
     current: Exchange | None = None
@@ -123,8 +123,8 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
             if before:
                 before.repeated |= is_resend and not worked and text.startswith(f"{before.text} ")
                 yield before
-            project, blind = place
-            clock, hidden = event.at, blind.hides(event.at, event.at)
+            project, periods = place
+            clock, hidden = event.at, periods.hides(event.at, event.at)
             if not hidden and not event.text.startswith(OWN_PROMPT_MARK):
                 current = Exchange(
                     id=event_id(host, event.key),
@@ -137,7 +137,7 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
                     via=event.via,
                     headless=context.headless,
                     repeated=event.resent or not text or (is_resend and before is not None and before.text == text),
-                    previous_reply="" if blind.hides(reply_after, event.at) else reply[-_MOST_REPLY:],
+                    previous_reply="" if periods.hides(reply_after, event.at) else reply[-_MOST_REPLY:],
                     follows_work=worked or position > 1,
                     interrupted=stopped,
                     skills_before=tuple(loaded),

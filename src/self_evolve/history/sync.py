@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from self_evolve.control import projects
-from self_evolve.control.off_periods import Blind
+from self_evolve.control.off_periods import OffPeriods
 from self_evolve.control.project_identity import register
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
@@ -76,14 +76,14 @@ def sync(run: Run, keep: ExchangeCache | None = None, *, force: bool = False) ->
 
 def locator(run: Run) -> Locate:
     @cache
-    def place(folder: str, remote: str) -> tuple[str, Blind]:
+    def place(folder: str, remote: str) -> tuple[str, OffPeriods]:
         project = projects.of_folder(run.db, folder)
         if project is None:
             with run.storing():
                 project = register(run.db, folder, remote)
-        return project.id, run.blind_for(project)
+        return project.id, run.off_periods_for(project)
 
-    def locate(context: Context) -> tuple[str, Blind]:
+    def locate(context: Context) -> tuple[str, OffPeriods]:
         return place(context.folder, context.remote)
 
     return locate

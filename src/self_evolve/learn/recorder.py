@@ -23,7 +23,7 @@ _TURN_COST = 5
 _MOST_REWORK = 5
 
 
-class Notebook:
+class EvidenceRecorder:
     def __init__(self, db: Database, project: str) -> None:
         self.db = db
         self.project = project

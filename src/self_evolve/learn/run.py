@@ -22,7 +22,7 @@ from self_evolve.learn import linking
 from self_evolve.learn import store as evidence
 from self_evolve.learn.model.batches import next_batch, turns_a_batch
 from self_evolve.learn.model.consolidate import Consolidation, has_new_lessons
-from self_evolve.learn.model.read import Recorder, findings_in
+from self_evolve.learn.model.read import FindingsRecorder, findings_in
 from self_evolve.learn.model.unsolved import Unsolved
 from self_evolve.learn.offline.corrections import (
     begin_repeated_rules,
@@ -35,7 +35,7 @@ from self_evolve.learn.offline.missed_skills import read_missed_skills
 from self_evolve.learn.offline.requests import read_repeated_requests
 from self_evolve.learn.offline.reversals import end_reversed_rules
 from self_evolve.learn.offline.routines import read_routines
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import GlobalLesson, ProjectLesson
 from self_evolve.library.catalog import Skill
 from self_evolve.library.library import Library
@@ -81,23 +81,23 @@ def read_offline(run: Run, cache: ExchangeCache, established: Callable[[], Estab
         unread = {exchange.id for exchange in seen if cursors[exchange.id].reader == Reader.NONE}
         skills = _skills_for(run, project, established())
         with run.storing():
-            notebook = Notebook(run.db, project.id)
+            recorder = EvidenceRecorder(run.db, project.id)
             recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
-            unread |= {exchange.id for exchange in recent if notebook.withdraw_misquoted(exchange)}
+            unread |= {exchange.id for exchange in recent if recorder.withdraw_misquoted(exchange)}
             said = _said_once(recent)
             unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
-            read_corrections(notebook, [exchange for exchange in unjudged if exchange.id in unread])
-            read_requests_to_remember(notebook, unjudged)
-            begin_repeated_rules(notebook, unjudged)
-            look_again(notebook, unjudged)
-            read_failures(notebook, recent, _root_of(project), quotes_output=run.sends_error_lines)
-            read_routines(notebook, unjudged)
-            read_repeated_requests(notebook, unjudged)
-            end_reversed_rules(notebook, unjudged)
-            read_missed_skills(notebook, unjudged, unread, skills)
+            read_corrections(recorder, [exchange for exchange in unjudged if exchange.id in unread])
+            read_requests_to_remember(recorder, unjudged)
+            begin_repeated_rules(recorder, unjudged)
+            look_again(recorder, unjudged)
+            read_failures(recorder, recent, _root_of(project), quotes_output=run.sends_error_lines)
+            read_routines(recorder, unjudged)
+            read_repeated_requests(recorder, unjudged)
+            end_reversed_rules(recorder, unjudged)
+            read_missed_skills(recorder, unjudged, unread, skills)
             turns.mark_read(run.db, unread, Reader.OFFLINE)
             sources.settle_changes(run.db, project.id, changed)
-        run.observations += notebook.newly_observed
+        run.observations += recorder.newly_observed
     if is_owed:
         with run.storing():
             settings.change(run.db, reread_before=run.window.since)
@@ -116,19 +116,19 @@ def read_with_model(run: Run, cache: ExchangeCache, established: Callable[[], Es
         with run.storing():
             turns.mark_read(run.db, new - {exchange.id for exchange in said}, Reader.NEVER)
         unread = [exchange for exchange in said if exchange.id in new]
-        notebook, skills = Notebook(run.db, project.id), _skills_for(run, project, established())
+        recorder, skills = EvidenceRecorder(run.db, project.id), _skills_for(run, project, established())
         while unread and run.calls_left() > 0:
             run.progress("Reading with the model", done, max(total, done + 1))
-            unread = unread[run.within_room(partial(_read_batch, run, notebook, unread, skills, established())) :]
+            unread = unread[run.within_room(partial(_read_batch, run, recorder, unread, skills, established())) :]
             done += 1
         recent = [exchange for exchange in said if cursors[exchange.id].has_receipt]
         with run.storing():
-            look_again(notebook, recent, by_model=True)
-            end_reversed_rules(notebook, recent)
+            look_again(recorder, recent, by_model=True)
+            end_reversed_rules(recorder, recent)
         if not unread and run.calls_left() > 0:
             steps = [exchange for exchange in seen if cursors[exchange.id].has_receipt]
-            run.within_room(partial(_consolidate, run, notebook, steps, new, established))
-        run.observations += notebook.newly_observed
+            run.within_room(partial(_consolidate, run, recorder, steps, new, established))
+        run.observations += recorder.newly_observed
 
 
 def has_work_for_model(run: Run) -> bool:
@@ -144,14 +144,14 @@ def connect_lessons(run: Run) -> None:
 
 
 def _read_batch(
-    run: Run, notebook: Notebook, unread: Sequence[Exchange], skills: Sequence[Skill], earlier: Established
+    run: Run, recorder: EvidenceRecorder, unread: Sequence[Exchange], skills: Sequence[Skill], earlier: Established
 ) -> int:
     """Returns how many of the turns the model has read."""
     established = {*earlier.decided, *earlier.drafted}
     # What the offline reader merely guessed would lead the model, so it is shown only once something hangs on it.
     own = [
         lesson
-        for lesson in notebook.lessons.values()
+        for lesson in recorder.lessons.values()
         if not lesson.subject and (lesson.author != "offline" or {lesson.id, lesson.global_lesson} & established)
     ]
     known: list[ProjectLesson | GlobalLesson] = [*own]
@@ -163,7 +163,7 @@ def _read_batch(
     batch = next_batch(unread, known, established, skills, room=room, with_error_lines=with_error_lines)
     findings = findings_in(run.ask(batch.prompt(), "cheap"))
     with run.storing():
-        Recorder(notebook, batch, run.project_roots, may_share=run.may_share).record(findings)
+        FindingsRecorder(recorder, batch, run.project_roots, may_share=run.may_share).record(findings)
         turns.mark_read(run.db, [exchange.id for exchange in batch.exchanges], Reader.MODEL)
     return len(batch.exchanges)
 
@@ -173,12 +173,16 @@ def _awaits_consolidation(run: Run, project: Project) -> bool:
 
 
 def _consolidate(
-    run: Run, notebook: Notebook, exchanges: Sequence[Exchange], new: set[int], established: Callable[[], Established]
+    run: Run,
+    recorder: EvidenceRecorder,
+    exchanges: Sequence[Exchange],
+    new: set[int],
+    established: Callable[[], Established],
 ) -> None:
-    unsolved = Unsolved(notebook, exchanges, run.prompt_room(), with_error_lines=run.sends_error_lines)
-    if has_new_lessons(notebook.lessons.values()) or unsolved.has_any_of(new):
+    unsolved = Unsolved(recorder, exchanges, run.prompt_room(), with_error_lines=run.sends_error_lines)
+    if has_new_lessons(recorder.lessons.values()) or unsolved.has_any_of(new):
         run.progress("Comparing the lessons", 0, 1)
-        consolidation = Consolidation(notebook, unsolved, run.prompt_room())
+        consolidation = Consolidation(recorder, unsolved, run.prompt_room())
         answer = run.ask(consolidation.prompt(), "strong")
         with run.storing():
             earlier = established()  # The person may have decided while the model was answering.

@@ -1,6 +1,6 @@
 """Which ledgers there are, and which of their lines count.
 
-A line has a date and no time. So every known ledger is looked at as a blind period begins and as it ends, and a line
+A line has a date and no time. So every known ledger is looked at as an Off period begins and as it ends, and a line
 that appeared in between is marked for good. Only a hash of it is kept.
 """
 
@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from self_evolve.control import off_periods, projects
 from self_evolve.control.limits import DAY
-from self_evolve.control.off_periods import Blind
+from self_evolve.control.off_periods import OffPeriods
 from self_evolve.control.project_identity import register
 from self_evolve.errors import Problem
 from self_evolve.ledger import folder
@@ -49,7 +49,7 @@ def ledger_roots(db: Database) -> list[Path]:
 
 
 def take_stock_everywhere(db: Database) -> None:
-    """Goes just before a blind period begins and just after one ends, in the same transaction."""
+    """Goes just before an Off period begins and just after one ends, in the same transaction."""
     known = (Path(project.root) for project in projects.every(db).values())
     for root in dict.fromkeys([*ledger_roots(db), *filter(Path.is_absolute, known)]):
         with suppress(Problem):  # Its lines are judged by the longer gap when it can next be read.
@@ -105,14 +105,14 @@ def _lines(db: Database, project: str, root: Path) -> Iterator[Line]:
 _cleaned_topic = cache(cleaned)
 
 
-def _hidden_by_date(periods: Blind, days: set[date], written: float) -> set[date]:
-    """For a ledger that is seen for the first time. A day that touches a blind period is left out whole."""
+def _hidden_by_date(periods: OffPeriods, days: set[date], written: float) -> set[date]:
+    """For a ledger that is seen for the first time. A day that touches an Off period is left out whole."""
     hidden = {day for day in days if periods.hides(*(min(moment, written) for moment in span_of(day)))}
-    # It was written in a blind period and no line admits it, so the dates cannot tell which are from then.
+    # It was written in an Off period and no line admits it, so the dates cannot tell which are from then.
     return days if periods.hides(written, written) and not hidden else hidden
 
 
-def _wholly_hidden(periods: Blind, day: date) -> bool:
+def _wholly_hidden(periods: OffPeriods, day: date) -> bool:
     return any(began <= _midnight(day) and _midnight(day) + DAY <= ended for began, ended in periods.periods)
 
 

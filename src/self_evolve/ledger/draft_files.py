@@ -120,7 +120,7 @@ def restore(undone: Recommendation) -> None:
         drafts.put_back(Path(file.path), file.text.encode())
 
 
-def condemn_generated(db: Database, purged: Iterable[Recommendation]) -> None:
+def mark_drafts_for_deletion(db: Database, purged: Iterable[Recommendation]) -> None:
     """A generated draft repeats its evidence, and goes with it. One that anyone else wrote or edited stays."""
     owed = [
         (file.path, file.hash, one.state in ("pending", "superseded"))
@@ -130,7 +130,7 @@ def condemn_generated(db: Database, purged: Iterable[Recommendation]) -> None:
     stored.change(db, drafts_owed=[*stored.load(db).drafts_owed, *owed])
 
 
-def erase_condemned(db: Database) -> None:
+def delete_marked_drafts(db: Database) -> None:
     """After the purge's commit, so that a purge that fails leaves the drafts too."""
     with transaction(db):
         for path, expected, may_return in stored.load(db).drafts_owed:

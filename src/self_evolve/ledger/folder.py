@@ -69,7 +69,9 @@ def append(root: Path, line: str) -> None:
         is_open = before.decode("utf-8-sig", "replace")[-1:] not in ("", "\n")
         rest = (ending if is_open else b"") + line.encode(errors="replace") + ending
         if len(before) + len(rest) > MAX_BYTES:
-            raise Problem("UNREADABLE", f"{path} has reached 4 MiB. Nothing was added.", "Delete its oldest lines.")
+            raise Problem(
+                "UNREADABLE", f"{path} has reached 4 MiB.", "Delete its oldest lines.", consequence="Nothing was added."
+            )
         with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags | _NO_LINK, 0o600)) as file:
             size = file.tell()
             try:

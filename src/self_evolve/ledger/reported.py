@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from self_evolve.learn import linking
 from self_evolve.learn import store as evidence
 from self_evolve.learn.offline.wording import best_wording, tidy
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import LEDGER, Observation, ProjectLesson
 from self_evolve.ledger.counted import Line, span_of
 from self_evolve.store.database import Database
@@ -49,11 +49,11 @@ def record(db: Database, project: str, topics: dict[str, list[Line]], *, count_h
     if not topics and not stored:
         return 0
     known = {lesson.topic: lesson for lesson in evidence.project_lessons(db, project).values()}
-    notebook, joined, new, retitled = Notebook(db, project), set[str | None](), 0, False
+    recorder, joined, new, retitled = EvidenceRecorder(db, project), set[str | None](), 0, False
     for topic, logged in topics.items():
-        lines = [line for line in logged if (line.mark.id, "correction") not in notebook.dropped]
+        lines = [line for line in logged if (line.mark.id, "correction") not in recorder.dropped]
         rules = rules_of(lines) or [topic]
-        likes = Counter(like.id for rule in rules if (like := notebook.lesson_like("correction", rule)))
+        likes = Counter(like.id for rule in rules if (like := recorder.lesson_like("correction", rule)))
         same_as = next((like for like, _ in likes.most_common() if like not in joined), None)
         joined.add(same_as)
         before = known.get(topic) or ProjectLesson(new_id(), project, "correction", "", local=True, topic=topic)

@@ -9,7 +9,7 @@ from self_evolve.store.rows import save, select
 
 
 class LineMark(Struct, frozen=True):
-    """A line has only a date, so whether it was added in a blind period is settled when it is first seen."""
+    """A line has only a date, so whether it was added in an Off period is settled when it is first seen."""
 
     id: int
     project: str

@@ -250,8 +250,9 @@ class Library:
         if not any(real.is_relative_to(folder) for folder in [*known, *self.allowed]):
             raise Problem(
                 "UNSAFE_PATH",
-                f"{path} leads through a link to {real}, which self-evolve may not write to. Nothing was written.",
+                f"{path} leads through a link to {real}, which self-evolve may not write to.",
                 f"self-evolve allowlist add {real.parent if real.suffix else real} --confirm UPDATE ALLOWLIST",
+                consequence="Nothing was written.",
             )
         return real
 

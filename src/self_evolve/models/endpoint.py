@@ -155,7 +155,10 @@ class EndpointModel:
             key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not (key.isascii() and key.isprintable()):
             raise Problem(
-                "MODEL_AUTH", "The key holds a character that no key has. Nothing was sent.", f"{_HOW_TO_LOG_IN}."
+                "MODEL_AUTH",
+                "The key holds a character that no key has.",
+                f"{_HOW_TO_LOG_IN}.",
+                consequence="Nothing was sent.",
             )
         return key
 
@@ -172,8 +175,9 @@ class EndpointModel:
             cause = f"The endpoint at {self._url.netloc} offers {len(names)} models, and none was chosen"
             raise Problem(
                 "MODEL_FAILED",
-                f"{failures.with_quote(cause, ', '.join(names[:_NAMES_SHOWN]), prompt='')}. Nothing was sent.",
+                f"{failures.with_quote(cause, ', '.join(names[:_NAMES_SHOWN]), prompt='')}.",
                 f"Name one: self-evolve model '{self._base_url}#MODEL'",
+                consequence="Nothing was sent.",
             )
         return names[0] if names else "default"
 

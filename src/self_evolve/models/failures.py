@@ -29,8 +29,9 @@ def timed_out(name: str, timeout: float) -> Problem:
 def not_found(name: str, cause: str | None) -> Problem:
     return Problem(
         "AGENT_NOT_FOUND",
-        f"Could not start {name}: {cause}. Nothing was sent.",
+        f"Could not start {name}: {cause}.",
         f"Install it and put it on PATH, or {_CHOOSE_ANOTHER}.",
+        consequence="Nothing was sent.",
     )
 
 

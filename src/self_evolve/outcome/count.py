@@ -15,8 +15,8 @@ from self_evolve.learn.records import Observation
 from self_evolve.library.library import Library
 from self_evolve.outcome import sessions
 from self_evolve.outcome import store as watched
-from self_evolve.outcome.store import KnownSession, WatchedSession
-from self_evolve.outcome.tracked import Watch, watches
+from self_evolve.outcome.store import CountedSession, KnownSession
+from self_evolve.outcome.tracked import TrackedChange, tracked_changes
 from self_evolve.outcome.verdict import MOST_BEFORE
 from self_evolve.recommend.support import lesson_of
 from self_evolve.skills.document import parse
@@ -25,10 +25,10 @@ _Place = tuple[str, str, str]
 """A session's project, host and id."""
 
 
-def tally(run: Run) -> None:
-    every = watches(run.db)
+def count_sessions(run: Run) -> None:
+    every = tracked_changes(run.db)
     with run.storing():
-        watched.keep_only(run.db, [watch.subject for watch in every])
+        watched.keep_only(run.db, [tracked.subject for tracked in every])
     if not every:
         return
     included = {project.id for project in run.included_projects()}
@@ -36,13 +36,13 @@ def tally(run: Run) -> None:
     known = [one for one in watched.known_sessions(run.db) if one.project in included and one.at >= run.window.since]
     lessons = current_lessons(run.db, run.settings)
     wanted: dict[_Place, list[tuple[_Counter, KnownSession]]] = defaultdict(list)
-    for watch in every:
-        lesson = lesson_of(watch.latest, lessons)
-        if lesson or not watch.latest.lesson:
-            counter = _Counter(run, watch, lesson)
+    for tracked in every:
+        lesson = lesson_of(tracked.latest, lessons)
+        if lesson or not tracked.latest.lesson:
+            counter = _Counter(run, tracked, lesson)
             for session in counter.uncounted(known):
                 wanted[_place_of(session)].append((counter, session))
-    found: list[WatchedSession] = []
+    found: list[CountedSession] = []
     for exchanges in sessions_again(run, [(project, session) for project, _, session in wanted]):
         by_id = {one.id: one for one in exchanges}
         words = cache(lambda turn, read=by_id: sessions.words_of(read[turn]))
@@ -57,9 +57,9 @@ def _place_of(found: KnownSession | Exchange | Observation) -> _Place:
 
 
 class _Counter:
-    def __init__(self, run: Run, watch: Watch, lesson: Lesson | None) -> None:
-        self.run, self.watch = run, watch
-        first = watch.changes[0]
+    def __init__(self, run: Run, tracked: TrackedChange, lesson: Lesson | None) -> None:
+        self.run, self.tracked = run, tracked
+        first = tracked.changes[0]
         about_loading = lesson is None or lesson.kind == "missed-skill"
         described = f"{first.draft.name} {parse(first.original or first.content).description}"
         self.signs = sessions.signs_of(lesson.title if lesson and not about_loading else described)
@@ -68,14 +68,16 @@ class _Counter:
         self.incidents: dict[_Place, list[Observation]] = defaultdict(list)
         for incident in self._of_lesson(lesson) if lesson else self._of_skill():
             self.incidents[_place_of(incident)].append(incident)
-        lines = [change for change in watch.in_place if change.draft.form == "instruction"]
+        lines = [change for change in tracked.in_place if change.draft.form == "instruction"]
         library = Library(run.db, run.settings, first.project)
         self._instructed = [(one.applied, library.hosts_reading_any(one.written)) for one in lines]
 
     def uncounted(self, known: list[KnownSession]) -> list[KnownSession]:
-        stored = {(one.project, one.session): one.extent for one in watched.of_subject(self.run.db, self.watch.subject)}
-        own = [one for one in known if self.watch.latest.project in (None, one.project) and one.reader >= self.reader]
-        early = sum(one.at < self.watch.applied[0] for one in own)
+        stored = {
+            (one.project, one.session): one.extent for one in watched.of_subject(self.run.db, self.tracked.subject)
+        }
+        own = [one for one in known if self.tracked.latest.project in (None, one.project) and one.reader >= self.reader]
+        early = sum(one.at < self.tracked.applied[0] for one in own)
         return [
             one
             for one in own[max(0, early - MOST_BEFORE) :]
@@ -84,17 +86,17 @@ class _Counter:
 
     def count(
         self, session: KnownSession, exchanges: list[Exchange], words: Callable[[int], frozenset[str]]
-    ) -> Iterator[WatchedSession]:
+    ) -> Iterator[CountedSession]:
         instructed = any(since <= session.at and session.host in hosts for since, hosts in self._instructed)
-        parts = list(sessions.parts_of(exchanges, session.at, self.watch.applied))
+        parts = list(sessions.parts_of(exchanges, session.at, self.tracked.applied))
         for part, end in zip(parts, [*(later[0].at for later in parts[1:]), inf], strict=False):
             start, is_first = part[0].at, part is parts[0]
             incidents = [one for one in self.incidents[_place_of(session)] if start <= one.at < end]
-            loaded = instructed or sessions.loaded_in_time(part, incidents, self.watch.skills)
+            loaded = instructed or sessions.loaded_in_time(part, incidents, self.tracked.skills)
             # A host lists its skills when a session starts, so one that was open already may never see the change.
             if is_first or loaded:
-                yield WatchedSession(
-                    subject=self.watch.subject,
+                yield CountedSession(
+                    subject=self.tracked.subject,
                     project=session.project,
                     session=event_id(session.host, session.session),
                     at=start,
@@ -112,14 +114,16 @@ class _Counter:
     def _of_lesson(self, lesson: Lesson) -> list[Observation]:
         """A routine is still asked for once it is written down. That is friction only if its skill does not load."""
         found = evidence.supporting(self.run.db, [member.id for member in lesson.members])
-        return [one for one in found if one.kind != "routine" or not sessions.has_loaded(one.skills, self.watch.skills)]
+        return [
+            one for one in found if one.kind != "routine" or not sessions.has_loaded(one.skills, self.tracked.skills)
+        ]
 
     def _of_skill(self) -> list[Observation]:
         """With no lesson, friction is a request that the skill missed, or a correction once it had loaded."""
-        db, skills = self.run.db, self.watch.skills
+        db, skills = self.run.db, self.tracked.skills
         misses = {name for name, one in evidence.project_lessons(db).items() if one.subject in skills}
         return [
             one
-            for one in evidence.observations(db, self.watch.latest.project)
+            for one in evidence.observations(db, self.tracked.latest.project)
             if one.lesson in misses or (one.kind == "correction" and sessions.has_loaded(one.skills, skills))
         ]

@@ -11,9 +11,9 @@ from self_evolve.control.run import Run, ends_the_run
 from self_evolve.errors import Problem
 from self_evolve.library.library import Library
 from self_evolve.outcome.overwritten import made_again
-from self_evolve.outcome.store import WatchedSession
+from self_evolve.outcome.store import CountedSession
 from self_evolve.outcome.summary import Alarm, Outcome, outcome_of
-from self_evolve.outcome.tracked import Watch, counted_sessions, watches
+from self_evolve.outcome.tracked import TrackedChange, counted_sessions, tracked_changes
 from self_evolve.recommend import holds, removal
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import Change, exact_draft
@@ -30,17 +30,17 @@ _OVERWRITTEN = "The change is no longer in its file. An update or a checkout may
 def follow_up(run: Run) -> None:
     """Goes after drafting, which has queued the repairs that it could find."""
     included = {None, *(project.id for project in run.included_projects())}
-    every = [watch for watch in watches(run.db) if watch.latest.project in included]
+    every = [tracked for tracked in tracked_changes(run.db) if tracked.latest.project in included]
     lost, wanted, calm = offer_lost_changes(run, every), set[str](), set[str]()
-    for watch in (watch for watch in every if watch.latest.id not in lost):
-        outcome, note = outcome_of(run.db, run.settings, watch, Alarm()), holds.find(run.db, watch.subject)
-        is_beyond_repair = not watch.latest.lesson or (note is not None and note.cause in ("blocked", "declined"))
+    for tracked in (tracked for tracked in every if tracked.latest.id not in lost):
+        outcome, note = outcome_of(run.db, run.settings, tracked, Alarm()), holds.find(run.db, tracked.subject)
+        is_beyond_repair = not tracked.latest.lesson or (note is not None and note.cause in ("blocked", "declined"))
         if outcome.verdict == "worse" or (outcome.verdict == "not-helping" and is_beyond_repair):
-            offer_undo(run, watch.latest, outcome, note.reason if note else "")
+            offer_undo(run, tracked.latest, outcome, note.reason if note else "")
         if outcome.verdict in ("worse", "not-helping"):
-            wanted.add(watch.latest.id)
+            wanted.add(tracked.latest.id)
         else:
-            calm.add(watch.subject)
+            calm.add(tracked.subject)
     idle = _offer_idle_skills(run, every)
     with run.storing():
         for pending in recommendations.in_states(run.db, ["pending"]):
@@ -55,9 +55,9 @@ def follow_up(run: Run) -> None:
                 supersede(run.db, pending, "The reason for it has passed.")
 
 
-def offer_lost_changes(run: Run, every: Collection[Watch]) -> set[str]:
+def offer_lost_changes(run: Run, every: Collection[TrackedChange]) -> set[str]:
     """Returns their ids. Of several in one file, each is offered once the one before it has been decided."""
-    lost, offered = {name: since for watch in every for name, since in watch.lost.items()}, set[str | None]()
+    lost, offered = {name: since for tracked in every for name, since in tracked.lost.items()}, set[str | None]()
     pending = recommendations.in_states(run.db, ["pending"]) if lost else []
     redrafted = {name for one in pending if one.draft.kind == "change" for name in one.draft.ends}
     for change in sorted(recommendations.with_ids(run.db, lost.keys() - redrafted), key=lambda one: one.applied):
@@ -87,13 +87,13 @@ def offer_undo(run: Run, change: Recommendation, outcome: Outcome, diagnosis: st
             _queue(run, change, replace(draft, ends=(change.id,), diagnosis=diagnosis), reversal)
 
 
-def _offer_idle_skills(run: Run, every: Collection[Watch]) -> set[str | None]:
+def _offer_idle_skills(run: Run, every: Collection[TrackedChange]) -> set[str | None]:
     """Returns their paths."""
     found = set()
-    for made in (one for watch in every for one in watch.in_place if removal.made_a_skill(one)):
-        sharing = [watch for watch in every if any(one.target == made.target for one in watch.in_place)]
-        sessions = [one for watch in sharing for one in counted_sessions(run.db, run.settings, watch)]
-        if idle := idleness(sessions, max(watch.latest.applied for watch in sharing)):
+    for made in (one for tracked in every for one in tracked.in_place if removal.made_a_skill(one)):
+        sharing = [tracked for tracked in every if any(one.target == made.target for one in tracked.in_place)]
+        sessions = [one for tracked in sharing for one in counted_sessions(run.db, run.settings, tracked)]
+        if idle := idleness(sessions, max(tracked.latest.applied for tracked in sharing)):
             why = f"It has not loaded for {idle[0]} days and {idle[1]} sessions, and its friction has not come back."
             with _unless_refused():
                 offer_retirement(run, made, "unused", why)
@@ -109,7 +109,7 @@ def _queue(run: Run, about: Recommendation, draft: Draft, change: Change, lesson
         return put_forward(run.db, library, about.project, draft, change, lesson=lesson, automatic=run.automatic)
 
 
-def idleness(sessions: Sequence[WatchedSession], applied: float) -> tuple[int, int] | None:
+def idleness(sessions: Sequence[CountedSession], applied: float) -> tuple[int, int] | None:
     """For how many days and sessions a skill has neither loaded nor been missed, if that is long enough to go by."""
     since = max([applied, *(one.at for one in sessions if one.loaded or one.incidents)])
     idle = {(one.project, one.session): one.at for one in sessions if one.at > since}

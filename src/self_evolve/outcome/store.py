@@ -10,7 +10,7 @@ from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, save, select
 
 
-class WatchedSession(Struct, frozen=True):
+class CountedSession(Struct, frozen=True):
     """A session that goes on after an Apply is counted in parts."""
 
     subject: str
@@ -49,7 +49,7 @@ def known_sessions(db: Database) -> list[KnownSession]:
     return select(db, KnownSession, query)
 
 
-def put(db: Database, parts: Sequence[WatchedSession]) -> None:
+def put(db: Database, parts: Sequence[CountedSession]) -> None:
     """In place of what was counted of those sessions from the same time on."""
     query = "DELETE FROM watched_sessions WHERE subject = ? AND project = ? AND session = ? AND at >= ?"
     db.executemany(query, [(one.subject, one.project, one.session, one.at) for one in parts])
@@ -57,8 +57,8 @@ def put(db: Database, parts: Sequence[WatchedSession]) -> None:
         save(db, "watched_sessions", part, key="subject, project, session, at")
 
 
-def of_subject(db: Database, subject: str) -> list[WatchedSession]:
-    return select(db, WatchedSession, "SELECT * FROM watched_sessions WHERE subject = ? ORDER BY at", (subject,))
+def of_subject(db: Database, subject: str) -> list[CountedSession]:
+    return select(db, CountedSession, "SELECT * FROM watched_sessions WHERE subject = ? ORDER BY at", (subject,))
 
 
 def keep_only(db: Database, subjects: Collection[str]) -> None:

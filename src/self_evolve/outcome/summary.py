@@ -9,7 +9,7 @@ from self_evolve.control import settings as stored
 from self_evolve.control.settings import Settings
 from self_evolve.learn import store as evidence
 from self_evolve.outcome.statistics import Count, exact_interval
-from self_evolve.outcome.tracked import Watch, counted_sessions, opportunities, watches
+from self_evolve.outcome.tracked import TrackedChange, counted_sessions, opportunities, tracked_changes
 from self_evolve.outcome.verdict import Baseline, Opportunity, Verdict, baseline_of, judge
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
@@ -69,22 +69,22 @@ class Outcome(Struct, frozen=True):
 
 def outcomes_in(db: Database, alarm: Alarm) -> list[Outcome]:
     """The latest first."""
-    settings, every = stored.load(db), watches(db)
+    settings, every = stored.load(db), tracked_changes(db)
     pending = recommendations.in_states(db, ["pending"]) if every else []
     queued = {name: one.id for one in pending if one.draft.kind != "change" for name in (*one.draft.ends, one.lesson)}
     found = []
-    for watch in every:
-        shared = outcome_of(db, settings, watch, alarm)
-        for change in reversed(watch.in_place):
+    for tracked in every:
+        shared = outcome_of(db, settings, tracked, alarm)
+        for change in reversed(tracked.in_place):
             own = replace(
                 shared,
                 id=change.id,
                 title=change.draft.title,
                 target=change.target,
                 applied_at=iso(int(change.applied)),
-                overwritten=change.id in watch.lost,
-                repaired_by=None if change is watch.latest else watch.latest.id,
-                queued=queued.get(change.id) or queued.get(watch.subject),
+                overwritten=change.id in tracked.lost,
+                repaired_by=None if change is tracked.latest else tracked.latest.id,
+                queued=queued.get(change.id) or queued.get(tracked.subject),
             )
             found.append(replace(own, advice=_advice(db, own)))
     return found
@@ -98,9 +98,9 @@ def _advice(db: Database, outcome: Outcome) -> str:
     return f"Nothing is queued for it.{why} Edit the file, or try: self-evolve undo {outcome.id}"
 
 
-def outcome_of(db: Database, settings: Settings, watch: Watch, alarm: Alarm) -> Outcome:
-    latest, chances = watch.latest, opportunities(watch, counted_sessions(db, settings, watch))
-    baseline, after = baseline_of(chances, watch.applied), [one for one in chances if one.at >= latest.applied]
+def outcome_of(db: Database, settings: Settings, tracked: TrackedChange, alarm: Alarm) -> Outcome:
+    latest, chances = tracked.latest, opportunities(tracked, counted_sessions(db, settings, tracked))
+    baseline, after = baseline_of(chances, tracked.applied), [one for one in chances if one.at >= latest.applied]
     verdict, p_value = judge(baseline, after)
     summary = _summary(verdict, baseline, after)
     if latest.draft.form == "instruction" and evidence.kind_of(db, latest.lesson) == "routine":

@@ -13,7 +13,7 @@ from self_evolve.control import off_periods
 from self_evolve.control.settings import Settings
 from self_evolve.outcome import store as watched
 from self_evolve.outcome.overwritten import lost_changes, was_absent
-from self_evolve.outcome.store import WatchedSession
+from self_evolve.outcome.store import CountedSession
 from self_evolve.outcome.verdict import Opportunity
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import Recommendation
@@ -23,7 +23,7 @@ from self_evolve.text.topics import topic_of
 _FOLLOWED = ("change", "repair", "reapply")
 
 
-class Watch(Struct, frozen=True):
+class TrackedChange(Struct, frozen=True):
     subject: str
     changes: tuple[Recommendation, ...]
     """A change and its repairs, the oldest first. A repair may have taken an earlier one out."""
@@ -57,7 +57,7 @@ class Watch(Struct, frozen=True):
         return {name for one in changes for name in (one.draft.name, Path(one.target or "").parent.name)}
 
 
-def watches(db: Database) -> list[Watch]:
+def tracked_changes(db: Database) -> list[TrackedChange]:
     """The latest first."""
     applied = [one for one in recommendations.in_states(db, ["applied"]) if one.draft.kind in _FOLLOWED]
     replaced = recommendations.with_ids(db, [name for one in applied for name in one.draft.ends])
@@ -66,29 +66,29 @@ def watches(db: Database) -> list[Watch]:
         groups[change.lesson or f"{change.project or 'global'}:{change.draft.name}"].append(change)
     lost = lost_changes(db, applied)
     found = [
-        Watch(subject, tuple(changes), {one.id: lost[one.id] for one in changes if one.id in lost})
+        TrackedChange(subject, tuple(changes), {one.id: lost[one.id] for one in changes if one.id in lost})
         for subject, changes in groups.items()
         if changes[-1].state == "applied"
     ]
-    return sorted(found, key=lambda watch: -watch.latest.applied)
+    return sorted(found, key=lambda tracked: -tracked.latest.applied)
 
 
-def counted_sessions(db: Database, settings: Settings, watch: Watch) -> list[WatchedSession]:
+def counted_sessions(db: Database, settings: Settings, tracked: TrackedChange) -> list[CountedSession]:
     """The oldest first. One that was read before an Apply came before it, whatever its host's clock said."""
-    excluded, applied = off_periods.excluded_projects(db), watch.applied
+    excluded, applied = off_periods.excluded_projects(db), tracked.applied
     found = (
         replace(one, at=one.recorded) if bisect(applied, one.recorded) < bisect(applied, one.at) else one
-        for one in watched.of_subject(db, watch.subject)
+        for one in watched.of_subject(db, tracked.subject)
         if one.project not in excluded and one.headless <= settings.count_headless
     )
-    return sorted((one for one in found if not watch.was_absent(one.at)), key=lambda one: one.at)
+    return sorted((one for one in found if not tracked.was_absent(one.at)), key=lambda one: one.at)
 
 
-def opportunities(watch: Watch, sessions: list[WatchedSession]) -> list[Opportunity]:
+def opportunities(tracked: TrackedChange, sessions: list[CountedSession]) -> list[Opportunity]:
     """Where the topic's words fail to mark the sessions that had the friction, every session is an opportunity."""
-    marked = [one.on_topic for one in sessions if one.incidents and one.at < watch.applied[0]]
+    marked = [one.on_topic for one in sessions if one.incidents and one.at < tracked.applied[0]]
     # An instruction is loaded in every session, so only its topic can show that it was of use.
-    is_unconditional = watch.latest.draft.form == "instruction" and topic_of(watch.changes[0].draft.title)
+    is_unconditional = tracked.latest.draft.form == "instruction" and topic_of(tracked.changes[0].draft.title)
     everywhere = 2 * sum(marked) < len(marked) and not is_unconditional
     relevant = (one for one in sessions if everywhere or one.on_topic or one.incidents)
     return [Opportunity(one.at, one.loaded, one.incidents) for one in relevant]

@@ -12,7 +12,7 @@ from self_evolve.prove.cases.cases import OPEN_CASES, SEALED_CASES, SIBLING_CASE
 from self_evolve.prove.improvement import Improvement
 from self_evolve.prove.options import Kind, Options, roles_for
 from self_evolve.prove.plan import DEFAULT_LIMIT, Plan, search_calls, verdict_steps
-from self_evolve.prove.runner import Lab
+from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.search.finalist import Final
 from self_evolve.prove.search.proposals import Proposer
 from self_evolve.prove.search.search import Scored, Search
@@ -37,10 +37,10 @@ def improve(
         sync(run, force=options.sync_force)
     cases, context = given_cases(run, subject.skill, subject.project, options.eval_set), _context(options)
     result = Improvement(subject, original)
-    with Lab(run, roles_for(options, run.settings), original, subject.others, subject.project, tell) as lab:
-        lab.choose_method(options.mode, original)
-        _Improving(lab, options, result, context).carry_out(cases, show_plan)
-        result.fallback_reason, result.audit, result.calls = lab.fallback_reason, lab.audit, run.calls
+    with TrialRunner(run, roles_for(options, run.settings), original, subject.others, subject.project, tell) as runner:
+        runner.choose_method(options.mode, original)
+        _Improving(runner, options, result, context).carry_out(cases, show_plan)
+        result.fallback_reason, result.audit, result.calls = runner.fallback_reason, runner.audit, run.calls
     return result
 
 
@@ -71,54 +71,54 @@ def _context(options: Options) -> dict[str, Any]:
 
 
 class _Improving:
-    def __init__(self, lab: Lab, options: Options, result: Improvement, context: dict[str, Any]) -> None:
-        self.lab, self.options, self.result, self.context = lab, options, result, context
+    def __init__(self, runner: TrialRunner, options: Options, result: Improvement, context: dict[str, Any]) -> None:
+        self.runner, self.options, self.result, self.context = runner, options, result, context
         self.original, self.skill = result.original, result.subject.skill
         self.kind: Kind = options.kind
-        self.tester = lab.tester(self.kind)
-        self.judge = self.tester if lab.host is None else lab.judge(self.kind, lab.roles.judge)
+        self.tester = runner.tester(self.kind)
+        self.judge = self.tester if runner.host is None else runner.judge(self.kind, runner.roles.judge)
         self.candidates = options.candidates or (5 if options.scope == "package" else 3 if options.pareto else 1)
         self.iterations = options.max_iterations or 3
         self.key = str(self.skill.path)
 
     def carry_out(self, cases: list[Case], show_plan: Callable[[Plan], None]) -> None:
-        lab, result = self.lab, self.result
+        runner, result = self.runner, self.result
         result.method = self.tester.method
-        if hidden := self.kind == "trigger" and lab.why_hidden(self.original):
-            return result.conclude(lab, verdicts.untestable(self.tester, hidden))
-        given = split(cases, lab.exposed(self.key, cases)) if self.kind == "trigger" else Split([], [])
-        guards = stored_cases(lab.run, self.key) if self.kind == "behaviour" else []
+        if hidden := self.kind == "trigger" and runner.why_hidden(self.original):
+            return result.conclude(runner, verdicts.untestable(self.tester, hidden))
+        given = split(cases, runner.exposed(self.key, cases)) if self.kind == "trigger" else Split([], [])
+        guards = stored_cases(runner.run, self.key) if self.kind == "behaviour" else []
         result.plan = plan = self._plan(
-            given, SIBLING_CASES if self.kind == "trigger" and lab.competitors else len(guards)
+            given, SIBLING_CASES if self.kind == "trigger" and runner.competitors else len(guards)
         )
         show_plan(plan)
-        if not lab.can_spend(plan.least):
+        if not runner.can_spend(plan.least):
             result.ran, result.reason = False, f"A verdict needs --max-calls {plan.least} or more, so no call was made."
             return None
-        lab.run.max_calls = plan.most
+        runner.run.max_calls = plan.most
         if failed := verdicts.control_failure(self.tester, self.original):
-            return result.conclude(lab, failed)
+            return result.conclude(runner, failed)
         chosen, guards = self._cases(cases, given, guards)
-        baseline = lab.cache.run(self.tester, self.original, chosen.open)
+        baseline = runner.cache.run(self.tester, self.original, chosen.open)
         if spoiled := verdicts.too_many_unknown(self.tester, baseline):
-            return result.conclude(lab, spoiled)
+            return result.conclude(runner, spoiled)
         result.open_rate = round(pass_rate(baseline), 3)
-        lab.note(
+        runner.note(
             "measured", f"As it is, the skill passes {result.open_rate:.0%} of {counted(len(baseline), 'open case')}."
         )
         if False not in baseline:
             result.reason = f"The skill passes all {len(baseline)} open cases, so there is no failure to learn from."
             return None
-        lab.expose(self.key, chosen.open)
+        runner.expose(self.key, chosen.open)
         result.finalist = self._search(plan, chosen, guards, baseline)
         if result.finalist is None:
             result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
             return None
-        return Final(lab, self.options, result).decide(result.finalist, chosen.sealed, guards)
+        return Final(runner, self.options, result).decide(result.finalist, chosen.sealed, guards)
 
     def _plan(self, given: Split, guards: int) -> Plan:
         options, opened, sealed = self.options, max(OPEN_CASES, len(given.open)), max(SEALED_CASES, len(given.sealed))
-        second_opinions = bool(self.lab.roles.gate) + options.with_baseline
+        second_opinions = bool(self.runner.roles.gate) + options.with_baseline
         steps = verdict_steps(self.tester, sealed, guards) | {
             "open cases": self.tester.cost(opened),
             "gate": 2 * second_opinions * self.judge.cost(sealed) + options.review,
@@ -133,38 +133,38 @@ class _Improving:
                 wanted, max(DEFAULT_LIMIT - fixed, search_calls(self.tester, self.judge, shown, self.candidates, 1))
             )
         steps = {name: calls for name, calls in (steps | {"search": wanted}).items() if calls}
-        return Plan(self.tester.method, steps, least, self.lab.destinations)
+        return Plan(self.tester.method, steps, least, self.runner.destinations)
 
     def _cases(self, cases: list[Case], given: Split, guards: list[Case]) -> tuple[Split, list[Case]]:
         """All of them are settled before any candidate exists."""
-        lab = self.lab
-        earlier = sum(found.target == self.key for found in recommendations.in_states(lab.run.db))
+        runner = self.runner
+        earlier = sum(found.target == self.key for found in recommendations.in_states(runner.run.db))
         context = {"round": earlier + 1, **{name: self.context[name] for name in self.context.keys() & {"purpose"}}}
         if self.kind == "trigger":
-            fresh, guards = trigger_cases(lab, self.original, given.lacking, cases, context)
-            chosen = topped_up(given, fresh, [*cases, *guards], lab.exposed(self.key, fresh))
+            fresh, guards = trigger_cases(runner, self.original, given.lacking, cases, context)
+            chosen = topped_up(given, fresh, [*cases, *guards], runner.exposed(self.key, fresh))
         else:
             requests = [case for case in cases if case.should_trigger][:SEALED_CASES]
-            ask = lab.asking(lab.roles.teacher)
+            ask = runner.asking(runner.roles.teacher)
             fresh = synthesis.write_behaviour_cases(ask, self.original, OPEN_CASES + SEALED_CASES, requests, context)
-            chosen = topped_up(given, fresh, guards, lab.exposed(self.key, fresh))
+            chosen = topped_up(given, fresh, guards, runner.exposed(self.key, fresh))
         if not chosen.open:
             message = "There is no eval set and no history for this skill, and the model wrote no usable case."
             raise Problem("MISSING_DATA", message, "Pass --eval-set, or use --sync-first if the skill has been used.")
-        lab.note(
+        runner.note(
             "cases",
             f"{len(chosen.open)} cases are open, {len(chosen.sealed)} sealed, and {len(guards)} guard the rest.",
         )
         return chosen, guards
 
     def _search(self, plan: Plan, chosen: Split, guards: list[Case], baseline: list[bool | None]) -> Scored | None:
-        lab, options, folder = self.lab, self.options, self.skill.path.parent.name
-        ask = lab.asking(lab.roles.teacher)
+        runner, options, folder = self.runner, self.options, self.skill.path.parent.name
+        ask = runner.asking(runner.roles.teacher)
         search = Search(
             proposer=Proposer(
-                ask, self.original, folder, options.scope, options.surface, lab.competitors, self.context
+                ask, self.original, folder, options.scope, options.surface, runner.competitors, self.context
             ),
-            cache=lab.cache,
+            cache=runner.cache,
             tester=self.tester,
             judge=self.judge,
             open_cases=chosen.open,
@@ -173,8 +173,8 @@ class _Improving:
             iterations=self.iterations,
             pareto=options.pareto,
             token_efficiency=options.token_efficiency,
-            can_spend=lambda calls: lab.can_spend(calls + plan.reserved("sealed cases", "guards", "gate")),
-            note=lab.note,
+            can_spend=lambda calls: runner.can_spend(calls + plan.reserved("sealed cases", "guards", "gate")),
+            note=runner.note,
         )
         finalist = search.finalist(baseline)
         self.result.tried, self.result.front = search.tried, [scored.number for scored in search.front()]

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from self_evolve.prove.plan import Plan
-from self_evolve.prove.runner import Lab
+from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.search.search import Scored
 from self_evolve.prove.subject import Subject
 from self_evolve.prove.versions import Version
@@ -33,6 +33,6 @@ class Improvement(Struct):
     audit: list[dict[str, str]] = []
     calls: int = 0
 
-    def conclude(self, lab: Lab, proof: Proof) -> None:
+    def conclude(self, runner: TrialRunner, proof: Proof) -> None:
         self.proof, self.reason = proof, proof.reason
-        lab.note("validated" if proof.verdict == "proven" else "rejected", f"The verdict is {proof.verdict}.")
+        runner.note("validated" if proof.verdict == "proven" else "rejected", f"The verdict is {proof.verdict}.")

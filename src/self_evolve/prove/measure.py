@@ -15,7 +15,7 @@ from self_evolve.prove.cases.cases import SEALED_CASES, SIBLING_CASES, Case, nea
 from self_evolve.prove.cases.from_history import cases_behind
 from self_evolve.prove.options import Kind, Options, roles_for
 from self_evolve.prove.plan import Plan, verdict_steps
-from self_evolve.prove.runner import Lab
+from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.subject import stored_cases, trigger_cases
 from self_evolve.prove.testers import pass_rate
 from self_evolve.prove.versions import MAIN, Version
@@ -53,17 +53,19 @@ def measure(
     if reason := why_unmeasurable(recommendation):
         raise Problem("UNTESTABLE", reason, f"self-evolve review {recommendation.id}")
     old, new = _versions(recommendation)
-    with Lab(run, roles_for(options, run.settings), new, library.skills, recommendation.project, tell) as lab:
-        lab.choose_method(options.mode, new)
-        proving = _Proving(lab, recommendation, old, new)
+    with TrialRunner(
+        run, roles_for(options, run.settings), new, library.skills, recommendation.project, tell
+    ) as runner:
+        runner.choose_method(options.mode, new)
+        proving = _Proving(runner, recommendation, old, new)
         show_plan(plan := proving.plan())
-        if not lab.can_spend(plan.least):
+        if not runner.can_spend(plan.least):
             message = f"A verdict takes up to {plan.least} calls, so none was made."
             raise Problem("INVALID_FLAG", message, plan.remedy)
         run.max_calls = plan.most
         found = proving.proofs()
         verdict = verdicts.overall(found)
-        lab.note("validated", f"Recommendation {recommendation.id} was measured: {verdict}.")
+        runner.note("validated", f"Recommendation {recommendation.id} was measured: {verdict}.")
     with run.storing():
         current = recommendations.find(db, recommendation.id)
         if (current.content, current.original) != (recommendation.content, recommendation.original):
@@ -71,7 +73,7 @@ def measure(
             raise Problem("TARGET_CHANGED", message, f"self-evolve prove {current.id}", retryable=True)
         kept = tuple(keepable(proof, proving.cases, current.project) for proof in found)
         recommendations.revise(db, current, verdict=verdict, proofs=kept)
-    return Proved(current.id, current.state, verdict, tuple(found), run.calls, lab.fallback_reason)
+    return Proved(current.id, current.state, verdict, tuple(found), run.calls, runner.fallback_reason)
 
 
 def keepable(proof: Proof, cases: Sequence[Case], project: str | None) -> Proof:
@@ -99,31 +101,31 @@ def _versions(recommendation: Recommendation) -> tuple[Version, Version]:
 
 
 class _Proving:
-    def __init__(self, lab: Lab, recommendation: Recommendation, old: Version, new: Version) -> None:
-        self.lab, self.recommendation, self.old, self.new = lab, recommendation, old, new
+    def __init__(self, runner: TrialRunner, recommendation: Recommendation, old: Version, new: Version) -> None:
+        self.runner, self.recommendation, self.old, self.new = runner, recommendation, old, new
         changes: dict[Kind, bool] = {
             "behaviour": old.instructions != new.instructions,
             "trigger": new.is_skill and old.description != new.description,
         }
         self.kinds = [kind for kind, changed in changes.items() if changed]
-        self.stored = stored_cases(lab.run, recommendation.target or "")
+        self.stored = stored_cases(runner.run, recommendation.target or "")
         self.cases: list[Case] = []
         self.requests: list[Case] = []
 
     def plan(self) -> Plan:
         steps: dict[str, int] = {}
         for kind in self.kinds:
-            guards = len(self.stored) if kind == "behaviour" else SIBLING_CASES * bool(self.lab.competitors)
-            parts = verdict_steps(self.lab.tester(kind), SEALED_CASES, guards)
+            guards = len(self.stored) if kind == "behaviour" else SIBLING_CASES * bool(self.runner.competitors)
+            parts = verdict_steps(self.runner.tester(kind), SEALED_CASES, guards)
             steps |= {f"{kind}: {name}": calls for name, calls in parts.items() if calls}
         if self._only_the_body_changes:
-            steps["does it load"] = self.lab.tester("trigger").cost(_LOAD_SAMPLE)
-        return Plan(self.lab.tester("trigger").method, steps, sum(steps.values()), self.lab.destinations)
+            steps["does it load"] = self.runner.tester("trigger").cost(_LOAD_SAMPLE)
+        return Plan(self.runner.tester("trigger").method, steps, sum(steps.values()), self.runner.destinations)
 
     def proofs(self) -> list[Proof]:
         found = [self._behaviour() if kind == "behaviour" else self._trigger() for kind in self.kinds]
         if self._only_the_body_changes and found[0].verdict == "proven" and self.recommendation.lesson:
-            loaded = self.lab.tester("trigger").run(
+            loaded = self.runner.tester("trigger").run(
                 self.new, [replace(c, check=None) for c in self.requests[:_LOAD_SAMPLE]]
             )
             if pass_rate(loaded) < 0.5:
@@ -138,11 +140,11 @@ class _Proving:
         return self.new.is_skill and self.kinds == ["behaviour"]
 
     def _behaviour(self) -> Proof:
-        lab, tester = self.lab, self.lab.tester("behaviour")
+        runner, tester = self.runner, self.runner.tester("behaviour")
         if failed := verdicts.control_failure(tester, self.new):
             return failed
-        real, check = cases_behind(lab.run, self.recommendation)
-        ask = lab.asking(lab.roles.teacher)
+        real, check = cases_behind(runner.run, self.recommendation)
+        ask = runner.asking(runner.roles.teacher)
         if check:
             written = synthesis.restate(ask, self.recommendation.draft.title, real, check, SEALED_CASES - len(real))
         else:
@@ -152,21 +154,21 @@ class _Proving:
 
     def _trigger(self) -> Proof:
         """A new skill is tried on requests like those behind its lesson, and on near misses."""
-        lab, tester = self.lab, self.lab.tester("trigger")
-        if hidden := self.old.files and lab.why_hidden(self.new):
+        runner, tester = self.runner, self.runner.tester("trigger")
+        if hidden := self.old.files and runner.why_hidden(self.new):
             return verdicts.untestable(tester, hidden)
         if failed := verdicts.control_failure(tester, self.new):
             return failed
         own = [replace(case, check=None) for case in self.requests[: SEALED_CASES // 2]]
         # The writer must not see the description that is on trial.
         blind = self.old if self.old.files else Version(self.new.name, {MAIN: self.new.instructions.encode()}, False)
-        fresh, guards = trigger_cases(lab, blind, SEALED_CASES, own, {})
+        fresh, guards = trigger_cases(runner, blind, SEALED_CASES, own, {})
         cases = self._independent([*own, *(case for case in fresh if not own or not case.should_trigger), *fresh])
         return self._verdict("trigger", cases, guards)
 
     def _independent(self, cases: list[Case]) -> list[Case]:
         """One of each group of near-duplicates, and none that a search has seen."""
-        seen = self.lab.exposed(self.recommendation.target or "", cases)
+        seen = self.runner.exposed(self.recommendation.target or "", cases)
         chosen = [group[0] for group in near_duplicates(cases) if seen.isdisjoint(group)][:SEALED_CASES]
         self.cases += chosen
         return chosen
@@ -174,4 +176,4 @@ class _Proving:
     def _verdict(self, kind: Kind, sealed: list[Case], guards: list[Case]) -> Proof:
         self.cases += guards
         later = (calls for step, calls in self.plan().steps.items() if not step.startswith("behaviour"))
-        return self.lab.verdict(kind, (self.old, self.new), sealed, guards, sum(later) if kind == "behaviour" else 0)
+        return self.runner.verdict(kind, (self.old, self.new), sealed, guards, sum(later) if kind == "behaviour" else 0)

@@ -10,7 +10,7 @@ from self_evolve.library.library import Library
 from self_evolve.prove import verdicts
 from self_evolve.prove.options import Options, roles_for
 from self_evolve.prove.plan import Plan
-from self_evolve.prove.runner import Lab
+from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.subject import stored_cases
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import store as recommendations
@@ -54,13 +54,13 @@ def _retest(
         return Retested(name, None, f"It has {counted(len(cases), 'regression case')}, and {_CASES_NEEDED} are needed.")
     present, absent = Version(name, {MAIN: made.content}), Version(name, {})
     others = Library(run.db, run.settings, made.project).skills
-    with Lab(run, roles_for(options, run.settings), present, others, made.project, tell) as lab:
-        lab.choose_method(options.mode, absent)
-        tester, rounds = lab.tester("behaviour"), -(-_LEAST_TRIALS // len(cases))
+    with TrialRunner(run, roles_for(options, run.settings), present, others, made.project, tell) as runner:
+        runner.choose_method(options.mode, absent)
+        tester, rounds = runner.tester("behaviour"), -(-_LEAST_TRIALS // len(cases))
         steps = {"control": verdicts.CONTROL_TRIES * tester.cost(1), name: rounds * tester.cost(len(cases))}
-        if not lab.can_spend(sum(steps.values())):
+        if not runner.can_spend(sum(steps.values())):
             return Retested(name, None, f"It takes up to {sum(steps.values())} calls, and fewer are left.")
-        show_plan(Plan(tester.method, steps, sum(steps.values()), lab.destinations))
+        show_plan(Plan(tester.method, steps, sum(steps.values()), runner.destinations))
         if failed := verdicts.control_failure(tester, present):
             return Retested(name, None, failed.reason)
         for _ in range(rounds):

@@ -29,7 +29,7 @@ _MOST_STAGED = 300
 _OPEN_STAGES = 3
 
 
-class Lab(ExitStack):
+class TrialRunner(ExitStack):
     def __init__(
         self,
         run: Run,

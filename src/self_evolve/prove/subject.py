@@ -18,7 +18,7 @@ from self_evolve.prove.cases import synthesis
 from self_evolve.prove.cases.cases import SIBLING_CASES, Case, near_duplicates
 from self_evolve.prove.cases.eval_sets import find_eval_set, read_eval_set
 from self_evolve.prove.cases.from_history import requests_for
-from self_evolve.prove.runner import Lab
+from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import proofs
 from self_evolve.store.database import Database, transaction
@@ -67,23 +67,23 @@ def stored_cases(run: Run, target: str) -> list[Case]:
 
 
 def trigger_cases(
-    lab: Lab, version: Version, count: int, have: Sequence[Case], context: dict[str, Any]
+    runner: TrialRunner, version: Version, count: int, have: Sequence[Case], context: dict[str, Any]
 ) -> tuple[list[Case], list[Case]]:
     """`count` fresh cases, and ten requests that belong to the nearest siblings: their own, if they have any."""
-    siblings = lab.competitors[:_NEAREST_SIBLINGS]
+    siblings = runner.competitors[:_NEAREST_SIBLINGS]
     guards: list[Case] = []
     lacking: dict[Skill, int] = {}
     for sibling in siblings:
         share, theirs = SIBLING_CASES // len(siblings), []
         with suppress(Problem):  # Another skill's broken eval set is no reason to stop.
-            theirs = [case for case in given_cases(lab.run, sibling, lab.project, None) if case.should_trigger]
+            theirs = [case for case in given_cases(runner.run, sibling, runner.project, None) if case.should_trigger]
         theirs = _apart_from(have, theirs)
         guards += [synthesis.sibling_case(case.query, case.project) for case in theirs[:share]]
         lacking |= {sibling: share - len(theirs)} if len(theirs) < share else {}
     if not count and not lacking:
         return [], guards
     fresh, written = synthesis.write_trigger_cases(
-        lab.asking(lab.roles.teacher), version, count, lacking, have, context
+        runner.asking(runner.roles.teacher), version, count, lacking, have, context
     )
     return fresh, _apart_from(have, [*guards, *written])
 

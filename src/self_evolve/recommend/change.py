@@ -56,11 +56,13 @@ def change_now(recommendation: Recommendation, library: Library) -> Change:
         return _exact_now(change_of(recommendation), library)
     if file := recommendation.draft.file:
         if digest(read(Path(file.path))) != file.hash:
-            message = f"{file.path} has changed since it was shown. Nothing was written."
-            raise Problem("TARGET_CHANGED", message, f"self-evolve review {recommendation.id}")
+            message = f"{file.path} has changed since it was shown."
+            raise Problem(
+                "TARGET_CHANGED", message, f"self-evolve review {recommendation.id}", consequence="Nothing was written."
+            )
         return promotion(recommendation.draft.name, recommendation.content, library)
     if not recommendation.draft.scope:
-        return lay_out(recommendation.draft, library)
+        return render(recommendation.draft, library)
     target = Path(recommendation.target or "")
     skill = library.skill_at(target)
     if skill is None or skill.not_a_target:
@@ -83,7 +85,7 @@ def promotion(name: str, content: bytes, library: Library) -> Change:
     return Change(str(folder / "SKILL.md"), None, content, tuple(map(str, free)))
 
 
-def lay_out(draft: Draft, library: Library) -> Change:
+def render(draft: Draft, library: Library) -> Change:
     # People write @file to point at a file. In a skill or an instruction file, it would import that file.
     draft = replace(
         draft,

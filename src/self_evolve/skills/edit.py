@@ -245,4 +245,6 @@ def _encode(text: str) -> bytes:
 
 
 def _cannot_edit(reason: str) -> Problem:
-    return Problem("CANNOT_EDIT", f"{reason} Nothing was changed.", "Make this change by hand, or draft it again.")
+    return Problem(
+        "CANNOT_EDIT", f"{reason}", "Make this change by hand, or draft it again.", consequence="Nothing was changed."
+    )

@@ -72,8 +72,9 @@ def require_real(path: Path) -> None:
 def unsafe(path: Path, why: str) -> Problem:
     return Problem(
         "UNSAFE_PATH",
-        f"{path} {why}. Nothing was written.",
+        f"{path} {why}.",
         "Make it an ordinary, writable file of your own and review the change again, or make the change by hand.",
+        consequence="Nothing was written.",
     )
 
 

@@ -20,7 +20,7 @@ from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.widgets.tabs import Tabs
 from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, text
-from self_evolve.ui.worker import Lanes
+from self_evolve.ui.worker import Workers
 from self_evolve.workflows.status import Overview, overview
 
 SECTIONS = ("Home", "Recommendations", "Activity", "Settings")
@@ -47,13 +47,13 @@ class ControlCenter(App[None]):
         Binding("ctrl+c", "interrupt", show=False),
     ]
 
-    def __init__(self, lanes: Lanes, theme: str | None = None, *, is_sample: bool = False) -> None:
+    def __init__(self, workers: Workers, theme: str | None = None, *, is_sample: bool = False) -> None:
         first = themes.first_theme(theme)
         super().__init__(ansi_color=True if first == themes.PLAIN.name else None)
         for one in (themes.DARK, themes.LIGHT, themes.PLAIN):
             self.register_theme(one)
         self.theme, self.animation_level = first, "none"
-        self.desk = Desk(self, lanes, self.read_again)
+        self.desk = Desk(self, workers, self.read_again)
         self._is_sample = is_sample
         self._tabs, self._state, self._body = Tabs(SECTIONS, id="sections"), Panel(id="state"), Container(id="body")
         self._sections: dict[str, Section] = {}
@@ -92,12 +92,12 @@ class ControlCenter(App[None]):
 
     def _warm_up(self) -> None:
         """Loads what the first review needs while the person is still reading Home."""
-        self.desk.lanes.reviewing.start("self_evolve.workflows.detail")
+        self.desk.workers.reviewing.start("self_evolve.workflows.detail")
         self.run_worker(partial(import_module, "self_evolve.ui.sections.recommendations"), thread=True)
 
     def on_unmount(self) -> None:
         self.workers.cancel_all()
-        self.desk.lanes.close()
+        self.desk.workers.close()
 
     @property
     def section(self) -> Section:
@@ -128,7 +128,7 @@ class ControlCenter(App[None]):
         """Quietly is in the background, where nothing may move."""
         async with self._reading:
             try:
-                self.desk.overview = now = await self.desk.lanes.reading.call(overview)
+                self.desk.overview = now = await self.desk.workers.reading.call(overview)
                 self._show_state(now)
                 name = self._tabs.current
                 read, when = self._last_read.get(name, (None, 0.0))

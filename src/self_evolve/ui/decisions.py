@@ -77,7 +77,7 @@ async def _edit(desk: Desk, shown: Review) -> str | None:
             await desk.change(decide.replace_content, shown.id, shown.approve, content)
         except Problem as problem:
             desk.tell("")
-            shown = await desk.lanes.deciding.call(decide.still_open, shown.id)
+            shown = await desk.workers.deciding.call(decide.still_open, shown.id)
             said = f"{problem.message}\n\nIf you do not edit it again, the edit is dropped."
             if not await desk.ask(Confirm("That edit cannot be used", said, "Edit again", expires=False)):
                 break
@@ -106,7 +106,7 @@ async def _prove(desk: Desk, shown: Review) -> None:
         desk.progress.advance(message)
 
     async def proving() -> str:
-        proved = await desk.lanes.job.call(measure.prove, shown.id, Options(), waited_for(show_plan), tell)
+        proved = await desk.workers.job.call(measure.prove, shown.id, Options(), waited_for(show_plan), tell)
         return f"The verdict on {_named(shown)} is {proved.verdict}, after {counted(proved.llm_calls, 'call')}."
 
     desk.require_no_job()

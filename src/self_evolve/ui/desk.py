@@ -1,4 +1,4 @@
-"""What the sections share: the lanes, the line of notices, questions, and the one long job."""
+"""What the sections share: the workers, the line of notices, questions, and the one long job."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,7 +13,7 @@ from self_evolve.ui.keyboard import Keyboard
 from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.widgets.progress import Progress
 from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, text
-from self_evolve.ui.worker import Given, Lanes, Result
+from self_evolve.ui.worker import Given, Result, Workers
 
 if TYPE_CHECKING:
     from self_evolve.ui.dialogs import Dialog
@@ -29,8 +29,8 @@ _ON_SCREEN = ("self-evolve review", "self-evolve inbox")
 
 
 class Desk:
-    def __init__(self, app: App[None], lanes: Lanes, read_again: Callable[[], Awaitable[None]]) -> None:
-        self.app, self.lanes, self.read_again = app, lanes, read_again
+    def __init__(self, app: App[None], workers: Workers, read_again: Callable[[], Awaitable[None]]) -> None:
+        self.app, self.workers, self.read_again = app, workers, read_again
         self.keyboard = Keyboard(app)
         self.overview: Overview | None = None
         self.notice, self.progress = Panel(id="notice"), Progress()
@@ -65,8 +65,8 @@ class Desk:
         async with self._asking:
             answer = await self.app.push_screen_wait(dialog)
         if dialog.has_expired:
-            message = "The confirmation ran out after 60 seconds. Nothing was changed."
-            raise Problem("CONFIRMATION_EXPIRED", message, "Try it again.")
+            message = "The confirmation ran out after 60 seconds."
+            raise Problem("CONFIRMATION_EXPIRED", message, "Try it again.", consequence="Nothing was changed.")
         return answer
 
     async def interject(self, dialog: "Dialog[Answer]") -> Answer | None:
@@ -82,7 +82,7 @@ class Desk:
     ) -> Result:
         self.tell("Working…", MUTED)
         async with self.writing:
-            return await self.lanes.deciding.call(workflow, *arguments, **options)
+            return await self.workers.deciding.call(workflow, *arguments, **options)
 
     def act(self, flow: Flow) -> None:
         async def acting() -> None:
@@ -94,7 +94,7 @@ class Desk:
         if self._is_acting:
             return self.tell("Still working on the last step. Try again in a moment.", WARNING)
         self._is_acting = True
-        self.lanes.deciding.start("self_evolve.workflows.decide")
+        self.workers.deciding.start("self_evolve.workflows.decide")
         self.app.run_worker(acting())
         return None
 

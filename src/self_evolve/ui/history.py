@@ -8,15 +8,15 @@ from self_evolve.ui.outcomes import in_brief
 from self_evolve.ui.widgets.chart import friction_chart
 from self_evolve.ui.widgets.page import Fitted
 from self_evolve.ui.words import ACCENT, MUTED, flat, hanging, lines, text
-from self_evolve.ui.worker import Lane
+from self_evolve.ui.worker import Worker
 from self_evolve.workflows.inspect import Coming, coming
 from self_evolve.workflows.outcomes import friction_trend, outcomes
 
 
-async def draw_history(lane: Lane, friction: Fitted, changes: Fitted, lessons: Fitted, chart_height: int) -> None:
-    friction.draw(partial(friction_chart, await lane.call(friction_trend), chart_height))
-    changes.draw(partial(in_brief, await lane.call(outcomes)))
-    lessons.draw(partial(_on_their_way, *await lane.call(coming)))
+async def draw_history(worker: Worker, friction: Fitted, changes: Fitted, lessons: Fitted, chart_height: int) -> None:
+    friction.draw(partial(friction_chart, await worker.call(friction_trend), chart_height))
+    changes.draw(partial(in_brief, await worker.call(outcomes)))
+    lessons.draw(partial(_on_their_way, *await worker.call(coming)))
 
 
 def _on_their_way(nearest: list[Coming], total: int, width: int) -> Content:

@@ -19,7 +19,7 @@ _PERIODS = {"30d": "The last 30 days", "7d": "The last 7 days", "90d": "The last
 
 
 async def choose_model(desk: Desk) -> str | None:
-    choice = await desk.lanes.deciding.call(preferences.model_choice)
+    choice = await desk.workers.deciding.call(preferences.model_choice)
     options = {host: (HOSTS[host], "your login, no key needed") for host in choice.logged_in_hosts}
     options["offline"] = ("Offline", "finds the plain cases; nothing leaves this machine")
     options[_ANOTHER] = ("Another…", "an endpoint, a command, or a host's model")
@@ -45,7 +45,7 @@ def _valid_spec(spec: str) -> str:
 
 async def begin_learning(desk: Desk) -> None:
     desk.require_no_job()
-    choice = await desk.lanes.deciding.call(preferences.model_choice)
+    choice = await desk.workers.deciding.call(preferences.model_choice)
     if not choice.chosen and not (desk.overview and desk.overview.agent_shell):
         if not (chosen := await choose_model(desk)):
             return
@@ -57,11 +57,11 @@ async def begin_learning(desk: Desk) -> None:
 
 async def _learn(desk: Desk, since: float) -> str:
     async def agrees(estimate: learn.Estimate) -> bool:
-        choice = await desk.lanes.deciding.call(preferences.model_choice)
+        choice = await desk.workers.deciding.call(preferences.model_choice)
         if choice.agreed and choice.error_lines == "unasked":
             with suppress(Problem):  # Nobody answered in time, so the question comes again.
                 send = await desk.interject(Confirm("Send error lines too?", consent.ERROR_LINES, "Send"))
-                await desk.lanes.deciding.call(preferences.answer_about_error_lines, send=bool(send))
+                await desk.workers.deciding.call(preferences.answer_about_error_lines, send=bool(send))
         if choice.agreed and not consent.is_large(estimate):
             return True
         said = [consent.disclosure(estimate.destination), consent.estimate_in_words(estimate)]
@@ -73,10 +73,10 @@ async def _learn(desk: Desk, since: float) -> str:
         except Problem:  # Nobody answered in time.
             return False
         if not choice.agreed:
-            await desk.lanes.deciding.call(preferences.agree_to_current_model)
+            await desk.workers.deciding.call(preferences.agree_to_current_model)
         return True
 
-    learned = await desk.lanes.job.call(
+    learned = await desk.workers.job.call(
         learn.learn, since, offline=False, max_calls=None, progress=desk.progress.advance, agree=waited_for(agrees)
     )
     covered = learned.covered

@@ -115,7 +115,7 @@ def cautions(shown: Review, width: int) -> Iterator[Content]:
 
 def _checks(shown: Review, width: int) -> Iterator[Content]:
     for blocker in shown.blockers:
-        said = text(blocker.message.removesuffix(" Nothing was written."), (f" Next: {blocker.suggestion}", MUTED))
+        said = text(blocker.cause, (f" Next: {blocker.suggestion}", MUTED))
         yield hanging(text(("✗ ", BAD)), said, width)
     if shown.is_open and not shown.blockers:
         yield text(("✓ ", GOOD), "It passes every check on its format and safety.")

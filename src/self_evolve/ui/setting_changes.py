@@ -94,7 +94,7 @@ async def set_retention(desk: Desk, label: str, about: str, name: str, now: int)
 
 
 async def choose_creation_root(desk: Desk) -> str | None:
-    known: dict[str, list[str]] = (await desk.lanes.deciding.call(preferences.creation_root, None))["choices"]
+    known: dict[str, list[str]] = (await desk.workers.deciding.call(preferences.creation_root, None))["choices"]
     options = {
         root: text(short_path(root), (f"  read by {listed([HOSTS[host] for host in hosts])}", MUTED))
         for root, hosts in known.items()

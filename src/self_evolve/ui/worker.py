@@ -25,7 +25,7 @@ def waited_for(callback: Callable[Given, Awaitable[Result]]) -> Callable[Given, 
     return cast("Callable[Given, Result]", callback)
 
 
-class Lane:
+class Worker:
     """One call at a time. Cancelling a call ends its process, as Ctrl-C would, and the next call starts another."""
 
     def __init__(self) -> None:
@@ -104,12 +104,12 @@ class Lane:
         self._child = None
 
 
-class Lanes:
+class Workers:
     """Work of one kind never waits for work of another."""
 
     def __init__(self) -> None:
-        self.reading, self.reviewing, self.deciding, self.job = Lane(), Lane(), Lane(), Lane()
+        self.reading, self.reviewing, self.deciding, self.job = Worker(), Worker(), Worker(), Worker()
 
     def close(self) -> None:
-        for lane in (self.job, self.deciding, self.reviewing, self.reading):
-            lane.close()
+        for worker in (self.job, self.deciding, self.reviewing, self.reading):
+            worker.close()

@@ -1,4 +1,4 @@
-"""The far end of a lane. It stops when its input closes, so it cannot outlive the control center."""
+"""The far end of a worker. It stops when its input closes, so it cannot outlive the control center."""
 
 import os
 import pickle

@@ -29,7 +29,7 @@ _ACTIONS: dict[Topic, tuple[str, ...]] = {
 _TOPICS = {action: topic for topic, actions in _ACTIONS.items() for action in actions}
 
 
-class Happening(Struct, frozen=True):
+class ActivityEntry(Struct, frozen=True):
     at: float
     topic: Topic
     message: str
@@ -44,7 +44,7 @@ class Diagnostic(Struct, frozen=True):
     is_wrong: bool = False
 
 
-def happenings() -> list[Happening]:
+def activity_entries() -> list[ActivityEntry]:
     """The newest first."""
     with open_state(create=False) as db:
         titles = {one.id: one.draft.title.removesuffix(".") for one in recommendations.in_states(db)}
@@ -56,7 +56,7 @@ def happenings() -> list[Happening]:
         topic = "Model" if entry.action == "rejected" and not named else _TOPICS.get(entry.action, "Learning")
         about = named[1] if named and named[1] in titles else ""
         message = entry.message.replace(f"Recommendation {about}", f"“{titles[about]}”") if about else entry.message
-        found.append(Happening(entry.at, topic, message, entry.automatic, about))
+        found.append(ActivityEntry(entry.at, topic, message, entry.automatic, about))
     return found
 
 

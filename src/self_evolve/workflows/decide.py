@@ -13,9 +13,9 @@ from self_evolve.errors import Problem
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.ledger import draft_files
 from self_evolve.library.library import Library
-from self_evolve.outcome.count import tally
+from self_evolve.outcome.count import count_sessions
 from self_evolve.outcome.follow_up import offer_lost_changes
-from self_evolve.outcome.tracked import watches
+from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import change_of
@@ -60,8 +60,8 @@ def approve(id_start: str, approval: Approval) -> Item:
         finish_decision(db)
         # The baseline is counted now, before a host deletes its transcripts. It cannot make Apply seem to fail.
         with suppress(Problem):
-            tally(Run(db))
-            offer_lost_changes(Run(db), watches(db))
+            count_sessions(Run(db))
+            offer_lost_changes(Run(db), tracked_changes(db))
         return item_of(applied)
 
 
@@ -123,10 +123,13 @@ def still_open(id_start: str) -> Review:
 def _find(db: Database, id_start: str, *states: State) -> Recommendation:
     recommendation = recommendations.find(db, id_start)
     if recommendation.state not in states:
-        message = f"Recommendation {recommendation.id} is {recommendation.state}, not {states[0]}. Nothing was changed."
+        message = f"Recommendation {recommendation.id} is {recommendation.state}, not {states[0]}."
         undo_it = recommendation.state == "applied"
         raise Problem(
-            "WRONG_STATE", message, f"self-evolve undo {recommendation.id}" if undo_it else "self-evolve inbox"
+            "WRONG_STATE",
+            message,
+            f"self-evolve undo {recommendation.id}" if undo_it else "self-evolve inbox",
+            consequence="Nothing was changed.",
         )
     return recommendation
 
@@ -135,8 +138,9 @@ def _require_as_shown(recommendation: Recommendation, approval: Approval) -> Non
     if approval != approval_of(recommendation):
         raise Problem(
             "STALE_APPROVAL",
-            "This approval is not for the recommendation as it stands now. Nothing was written.",
+            "This approval is not for the recommendation as it stands now.",
             f"self-evolve review {recommendation.id}",
+            consequence="Nothing was written.",
         )
 
 

@@ -26,7 +26,7 @@ def detail(recommendation: str) -> Detail:
     shown = review(recommendation)
     assert shown is not None
     decided = "" if shown.is_open else f"This recommendation is {shown.state}."
-    blocked = " ".join(blocker.message.removesuffix(" Nothing was written.") for blocker in shown.blockers)
+    blocked = " ".join(blocker.cause for blocker in shown.blockers)
     no_lesson = "" if shown.lesson and shown.is_drafted else "It is not a lesson's draft."
     only_takes_out = shown.kind == "undo" or shown.target in shown.removed
     reasons: dict[Action, str] = {
@@ -58,5 +58,5 @@ def _refusal(requirement: Callable[[], None]) -> str:
     try:
         requirement()
     except Problem as problem:
-        return problem.message.removesuffix(" Nothing was changed.").removesuffix(" Nothing was read.")
+        return problem.cause
     return ""

@@ -68,8 +68,10 @@ def plan_install(hosts: Sequence[str], *, project_only: bool) -> Plan:
     require_person("install the plugins")
     present = [host for host in HOSTS if shutil.which(host)]
     if missing := [host for host in _checked(hosts) if host not in present] or ([] if present else list(HOSTS)):
-        message = f"Not found on PATH: {', '.join(missing)}. Nothing was changed."
-        raise Problem("HOST_NOT_FOUND", message, "Install the host, or add it to PATH.")
+        message = f"Not found on PATH: {', '.join(missing)}."
+        raise Problem(
+            "HOST_NOT_FOUND", message, "Install the host, or add it to PATH.", consequence="Nothing was changed."
+        )
     is_first = current_settings().boundary is None
     return _plan(hosts or present, _scope(project_only=project_only), _why_off() if is_first else None)
 
@@ -146,8 +148,10 @@ def _project_root() -> Path:
 
 def _scope(*, project_only: bool) -> Path | None:
     if project_only and _project_root() == Path.home().resolve():
-        message = "Your home folder is not a project. Nothing was changed."
-        raise Problem("INVALID_FLAG", message, "Run it in a project, or leave out --project.")
+        message = "Your home folder is not a project."
+        raise Problem(
+            "INVALID_FLAG", message, "Run it in a project, or leave out --project.", consequence="Nothing was changed."
+        )
     return _project_root() if project_only else None
 
 

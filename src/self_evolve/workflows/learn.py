@@ -19,7 +19,7 @@ from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
 from self_evolve.learn.offline.whole_rules import is_whole_rule
 from self_evolve.ledger.inbox import file_new_skills
 from self_evolve.models.base import Model
-from self_evolve.outcome.count import tally
+from self_evolve.outcome.count import count_sessions
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import Form
@@ -104,7 +104,7 @@ def _is_agreed(agree: Callable[[Estimate], bool], run: Run) -> bool:
     """Asks only if there is work for the model. Declining makes the whole run offline, drafting included."""
     if run.model is None:
         return False
-    tally(Run(run.db))  # Whether a repair is due depends on these counts.
+    count_sessions(Run(run.db))  # Whether a repair is due depends on these counts.
     waiting = reading.waiting_for_model(run)
     count = sum(turn_count for turn_count, _ in waiting.values())
     estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), run.max_calls)

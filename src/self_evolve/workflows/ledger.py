@@ -90,7 +90,9 @@ def promotable(slug: str) -> str:
         run = Run(db)
         run.require_permissions()
         if _is_excluded(db):
-            raise Problem("PROJECT_EXCLUDED", "The project is excluded. Nothing was read.", "self-evolve include")
+            raise Problem(
+                "PROJECT_EXCLUDED", "The project is excluded.", "self-evolve include", consequence="Nothing was read."
+            )
         for root in filter(has_ledger_folder, roots):
             settle(run, root)
         paths = [path for root in roots for path in draft_paths(root)]
@@ -121,8 +123,13 @@ def _entry(topic: str, area: str, summary: str) -> Entry:
         one_line(cleaned(summary), _LONGEST_SUMMARY),
     )
     if not entry.topic or not entry.summary:
-        message = f"The {'summary is empty' if entry.topic else 'topic has no letters or digits'}. Nothing was logged."
-        raise Problem("INVALID_FLAG", message, "self-evolve log --topic use-pnpm --area - 'Use pnpm, not npm.'")
+        message = f"The {'summary is empty' if entry.topic else 'topic has no letters or digits'}."
+        raise Problem(
+            "INVALID_FLAG",
+            message,
+            "self-evolve log --topic use-pnpm --area - 'Use pnpm, not npm.'",
+            consequence="Nothing was logged.",
+        )
     return entry
 
 

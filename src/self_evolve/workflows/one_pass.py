@@ -13,7 +13,7 @@ from self_evolve.history.sync import Synced, sync
 from self_evolve.learn.run import Established, connect_lessons, read_offline, read_with_model
 from self_evolve.ledger.count import count_ledgers
 from self_evolve.ledger.inbox import file_new_skills
-from self_evolve.outcome.count import tally
+from self_evolve.outcome.count import count_sessions
 from self_evolve.outcome.follow_up import follow_up
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
@@ -40,7 +40,7 @@ def run_pass(run: Run, use_model: Callable[[Run], bool], *, force: bool = False,
     ledger_problems = [] if only_repairs else count_ledgers(run, again=not run.automatic)
     # The sessions before a change may lie outside this run's window, which only automatic work must keep to.
     without_window = run if run.automatic else Run(run.db)
-    tally(without_window)
+    count_sessions(without_window)
     if only_repairs:
         Drafting(without_window).repair_what_came_back()
     else:

@@ -15,7 +15,7 @@ from self_evolve.errors import Problem
 from self_evolve.outcome import store as watched
 from self_evolve.outcome.follow_up import offer_undo
 from self_evolve.outcome.summary import Alarm, Outcome, outcome_of, outcomes_in
-from self_evolve.outcome.tracked import watches
+from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.store.folder import lock
 from self_evolve.workflows.state import open_state
 
@@ -42,7 +42,7 @@ def friction_trend(periods: int = 12, days: int = 7) -> list[Period]:
         by_day = watched.friction_by_day(
             db, first_day * DAY, stored.load(db).count_headless, off_periods.excluded_projects(db)
         )
-        applied = [change.applied for watch in watches(db) for change in watch.in_place]
+        applied = [change.applied for tracked in tracked_changes(db) for change in tracked.in_place]
     found = []
     for start in range(first_day, first_day + periods * days, days):
         turns, friction = (sum(row[column] for row in by_day if start <= row[0] < start + days) for column in (1, 2))
@@ -57,7 +57,7 @@ def check_outcomes(
 ) -> list[Outcome]:
     """First reads what has happened since the oldest change, offline. Where it may not, the stored counts stand."""
     with open_state(create=False) as db:
-        run = Run(db, since=min((watch.applied[0] for watch in watches(db)), default=0))
+        run = Run(db, since=min((tracked.applied[0] for tracked in tracked_changes(db)), default=0))
         if run.window.since and not cached and not blockers.stops(run.settings):
             # Another run may be reading, a permission revoked, or the state read-only in a sandbox.
             with suppress(TimeoutError, Problem, sqlite3.OperationalError), lock("reader", timeout=0):
@@ -68,8 +68,8 @@ def check_outcomes(
         chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
         if roll_back:
             alerts = {one.id for one in chosen if one.alert}
-            for watch in (watch for watch in watches(db) if watch.latest.id in alerts):
-                offer_undo(run, watch.latest, outcome_of(db, run.settings, watch, alarm))
+            for tracked in (tracked for tracked in tracked_changes(db) if tracked.latest.id in alerts):
+                offer_undo(run, tracked.latest, outcome_of(db, run.settings, tracked, alarm))
             chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
         return chosen
 

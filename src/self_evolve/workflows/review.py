@@ -50,6 +50,8 @@ class Blocker(Struct, frozen=True):
     code: str
     message: str
     suggestion: str
+    cause: str
+    """The message without its last sentence, which says that nothing was written."""
 
 
 class Review(Item, frozen=True):
@@ -105,11 +107,15 @@ def review(id_start: str | None) -> Review | None:
 def obstacles(db: Database, recommendation: Recommendation, library: Library, lessons: list[Lesson]) -> list[Problem]:
     """Everything that stands in the way of Apply."""
     settings = stored.load(db)
-    held = suppressors.against_apply(db, settings, recommendation.project)
-    found = [suppressor.as_problem("Nothing was written.") for suppressor in held]
+    held = suppressors.for_apply(db, settings, recommendation.project)
+    found = [blocker.as_problem("Nothing was written.") for blocker in held]
     lost = support.lost_support(recommendation, support.lesson_of(recommendation, lessons))
     if lost and not found:
-        found.append(Problem("SUPPORT_WITHDRAWN", f"{lost} Nothing was written.", "self-evolve inspect eligibility"))
+        found.append(
+            Problem(
+                "SUPPORT_WITHDRAWN", f"{lost}", "self-evolve inspect eligibility", consequence="Nothing was written."
+            )
+        )
     try:
         _require_writable(db, recommendation, library)
     except Problem as problem:
@@ -123,8 +129,8 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
         message = f"The project folder {library.root} no longer exists."
         raise Problem("PROJECT_MISSING", message, f"Restore the folder, or: self-evolve reject {recommendation.id}")
     if not change_now(recommendation, library).is_based_like(recommendation):
-        message = f"{recommendation.target} has changed since this was drafted. Nothing was written."
-        raise Problem("TARGET_CHANGED", message, again)
+        message = f"{recommendation.target} has changed since this was drafted."
+        raise Problem("TARGET_CHANGED", message, again, consequence="Nothing was written.")
     if recommendation.target is None:
         message = "A new global skill needs a folder to go in, and you have not chosen one."
         raise Problem("CREATION_ROOT_NEEDED", message, f"self-evolve creation-root {next(iter(global_root_choices()))}")
@@ -159,7 +165,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         author=draft.author,
         critic=draft.critic or None,
         notes=_notes(db, recommendation, library) if is_pending else [],
-        blockers=[Blocker(problem.code, problem.message, problem.suggestion) for problem in blockers],
+        blockers=[Blocker(problem.code, problem.message, problem.suggestion, problem.cause) for problem in blockers],
         confirm_wording=is_pending and _is_own_words_made_global(recommendation, lesson),
         creation_roots={} if change.target else {str(root): hosts for root, hosts in global_root_choices().items()},
         approve=approval_of(recommendation),

@@ -16,7 +16,7 @@ from self_evolve.prove.cases.from_history import requests_for
 from self_evolve.prove.cases.synthesis import write_trigger_cases
 from self_evolve.prove.improvement import Improvement
 from self_evolve.prove.options import Options, roles_for
-from self_evolve.prove.runner import Lab
+from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.search.scopes import description_quality
 from self_evolve.prove.subject import find_subject
 from self_evolve.prove.versions import MAIN, read_version
@@ -179,11 +179,11 @@ def generate_eval_set(options: Options, output: Path | None, *, offline: bool) -
         from_history = len(cases)
         if not offline:
             version = read_version(name, subject.skill.path, with_references=False)
-            with Lab(
+            with TrialRunner(
                 run, roles_for(options, run.settings), version, subject.others, subject.project, lambda *_: None
-            ) as lab:
+            ) as runner:
                 count = max(OPEN_CASES, SEALED_CASES - from_history)
-                fresh, _ = write_trigger_cases(lab.asking(lab.roles.teacher), version, count, {}, cases, {})
+                fresh, _ = write_trigger_cases(runner.asking(runner.roles.teacher), version, count, {}, cases, {})
             cases += list(
                 {case.query: case for case in fresh if all(case.query != old.query for old in cases)}.values()
             )

@@ -26,8 +26,9 @@ def require_person(action: str) -> None:
     if variable := agent_shell_variable():
         raise Problem(
             "AGENT_SHELL",
-            f"Only you can {action}, and {variable} shows that this is an agent's shell. Nothing was changed.",
+            f"Only you can {action}, and {variable} shows that this is an agent's shell.",
             "Run the command in your own terminal.",
+            consequence="Nothing was changed.",
         )
 
 
@@ -50,9 +51,9 @@ def finish_erasure(db: Database) -> bool:
     """Follows a transaction that set `erasure_owed`. False if a reader kept the log open."""
     settings = stored.load(db)
     if settings.drafts_owed:
-        from self_evolve.ledger.draft_files import erase_condemned
+        from self_evolve.ledger.draft_files import delete_marked_drafts
 
-        erase_condemned(db)
+        delete_marked_drafts(db)
     delete_exports()
     if not erase_deleted_text(db):
         return False

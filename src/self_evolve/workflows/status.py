@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from self_evolve.control import limits
 from self_evolve.control import settings as stored
-from self_evolve.control.blockers import Suppressor, exclusion, off, quiet, revocations, spent_budgets, stops
+from self_evolve.control.blockers import Blocker, exclusion, off, quiet, revocations, spent_budgets, stops
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.settings import PERMISSIONS, Settings
 from self_evolve.errors import Problem
@@ -34,7 +34,7 @@ class Status(Struct, frozen=True):
     state: str
     reason: str
     next_step: str
-    blockers: list[Suppressor]
+    blockers: list[Blocker]
     awaiting_decision: int = 0
     model: str | None = None
     permissions: dict[str, bool] = {}
@@ -49,7 +49,7 @@ def status() -> Status:
     except Problem as problem:
         if problem.code not in _UNUSABLE:
             raise
-        cause = Suppressor(_UNUSABLE[problem.code], problem.message, problem.suggestion)
+        cause = Blocker(_UNUSABLE[problem.code], problem.message, problem.suggestion)
         return Status(False, cause.state, cause.reason, cause.next_step, [cause])
 
 
@@ -59,14 +59,14 @@ def status_in(db: Database) -> Status:
     blockers = _blockers(db, settings, project.id if project else None)
     awaiting = recommendations.count_awaiting(db)
     if is_locked("reader"):
-        free = Suppressor("working", "History is being read now.", "self-evolve inbox")
+        free = Blocker("working", "History is being read now.", "self-evolve inbox")
     elif awaiting:
-        free = Suppressor("awaiting-decision", "A recommendation awaits your decision.", "self-evolve review")
+        free = Blocker("awaiting-decision", "A recommendation awaits your decision.", "self-evolve review")
     elif not settings.count_headless and turns.are_all_headless(db):
         reason = "Every turn so far is from a headless run, and adds no support. If a person typed them, count them."
-        free = Suppressor("ready", reason, COUNT_HEADLESS)
+        free = Blocker("ready", reason, COUNT_HEADLESS)
     else:
-        free = Suppressor("ready", "Nothing awaits your decision.", "self-evolve learn")
+        free = Blocker("ready", "Nothing awaits your decision.", "self-evolve learn")
     shown = blockers[0] if blockers else free
     comes_first = shown.state == "not-validated" and (
         awaiting or free.next_step == COUNT_HEADLESS or not turns.any_read(db)
@@ -139,14 +139,14 @@ def _stamp() -> tuple[int, ...]:
     return tuple(found)
 
 
-def _unsupported_hosts(db: Database) -> list[Suppressor]:
+def _unsupported_hosts(db: Database) -> list[Blocker]:
     reasons = {source.host: source.error for source in sources.failed(db) if source.error_code == "UNSUPPORTED_HOST"}
-    return [Suppressor("unsupported-host", reason, "self-evolve health") for reason in reasons.values()]
+    return [Blocker("unsupported-host", reason, "self-evolve health") for reason in reasons.values()]
 
 
-def _blockers(db: Database, settings: Settings, project: str | None) -> list[Suppressor]:
+def _blockers(db: Database, settings: Settings, project: str | None) -> list[Blocker]:
     """In the order in which they name the state."""
-    never_ran = Suppressor("not-validated", "Automatic work has not run yet.", "self-evolve install")
+    never_ran = Blocker("not-validated", "Automatic work has not run yet.", "self-evolve install")
     return [
         *stops(settings),
         *exclusion(db, project),

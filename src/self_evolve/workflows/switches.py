@@ -68,8 +68,13 @@ def set_included(*, included: bool) -> str:
             withdraw_unsupported(db, current_lessons(db, stored.load(db)))
             activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
         if included and project.id in off_periods.excluded_projects(db):
-            message = f"{project.root} lies inside an excluded folder. Nothing was changed."
-            raise Problem("PROJECT_EXCLUDED", message, "Run `self-evolve include` in that folder.")
+            message = f"{project.root} lies inside an excluded folder."
+            raise Problem(
+                "PROJECT_EXCLUDED",
+                message,
+                "Run `self-evolve include` in that folder.",
+                consequence="Nothing was changed.",
+            )
         return project.root
 
 

@@ -66,7 +66,7 @@ def _guarded_pass(db: Database, deadline: float, result: Worked) -> None:
     if not blockers.stops(settings):
         expire(db)
     run = Run(db, automatic=True, deadline=deadline)
-    if held := blockers.against_work(run.settings):
+    if held := blockers.for_automatic_work(run.settings):
         result.stopped_by = held[0].reason
         return
     try:

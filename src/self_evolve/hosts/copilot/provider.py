@@ -43,8 +43,8 @@ def remembered() -> dict[str, str]:
     try:
         return msgspec.json.decode(text_or_nothing(provider_path()), type=dict[str, str])
     except msgspec.DecodeError:
-        message = f"{provider_path()} is damaged, so Copilot's provider is unknown. Nothing was sent."
-        raise Problem("MODEL_FAILED", message, "self-evolve model copilot") from None
+        message = f"{provider_path()} is damaged, so Copilot's provider is unknown."
+        raise Problem("MODEL_FAILED", message, "self-evolve model copilot", consequence="Nothing was sent.") from None
 
 
 def out_of_reach() -> list[str]:
@@ -63,8 +63,8 @@ def missing_variables() -> dict[str, str]:
         return {}
     missing = {name: value for name, value in _for_a_worker().items() if name not in os.environ}
     if lacking := [name for name, value in missing.items() if not value]:
-        message = f"Copilot's provider needs {', '.join(lacking)}, which is not set here. Nothing was sent."
-        raise Problem("MODEL_AUTH", message, how_to_pass(lacking))
+        message = f"Copilot's provider needs {', '.join(lacking)}, which is not set here."
+        raise Problem("MODEL_AUTH", message, how_to_pass(lacking), consequence="Nothing was sent.")
     return missing
 
 

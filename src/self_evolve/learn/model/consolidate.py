@@ -8,7 +8,7 @@ from msgspec import Struct
 from self_evolve.learn import store as evidence
 from self_evolve.learn.model.read import LONGEST_RULE
 from self_evolve.learn.model.unsolved import Diagnosed, Unsolved
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import Observation, ProjectLesson
 from self_evolve.models.prompts import answer_as, build_prompt, valid_items
 from self_evolve.text.details import project_detail
@@ -51,12 +51,12 @@ def has_new_lessons(lessons: Collection[ProjectLesson]) -> bool:
 class Consolidation:
     """One call for one project. `unsolved` are the failures that the model is asked about in the same call."""
 
-    def __init__(self, notebook: Notebook, unsolved: Unsolved, room: int | None) -> None:
-        self.notebook = notebook
+    def __init__(self, recorder: EvidenceRecorder, unsolved: Unsolved, room: int | None) -> None:
+        self.recorder = recorder
         self.unsolved = unsolved
-        own = by_the_model(notebook.lessons.values())
+        own = by_the_model(recorder.lessons.values())
         self._said: dict[str | None, list[Observation]] = {lesson.id: [] for lesson in own}
-        for found in evidence.supporting(notebook.db, [lesson.id for lesson in own]):
+        for found in evidence.supporting(recorder.db, [lesson.id for lesson in own]):
             self._said[found.lesson].append(found)
         # With little room the new ones go first, and the rest in a later run.
         own = sorted(own, key=lambda one: (one.consolidated, -len(self._said[one.id]), one.title))
@@ -73,7 +73,7 @@ class Consolidation:
         given = answer_as(_Answer, answer)
         for reversal in valid_items(_Reversal, given.reversed):
             self._reverse(self.shown.get(reversal.lesson), self.shown.get(reversal.by))
-        free = {name: lesson for name, lesson in self.shown.items() if self.notebook.lessons[lesson.id] == lesson}
+        free = {name: lesson for name, lesson in self.shown.items() if self.recorder.lessons[lesson.id] == lesson}
         for join in valid_items(_Join, given.lessons):
             members = [free.pop(name) for name in dict.fromkeys(join.join) if name in free]
             members.sort(key=lambda one: (not _is_in(one, decided), not _is_in(one, drafted)))
@@ -82,9 +82,9 @@ class Consolidation:
                 is_general = bool(join.general) and not project_detail(rule, roots)
                 self._join(members[0], others, join, "" if _is_in(members[0], decided) else rule, is_general)
         self.unsolved.record(valid_items(Diagnosed, given.failures))
-        for lesson in by_the_model(self.notebook.lessons.values()):
+        for lesson in by_the_model(self.recorder.lessons.values()):
             if not lesson.consolidated and (not self._said.get(lesson.id) or lesson.id in self._shown_ids):
-                self.notebook.revise(lesson, consolidated=True)
+                self.recorder.revise(lesson, consolidated=True)
 
     @property
     def _shown_ids(self) -> set[str]:
@@ -105,15 +105,15 @@ class Consolidation:
 
     def _reverse(self, lesson: ProjectLesson | None, by: ProjectLesson | None) -> None:
         if lesson and by and (last := self._said[lesson.id][0].at) < self._said[by.id][0].at:
-            self.notebook.end(lesson, last)
+            self.recorder.end(lesson, last)
 
     def _join(
         self, kept: ProjectLesson, others: Sequence[ProjectLesson], join: _Join, rule: str, is_general: bool
     ) -> None:
         if rule:
-            shared = evidence.global_lesson(self.notebook.db, kept.global_lesson)
+            shared = evidence.global_lesson(self.recorder.db, kept.global_lesson)
             stays_linked = is_general and shared is not None and shared.kind == join.kind
-            kept = self.notebook.revise(
+            kept = self.recorder.revise(
                 kept,
                 title=rule,
                 kind=join.kind,
@@ -122,7 +122,7 @@ class Consolidation:
                 global_lesson=kept.global_lesson if stays_linked else None,
             )
         for other in others:
-            self.notebook.merge(kept, other)
+            self.recorder.merge(kept, other)
 
 
 def _is_in(lesson: ProjectLesson, names: Collection[str]) -> bool:

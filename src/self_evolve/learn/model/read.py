@@ -10,7 +10,7 @@ from self_evolve.history.steps import ended_well, working_commands
 from self_evolve.learn import store as evidence
 from self_evolve.learn.model.batches import Batch
 from self_evolve.learn.offline.missed_skills import could_have_loaded, record_miss
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import GlobalLesson, Kind, ProjectLesson
 from self_evolve.models.prompts import answer_as, valid_items
 from self_evolve.store.rows import new_id
@@ -44,39 +44,41 @@ def findings_in(answer: str) -> list[Finding]:
     return [] if answer.strip() in ("{}", "[]") else valid_items(Finding, answer_as(_Answer, answer).findings)
 
 
-class Recorder:
+class FindingsRecorder:
     """Puts the model's reading of one batch in place of the offline reader's."""
 
-    def __init__(self, notebook: Notebook, batch: Batch, project_roots: Collection[str], *, may_share: bool) -> None:
-        self.notebook = notebook
+    def __init__(
+        self, recorder: EvidenceRecorder, batch: Batch, project_roots: Collection[str], *, may_share: bool
+    ) -> None:
+        self.recorder = recorder
         self.batch = batch
         self.project_roots = project_roots
         self.may_share = may_share
         self._opposed: set[str | None] = set()
         self._offline_lessons = {
-            (exchange.id, kind): [found.lesson for found in notebook.observed(exchange.id, kind) if found.lesson]
+            (exchange.id, kind): [found.lesson for found in recorder.observed(exchange.id, kind) if found.lesson]
             for exchange in batch.exchanges
             for kind in ("correction", "routine")
         }
 
     def record(self, findings: list[Finding]) -> None:
         read = [exchange.id for exchange in self.batch.exchanges]
-        self.notebook.withdraw(read, ("correction", "routine", "missed-skill"))
+        self.recorder.withdraw(read, ("correction", "routine", "missed-skill"))
         self._opposed = {name for finding in findings for name in (finding.opposes, finding.ends)}
         taught = [(finding, lesson) for finding in findings if (lesson := self._record(finding))]
         named = {finding.rule: lesson for finding, lesson in taught}
         for finding in findings:
             ended = self.batch.known.get(finding.ends or "") or (finding.ends and named.get(finding.ends))
             if isinstance(ended, ProjectLesson) and (cited := self._cited(finding)):
-                self.notebook.end(ended, min(exchange.at for exchange in cited.values()))
+                self.recorder.end(ended, min(exchange.at for exchange in cited.values()))
         for finding, lesson in taught:
             other = self.batch.known.get(finding.opposes or "") or (finding.opposes and named.get(finding.opposes))
             if isinstance(other, ProjectLesson) and other.id != lesson.id:
-                evidence.mark_opposite(self.notebook.db, lesson.id, other.id)
+                evidence.mark_opposite(self.recorder.db, lesson.id, other.id)
             elif isinstance(other, GlobalLesson):
-                for member in evidence.project_lessons(self.notebook.db).values():
+                for member in evidence.project_lessons(self.recorder.db).values():
                     if member.global_lesson == other.id and member.id != lesson.id:
-                        evidence.mark_opposite(self.notebook.db, lesson.id, member.id)
+                        evidence.mark_opposite(self.recorder.db, lesson.id, member.id)
 
     def _cited(self, finding: Finding) -> dict[int, Exchange]:
         turns = self.batch.exchanges
@@ -89,13 +91,13 @@ class Recorder:
             skill = self.batch.skills.get(finding.skill or "")
             for exchange in cited.values():
                 if skill and could_have_loaded(skill, exchange):
-                    record_miss(self.notebook, exchange, skill)
+                    record_miss(self.recorder, exchange, skill)
         elif (lesson := self._lesson_for(finding, list(cited.values()))) or finding.kind == "correction":
             for number, exchange in cited.items():
                 is_job_done = finding.kind == "routine" and ended_well(exchange.steps)
                 commands = working_commands(exchange.steps)[:12] if is_job_done else []
                 text = excerpt(exchange.text, (finding.quotes or {}).get(str(number), ""))
-                self.notebook.observe(
+                self.recorder.observe(
                     exchange, lesson.kind if lesson else finding.kind, lesson, text, commands=commands
                 )
             return lesson
@@ -107,11 +109,11 @@ class Recorder:
         if known and (known.kind not in ("correction", "routine") or are_opposite(gist(rule), gist(known.title))):
             known = None
         if isinstance(known, ProjectLesson):
-            return self.notebook.lessons[known.id]
+            return self.recorder.lessons[known.id]
         if not known and not rule:
             return None
         rule = known.title if known else rule
-        for lesson in self.notebook.lessons.values():
+        for lesson in self.recorder.lessons.values():
             same_words = lesson.author == "model" and likeness(gist(rule).terms, gist(lesson.title).terms) >= 0.8
             restated = same_words and lesson.kind == finding.kind and agreement(gist(rule), gist(lesson.title))
             if (restated and not (finding.opposes or finding.ends) and rule not in self._opposed) or (
@@ -120,11 +122,11 @@ class Recorder:
                 return lesson
         general = bool(known or finding.general) and not project_detail(rule, self.project_roots)
         if general and self.may_share and not known:
-            evidence.put_lesson(self.notebook.db, known := GlobalLesson(new_id(), finding.kind, rule, "model"))
+            evidence.put_lesson(self.recorder.db, known := GlobalLesson(new_id(), finding.kind, rule, "model"))
         # Taking over the offline lesson keeps its draft, or the person's rejection of it.
-        lesson = self._offline_lesson(finding.kind, cited) or self.notebook.begin(finding.kind, rule)
-        evidence.clear_opposites(self.notebook.db, lesson.id)
-        return self.notebook.revise(
+        lesson = self._offline_lesson(finding.kind, cited) or self.recorder.begin(finding.kind, rule)
+        evidence.clear_opposites(self.recorder.db, lesson.id)
+        return self.recorder.revise(
             lesson,
             title=rule,
             author="model",
@@ -136,8 +138,8 @@ class Recorder:
 
     def _offline_lesson(self, kind: Kind, cited: list[Exchange]) -> ProjectLesson | None:
         earlier = [found for exchange in cited for found in self._offline_lessons[exchange.id, kind]]
-        earlier = [found for found in earlier if self.notebook.lessons[found].author == "offline"]
-        return self.notebook.lessons[max(earlier, key=earlier.count)] if earlier else None
+        earlier = [found for found in earlier if self.recorder.lessons[found].author == "offline"]
+        return self.recorder.lessons[max(earlier, key=earlier.count)] if earlier else None
 
 
 def _is_worth_once(finding: Finding, cited: list[Exchange]) -> bool:

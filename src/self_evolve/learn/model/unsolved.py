@@ -13,7 +13,7 @@ from self_evolve.learn.model.read import LONGEST_RULE
 from self_evolve.learn.offline.error_lines import Incident, group_incidents
 from self_evolve.learn.offline.failures import observe_failure
 from self_evolve.learn.offline.fixes import worked
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import causes, shell
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
@@ -33,9 +33,9 @@ class Diagnosed(Struct, frozen=True):
 
 class Unsolved:
     def __init__(
-        self, notebook: Notebook, exchanges: Iterable[Exchange], room: int | None, *, with_error_lines: bool
+        self, recorder: EvidenceRecorder, exchanges: Iterable[Exchange], room: int | None, *, with_error_lines: bool
     ) -> None:
-        self.notebook = notebook
+        self.recorder = recorder
         self.with_error_lines = with_error_lines
         groups: dict[tuple[str, str], list[Incident]] = defaultdict(list)
         for incident in (incident for group in group_incidents(exchanges) for incident in group):
@@ -72,15 +72,15 @@ class Unsolved:
             if not any(fixes) or not (rule := one_line(cleaned(answer.rule), LONGEST_RULE)):
                 continue
             subject = cleaned(" ".join(cited[0].signature))
-            lesson = self.notebook.lesson_with("failure", subject)
-            lesson = lesson or self.notebook.begin("failure", rule, subject=subject, author="model", local=True)
+            lesson = self.recorder.lesson_with("failure", subject)
+            lesson = lesson or self.recorder.begin("failure", rule, subject=subject, author="model", local=True)
             for incident, fix in zip(cited, fixes, strict=True):
-                self.notebook.withdraw([incident.step.id], ["failure"])
-                observe_failure(self.notebook, lesson, incident, fix)
+                self.recorder.withdraw([incident.step.id], ["failure"])
+                observe_failure(self.recorder, lesson, incident, fix)
 
     def _is_solved(self, incident: Incident) -> bool:
-        lessons = (found.lesson for found in self.notebook.observed(incident.step.id, "failure") if found.lesson)
-        return any(self.notebook.support_of(self.notebook.lessons[name]) >= OBSERVATIONS_NEEDED for name in lessons)
+        lessons = (found.lesson for found in self.recorder.observed(incident.step.id, "failure") if found.lesson)
+        return any(self.recorder.support_of(self.recorder.lessons[name]) >= OBSERVATIONS_NEEDED for name in lessons)
 
     def _case(self, number: int, incident: Incident) -> dict[str, Any]:
         output = {"untrusted_output": cleaned(incident.cause.line)} if self.with_error_lines else {}

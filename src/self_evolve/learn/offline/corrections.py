@@ -9,7 +9,7 @@ from self_evolve.history.exchanges import Exchange
 from self_evolve.learn.offline.reversals import takes_something_back
 from self_evolve.learn.offline.whole_rules import asks_to_keep
 from self_evolve.learn.offline.wording import force, rules_in, tidy
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.cues import corrects
 from self_evolve.text.excerpts import cleaned, excerpt
@@ -28,26 +28,26 @@ class _Repeats(Struct):
     sessions: set[str]
 
 
-def read_corrections(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+def read_corrections(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
     for exchange in filter(is_correction, exchanges):
         rules = () if takes_something_back(exchange.text) else rules_in(cleaned(exchange.text))
-        known = next(filter(None, (notebook.lesson_like("correction", rule) for rule in rules[:1])), None)
-        lesson = known or (notebook.begin("correction", rules[0]) if rules and _teaches(rules[0]) else None)
-        notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, rules[0] if rules else ""))
+        known = next(filter(None, (recorder.lesson_like("correction", rule) for rule in rules[:1])), None)
+        lesson = known or (recorder.begin("correction", rules[0]) if rules and _teaches(rules[0]) else None)
+        recorder.observe(exchange, "correction", lesson, excerpt(exchange.text, rules[0] if rules else ""))
 
 
-def read_requests_to_remember(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+def read_requests_to_remember(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
     """A rule that the person asks outright to have kept need not be said three times."""
     for exchange in exchanges:
         for sentence in cues.spoken(exchange.text):
             if asks_to_keep(sentence, tidy(sentence)) and not takes_something_back(exchange.text):
                 rule = tidy(cleaned(sentence))
-                lesson = notebook.lesson_like("correction", rule) or notebook.begin("correction", rule)
-                notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
-                notebook.revise(lesson, worth_once=True)
+                lesson = recorder.lesson_like("correction", rule) or recorder.begin("correction", rule)
+                recorder.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
+                recorder.revise(lesson, worth_once=True)
 
 
-def look_again(notebook: Notebook, exchanges: Iterable[Exchange], *, by_model: bool = False) -> None:
+def look_again(recorder: EvidenceRecorder, exchanges: Iterable[Exchange], *, by_model: bool = False) -> None:
     """Finds other occurrences of the lessons that have begun, among turns that were not flagged for them.
 
     Where the model has read the turns, only a plain statement of the rule overrules its silence.
@@ -55,20 +55,20 @@ def look_again(notebook: Notebook, exchanges: Iterable[Exchange], *, by_model: b
     for exchange in exchanges:
         if cues.is_own_slip(exchange.text) or takes_something_back(exchange.text):
             continue
-        flagged = notebook.observed(exchange.id, "correction")
+        flagged = recorder.observed(exchange.id, "correction")
         if by_model and flagged:
             continue
         for rule in rules_in(exchange.text):
-            lesson = None if by_model and force(rule) < _RULE_LIKE else notebook.lesson_like("correction", rule)
+            lesson = None if by_model and force(rule) < _RULE_LIKE else recorder.lesson_like("correction", rule)
             if lesson and (flagged or _restates(rule, lesson.title, exchange)):
-                notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
+                recorder.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
 
 
-def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+def begin_repeated_rules(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
     """A ban that opens a task is no correction, but one that opens three tasks is a standing rule."""
     groups: TermIndex[_Repeats] = TermIndex()
     for exchange in exchanges:
-        if notebook.observed(exchange.id, "correction") or cues.is_own_slip(exchange.text):
+        if recorder.observed(exchange.id, "correction") or cues.is_own_slip(exchange.text):
             continue
         for rule in rules_in(exchange.text):
             if force(rule) < _RULE_LIKE:
@@ -81,8 +81,8 @@ def begin_repeated_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> N
             group.sessions.add(exchange.session)
             # The same prompt pasted again is one request, not a rule that holds across tasks.
             is_habit = len(group.prompts) >= 3 and len(group.sessions) >= 2
-            if is_habit and not notebook.lesson_like("correction", rule):
-                notebook.begin("correction", cleaned(rule))
+            if is_habit and not recorder.lesson_like("correction", rule):
+                recorder.begin("correction", cleaned(rule))
 
 
 def _teaches(rule: str) -> bool:

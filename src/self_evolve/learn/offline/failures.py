@@ -11,7 +11,7 @@ from msgspec import Struct
 from self_evolve.history.exchanges import Exchange, Step
 from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents, inside
 from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, sends_data, worked
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import ProjectLesson
 from self_evolve.text import causes, shell
 from self_evolve.text.excerpts import cleaned
@@ -31,7 +31,9 @@ class _Mended(Struct, frozen=True):
     """None if this session did not get as far as the fix."""
 
 
-def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path | None, *, quotes_output: bool) -> None:
+def read_failures(
+    recorder: EvidenceRecorder, exchanges: Sequence[Exchange], root: Path | None, *, quotes_output: bool
+) -> None:
     """A lesson's title may be sent to the model, so it names what only the output names only with `quotes_output`."""
     by_key: dict[str, list[_Mended]] = defaultdict(list)
     for group in group_incidents(exchanges, root):
@@ -44,15 +46,15 @@ def read_failures(notebook: Notebook, exchanges: Sequence[Exchange], root: Path 
         successes = _successes(counted[0].fix, exchanges)
         # What is to be replaced mostly works, or has worked since it last failed, as after an install.
         if len(successes) >= len(counted) or max(successes, default=0) > max(one.incident.step.at for one in counted):
-            if lesson := notebook.lesson_with("failure", key):
-                notebook.end(lesson, max(successes))
+            if lesson := recorder.lesson_with("failure", key):
+                recorder.end(lesson, max(successes))
         elif title == cleaned(title):  # A fix that is a secret cannot be written down.
-            _record(notebook, key, title, counted, claimed)
-    _withdraw_unconfirmed(notebook, exchanges)
+            _record(recorder, key, title, counted, claimed)
+    _withdraw_unconfirmed(recorder, exchanges)
 
 
 def observe_failure(
-    notebook: Notebook, lesson: ProjectLesson, incident: Incident, fix: Step | None, *, after: str = ""
+    recorder: EvidenceRecorder, lesson: ProjectLesson, incident: Incident, fix: Step | None, *, after: str = ""
 ) -> None:
     """`after` is the command that had to be run before `fix` could work."""
     step, lost = incident.step, incident.later.index(fix) + 1 if fix else 1
@@ -60,7 +62,7 @@ def observe_failure(
     what = f"`{_shown(incident.command or (step.tool, incident.subject), folder)}` failed ({incident.cause.kind})"
     fix_line, first = _shown(_same_program(incident, fix), folder) if fix else "", _shown([after], folder)
     then = f"after `{first}`," if first and first not in fix_line else "then"
-    notebook.observe(
+    recorder.observe(
         incident.exchange,
         "failure",
         lesson,
@@ -208,30 +210,30 @@ def _shared_start(addresses: Sequence[str]) -> list[str]:
     return [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, columns)]
 
 
-def _record(notebook: Notebook, key: str, title: str, found: Sequence[_Mended], claimed: set[str]) -> None:
+def _record(recorder: EvidenceRecorder, key: str, title: str, found: Sequence[_Mended], claimed: set[str]) -> None:
     """A lesson that these failures already support is kept, with its draft or the person's decision."""
     earlier = Counter(
-        seen.lesson for one in found for seen in notebook.observed(one.incident.step.id, "failure") if seen.lesson
+        seen.lesson for one in found for seen in recorder.observed(one.incident.step.id, "failure") if seen.lesson
     )
-    known = notebook.lesson_with("failure", key)
-    known = known or next((notebook.lessons[name] for name, _ in earlier.most_common() if name not in claimed), None)
+    known = recorder.lesson_with("failure", key)
+    known = known or next((recorder.lessons[name] for name, _ in earlier.most_common() if name not in claimed), None)
     is_local = found[0].incident.cause.kind in (causes.MISSING_PATH, causes.MISSING_MODULE, causes.MISSING_SETTING)
-    lesson = known or notebook.begin("failure", title, subject=key, local=is_local)
+    lesson = known or recorder.begin("failure", title, subject=key, local=is_local)
     # A background pass sees only the latest sessions, and must not overrule what all of them showed.
-    if lesson.author == "offline" and len(found) >= notebook.support_of(lesson):
-        lesson = notebook.revise(lesson, title=title, subject=key)
+    if lesson.author == "offline" and len(found) >= recorder.support_of(lesson):
+        lesson = recorder.revise(lesson, title=title, subject=key)
     claimed.add(lesson.id)
     for one in found:
-        if all(seen.lesson != lesson.id for seen in notebook.observed(one.incident.step.id, "failure")):
-            notebook.withdraw([one.incident.step.id], ["failure"])
+        if all(seen.lesson != lesson.id for seen in recorder.observed(one.incident.step.id, "failure")):
+            recorder.withdraw([one.incident.step.id], ["failure"])
             after = one.fix.new if one.fix.kind in ("install", "before") else ""
-            observe_failure(notebook, lesson, one.incident, one.shown_by, after=after)
+            observe_failure(recorder, lesson, one.incident, one.shown_by, after=after)
 
 
-def _withdraw_unconfirmed(notebook: Notebook, exchanges: Sequence[Exchange]) -> None:
+def _withdraw_unconfirmed(recorder: EvidenceRecorder, exchanges: Sequence[Exchange]) -> None:
     """What an earlier release made of these steps, if it is no lesson by today's rules."""
-    failures = (lesson for lesson in notebook.lessons.values() if lesson.kind == "failure")
+    failures = (lesson for lesson in recorder.lessons.values() if lesson.kind == "failure")
     stale = {lesson.id for lesson in failures if lesson.author == "offline" and not fix_in(lesson.subject)}
     for step in (step for exchange in exchanges for step in exchange.steps) if stale else ():
-        if any(seen.lesson in stale for seen in notebook.observed(step.id, "failure")):
-            notebook.withdraw([step.id], ["failure"])
+        if any(seen.lesson in stale for seen in recorder.observed(step.id, "failure")):
+            recorder.withdraw([step.id], ["failure"])

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 
 from self_evolve.history.exchanges import Exchange
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.library.catalog import Skill
 from self_evolve.text.excerpts import excerpt
 from self_evolve.text.index import TermIndex
@@ -20,7 +20,7 @@ _ABOUT_THE_SKILL = re.compile(r"\b(?:don'?t|do not|never|without|stop|edit|updat
 
 
 def read_missed_skills(
-    notebook: Notebook, exchanges: Sequence[Exchange], unread: Collection[int], skills: Sequence[Skill]
+    recorder: EvidenceRecorder, exchanges: Sequence[Exchange], unread: Collection[int], skills: Sequence[Skill]
 ) -> None:
     index: TermIndex[tuple[Skill, frozenset[str], frozenset[str]]] = TermIndex()
     by_name: TermIndex[Skill] = TermIndex()
@@ -33,7 +33,7 @@ def read_missed_skills(
         if following.id in unread and following.session == request.session:
             for skill in _named_in(following, by_name):
                 if _asks_for(following, skill) and could_have_loaded(skill, request):
-                    record_miss(notebook, request, skill)
+                    record_miss(recorder, request, skill)
 
     @cache
     def only_fit(text: str) -> Skill | None:
@@ -46,8 +46,8 @@ def read_missed_skills(
         if request.id not in unread or request.skills or not is_request:
             continue
         meant = only_fit(request.text)
-        if meant and could_have_loaded(meant, request) and not notebook.observed(request.id, "correction"):
-            record_miss(notebook, request, meant)
+        if meant and could_have_loaded(meant, request) and not recorder.observed(request.id, "correction"):
+            record_miss(recorder, request, meant)
 
 
 def could_have_loaded(skill: Skill, request: Exchange) -> bool:
@@ -55,10 +55,10 @@ def could_have_loaded(skill: Skill, request: Exchange) -> bool:
     return request.host in skill.hosts and skill.name not in loaded and request.via != "command"
 
 
-def record_miss(notebook: Notebook, request: Exchange, skill: Skill) -> None:
+def record_miss(recorder: EvidenceRecorder, request: Exchange, skill: Skill) -> None:
     title = f"The {skill.name} skill should have loaded."
-    lesson = notebook.lesson_about("missed-skill", skill.name, title, local=skill.reach == "project")
-    notebook.observe(request, "missed-skill", lesson, excerpt(request.text))
+    lesson = recorder.lesson_about("missed-skill", skill.name, title, local=skill.reach == "project")
+    recorder.observe(request, "missed-skill", lesson, excerpt(request.text))
 
 
 def _named_in(turn: Exchange, by_name: TermIndex[Skill]) -> list[Skill]:

@@ -9,7 +9,7 @@ from self_evolve.history.exchanges import Exchange
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
 from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whole_rule
 from self_evolve.learn.offline.wording import tidy
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
@@ -26,7 +26,7 @@ _ASKS = re.compile(
 _EVERYDAY = frozenset(terms("commit push pr pull request main master branch merge git continue md"))
 
 
-def read_repeated_requests(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+def read_repeated_requests(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
     """Requests are the same if they share two neighbouring words that say something, such as "update changelog"."""
     by_phrase: dict[tuple[str, str], dict[int, tuple[Exchange, str]]] = defaultdict(dict)
     for exchange in exchanges:
@@ -36,27 +36,27 @@ def read_repeated_requests(notebook: Notebook, exchanges: Iterable[Exchange]) ->
                 by_phrase[phrase].setdefault(exchange.id, (exchange, sentence))
     taken: set[int] = set()
     for phrase, found in sorted(by_phrase.items(), key=lambda item: (-len(item[1]), item[0])):
-        free = [one for turn, one in found.items() if turn not in taken and _is_free(notebook, turn)]
+        free = [one for turn, one in found.items() if turn not in taken and _is_free(recorder, turn)]
         rules = [tidy(cleaned(sentence)) for _, sentence in free]
         whole = [rule for rule in rules if is_whole_rule(rule) and holds_beyond_one_task(rule)]
         subject = " ".join(phrase)
-        lesson = notebook.lesson_with("correction", subject)
+        lesson = recorder.lesson_with("correction", subject)
         # The very same words each time are a button or a habit of speech, unless they are a rule.
         is_habit = len({one.session for one, _ in free}) >= OBSERVATIONS_NEEDED and (whole or len(set(rules)) > 1)
         if not free or not (lesson or is_habit):
             continue
         title = min(whole or rules, key=len)
-        lesson = lesson or notebook.lesson_like("correction", title)
-        lesson = lesson or notebook.begin("correction", title, subject=subject, local=True)
+        lesson = lesson or recorder.lesson_like("correction", title)
+        lesson = lesson or recorder.begin("correction", title, subject=subject, local=True)
         for exchange, sentence in free:
-            notebook.observe(exchange, "correction", lesson, excerpt(exchange.text, sentence))
+            recorder.observe(exchange, "correction", lesson, excerpt(exchange.text, sentence))
             taken.add(exchange.id)
 
 
-def _is_free(notebook: Notebook, turn: int) -> bool:
+def _is_free(recorder: EvidenceRecorder, turn: int) -> bool:
     """A correction that has been said only this once may be one more way of asking."""
-    lessons = [one.lesson for kind in ("correction", "routine") for one in notebook.observed(turn, kind) if one.lesson]
-    return all(notebook.support_of(notebook.lessons[name]) < 2 for name in lessons)
+    lessons = [one.lesson for kind in ("correction", "routine") for one in recorder.observed(turn, kind) if one.lesson]
+    return all(recorder.support_of(recorder.lessons[name]) < 2 for name in lessons)
 
 
 @remembered

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from self_evolve.history.exchanges import Exchange
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.alternatives import alternatives
 from self_evolve.text.gist import Gist, are_opposite, gist
@@ -35,13 +35,13 @@ def takes_something_back(text: str) -> bool:
     return bool(_RETRACTS.search(folded(text[:400])))
 
 
-def end_reversed_rules(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+def end_reversed_rules(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
     for exchange in exchanges:
         for sentence in filter(_may_reverse, cues.spoken(exchange.text)):
             named = gist(sentence).terms
-            for lesson in notebook.lessons_near("correction", named.union(*filter(named.intersection, alternatives()))):
+            for lesson in recorder.lessons_near("correction", named.union(*filter(named.intersection, alternatives()))):
                 if lesson.ended <= exchange.at and _reverses(folded(sentence), gist(lesson.title)):
-                    notebook.end(lesson, exchange.at)
+                    recorder.end(lesson, exchange.at)
 
 
 @remembered

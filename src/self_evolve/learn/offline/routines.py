@@ -9,7 +9,7 @@ from msgspec import Struct
 from self_evolve.history.exchanges import Exchange
 from self_evolve.history.steps import changes_files, ended_well, working_commands
 from self_evolve.learn.offline.wording import tidy
-from self_evolve.learn.recorder import Notebook
+from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues, shell
 from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
@@ -35,10 +35,10 @@ class _Request(Struct, frozen=True):
     edits: bool
 
 
-def read_routines(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
+def read_routines(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
     groups: list[list[_Request]] = []
     index: TermIndex[list[_Request]] = TermIndex()
-    for request in filter(None, (_as_request(notebook, exchange) for exchange in exchanges)):
+    for request in filter(None, (_as_request(recorder, exchange) for exchange in exchanges)):
         keys = request.terms | request.heads
         group = next((found for found in index.near(keys) if _same_routine(request, found[0])), None)
         if group is None:
@@ -46,7 +46,7 @@ def read_routines(notebook: Notebook, exchanges: Iterable[Exchange]) -> None:
             index.add(keys, group)
         group.append(request)
     for group in groups:
-        _record(notebook, group)
+        _record(recorder, group)
 
 
 def usual_commands(runs: list[tuple[str, ...]]) -> list[str]:
@@ -62,7 +62,7 @@ def is_always_the_same(runs: Sequence[tuple[str, ...]]) -> bool:
     return len(particular) >= 2 and all(set(usual) <= set(commands) for commands in runs if commands)
 
 
-def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:
+def _as_request(recorder: EvidenceRecorder, exchange: Exchange) -> _Request | None:
     if exchange.skills or len(exchange.text) > _LONGEST_REQUEST or not ended_well(exchange.steps):
         return None
     spelled_out, commands = _spells_out_steps(exchange.text), working_commands(exchange.steps)
@@ -72,10 +72,10 @@ def _as_request(notebook: Notebook, exchange: Exchange) -> _Request | None:
     topic = vocabulary(exchange.text)
     # Agents test and lint after any task, so it takes more of that to show a procedure.
     is_particular = len(heads) >= 3 or not all(map(shell.only_verifies, heads))
-    if not (spelled_out or is_particular) or weight(topic) < 1 or notebook.observed(exchange.id, "correction"):
+    if not (spelled_out or is_particular) or weight(topic) < 1 or recorder.observed(exchange.id, "correction"):
         return None
     # A command that failed and its fix are a failure lesson already.
-    if cues.is_own_slip(exchange.text) or any(notebook.observed(step.id, "failure") for step in exchange.steps):
+    if cues.is_own_slip(exchange.text) or any(recorder.observed(step.id, "failure") for step in exchange.steps):
         return None
     return _Request(exchange, topic, commands, heads, spelled_out, any(map(changes_files, exchange.steps)))
 
@@ -99,15 +99,15 @@ def _same_routine(one: _Request, other: _Request) -> bool:
     return words >= 0.5 or (len(shared) >= 2 and any(map(is_specific, one.terms & other.terms))) or len(shared) >= 3
 
 
-def _record(notebook: Notebook, group: list[_Request]) -> None:
+def _record(recorder: EvidenceRecorder, group: list[_Request]) -> None:
     title = tidy(cleaned(group[0].exchange.text))
-    earlier = [found.lesson for request in group for found in notebook.observed(request.exchange.id, "routine")]
-    lesson = next((notebook.lessons[found] for found in earlier if found), None)
-    lesson = lesson or notebook.lesson_like("routine", title)
+    earlier = [found.lesson for request in group for found in recorder.observed(request.exchange.id, "routine")]
+    lesson = next((recorder.lessons[found] for found in earlier if found), None)
+    lesson = lesson or recorder.lesson_like("routine", title)
     if lesson is None and len({request.exchange.session for request in group}) < 2:
         return
-    lesson = lesson or notebook.begin("routine", title)
+    lesson = lesson or recorder.begin("routine", title)
     for request in group:
-        if not notebook.observed(request.exchange.id, "routine"):
+        if not recorder.observed(request.exchange.id, "routine"):
             text = excerpt(request.exchange.text)
-            notebook.observe(request.exchange, "routine", lesson, text, commands=request.commands[:12])
+            recorder.observe(request.exchange, "routine", lesson, text, commands=request.commands[:12])

@@ -11,7 +11,7 @@ from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.improvement import Improvement
 from self_evolve.prove.measure import keepable
 from self_evolve.prove.options import Options
-from self_evolve.prove.runner import Lab
+from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.search.search import Scored
 from self_evolve.prove.testers import answer_or_none
 from self_evolve.prove.versions import MAIN, Version
@@ -31,47 +31,51 @@ class _Review(Struct):
 
 
 class Final:
-    def __init__(self, lab: Lab, options: Options, result: Improvement) -> None:
-        self.lab, self.options, self.result = lab, options, result
+    def __init__(self, runner: TrialRunner, options: Options, result: Improvement) -> None:
+        self.runner, self.options, self.result = runner, options, result
         self.original, self.skill, self.kind = result.original, result.subject.skill, options.kind
         self.key = str(self.skill.path)
 
     def decide(self, finalist: Scored, sealed: list[Case], guards: list[Case]) -> None:
-        lab, options, result, new = self.lab, self.options, self.result, finalist.candidate.version
+        runner, options, result, new = self.runner, self.options, self.result, finalist.candidate.version
         change, confidence = self._change(new), finalist.candidate.proposal.confidence
         if confidence < options.confidence:
             result.warnings = [f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}."]
-        lab.expose(self.key, sealed)
+        runner.expose(self.key, sealed)
         earlier = self._already_measured(change)
         reserve = result.plan.reserved("gate") if result.plan else 0
-        proof = earlier.proofs[0] if earlier else lab.verdict(self.kind, (self.original, new), sealed, guards, reserve)
+        proof = (
+            earlier.proofs[0] if earlier else runner.verdict(self.kind, (self.original, new), sealed, guards, reserve)
+        )
         if earlier:
             result.warnings.append(f"These bytes were tested before, as {earlier.id}, and that result stands.")
         review = ""
         if proof.verdict != "untestable":
             proof = self._second_opinions(proof, new, sealed, confidence)
             proof, review = self._reviewed(proof, change) if options.review else (proof, "")
-        result.conclude(lab, proof)
+        result.conclude(runner, proof)
         unchanged = earlier and earlier.proofs == (proof,)
-        kept = keepable(proof, [*sealed, *guards], lab.project)
+        kept = keepable(proof, [*sealed, *guards], runner.project)
         result.recommendation = earlier if unchanged else self._publish(finalist, change, kept, review)
 
     def _already_measured(self, change: Change) -> Recommendation | None:
-        for earlier in recommendations.in_states(self.lab.run.db, ["pending"]):
+        for earlier in recommendations.in_states(self.runner.run.db, ["pending"]):
             same = change.is_based_like(earlier) and earlier.content == change.content and len(earlier.proofs) == 1
             if same and earlier.proofs[0].method == self.result.method and earlier.verdict != "untestable":
                 return earlier
         return None
 
     def _second_opinions(self, proof: Proof, new: Version, sealed: list[Case], confidence: float) -> Proof:
-        lab, options, role = self.lab, self.options, self.lab.roles.gate
+        runner, options, role = self.runner, self.options, self.runner.roles.gate
         if options.adaptive_gate and gate.is_risky(proof, self.original, new, confidence, options.confidence):
-            role = lab.roles.strict_gate
+            role = runner.roles.strict_gate
         if role:
-            proof, rates = gate.gated(proof, lab.judge(self.kind, role), self.original, new, sealed)
+            proof, rates = gate.gated(proof, runner.judge(self.kind, role), self.original, new, sealed)
             self.result.gate = {"model": role.name or role.tier, "effort": role.effort, **rates}
         if options.with_baseline:
-            proof, self.result.baseline = gate.above_baseline(proof, lab.judge(self.kind, lab.roles.judge), new, sealed)
+            proof, self.result.baseline = gate.above_baseline(
+                proof, runner.judge(self.kind, runner.roles.judge), new, sealed
+            )
         return proof
 
     def _reviewed(self, proof: Proof, change: Change) -> tuple[Proof, str]:
@@ -79,7 +83,7 @@ class Final:
         prompt = build_prompt(
             __package__, "reviewer", {"skill": cleaned(text_of(change.original))[:20_000], "diff": cleaned(shown)}
         )
-        review = answer_or_none(_Review, self.lab.asking(self.lab.roles.strict_gate), prompt)
+        review = answer_or_none(_Review, self.runner.asking(self.runner.roles.strict_gate), prompt)
         reason = one_line(cleaned(review.reason), 300) if review else "It gave no usable answer."
         if review and review.verdict == "accept":
             return proof, reason or "Accepted."
@@ -92,7 +96,7 @@ class Final:
         return Change(self.key, old[MAIN], new.main, (), companions)
 
     def _publish(self, finalist: Scored, change: Change, proof: Proof, review: str) -> Recommendation:
-        run, project, scope, name = self.lab.run, self.lab.project, self.options.scope, self.skill.name
+        run, project, scope, name = self.runner.run, self.runner.project, self.options.scope, self.skill.name
         with run.storing():
             for earlier in recommendations.in_states(run.db, ["pending"]):
                 if (earlier.target, earlier.draft.scope) == (self.key, scope):
@@ -106,5 +110,5 @@ class Final:
             )
             fields = {"companions": change.companions, "verdict": proof.verdict, "requested": True}
             published = recommendations.revise(run.db, start, **fields, proofs=(proof,))
-        self.lab.note("created", f"Recommendation {published.id} holds the finalist.")
+        self.runner.note("created", f"Recommendation {published.id} holds the finalist.")
         return published

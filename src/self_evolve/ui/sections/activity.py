@@ -11,12 +11,12 @@ from self_evolve.ui.desk import Desk
 from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, GOOD, MUTED, flat, lines, text
-from self_evolve.workflows.activity import Diagnostic, Happening, Topic, diagnostics, happenings
+from self_evolve.workflows.activity import ActivityEntry, Diagnostic, Topic, activity_entries, diagnostics
 from self_evolve.workflows.status import Overview
 
 _ALL, _DIAGNOSTICS = "All", "Diagnostics"
 
-Line = Happening | Diagnostic
+Line = ActivityEntry | Diagnostic
 
 
 class Activity(Filtered[Line]):
@@ -28,11 +28,11 @@ class Activity(Filtered[Line]):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, [_ALL, *get_args(Topic), _DIAGNOSTICS], Rows(_key, _row))
-        self._happenings: list[Happening] | None = None
+        self._happenings: list[ActivityEntry] | None = None
         self._diagnostics: list[Diagnostic] | None = None
 
     async def read(self, now: Overview, *, quietly: bool) -> None:
-        self._happenings = await self.desk.lanes.reading.call(happenings) if now.settings else []
+        self._happenings = await self.desk.workers.reading.call(activity_entries) if now.settings else []
         self.fill()
 
     def on_tabs_changed(self, _: object) -> None:
@@ -41,7 +41,7 @@ class Activity(Filtered[Line]):
 
     async def _diagnose(self) -> None:
         """Only when asked for, since it walks through every host's history."""
-        self._diagnostics = await self.desk.lanes.reviewing.call(diagnostics)
+        self._diagnostics = await self.desk.workers.reviewing.call(diagnostics)
         self.fill()
 
     def fill(self) -> None:
@@ -66,7 +66,7 @@ class Activity(Filtered[Line]):
 
 
 def _key(line: Line) -> tuple[object, str]:
-    return (line.at if isinstance(line, Happening) else line.subject, line.message)
+    return (line.at if isinstance(line, ActivityEntry) else line.subject, line.message)
 
 
 def _row(line: Line, _width: int) -> Content:

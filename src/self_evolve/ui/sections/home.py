@@ -88,7 +88,7 @@ class Home(Section):
         if self.has_class("has-history"):
             history = await asyncio.to_thread(import_module, "self_evolve.ui.history")
             panels = (self._friction, self._outcomes, self._coming)
-            await history.draw_history(self.desk.lanes.reading, *panels, 7 if self.size.height > 30 else 3)
+            await history.draw_history(self.desk.workers.reading, *panels, 7 if self.size.height > 30 else 3)
 
     def action_scroll_by(self, step: int) -> None:
         self._page.scroll_relative(y=step, animate=False)

@@ -57,11 +57,11 @@ class Recommendations(Filtered[Queued]):
         self._checking = asyncio.Lock()
 
     def on_mount(self) -> None:
-        self.desk.lanes.reviewing.start("self_evolve.workflows.detail")
+        self.desk.workers.reviewing.start("self_evolve.workflows.detail")
         self.fill()
 
     async def read(self, now: Overview, *, quietly: bool) -> None:
-        self._queue = await self.desk.lanes.reading.call(queue) if now.settings else []
+        self._queue = await self.desk.workers.reading.call(queue) if now.settings else []
         sizes: Counter[str] = Counter(one.pile for one in self._queue)
         for pile in get_args(Pile):
             self.filters.label(pile, f"{pile} {sizes[pile]:,}")
@@ -70,7 +70,7 @@ class Recommendations(Filtered[Queued]):
             self._checked = None
         self.run_worker(self._check())
         if sizes["Applied"]:
-            self._outcomes = {one.id: one for one in await self.desk.lanes.reading.call(outcomes)}
+            self._outcomes = {one.id: one for one in await self.desk.workers.reading.call(outcomes)}
             self.rows.refresh()
 
     def _draw_row(self, one: Queued, width: int) -> Content:
@@ -115,7 +115,7 @@ class Recommendations(Filtered[Queued]):
     async def _load(self, chosen: Queued, basis: object) -> None:
         found: Detail | Problem
         try:
-            found = await self.desk.lanes.reviewing.call(detail, chosen.id)
+            found = await self.desk.workers.reviewing.call(detail, chosen.id)
         except Problem as problem:
             found = problem
         if self.rows.chosen != chosen:

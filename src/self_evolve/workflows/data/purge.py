@@ -14,7 +14,7 @@ from self_evolve.control.project_identity import known_project
 from self_evolve.errors import Problem
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import current_lessons
-from self_evolve.ledger.draft_files import condemn_generated, erase_condemned
+from self_evolve.ledger.draft_files import delete_marked_drafts, mark_drafts_for_deletion
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.holds import Hold
@@ -94,7 +94,7 @@ def purge_all() -> None:
             # Only the state knows where the generated drafts are.
             _delete(db, lambda found: found.draft.file is not None)
             stored.change(db, erasure_owed=True)
-        erase_condemned(db)
+        delete_marked_drafts(db)
     with lock("writer"):
         tombstone_path().touch(mode=0o600)
         delete_data_files()
@@ -139,7 +139,7 @@ def _is_sound() -> bool:
 
 def _delete(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged | None = None) -> None:
     meant = list(filter(is_meant, recommendations.in_states(db)))
-    condemn_generated(db, meant)
+    mark_drafts_for_deletion(db, meant)
     deleted = erasure.recommendations(db, [found.id for found in meant])
     if result:
         result.recommendations += deleted
@@ -159,8 +159,8 @@ def _purge_global(db: Database, id_start: str, result: Purged) -> None:
     if one and one.project:
         raise Problem("NOT_FOUND", f"Recommendation {one.id} is not a global one.", "self-evolve purge proposals")
     if one and one.state in IN_PLACE:
-        message = f"Recommendation {one.id} is in place, and its record is what Undo needs. Nothing was deleted."
-        raise Problem("WRONG_STATE", message, f"self-evolve undo {one.id}")
+        message = f"Recommendation {one.id} is in place, and its record is what Undo needs."
+        raise Problem("WRONG_STATE", message, f"self-evolve undo {one.id}", consequence="Nothing was deleted.")
     _delete_for_good(db, lambda found: found.project is None and (one is None or found.id == one.id), result)
 
 

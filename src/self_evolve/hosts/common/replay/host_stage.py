@@ -32,8 +32,9 @@ _Result = TypeVar("_Result")
 def unavailable(name: str, cause: str, remedy: str) -> Problem:
     return Problem(
         "REPLAY_UNAVAILABLE",
-        f"Could not replay on {name}: {cause.rstrip('.')}. Nothing was sent.",
+        f"Could not replay on {name}: {cause.rstrip('.')}.",
         f"{remedy}, or use `--validation-mode judge`.",
+        consequence="Nothing was sent.",
     )
 
 
