@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.edits import InstructionFile, ReplaceText
 from self_evolve.store.database import transaction
 from self_evolve.workflows.state import open_state
 from tests.support.host_drivers import write
@@ -15,15 +16,17 @@ from tests.support.product import snapshot, write_skill
 
 @pytest.fixture
 def drafted(cli, history, monkeypatch):
-    """Makes an instruction draft, and stores it with other fields."""
+    """Makes an instruction draft, and stores it as a personal one or as a mend."""
     monkeypatch.setenv("SELF_EVOLVE_HOME", str(cli.state))
 
-    def made(host="claude", **fields):
+    def made(host="claude", *, personal=False, replaces=""):
         history.correct(host=host)
         item = cli("draft", cli.learn()[0]["lesson"], "--as", "instruction")
         with open_state() as db, transaction(db):
             stored = recommendations.find(db, item["id"])
-            recommendations.revise(db, stored, draft=replace(stored.draft, **fields))
+            place, [added] = InstructionFile(personal), stored.draft.edits
+            edit = ReplaceText(place, replaces, added.lines[0]) if replaces else replace(added, place=place)
+            recommendations.revise(db, stored, draft=replace(stored.draft, edits=(edit,)))
         return item
 
     return made

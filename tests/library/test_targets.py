@@ -1,20 +1,18 @@
 import re
 
-import msgspec
 import pytest
-from msgspec.structs import replace
 
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.library.library import Library
-from self_evolve.recommend.change import render
-from self_evolve.recommend.records import Draft
+from self_evolve.recommend.edits import AddLines, InstructionFile, ReplaceText
+from self_evolve.recommend.render import render
 from self_evolve.workflows.state import open_state
 from tests.support.host_drivers import write
 from tests.support.product import write_skill
 
-DRAFT = Draft("Use pnpm.", "instruction", "", "", ("Use pnpm.",), "offline")
-HABIT = replace(DRAFT, personal=True)
+SHARED, PERSONAL = InstructionFile(), InstructionFile(personal=True)
+RULE, HABIT = [AddLines(SHARED, ("Use pnpm.",))], [AddLines(PERSONAL, ("Use pnpm.",))]
 FULL = "## Rules\n\n- Old.\n\n## More\n\n" + "x" * 32_735 + "\n"
 
 
@@ -32,9 +30,9 @@ def library(project):
         yield made
 
 
-def refusal(draft, library):
+def refusal(edits, library):
     with pytest.raises(Problem) as raised:
-        render(draft, library)
+        render(edits, library)
     return raised.value
 
 
@@ -66,7 +64,7 @@ def memory_file(home, project):
     ],
 )
 def test_a_rule_goes_in_a_file_that_is_read(library, project, hosts, files, target):
-    assert render(DRAFT, library(hosts, files)).target == str(project / target)
+    assert render(RULE, library(hosts, files)).target == str(project / target)
 
 
 @pytest.mark.parametrize(
@@ -80,20 +78,20 @@ def test_a_rule_goes_in_a_file_that_is_read(library, project, hosts, files, targ
     ],
 )
 def test_with_no_place_the_cause_and_a_next_step_are_given(library, hosts, files, cause):
-    problem = refusal(DRAFT, library(hosts, files))
+    problem = refusal(RULE, library(hosts, files))
     assert (problem.code, cause in problem.message, "--as skill" in problem.suggestion) == ("NO_PLACE", True, True)
 
 
 def test_a_mend_may_not_push_text_past_the_limit(library):
     codex = library("codex", {"AGENTS.md": FULL})
-    assert refusal(replace(DRAFT, replaces="Old.", lines=("Much longer than it was.",)), codex).code == "NO_PLACE"
-    assert b"- New.\n" in render(replace(DRAFT, replaces="Old.", lines=("New.",)), codex).content
+    assert refusal([ReplaceText(SHARED, "Old.", "Much longer than it was.")], codex).code == "NO_PLACE"
+    assert b"- New.\n" in render([ReplaceText(SHARED, "Old.", "New.")], codex).content
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_several_lines_of_a_crlf_file_are_mended(library, project, newline):
     (project / "CLAUDE.md").write_bytes(b"- Use npm\r\n  always.\r\n- Next\r\n")
-    change = render(replace(DRAFT, replaces=f"Use npm{newline}  always."), library("claude"))
+    change = render([ReplaceText(SHARED, f"Use npm{newline}  always.", "Use pnpm.")], library("claude"))
     assert change.content == b"- Use pnpm.\r\n- Next\r\n"
 
 
@@ -114,33 +112,31 @@ def test_a_habit_goes_in_the_persons_own_file(library, home, hosts, files, targe
 
 
 def test_a_projects_detail_stays_out_of_a_user_level_file(library):
-    habit = replace(HABIT, lines=("Read docs/notes.md first.",))
+    habit = [AddLines(PERSONAL, ("Read docs/notes.md first.",))]
     assert "names docs/notes.md" in refusal(habit, library("codex")).message
     assert render(habit, library("claude")).target.endswith("CLAUDE.local.md")
 
 
 def test_a_habit_does_not_mend_the_teams_file(library):
     assert (
-        "team's" in refusal(replace(HABIT, replaces="Use npm."), library("claude", {"CLAUDE.md": "Use npm."})).message
+        "team's"
+        in refusal(
+            [ReplaceText(PERSONAL, "Use npm.", "Use pnpm.")], library("claude", {"CLAUDE.md": "Use npm."})
+        ).message
     )
 
 
 def test_a_project_cannot_reach_a_user_level_file_through_a_link(library, home, project):
     write(home / ".claude/CLAUDE.md", "Mine")
     (project / "CLAUDE.md").symlink_to(home / ".claude/CLAUDE.md")
-    assert refusal(DRAFT, library("claude")).code == "UNSAFE_PATH"
-
-
-def test_a_draft_stored_by_an_earlier_release_is_not_personal():
-    stored = {name: value for name, value in msgspec.to_builtins(DRAFT).items() if name != "personal"}
-    assert msgspec.convert(stored, Draft) == DRAFT
+    assert refusal(RULE, library("claude")).code == "UNSAFE_PATH"
 
 
 def test_memory_is_read_and_never_written(library, home, project):
     write(memory_file(home, project), "Use npm.")
     claude = library("claude")
     assert claude.instructions == {memory_file(home, project): "Use npm."}
-    assert "keeps for itself" in refusal(replace(DRAFT, replaces="Use npm."), claude).message
+    assert "keeps for itself" in refusal([ReplaceText(SHARED, "Use npm.", "Use pnpm.")], claude).message
     assert library("codex").instructions == {}
     assert library("claude", {".claude/settings.json": {"autoMemoryEnabled": False}}).instructions == {}
 

@@ -58,6 +58,12 @@ def rows_in(cli):
 def test_released_state_opens_with_every_row(cli, released):
     assert sorted(item["state"] for item in cli("inbox", "--all")) == ["applied", "applied", "pending", "rejected"]
     migrated = rows_in(cli)
+    for old, row in zip(released["recommendations"], migrated["recommendations"], strict=True):
+        before, after = json.loads(old.pop("draft")), json.loads(row["draft"])
+        assert [(edit["place"]["name"], edit["lines"]) for edit in after["edits"]] == [
+            (before["name"], before["lines"])
+        ]
+        assert (after["title"], after["author"]) == (before["title"], before["author"])
     for table, rows in released.items():
         assert [{name: row[name] for name in old} for old, row in zip(rows, migrated[table], strict=False)] == rows
     assert cli("status")["automatic"] is False

@@ -12,14 +12,15 @@ from self_evolve.store.database import Database
 
 def applied(db: Database, change: Recommendation, moment: float) -> Recommendation:
     activity.record(db, "applied", f"Recommendation {change.id} was applied.")
-    kind = change.draft.kind
+    kind = change.draft.reason.kind
     for earlier in _ended_by(db, change, "applied"):
         if kind == "undo":
             undone(db, earlier)
             continue
         recommendations.revise(db, earlier, state="superseded", reason=f"Recommendation {change.id} took its place.")
         if kind == "reapply":
-            change = replace(change, draft=replace(change.draft, absent=(*change.draft.absent, moment)))
+            spans = tuple((start, moment if end is None else end) for start, end in change.overwritten)
+            change = replace(change, overwritten=spans)
             moment = earlier.applied  # It is the same change, so its outcome goes on.
         if earlier.lesson and change.lesson:
             proofs.copy_regression_cases(db, earlier.id, change.id)
@@ -33,7 +34,7 @@ def undone(db: Database, change: Recommendation) -> Recommendation:
     proofs.drop_regression_cases(db, change.id)
     for earlier in _ended_by(db, change, "undone", "superseded"):
         holds.lift(db, earlier.turned_down_as)
-        if change.draft.kind == "undo":
+        if change.draft.reason.kind == "undo":
             applied(db, earlier, earlier.applied)
         else:
             recommendations.revise(db, earlier, state="applied", reason="")

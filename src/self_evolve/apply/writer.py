@@ -11,7 +11,8 @@ from self_evolve.apply import files, folders, records
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.records import FileChange, Recommendation
+from self_evolve.recommend.change import FileChange
+from self_evolve.recommend.records import Recommendation
 from self_evolve.skills.reading import digest, read
 from self_evolve.store.database import Database, transaction
 

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from self_evolve.control import off_periods
 from self_evolve.control import settings as stored
-from self_evolve.control.project_identity import known_project
+from self_evolve.control.project_identity import known_project, register
+from self_evolve.control.run import Run
 from self_evolve.doctor.checks import cost, overlap, places, references, text
 from self_evolve.doctor.checks.places import hosts_missing
 from self_evolve.doctor.checks.usage import never_used
@@ -20,7 +21,8 @@ from self_evolve.history.store import turns
 from self_evolve.hosts.common.view.shelf import SkillFile
 from self_evolve.library.library import Library
 from self_evolve.recommend.items import Item, item_of
-from self_evolve.store.database import Database
+from self_evolve.recommend.records import Reason, exact_draft
+from self_evolve.store.database import Database, transaction
 from self_evolve.text.sentences import listed
 
 _CHECKS = (
@@ -82,7 +84,7 @@ def queue_repairs(db: Database, survey: Survey, findings: Sequence[Finding]) -> 
 def _queue(
     db: Database, survey: Survey, repairs: Repairs, library: Library, file: SkillFile, found: Sequence[Finding]
 ) -> Item | Unfixed:
-    from self_evolve.recommend.propose import offer
+    from self_evolve.recommend.propose import propose
 
     path, to_link = str(file.real), any(finding.code == "NOT_READ" for finding in found)
     if library.root and not file.root.resolve().is_relative_to(library.root) and not file.path.is_symlink():
@@ -94,7 +96,10 @@ def _queue(
         return Unfixed(path, "The place for its link is taken, or is not one that self-evolve may write to.")
     title = f"Fix the {file.path.parent.name} skill: {listed(repair.steps)}."
     why = " ".join(one.message if one.path == path else f"No host of yours reads {one.path}." for one in found)
-    queued = offer(db, library, kind="fix", title=title, why=why, change=repair.change)
+    with transaction(db):
+        project = register(db, str(library.root)).id if library.reach == "project" else None
+    draft = exact_draft(title, Reason("fix", why), repair.change)
+    queued = propose(Run(db), draft, repair.change, library, project=project)
     return item_of(queued) if queued else Unfixed(path, "You have turned this repair down before.")
 
 

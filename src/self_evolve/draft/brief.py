@@ -16,6 +16,9 @@ from self_evolve.learn.records import Observation
 from self_evolve.library.catalog import Skill
 from self_evolve.library.coverage import fit
 from self_evolve.library.library import Library
+from self_evolve.recommend.edits import (
+    AddLines,
+)
 from self_evolve.recommend.records import Draft, Form
 from self_evolve.skills import edit
 from self_evolve.text.excerpts import cleaned
@@ -132,7 +135,9 @@ def skill_listings(
 
 
 def _pending(draft: Draft) -> dict[str, Any]:
-    place = {"skill": draft.name} if draft.form == "skill" else {"heading": draft.heading, "replaces": draft.replaces}
+    added = draft.edit_of(AddLines)
+    heading = added.heading if added else None
+    place = {"skill": draft.skill} if draft.skill else {"heading": heading, "replaces": draft.replaced}
     return {key: line_of(value, 500) for key, value in place.items() if value} | {
         "lines": [line_of(line, 500) for line in draft.lines]
     }
@@ -198,16 +203,16 @@ def _most_varied(quoted: Sequence[Observation], title: str, most: int) -> list[O
 
 
 def _diagnosis(brief: Brief, repair: Draft) -> dict[str, Any]:
-    found: dict[str, Any] = {"found": repair.diagnosis, "skill": repair.name or None}
-    if repair.replaces:
-        return found | {"ignored_line": line_of(repair.replaces, 1000)}
+    found: dict[str, Any] = {"found": repair.reason.diagnosis, "skill": repair.skill or None}
+    if repair.replaced:
+        return found | {"ignored_line": line_of(repair.replaced, 1000)}
     requests = brief.requests.get(brief.quoted_project, [])
     return found | {"requests": [line_of(request, 300) for request in requests[:_USUAL_EVIDENCE]]}
 
 
 def _skill_named(brief: Brief) -> str:
     if brief.repair:
-        return brief.repair.name
+        return brief.repair.skill
     return brief.lesson.members[0].subject if brief.lesson.kind == "missed-skill" else ""
 
 

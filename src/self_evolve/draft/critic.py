@@ -36,7 +36,7 @@ def judge(
     drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, ask: Ask, *, are_revised: bool
 ) -> dict[str, Judgement]:
     """By lesson. One that the critic passed over is missing."""
-    edited = {draft.name for _, draft, _ in drafts.values() if draft.form == "skill"}
+    edited = {draft.skill for _, draft, _ in drafts.values() if draft.form == "skill"}
     in_full, by_name = skill_listings([brief for brief, _, _ in drafts.values()], setting, edited)
     near = [" ".join([draft.title, *draft.lines]) for _, draft, _ in drafts.values()]
     data = {
@@ -56,5 +56,7 @@ def judge(
 
 def _place(draft: Draft, change: Change, setting: Setting) -> str:
     if draft.form == "skill":
-        return f"the skill {draft.name}"
-    return Path(change.target or "").name + (f", a personal file, {personal_reach(setting)}" if draft.personal else "")
+        return f"the skill {draft.skill}"
+    return Path(change.target or "").name + (
+        f", a personal file, {personal_reach(setting)}" if draft.is_personal else ""
+    )

@@ -31,7 +31,7 @@ class Diagnosis(Struct, frozen=True):
 
 def diagnose(lesson: Lesson, incidents: Sequence[Observation], path: Path, library: Library) -> Diagnosis:
     """The cause of most of the incidents."""
-    skill, unloaded = _skill_at(path, library), without(path, incidents, library)
+    skill, unloaded = _skill_at(path, library), incidents_without_file_loaded(path, incidents, library)
     holder = f"The {skill.name} skill" if skill else path.name
     if 2 * len(unloaded) < len(incidents):
         times = _share(len(incidents) - len(unloaded), len(incidents))
@@ -55,7 +55,7 @@ def diagnose(lesson: Lesson, incidents: Sequence[Observation], path: Path, libra
     return Diagnosis("not-loaded", sentence, path, skill, host)
 
 
-def without(path: Path, incidents: Sequence[Observation], library: Library) -> list[Observation]:
+def incidents_without_file_loaded(path: Path, incidents: Sequence[Observation], library: Library) -> list[Observation]:
     """The incidents in which the agent did not have that file before it."""
     if skill := _skill_at(path, library):
         return [one for one in incidents if not has_loaded(one.skills, (skill.name, path.parent.name))]

@@ -18,7 +18,7 @@ def lines_as_edited(recommendation: Recommendation) -> tuple[str, ...]:
 
     They are the draft's own lines unless the person has edited it. Headings and frontmatter belong to one form.
     """
-    if recommendation.draft.edit != "held":
+    if recommendation.hand_edit != "held":
         return recommendation.draft.lines
     before, after = (_statements(text_of(data)) for data in (recommendation.original, recommendation.content))
     changes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()

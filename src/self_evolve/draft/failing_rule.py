@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from self_evolve.control.run import Run
-from self_evolve.draft.diagnosis import diagnose, without
+from self_evolve.draft.diagnosis import diagnose, incidents_without_file_loaded
 from self_evolve.draft.own_words import lines_for
 from self_evolve.draft.repair import FailingRule
 from self_evolve.errors import Problem
@@ -20,13 +20,13 @@ from self_evolve.recommend.checks import ALREADY_WRITTEN
 from self_evolve.recommend.records import Recommendation
 
 
-def examine(
+def find_failing_rule(
     run: Run, lesson: Lesson, evidence: Sequence[Observation], library: Library, *, requested: bool
 ) -> FailingRule | None:
     """None if nothing has the rule. Raises if something has, and too little has gone wrong since to blame it."""
     decided = recommendations.of_lessons(run.db, lesson.ids, ["applied", "superseded"])
     own = _in_order_applied(one for one in decided if one.state == "applied" and one.project == lesson.project)
-    lines = next((one.draft.lines for one in own if one.draft.kind != "repair" and one.draft.lines), ())
+    lines = next((one.draft.lines for one in own if one.draft.reason.kind != "repair" and one.draft.lines), ())
     lines = lines or lines_for(lesson, evidence, run.project_roots)
     lost = lost_changes(run.db, own)
     own = [one for one in own if one.id not in lost]
@@ -37,11 +37,11 @@ def examine(
     # The rule cannot be blamed for what happened before it was written, by self-evolve or by the person.
     since = [one.applied for one in own]
     recent = [one for one in _after(since, evidence) if not any(was_absent(change, one.at) for change in own)]
-    path = min(holders, key=lambda holder: len(without(holder, recent, library)))
+    path = min(holders, key=lambda holder: len(incidents_without_file_loaded(holder, recent, library)))
     applied = _in_order_applied(recommendations.in_states(run.db, ["applied"]))
     if not own and lesson.kind != "missed-skill":
-        since += [one.applied for one in applied if one.target == str(path) and one.draft.kind != "fix"]
-        since += [one.updated for one in decided if one.state == "superseded" and one.draft.kind == "change"]
+        since += [one.applied for one in applied if one.target == str(path) and one.draft.reason.kind != "fix"]
+        since += [one.updated for one in decided if one.state == "superseded" and one.draft.reason.kind == "change"]
     if path in library.instructions | library.unread_instructions and not own and not requested:
         since.append(path.stat().st_mtime)  # No transcript shows what an instruction file said at the time.
     incidents = _after(since, recent)

@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from self_evolve.draft.own_words import name_and_description
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.offline.fixes import Fix, fix_in
 from self_evolve.library.library import Library
-from self_evolve.recommend.records import Draft
+from self_evolve.recommend.edits import (
+    InstructionFile,
+    ReplaceLines,
+)
+from self_evolve.recommend.records import Draft, Reason
 
 _ORDERS_IT = re.compile(r"\b(?:always|all|every|must)\b", re.IGNORECASE)
 _WARNS_OF_IT = re.compile(r"\b(?:not|never|don't|avoid|instead|no longer|except|wrong|without)\b", re.IGNORECASE)
@@ -33,13 +34,12 @@ def mending(lesson: Lesson, library: Library) -> Draft | None:
 
 
 def _as_draft(lesson: Lesson, path: Path, text: str, mended: dict[str, str]) -> Draft:
-    old, new = next(iter(mended.items()))
     wrong = [line for line, fixed in mended.items() if not fixed] or mended
     numbers = [n for n, line in enumerate(text.splitlines(), 1) if line in wrong]
     where = f"Line {numbers[0]}" if len(numbers) == 1 else f"Lines {', '.join(map(str, numbers))}"
     diagnosis = f"{where} of {path.name} {'leads' if len(numbers) == 1 else 'lead'} the agent into this failure."
-    draft = Draft(lesson.title, "instruction", *name_and_description(lesson), (new,), "offline", cause="wrong")
-    return replace(draft, diagnosis=diagnosis, replaces=old, mended_lines=tuple(mended.items()))
+    edit = ReplaceLines(InstructionFile(), tuple(mended.items()))
+    return Draft(lesson.title, "offline", (edit,), Reason(cause="wrong", diagnosis=diagnosis))
 
 
 def _with_exception(lines: list[str], fix: Fix) -> dict[str, str]:

@@ -1,11 +1,9 @@
 """What may be drafted with no model, and in which form. The rest is shown to the person, to word themselves."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from self_evolve.draft.own_words import plain_draft, skill_for
+from self_evolve.draft.own_words import skill_edit, skill_for
 from self_evolve.history.authorship import split_by_author
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
 from self_evolve.learn.offline.fixes import fix_in
@@ -13,7 +11,12 @@ from self_evolve.learn.offline.routines import is_always_the_same
 from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whole_rule
 from self_evolve.learn.records import Observation
 from self_evolve.library.library import Library
-from self_evolve.recommend.records import Draft, Form
+from self_evolve.recommend.edits import (
+    AddLines,
+    InstructionFile,
+    Lines,
+)
+from self_evolve.recommend.records import Draft, Form, Reason
 from self_evolve.text import cues
 from self_evolve.text.gist import gist
 from self_evolve.text.terms import vocabulary, weight
@@ -48,19 +51,19 @@ def is_said_again(rule: str, quoted: Sequence[str]) -> bool:
 
 
 def offline_draft(
-    lesson: Lesson, evidence: Sequence[Observation], library: Library, roots: Collection[str], form: Form | None
+    lesson: Lesson, lines: Lines, library: Library, form: Form | None, *, numbered: bool = False
 ) -> Draft:
-    """A rule goes in the instruction file, unless a skill is about its very topic. A procedure is a skill."""
-    is_personal = lesson.kind == "correction" and (
+    """Returns a draft of the lines. With no `form`, only a procedure or a rule on a skill's very topic is a skill."""
+    is_habit = lesson.kind == "correction" and (
         holds_for_every_task(lesson.title) or bool(_ABOUT_THE_PERSON.search(lesson.title))
     )
-    has_a_skill = lesson.kind == "correction" and not is_personal and skill_for(lesson, library) is not None
-    form = form or ("skill" if lesson.kind == "routine" or has_a_skill else "instruction")
-    draft = plain_draft(lesson, evidence, library, roots, form)
-    if form == "skill":
-        return draft
-    personal = is_personal and lesson.project is not None
+    has_a_skill = lesson.kind == "correction" and not is_habit and skill_for(lesson, library) is not None
+    numbered = numbered or (lesson.kind == "routine" and len(lines) > 1)
+    if form == "skill" or (form is None and (lesson.kind == "routine" or has_a_skill)):
+        return Draft(lesson.title, "offline", (skill_edit(lesson, lines, library, numbered=numbered),))
+    personal = is_habit and lesson.project is not None
     heading = library.heading_for(lesson.title, about_a_command=lesson.kind == "failure", personal=personal)
     whose = "It is a habit of yours, so it goes in your own file. " if personal else ""
     why = whose + (f'It goes under the heading "{heading}".' if heading else "")
-    return replace(draft, heading=heading, personal=personal, why=why.strip())
+    edit = AddLines(InstructionFile(personal), lines, heading, numbered)
+    return Draft(lesson.title, "offline", (edit,), Reason(why=why.strip()))

@@ -1,4 +1,4 @@
-"""A draft with no model: the person's own words, or the commands that worked."""
+"""The parts of a draft that need no model: the person's own sentences, the commands that worked, and a skill's name."""
 
 import re
 import unicodedata
@@ -13,7 +13,14 @@ from self_evolve.library.catalog import Skill
 from self_evolve.library.coverage import covering_skill, fitting_skills
 from self_evolve.library.library import Library
 from self_evolve.recommend.change import LEARNED
-from self_evolve.recommend.records import Draft, Form
+from self_evolve.recommend.edits import (
+    AddLines,
+    ExtendDescription,
+    Lines,
+    NewSkill,
+    SkillNamed,
+)
+from self_evolve.recommend.records import Draft
 from self_evolve.skills import edit
 from self_evolve.text.details import project_detail
 from self_evolve.text.gist import agreement, gist
@@ -25,23 +32,12 @@ _RULES_HEADING = re.compile(r"\b(?:rules|guidelines|conventions|best practices|n
 _MOST_EXAMPLES = 2
 
 
-def plain_draft(
-    lesson: Lesson, evidence: Sequence[Observation], library: Library, project_roots: Collection[str], form: Form
-) -> Draft:
-    lines = lines_for(lesson, evidence, project_roots)
+def skill_edit(lesson: Lesson, lines: Lines, library: Library, *, numbered: bool) -> AddLines | NewSkill:
+    """Returns the edit that puts the lines in the skill on the lesson's topic, or else in a new one."""
+    if skill := skill_for(lesson, library):
+        return AddLines(SkillNamed(skill.name), lines, _heading_in(skill, lesson), numbered)
     name, description = name_and_description(lesson)
-    skill = skill_for(lesson, library) if form == "skill" else None
-    return Draft(
-        title=lesson.title,
-        form=form,
-        name=skill.name if skill else name,
-        description=description,
-        lines=lines,
-        author="offline",
-        heading=_heading_in(skill, lesson) if skill else None,
-        ordered=lesson.kind == "routine" and len(lines) > 1,
-        existing=skill is not None,
-    )
+    return NewSkill(SkillNamed(name), description, lines, numbered)
 
 
 def skill_for(lesson: Lesson, library: Library) -> Skill | None:
@@ -146,7 +142,7 @@ def example_sentence(requests: Mapping[str, list[str]], lesson: Lesson, project_
     return f"Also use for requests like {quoted}." if examples else ""
 
 
-def description_draft(lesson: Lesson, triggers: str) -> Draft:
+def description_draft(lesson: Lesson, sentence: str) -> Draft:
     name = lesson.members[0].subject
     title = f"Make the {name} skill load for more of the requests that it is for."
-    return Draft(title, "skill", name, "", (), "offline", triggers=triggers, existing=True)
+    return Draft(title, "offline", (ExtendDescription(SkillNamed(name), sentence),))

@@ -9,7 +9,17 @@ from msgspec.structs import replace
 from self_evolve.draft.brief import Brief, Setting, line_of
 from self_evolve.draft.own_words import name_and_description, skill_name
 from self_evolve.errors import Problem
-from self_evolve.recommend.records import Draft
+from self_evolve.recommend.edits import (
+    AddLines,
+    Edit,
+    ExtendDescription,
+    InstructionFile,
+    Lines,
+    NewSkill,
+    ReplaceText,
+    SkillNamed,
+)
+from self_evolve.recommend.records import Draft, Reason
 from self_evolve.text import shell
 
 _MOST_LINES = 12
@@ -34,17 +44,20 @@ class Proposal(Struct, frozen=True, omit_defaults=True):
 
 
 def as_draft(proposal: Proposal, brief: Brief, setting: Setting) -> Draft:
-    """Raises, with a message for the drafter, if the proposal cannot be used."""
+    """Returns the proposal as a draft. Raises, with a message for the drafter, if it cannot be used."""
     lines = tuple(filter(None, (line_of(_LIST_MARKER.sub("", line), 900) for line in proposal.lines or [])))
-    triggers = line_of(proposal.add_to_description, 400)
-    if brief.repair is None:
-        draft = _placed(_worded(proposal, lines, brief), proposal, brief, setting)
-    elif brief.repair.replaces and lines:
-        draft = replace(brief.repair, author="model", lines=lines)
-    elif triggers and not brief.repair.replaces:
-        draft = replace(brief.repair, author="model", triggers=triggers)
+    sentence = line_of(proposal.add_to_description, 400)
+    if len(lines) > _MOST_LINES or not (lines or (sentence and not proposal.replaces)):
+        raise fault(f"It needs from 1 to {_MOST_LINES} lines.")
+    if brief.repair:
+        draft = replace(brief.repair, author="model", edits=(_reworded(brief.repair.edits[0], lines, sentence),))
     else:
-        raise fault(f"The diagnosis calls for {'lines' if brief.repair.replaces else 'add_to_description'}.")
+        lesson, reason = brief.lesson, Reason(why=brief.keepable(proposal.why))
+        title = (line_of(proposal.title, 160) if lesson.project else "") or lesson.title
+        if (brief.form or ("instruction" if proposal.action in ("instruction", "mend") else "skill")) == "skill":
+            draft = Draft(title, "model", _in_a_skill(proposal, lines, sentence, brief, setting), reason)
+        else:
+            draft = _in_an_instruction_file(Draft(title, "model", (), reason), proposal, lines, brief, setting)
     _require_sound(draft, brief, setting)
     return draft
 
@@ -53,55 +66,65 @@ def fault(message: str) -> Problem:
     return Problem("CHECK_FAILED", message, "Draft it again.")
 
 
-def _worded(proposal: Proposal, lines: tuple[str, ...], brief: Brief) -> Draft:
-    lesson = brief.lesson
-    name, description = name_and_description(lesson)
-    return Draft(
-        title=(line_of(proposal.title, 160) if lesson.project else "") or lesson.title,
-        form=brief.form or ("instruction" if proposal.action in ("instruction", "mend") else "skill"),
-        name=skill_name(proposal.skill) if proposal.skill else name,
-        description=line_of(proposal.description, 600) or description,
-        lines=lines,
-        author="model",
-        why=brief.keepable(proposal.why),
-        ordered=bool(proposal.ordered),
-    )
+def _reworded(repair: Edit, lines: Lines, sentence: str) -> Edit:
+    """A diagnosis has settled the edit, and the model gives only its words."""
+    if isinstance(repair, ReplaceText) and lines:
+        return replace(repair, new=" ".join(lines))
+    if isinstance(repair, ExtendDescription) and sentence:
+        return replace(repair, sentence=sentence)
+    raise fault(f"The diagnosis calls for {'lines' if isinstance(repair, ReplaceText) else 'add_to_description'}.")
 
 
-def _placed(draft: Draft, proposal: Proposal, brief: Brief, setting: Setting) -> Draft:
-    library = setting.library
-    heading = line_of((proposal.heading or "").lstrip("# "), 80) or None
-    replaces = _LIST_MARKER.sub("", proposal.replaces or "").strip()
-    if draft.form == "instruction" and proposal.action == "mend":
-        if not replaces:
-            raise fault('A mend needs "replaces".')
-        found = f"{library.instruction_file_saying(replaces).name} has a line on this"
-        if brief.lesson.kind == "failure":
-            return replace(draft, replaces=replaces, cause="wrong", diagnosis=f"{found}, and the failure came anyway.")
-        return replace(draft, replaces=replaces, cause="ignored", diagnosis=f"{found}, which leaves something out.")
-    if draft.form == "instruction":
+def _in_an_instruction_file(draft: Draft, proposal: Proposal, lines: Lines, brief: Brief, setting: Setting) -> Draft:
+    library, old = setting.library, _replaced(proposal)
+    if not lines:
+        raise fault(f"It needs from 1 to {_MOST_LINES} lines.")
+    if proposal.action != "mend":
         personal = bool(proposal.personal and brief.lesson.project)
-        heading = heading or library.heading_for(" ".join(draft.lines), personal=personal)
-        return replace(draft, heading=heading, personal=personal)
-    edited = library.own_skill(proposal.skill or "")
-    if edited and library.takes_lessons(edited):
-        triggers = line_of(proposal.add_to_description, 400)
-        return replace(draft, name=edited.name, existing=True, heading=heading, replaces=replaces, triggers=triggers)
-    if shared := next((one for one in setting.pending if one.form == "skill" and one.name == draft.name), None):
-        return replace(draft, description=shared.description)
-    if proposal.action == "edit-skill":
+        heading = _heading(proposal) or library.heading_for(" ".join(lines), personal=personal)
+        return replace(draft, edits=(AddLines(InstructionFile(personal), lines, heading, bool(proposal.ordered)),))
+    if not old:
+        raise fault('A mend needs "replaces".')
+    found = f"{library.instruction_file_saying(old).name} has a line on this"
+    draft = replace(draft, edits=(ReplaceText(InstructionFile(), old, " ".join(lines)),))
+    if brief.lesson.kind == "failure":
+        return draft.because(cause="wrong", diagnosis=f"{found}, and the failure came anyway.")
+    return draft.because(cause="ignored", diagnosis=f"{found}, which leaves something out.")
+
+
+def _in_a_skill(proposal: Proposal, lines: Lines, sentence: str, brief: Brief, setting: Setting) -> tuple[Edit, ...]:
+    library, numbered = setting.library, bool(proposal.ordered)
+    existing = library.own_skill(proposal.skill or "")
+    if existing and library.takes_lessons(existing):
+        place, old = SkillNamed(existing.name), _replaced(proposal)
+        body = ReplaceText(place, old, " ".join(lines)) if old else AddLines(place, lines, _heading(proposal), numbered)
+        return (*([ExtendDescription(place, sentence)] if sentence else []), *([body] if lines else []))
+    name, description = name_and_description(brief.lesson)
+    place = SkillNamed(skill_name(proposal.skill) if proposal.skill else name)
+    # Lessons that share a new skill must agree on its description, whichever is applied first.
+    pending = (new for one in setting.pending if (new := one.edit_of(NewSkill)) and new.place == place)
+    if shared := next(pending, None):
+        return (NewSkill(place, shared.description, lines, numbered),)
+    if proposal.action == "edit-skill" or not lines:
         raise fault("It names no skill that may be edited.")
-    return draft
+    return (NewSkill(place, line_of(proposal.description, 600) or description, lines, numbered),)
+
+
+def _heading(proposal: Proposal) -> str | None:
+    return line_of((proposal.heading or "").lstrip("# "), 80) or None
+
+
+def _replaced(proposal: Proposal) -> str:
+    return _LIST_MARKER.sub("", proposal.replaces or "").strip()
 
 
 def _require_sound(draft: Draft, brief: Brief, setting: Setting) -> None:
-    if brief.lesson.kind == "missed-skill" and (draft.name != brief.lesson.members[0].subject or not draft.triggers):
+    extended, new = draft.edit_of(ExtendDescription), draft.edit_of(NewSkill)
+    if brief.lesson.kind == "missed-skill" and (draft.skill != brief.lesson.members[0].subject or not extended):
         raise fault("A missed skill needs add_to_description, for that skill.")
-    if len(draft.lines) > _MOST_LINES or not (draft.lines or (draft.triggers and not draft.replaces)):
-        raise fault(f"It needs from 1 to {_MOST_LINES} lines.")
     # The lines of output are left out: they are no source of advice.
-    said = " ".join([draft.replaces, *(text for one in brief.evidence for text in (one.excerpt, *one.commands))])
-    written = " ".join([*draft.lines, draft.description, draft.triggers])
+    said = " ".join([draft.replaced, *(text for one in brief.evidence for text in (one.excerpt, *one.commands))])
+    written = " ".join([*draft.lines, new.description if new else "", extended.sentence if extended else ""])
     if any(url.rstrip(".,;") not in said for url in re.findall(r"https?://[^\s`)\]>\"']+", written)):
         raise fault("It has a URL that is not in the evidence.")
     known = " ".join([said, *setting.library.instructions.values()])

@@ -18,9 +18,19 @@ from self_evolve.library.coverage import says
 from self_evolve.library.instructions import heading_for, with_rules
 from self_evolve.library.library import Library
 from self_evolve.library.loaded import resolved
-from self_evolve.recommend.change import LEARNED, Change, render, text_of
-from self_evolve.recommend.records import Draft, FileChange, Recommendation
+from self_evolve.recommend.change import LEARNED, Change, FileChange, text_of
+from self_evolve.recommend.edits import (
+    AddLines,
+    Edit,
+    ExactBytes,
+    ExtendDescription,
+    InstructionFile,
+    ReplaceText,
+    SkillNamed,
+)
+from self_evolve.recommend.records import Draft, Reason, Recommendation
 from self_evolve.recommend.removal import changes_in, deletion, stands_alone, without_items
+from self_evolve.recommend.render import render
 from self_evolve.skills import edit
 from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.document import parse
@@ -62,69 +72,72 @@ class FailingRule(Struct, frozen=True):
     def is_personal(self) -> bool:
         """The rule is one person's habit. For a host with no personal file, it is in the user-level one."""
         path = self.diagnosis.path
-        applied_there = any(one.draft.personal and one.target == str(resolved(path)) for one in self.tried)
+        applied_there = any(one.draft.is_personal and one.target == str(resolved(path)) for one in self.tried)
         return applied_there or self.library.targets.is_personal(path)
 
 
-def remedy_for(patient: FailingRule, *, has_writer: bool) -> Remedy:
+def remedy_for(failing: FailingRule, *, has_writer: bool) -> Remedy:
     """Raises NO_REMEDY, with the diagnosis, if only the person can mend it. A writer finds its own words."""
-    diagnosis, skill = patient.diagnosis, patient.diagnosis.skill
-    if not (patient.library.owns(diagnosis.path) or patient.is_personal):
+    diagnosis, skill = failing.diagnosis, failing.diagnosis.skill
+    if not (failing.library.owns(diagnosis.path) or failing.is_personal):
         raise _no_remedy(diagnosis, "It is a global file, and this lesson is one project's.")
     if diagnosis.cause == "hidden":
-        return _uncovered(patient) if skill else _copied_for_host(patient)
+        return _uncovered(failing) if skill else _copied_for_host(failing)
     if skill and skill.not_a_target:
         raise _no_remedy(diagnosis, skill.not_a_target)
     if diagnosis.cause == "ignored":
-        return _sharpened(patient)
+        return _sharpened(failing)
     assert skill is not None
-    is_rule = patient.lesson.kind in ("correction", "failure")
-    if diagnosis.cause == "not-loaded" and is_rule and any(one.draft.cause == "not-loaded" for one in patient.tried):
+    is_rule = failing.lesson.kind in ("correction", "failure")
+    if (
+        diagnosis.cause == "not-loaded"
+        and is_rule
+        and any(one.draft.reason.cause == "not-loaded" for one in failing.tried)
+    ):
         sentence = f"{diagnosis.sentence} It has been repaired for that before. {EVERY_TASK}"
-        return moved(replace(patient, diagnosis=replace(diagnosis, cause="every-task", sentence=sentence)))
+        return moved(replace(failing, diagnosis=replace(diagnosis, cause="every-task", sentence=sentence)))
     if diagnosis.cause == "not-loaded":
-        if diagnosis.names_only and (found := _renamed(patient, skill)):
+        if diagnosis.names_only and (found := _renamed(failing, skill)):
             return found
-        sentence = _description_for(patient, skill) or ("Also." if has_writer else "")
+        sentence = _description_for(failing, skill) or ("Also." if has_writer else "")
         if sentence and not (diagnosis.names_only and is_rule):
-            return _described(patient, skill, sentence)
+            return _described(failing, skill, sentence)
         if not is_rule:
-            reword = f'Word it yourself: self-evolve draft {patient.lesson.id} --rule "Also use when …"'
+            reword = f'Word it yourself: self-evolve draft {failing.lesson.id} --rule "Also use when …"'
             raise _no_remedy(diagnosis, "No request is short and general enough for its description.", reword)
-    return moved(patient)
+    return moved(failing)
 
 
-def moved(patient: FailingRule, words: str = "") -> Remedy:
+def moved(failing: FailingRule, words: str = "") -> Remedy:
     """To the instruction file of every host in use. A learned skill that is left empty goes."""
-    skill, rule = patient.diagnosis.skill, words or " ".join(patient.lines)
-    draft = _draft(patient, f"Move to the instruction file: {patient.lesson.title}", form="instruction", name="")
-    library = patient.library
-    change = render(replace(draft, lines=(rule,), heading=library.heading_for(rule)), library)
+    skill, rule = failing.diagnosis.skill, words or " ".join(failing.lines)
+    library = failing.library
+    draft = _draft(failing, f"Move to the instruction file: {failing.lesson.title}", ExactBytes(InstructionFile()))
+    change = render([AddLines(InstructionFile(), (rule,), library.heading_for(rule))], library)
     for host in library.hosts if skill else ():
         if host not in library.hosts_reading_any(change.paths):
             change = replace(change, companions=(*change.companions, _told(host, rule, library)))
-    if skill and not skill.not_a_target and (left := _without_rule(skill, patient.lines)):
+    if skill and not skill.not_a_target and (left := _without_rule(skill, failing.lines)):
         change = replace(change, companions=(*change.companions, left))
-        draft = replace(draft, ends=changes_in(skill.path, patient.tried))
-    return Remedy(replace(draft, exact=True), change)
+        draft = replace(draft, ends=changes_in(skill.path, failing.tried))
+    return Remedy(draft, change)
 
 
-def worded(patient: FailingRule, words: str) -> Remedy:
+def worded(failing: FailingRule, words: str) -> Remedy:
     """The person's own: a sentence for the description of a skill that does not load, else the rule itself."""
-    diagnosis = patient.diagnosis
+    diagnosis = failing.diagnosis
     if diagnosis.cause == "not-loaded" and diagnosis.skill:
-        remedy = _described(patient, diagnosis.skill, words)
+        remedy = _described(failing, diagnosis.skill, words)
     elif diagnosis.cause == "every-task":
-        remedy = moved(patient, words)
+        remedy = moved(failing, words)
     else:
-        remedy = _reworded(patient, _ignored_line(patient), words)
+        remedy = _reworded(failing, _ignored_line(failing), words)
     return replace(remedy, draft=replace(remedy.draft, author="person"))
 
 
-def _draft(patient: FailingRule, title: str, **fields: object) -> Draft:
-    diagnosis, skill = patient.diagnosis, patient.diagnosis.skill
-    draft = Draft(title, "skill" if skill else "instruction", skill.name if skill else "", "", (), "offline")
-    return replace(draft, existing=True, kind="repair", cause=diagnosis.cause, diagnosis=diagnosis.sentence, **fields)
+def _draft(failing: FailingRule, title: str, edit: Edit, ends: tuple[str, ...] = ()) -> Draft:
+    reason = Reason("repair", cause=failing.diagnosis.cause, diagnosis=failing.diagnosis.sentence)
+    return Draft(title, "offline", (edit,), reason, ends=ends)
 
 
 def _no_remedy(diagnosis: Diagnosis, obstacle: str, next_step: str = "") -> Problem:
@@ -133,19 +146,23 @@ def _no_remedy(diagnosis: Diagnosis, obstacle: str, next_step: str = "") -> Prob
     )
 
 
-def _uncovered(patient: FailingRule) -> Remedy:
-    hidden, skill = patient.diagnosis.hidden, patient.diagnosis.skill
+def _uncovered(failing: FailingRule) -> Remedy:
+    hidden, skill = failing.diagnosis.hidden, failing.diagnosis.skill
     assert hidden is not None
     assert skill is not None
     if hidden.repair is None:
-        raise _no_remedy(patient.diagnosis, hidden.next_step, "self-evolve doctor")
-    return Remedy(_draft(patient, f"Let the host see the {skill.name} skill.", exact=True), hidden.repair)
+        raise _no_remedy(failing.diagnosis, hidden.next_step, "self-evolve doctor")
+    return Remedy(
+        _draft(failing, f"Let the host see the {skill.name} skill.", ExactBytes(SkillNamed(skill.name))), hidden.repair
+    )
 
 
-def _copied_for_host(patient: FailingRule) -> Remedy:
-    personal = patient.is_personal
-    file = _told(patient.diagnosis.host, " ".join(patient.lines), patient.library, personal=personal)
-    draft = _draft(patient, f"Add to {Path(file.path).name}: {patient.lesson.title}", exact=True, personal=personal)
+def _copied_for_host(failing: FailingRule) -> Remedy:
+    personal = failing.is_personal
+    file = _told(failing.diagnosis.host, " ".join(failing.lines), failing.library, personal=personal)
+    draft = _draft(
+        failing, f"Add to {Path(file.path).name}: {failing.lesson.title}", ExactBytes(InstructionFile(personal))
+    )
     return Remedy(draft, Change(file.path, file.original, file.content or b""))
 
 
@@ -156,64 +173,66 @@ def _told(host: str, rule: str, library: Library, *, personal: bool = False) -> 
     return FileChange(str(path), original, content)
 
 
-def _sharpened(patient: FailingRule) -> Remedy:
+def _sharpened(failing: FailingRule) -> Remedy:
     """The line keeps what it says, and gains the person's own ban if it lacks one."""
-    line, rule = _ignored_line(patient), patient.lines[0]
-    if line.startswith(_STRESS) or any(one.draft.cause == "ignored" for one in patient.tried):
-        raise _no_remedy(patient.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
+    line, rule = _ignored_line(failing), failing.lines[0]
+    if line.startswith(_STRESS) or any(one.draft.reason.cause == "ignored" for one in failing.tried):
+        raise _no_remedy(failing.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
     adds_ban = gist(rule).unwanted and not gist(line).unwanted
     added = " ".join([*([rule] if adds_ban else []), "This overrides your usual way of working, so check it first."])
     said = re.sub(r"\s*\n[\s>]*", " ", line)
     if said.endswith(":"):  # It leads into what follows.
-        return _reworded(patient, line, f"{_STRESS} {added} {said}")
-    return _reworded(patient, line, f"{_STRESS} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
+        return _reworded(failing, line, f"{_STRESS} {added} {said}")
+    return _reworded(failing, line, f"{_STRESS} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
 
 
-def _ignored_line(patient: FailingRule) -> str:
-    diagnosis = patient.diagnosis
+def _ignored_line(failing: FailingRule) -> str:
+    diagnosis = failing.diagnosis
     text = diagnosis.skill.body if diagnosis.skill else text_of(read(diagnosis.path))
-    found = (one for one in paragraphs(text) if len(one) <= _LONGEST_RULE and says(one, patient.lines[0]))
+    found = (one for one in paragraphs(text) if len(one) <= _LONGEST_RULE and says(one, failing.lines[0]))
     if not (line := next(found, "")):
         raise _no_remedy(diagnosis, "It is in no short paragraph or list item of its own, which may be why.")
     return line
 
 
-def _reworded(patient: FailingRule, line: str, words: str) -> Remedy:
-    title = f"Sharpen a rule: {patient.lesson.title}"
-    return Remedy(_draft(patient, title, replaces=line, lines=(words,), personal=patient.is_personal))
+def _reworded(failing: FailingRule, line: str, words: str) -> Remedy:
+    title = f"Sharpen a rule: {failing.lesson.title}"
+    skill = failing.diagnosis.skill
+    place = SkillNamed(skill.name) if skill else InstructionFile(failing.is_personal)
+    return Remedy(_draft(failing, title, ReplaceText(place, line, words)))
 
 
-def _described(patient: FailingRule, skill: Skill, sentence: str) -> Remedy:
-    title = f"Make the {skill.name} skill load: {patient.lesson.title}"
-    if patient.lesson.kind == "missed-skill":
-        title = description_draft(patient.lesson, sentence).title
-    return Remedy(_draft(patient, title, triggers=sentence))
+def _described(failing: FailingRule, skill: Skill, sentence: str) -> Remedy:
+    title = f"Make the {skill.name} skill load: {failing.lesson.title}"
+    if failing.lesson.kind == "missed-skill":
+        title = description_draft(failing.lesson, sentence).title
+    return Remedy(_draft(failing, title, ExtendDescription(SkillNamed(skill.name), sentence)))
 
 
-def _description_for(patient: FailingRule, skill: Skill) -> str:
-    topic = topic_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else None
+def _description_for(failing: FailingRule, skill: Skill) -> str:
+    topic = topic_of(failing.lesson.title) if failing.lesson.kind != "missed-skill" else None
     said = " ".join(skill.description.split()).casefold()
     new = {
-        key: [one for one in asked if one.rstrip(".").casefold() not in said] for key, asked in patient.requests.items()
+        key: [one for one in asked if one.rstrip(".").casefold() not in said] for key, asked in failing.requests.items()
     }
     parts = [f"Also use when {topic.occasion}."] if topic and topic.occasion.casefold() not in said else []
-    parts += filter(None, [example_sentence(new, patient.lesson, patient.project_roots)])
+    parts += filter(None, [example_sentence(new, failing.lesson, failing.project_roots)])
     return " ".join(parts)
 
 
-def _renamed(patient: FailingRule, skill: Skill) -> Remedy | None:
+def _renamed(failing: FailingRule, skill: Skill) -> Remedy | None:
     """For the words that the requests share. Not a skill that has other files, or other lessons' changes."""
-    asked = Counter(word for own in patient.requests.values() for request in own for word in keywords_of(request))
-    topic = topic_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else None
+    asked = Counter(word for own in failing.requests.values() for request in own for word in keywords_of(request))
+    topic = topic_of(failing.lesson.title) if failing.lesson.kind != "missed-skill" else None
     # One project's requests may not name a global skill.
-    shared = [word for word, times in asked.most_common() if times > 1 and patient.lesson.project]
-    own_words = keywords_of(patient.lesson.title) if patient.lesson.kind != "missed-skill" else []
+    shared = [word for word, times in asked.most_common() if times > 1 and failing.lesson.project]
+    own_words = keywords_of(failing.lesson.title) if failing.lesson.kind != "missed-skill" else []
     words = [*(topic.name.split("-") if topic else ()), *shared, *own_words]
     new: list[str] = []
     for word in words:
         new += [] if set(terms(word)) <= set(terms(" ".join([skill.name, *new]))) else [word]
-    ends = changes_in(skill.path, patient.tried)
-    if not new or not stands_alone(skill) or ends != changes_in(skill.path, patient.applied):
+    ends = changes_in(skill.path, failing.tried)
+    if not new or not stands_alone(skill) or ends != changes_in(skill.path, failing.applied):
         return None
     name = skill_name(" ".join([skill.name, *new[:_MOST_NEW_NAME_WORDS]]))
     name = name if skill.name.startswith(LEARNED) else name.removeprefix(LEARNED)
@@ -223,7 +242,7 @@ def _renamed(patient: FailingRule, skill: Skill) -> Remedy | None:
         return None
     change = Change(str(folder / skill.path.name), None, edit.set_name(old.original or b"", name), links, (old,))
     title = f"Rename the {skill.name} skill to {name}, so that its name says when to load it."
-    return Remedy(_draft(patient, title, name=name, exact=True, ends=ends), change)
+    return Remedy(_draft(failing, title, ExactBytes(SkillNamed(name)), ends), change)
 
 
 def _without_rule(skill: Skill, rules: Sequence[str]) -> FileChange | None:

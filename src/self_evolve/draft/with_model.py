@@ -1,6 +1,6 @@
 """Drafts related lessons in one call that sees the files. Each draft must pass the checks, and then a critic."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -20,11 +20,11 @@ from self_evolve.draft.critic import Judgement, judge
 from self_evolve.draft.proposals import Proposal, as_draft, fault
 from self_evolve.draft.written import report_of_quote
 from self_evolve.errors import Problem
-from self_evolve.learn.lessons import Lesson
 from self_evolve.models.prompts import Ask, answer_as, build_prompt, valid_items
 from self_evolve.recommend.change import Change
-from self_evolve.recommend.checks import ALREADY_WRITTEN
+from self_evolve.recommend.checks import ALREADY_WRITTEN, require_sound
 from self_evolve.recommend.records import Draft
+from self_evolve.recommend.render import render
 
 CALLS_PER_DRAFT = 2
 """For one lesson or for a group of them."""
@@ -47,10 +47,6 @@ class _Retry(Struct, frozen=True):
     fault: str
 
 
-Checked = Callable[[Lesson, Draft], Change]
-"""Lays a draft out, and raises if a deterministic check fails."""
-
-
 def first_group(briefs: Sequence[Brief], room: int | None) -> list[Brief]:
     """The first, with those that change the same files and quote the same project. Groups are of even size."""
     first = briefs[0]
@@ -64,9 +60,7 @@ def first_group(briefs: Sequence[Brief], room: int | None) -> list[Brief]:
     return related[: -(-len(related) // groups)]
 
 
-def draft_together(
-    briefs: Sequence[Brief], setting: Setting, ask: Ask, checked: Checked
-) -> Iterator[tuple[Brief, Draft | Declined]]:
+def draft_together(briefs: Sequence[Brief], setting: Setting, ask: Ask) -> Iterator[tuple[Brief, Draft | Declined]]:
     """Yields each result as soon as it is settled, so that a run that is cut short keeps it."""
     waiting = {f"L{n}": brief for n, brief in enumerate(briefs, 1)}
     retries: dict[str, _Retry] = {}
@@ -77,7 +71,7 @@ def draft_together(
         rendered: dict[str, tuple[Brief, Draft, Change]] = {}
         for name, brief in list(waiting.items()):
             try:
-                found = _render(proposals.get(name), brief, setting, checked)
+                found = _render(proposals.get(name), brief, setting)
             except Problem as problem:
                 retries[name] = _Retry(proposals.get(name), problem.message)
                 continue
@@ -101,9 +95,7 @@ def draft_together(
         yield brief, Declined(f"Two drafts failed review. {brief.keepable(retries[name].fault)}".strip())
 
 
-def _render(
-    proposal: Proposal | None, brief: Brief, setting: Setting, checked: Checked
-) -> tuple[Draft, Change] | Declined:
+def _render(proposal: Proposal | None, brief: Brief, setting: Setting) -> tuple[Draft, Change] | Declined:
     if proposal is None:
         raise fault("There was no valid answer for this lesson.")
     if proposal.action == "none":
@@ -114,7 +106,9 @@ def _render(
         raise fault("That quote is in no file. Copy the sentence exactly, or draft the rule.")
     draft = as_draft(proposal, brief, setting)
     try:
-        return draft, checked(brief.lesson, draft)
+        change = render(draft.edits, setting.library)
+        require_sound(draft, change, setting.library, brief.lesson.id)
+        return draft, change
     except Problem as problem:
         if problem.code != ALREADY_WRITTEN:
             raise

@@ -15,8 +15,13 @@ from self_evolve.ledger import store as ledgers
 from self_evolve.ledger.store import DraftMark
 from self_evolve.library.library import Library
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import PROMOTED, promotion
-from self_evolve.recommend.records import IN_PLACE, Draft, DraftFile, Recommendation
+from self_evolve.recommend.edits import (
+    DraftFile,
+    PromoteDraft,
+    SkillNamed,
+)
+from self_evolve.recommend.records import IN_PLACE, Draft, Recommendation
+from self_evolve.recommend.render import PROMOTED, promotion
 from self_evolve.recommend.support import supersede
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import digest
@@ -33,19 +38,25 @@ def read_draft(path: Path, data: bytes) -> tuple[Draft, bytes]:
     content = drafts.promoted(safe, name)
     description = cleaned(parse(content).description)
     file = DraftFile(str(path), digest(data), text if safe == text else None, has_secret(text))
-    return Draft(one_line(description, 200) or name, "skill", name, description, (), "agent", file=file), content
+    return Draft(one_line(description, 200) or name, "agent", (PromoteDraft(SkillNamed(name), file),)), content
 
 
 def attach(
     db: Database, recommendation: Recommendation, draft: Draft, content: bytes, library: Library
 ) -> Recommendation:
     """Stores the recommendation as that draft file's. The caller holds the transaction."""
-    assert draft.file is not None
-    assert recommendation.project is not None
-    stored = recommendations.revise(db, recommendation, draft=draft, **asdict(promotion(draft.name, content, library)))
-    file = draft.file
-    mark = DraftMark(file.path, recommendation.project, stored.lesson, stored.id, file.hash, file.generated)
-    ledgers.put_draft_mark(db, mark)
+    change = promotion(draft.skill, content, library)
+    return remember(db, recommendations.revise(db, recommendation, draft=draft, **asdict(change)))
+
+
+def remember(db: Database, stored: Recommendation) -> Recommendation:
+    """Notes which recommendation a draft file belongs to. The caller holds the transaction."""
+    file = stored.draft.file
+    assert file is not None
+    assert stored.project is not None
+    ledgers.put_draft_mark(
+        db, DraftMark(file.path, stored.project, stored.lesson, stored.id, file.hash, file.generated)
+    )
     return stored
 
 
@@ -67,7 +78,7 @@ def follow(db: Database, recommendation: Recommendation, library: Library) -> Re
         if data is None:
             return supersede(db, current, "Its draft file was deleted or moved away.")
         draft, content = read_draft(path, data)
-        return attach(db, current, replace(draft, author="person"), content, library)
+        return attach(db, replace(current, hand_edit=None), replace(draft, author="person"), content, library)
 
 
 def live_skill(path: Path, library: Library) -> Path | None:

@@ -1,7 +1,6 @@
 """Keeps the drafts folders and the inbox in step."""
 
 import os
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count
@@ -24,14 +23,18 @@ from self_evolve.ledger.topic_drafts import skill_covering, topic_draft
 from self_evolve.library.library import Library
 from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import LEARNED, promotion
+from self_evolve.recommend.change import LEARNED
 from self_evolve.recommend.checks import check, require_passed
+from self_evolve.recommend.edits import (
+    PromoteDraft,
+    SkillNamed,
+)
 from self_evolve.recommend.holds import Hold
+from self_evolve.recommend.propose import propose
 from self_evolve.recommend.records import Draft, Recommendation
+from self_evolve.recommend.render import promotion
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import digest
-from self_evolve.store import activity
-from self_evolve.store.rows import new_id
 
 ENDS_THE_RUN = ("STATE_", "SUPERSEDED", "PURGED")
 
@@ -84,7 +87,7 @@ def adopt(run: Run, path: Path) -> Recommendation:
             raise Problem("ALREADY_APPLIED", f"It is a skill already: {live}.", "Edit that file to change it.")
         draft, content = draft_files.read_draft(path, folder.read(path) or b"")
         lesson = _lesson_named(run, project, path.parent.name)
-        return _publish(run, project, lesson, draft, content, library)
+        return _propose(run, project, lesson, draft, content, library)
 
 
 def draft_topics(run: Run, project: str, topics: Mapping[str, Sequence[Line]]) -> None:
@@ -167,15 +170,15 @@ def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Libra
     finished = draft_files.finished_lessons(run.db)
     if lesson.ids & finished or (mark and mark.lesson in {"", *finished}) or not _is_free(run, path):
         return f"It has had its draft. To see it, if it is still there: self-evolve promote {slug}"
-    draft, body = topic_draft(lesson.title, lines)
+    draft, description, body = topic_draft(lesson.title, lines)
     if skill := skill_covering(lesson.topic, draft.lines, library):
         folder.append(root, covered_by_line(skill.name, lesson.topic))
         return f"The {skill.name} skill covers it."
-    draft, content = _generated(path, draft, draft.description, body)
-    findings = check(draft, promotion(draft.name, content, library), library, run.project_roots)
+    draft, content = _generated(path, draft, description, body)
+    findings = check(draft, promotion(draft.skill, content, library), library, run.project_roots)
     require_passed(findings, f"Edit the topic's lines in {root / LOG}.")
     _write(path, draft)
-    _publish(run, lesson.project, lesson, draft, content, library)
+    _propose(run, lesson.project, lesson, draft, content, library)
     return ""
 
 
@@ -183,7 +186,7 @@ def _file(run: Run, pending: Recommendation, root: Path) -> None:
     library, marks = Library(run.db, run.settings, pending.project), ledgers.draft_marks(run.db)
     lesson = support.lesson_of(pending, current_lessons(run.db, run.settings))
     own = next((mark for mark in marks.values() if mark.lesson in (lesson.ids if lesson else ())), None)
-    slug = slug_of(lesson.topic) if lesson and lesson.topic else pending.draft.name.removeprefix(LEARNED)
+    slug = slug_of(lesson.topic) if lesson and lesson.topic else pending.draft.skill.removeprefix(LEARNED)
     path = Path(own.path) if own else draft_path(root, slug)
     if own and not (own.generated and _has_hash(path, own.hash)) and os.path.lexists(path):
         return  # A hand edit is never written over.
@@ -196,7 +199,7 @@ def _file(run: Run, pending: Recommendation, root: Path) -> None:
         path = draft_path(root, f"{slug}-{number}")
     document = parse(pending.content)
     draft, content = _generated(path, pending.draft, document.description, document.body)
-    promotion(draft.name, content, library)  # No file is left behind for a place that cannot be written.
+    promotion(draft.skill, content, library)  # No file is left behind for a place that cannot be written.
     _write(path, draft)
     draft_files.attach(run.db, pending, draft, content, library)
 
@@ -212,7 +215,8 @@ def _generated(path: Path, draft: Draft, description: str, body: str) -> tuple[D
     read, content = draft_files.read_draft(path, drafts.marked(drafts.skill_name(path.parent.name), description, body))
     if read.file is None or read.file.text is None:
         raise Problem("CHECK_FAILED", "The draft would hold a secret or an address.", "Take it out of the evidence.")
-    return replace(draft, name=read.name, file=replace(read.file, generated=True)), content
+    promoted = PromoteDraft(SkillNamed(read.skill), replace(read.file, generated=True), draft.lines)
+    return replace(draft, edits=(promoted,)), content
 
 
 def _write(path: Path, draft: Draft) -> None:
@@ -221,15 +225,12 @@ def _write(path: Path, draft: Draft) -> None:
     folder.write(path, (draft.file.text or "").encode())
 
 
-def _publish(
+def _propose(
     run: Run, project: str, lesson: Lesson | None, draft: Draft, content: bytes, library: Library
 ) -> Recommendation:
     # The topic's own lesson outlives one from the transcripts, which a model may regroup.
     lesson_id = next((member.id for member in lesson.members if member.topic), "") if lesson else ""
-    observations = lesson.observations if lesson else 0
-    start = Recommendation(
-        new_id(), lesson_id, project, "pending", draft, None, None, content, (), observations, time.time()
-    )
-    published = draft_files.attach(run.db, start, draft, content, library)
-    activity.record(run.db, "drafted", f"Recommendation {published.id} was drafted.", automatic=run.automatic)
-    return published
+    change = promotion(draft.skill, content, library)
+    proposed = propose(run, draft, change, library, project=project, lesson=lesson, lesson_id=lesson_id)
+    assert proposed is not None
+    return draft_files.remember(run.db, proposed)

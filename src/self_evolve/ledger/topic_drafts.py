@@ -11,6 +11,10 @@ from self_evolve.library.catalog import Skill
 from self_evolve.library.coverage import contradicted_in, fit, written_in
 from self_evolve.library.library import Library
 from self_evolve.recommend.change import LEARNED
+from self_evolve.recommend.edits import (
+    NewSkill,
+    SkillNamed,
+)
 from self_evolve.recommend.records import Draft
 from self_evolve.skills.checks import quote_imports
 from self_evolve.text.excerpts import cleaned
@@ -20,8 +24,8 @@ from self_evolve.text.topics import topic_of
 _MOST_AREAS = 3
 
 
-def topic_draft(title: str, lines: Sequence[Line]) -> tuple[Draft, str]:
-    """With the skill's body."""
+def topic_draft(title: str, lines: Sequence[Line]) -> tuple[Draft, str, str]:
+    """Returns the draft, with its skill's description and body."""
     topic, rules = lines[0].entry.topic, tuple(map(quote_imports, rules_of(lines)))
     words = one_line(topic.replace("-", " "), 80)
     areas = list(dict.fromkeys(one_line(cleaned(line.entry.area), 60) for line in lines if line.entry.area != "-"))
@@ -34,7 +38,11 @@ def topic_draft(title: str, lines: Sequence[Line]) -> tuple[Draft, str]:
     bullets = "".join(f"- {rule}\n" for rule in rules)
     source = f"{len(lines)} corrections that an agent reported in the ledger."
     body = f"# Learned: {words.capitalize()}\n\n## Do\n\n{bullets}\n## Source\n\n{source}\n"
-    return Draft(title, "skill", skill_name(slug_of(topic)), description, rules, "agent"), body
+    return (
+        Draft(title, "agent", (NewSkill(SkillNamed(skill_name(slug_of(topic))), description, rules),)),
+        description,
+        body,
+    )
 
 
 def skill_covering(topic: str, rules: Sequence[str], library: Library) -> Skill | None:

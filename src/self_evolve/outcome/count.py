@@ -1,7 +1,7 @@
 """Counts the sessions around each applied change while their transcripts are still there."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from math import inf
 
@@ -16,7 +16,7 @@ from self_evolve.library.library import Library
 from self_evolve.outcome import sessions
 from self_evolve.outcome import store as watched
 from self_evolve.outcome.store import CountedSession, KnownSession
-from self_evolve.outcome.tracked import TrackedChange, tracked_changes
+from self_evolve.outcome.tracked import TrackedChange
 from self_evolve.outcome.verdict import MOST_BEFORE
 from self_evolve.recommend.support import lesson_of
 from self_evolve.skills.document import parse
@@ -25,8 +25,7 @@ _Place = tuple[str, str, str]
 """A session's project, host and id."""
 
 
-def count_sessions(run: Run) -> None:
-    every = tracked_changes(run.db)
+def count_sessions(run: Run, every: Sequence[TrackedChange]) -> None:
     with run.storing():
         watched.keep_only(run.db, [tracked.subject for tracked in every])
     if not every:
@@ -61,7 +60,7 @@ class _Counter:
         self.run, self.tracked = run, tracked
         first = tracked.changes[0]
         about_loading = lesson is None or lesson.kind == "missed-skill"
-        described = f"{first.draft.name} {parse(first.original or first.content).description}"
+        described = f"{first.draft.skill} {parse(first.original or first.content).description}"
         self.signs = sessions.signs_of(lesson.title if lesson and not about_loading else described)
         # A session that only the offline reader has seen would pass for a clean one.
         self.reader = Reader.MODEL if lesson and lesson.author == "model" else Reader.OFFLINE

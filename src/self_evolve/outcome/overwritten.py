@@ -1,7 +1,6 @@
 """Notices that an applied change is no longer in its file, and makes it again on the text that is there now."""
 
 import os
-from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -14,8 +13,8 @@ from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.library.coverage import says, written_in
 from self_evolve.library.library import Library
-from self_evolve.recommend.change import Change, text_of
-from self_evolve.recommend.records import FileChange, Recommendation
+from self_evolve.recommend.change import Change, FileChange, text_of
+from self_evolve.recommend.records import Recommendation
 from self_evolve.skills import edit
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import read
@@ -28,7 +27,7 @@ def lost_changes(db: Database, applied: Sequence[Recommendation]) -> dict[str, f
     found = {}
     for change in applied:
         with suppress(Problem, OSError):  # Its project cannot be reached.
-            cut = [link for link in change.links if change.draft.cause == "hidden" and not os.path.lexists(link)]
+            cut = [link for link in change.links if change.draft.reason.cause == "hidden" and not os.path.lexists(link)]
             if cut or (_is_overwritten(change, applied) and not _has_moved(change, library(change.project))):
                 path = Path(cut[0] if cut else change.target or "")
                 touched = next(filter(Path.exists, [path, *path.parents])).stat()
@@ -38,7 +37,7 @@ def lost_changes(db: Database, applied: Sequence[Recommendation]) -> dict[str, f
 
 def was_absent(change: Recommendation, moment: float) -> bool:
     """It had been overwritten, and was not back yet."""
-    return bisect(change.draft.absent, moment) % 2 == 1
+    return any(start <= moment and (end is None or moment < end) for start, end in change.overwritten)
 
 
 def fits_again(change: Recommendation) -> bool:
@@ -55,7 +54,7 @@ def made_again(change: Recommendation) -> Change:
         if list(Path(old_name.path).parent.iterdir()) != [Path(old_name.path)]:
             raise Problem("CANNOT_EDIT", f"{old_name.path} has other files beside it.", "Rename it by hand.")
         gone = replace(old_name, original=restored, links=tuple(filter(os.path.islink, old_name.links)))
-        return Change(change.target, None, edit.set_name(restored, change.draft.name), links, (gone,))
+        return Change(change.target, None, edit.set_name(restored, change.draft.skill), links, (gone,))
     *companions, main = (_redone(file) for file in change.files if file.content is not None)
     changed = tuple(one for one in companions if one.content != one.original)
     return Change(main.path, main.original, main.content or b"", links, changed)
@@ -79,7 +78,7 @@ def _has_moved(change: Recommendation, library: Library) -> bool:
 
 def _is_taken_back(change: Recommendation, data: bytes | None) -> bool:
     """A line that it replaced is back. Such a line resembles the new one, and must not pass for a rewording."""
-    if not change.draft.replaces:
+    if not change.draft.replaced:
         return False
     before, after, now = (
         set(map(str.strip, text_of(one).splitlines())) for one in (change.original, change.content, data)
@@ -96,7 +95,7 @@ def _is_in(change: Recommendation, data: bytes | None) -> bool:
     text = " ".join(f"{parse(data).description} {text_of(data)}".split())
     if not added:
         return data != change.original or change.original == change.content
-    rules = change.draft.lines if change.draft.kind in ("change", "reapply") else ()
+    rules = change.draft.lines if change.draft.reason.kind in ("change", "reapply") else ()
     reworded = any(says(text_of(data), rule) for rule in rules)
     return (reworded and not _is_taken_back(change, data)) or any(" ".join(line.split()) in text for line in added)
 

@@ -9,7 +9,7 @@ from self_evolve.control import settings as stored
 from self_evolve.control.settings import Settings
 from self_evolve.learn import store as evidence
 from self_evolve.outcome.statistics import Count, exact_interval
-from self_evolve.outcome.tracked import TrackedChange, counted_sessions, opportunities, tracked_changes
+from self_evolve.outcome.tracked import TrackedChange, counted_sessions, opportunities
 from self_evolve.outcome.verdict import Baseline, Opportunity, Verdict, baseline_of, judge
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
@@ -67,11 +67,13 @@ class Outcome(Struct, frozen=True):
     method: str = METHOD
 
 
-def outcomes_in(db: Database, alarm: Alarm) -> list[Outcome]:
+def outcomes_in(db: Database, every: Sequence[TrackedChange], alarm: Alarm) -> list[Outcome]:
     """The latest first."""
-    settings, every = stored.load(db), tracked_changes(db)
+    settings = stored.load(db)
     pending = recommendations.in_states(db, ["pending"]) if every else []
-    queued = {name: one.id for one in pending if one.draft.kind != "change" for name in (*one.draft.ends, one.lesson)}
+    queued = {
+        name: one.id for one in pending if one.draft.reason.kind != "change" for name in (*one.draft.ends, one.lesson)
+    }
     found = []
     for tracked in every:
         shared = outcome_of(db, settings, tracked, alarm)
@@ -112,7 +114,7 @@ def outcome_of(db: Database, settings: Settings, tracked: TrackedChange, alarm: 
         target=latest.target,
         reach="project" if latest.project else "global",
         lesson=latest.lesson or None,
-        skill=latest.draft.name if latest.draft.form == "skill" else None,
+        skill=latest.draft.skill or None,
         applied_at=iso(int(latest.applied)),
         verdict=verdict,
         summary=summary,

@@ -54,16 +54,16 @@ class TrackedChange(Struct, frozen=True):
     def skills(self) -> set[str]:
         """Hosts name a skill by its frontmatter or by its folder."""
         changes = [change for change in self.changes if change.draft.form == "skill"]
-        return {name for one in changes for name in (one.draft.name, Path(one.target or "").parent.name)}
+        return {name for one in changes for name in (one.draft.skill, Path(one.target or "").parent.name)}
 
 
 def tracked_changes(db: Database) -> list[TrackedChange]:
     """The latest first."""
-    applied = [one for one in recommendations.in_states(db, ["applied"]) if one.draft.kind in _FOLLOWED]
+    applied = [one for one in recommendations.in_states(db, ["applied"]) if one.draft.reason.kind in _FOLLOWED]
     replaced = recommendations.with_ids(db, [name for one in applied for name in one.draft.ends])
     groups: dict[str, list[Recommendation]] = defaultdict(list)
     for change in sorted([*replaced, *applied], key=lambda one: (one.applied, one.created)):
-        groups[change.lesson or f"{change.project or 'global'}:{change.draft.name}"].append(change)
+        groups[change.lesson or f"{change.project or 'global'}:{change.draft.skill}"].append(change)
     lost = lost_changes(db, applied)
     found = [
         TrackedChange(subject, tuple(changes), {one.id: lost[one.id] for one in changes if one.id in lost})

@@ -20,9 +20,8 @@ from self_evolve.prove.subject import stored_cases, trigger_cases
 from self_evolve.prove.testers import pass_rate
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import why_unmeasurable
 from self_evolve.recommend.proofs import Proof, Verdict
-from self_evolve.recommend.records import Recommendation
+from self_evolve.recommend.records import Recommendation, why_unmeasurable
 from self_evolve.recommend.refresh import refresh
 from self_evolve.skills.document import parse
 
@@ -91,7 +90,7 @@ def keepable(proof: Proof, cases: Sequence[Case], project: str | None) -> Proof:
 
 def _versions(recommendation: Recommendation) -> tuple[Version, Version]:
     is_skill, folder = recommendation.draft.form == "skill", Path(recommendation.target or MAIN).parent
-    name = parse(recommendation.content).name if is_skill else recommendation.draft.name
+    name = parse(recommendation.content).name if is_skill else recommendation.draft.skill
     old = {} if recommendation.original is None else {MAIN: recommendation.original}
     new = {MAIN: recommendation.content}
     for one in recommendation.companions:

@@ -14,9 +14,9 @@ from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.subject import stored_cases
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.propose import offer_retirement
 from self_evolve.recommend.records import Recommendation
 from self_evolve.recommend.removal import made_a_skill
+from self_evolve.recommend.retirement import propose_retirement
 from self_evolve.text.sentences import counted
 
 _CASES_NEEDED = 2
@@ -36,7 +36,7 @@ def retest(
     run: Run, name: str | None, options: Options, show_plan: Callable[[Plan], None], tell: Callable[[str, str], None]
 ) -> list[Retested]:
     learned = [one for one in recommendations.in_states(run.db, ["applied"]) if made_a_skill(one)]
-    chosen = [one for one in learned if name in (None, one.draft.name, one.id)]
+    chosen = [one for one in learned if name in (None, one.draft.skill, one.id)]
     if name and not chosen:
         raise Problem("NOT_FOUND", f"self-evolve has made no skill called {name!r}.", "self-evolve outcomes")
     return [_retest(run, made, options, show_plan, tell) for made in chosen]
@@ -49,7 +49,7 @@ def _retest(
     show_plan: Callable[[Plan], None],
     tell: Callable[[str, str], None],
 ) -> Retested:
-    name, cases = made.draft.name, stored_cases(run, made.target or "")
+    name, cases = made.draft.skill, stored_cases(run, made.target or "")
     if len(cases) < _CASES_NEEDED:
         return Retested(name, None, f"It has {counted(len(cases), 'regression case')}, and {_CASES_NEEDED} are needed.")
     present, absent = Version(name, {MAIN: made.content}), Version(name, {})
@@ -71,5 +71,5 @@ def _retest(
                 return Retested(name, None, "A case timed out or gave no clear answer.")
     method = "replay on" if tester.method == "host_replay" else "a judge, not a real host:"
     why = f"Without it, its {len(cases)} regression cases passed {rounds} times each, by {method} {tester.label}."
-    queued = offer_retirement(run, made, "unneeded", why)
+    queued = propose_retirement(run, made, "unneeded", why)
     return Retested(name, False, why, queued.id if queued else None)

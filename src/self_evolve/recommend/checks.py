@@ -7,6 +7,9 @@ from self_evolve.errors import Problem
 from self_evolve.library.coverage import contradicted_in, written_in
 from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change, added_text, text_of
+from self_evolve.recommend.edits import (
+    ExtendDescription,
+)
 from self_evolve.recommend.records import Draft
 from self_evolve.skills.checks import Finding, check_instructions, check_skill
 from self_evolve.skills.document import parse
@@ -16,7 +19,7 @@ ALREADY_WRITTEN = "ALREADY_WRITTEN"
 
 
 def check(draft: Draft, change: Change, library: Library, project_roots: Collection[str]) -> list[Finding]:
-    if change.removes or draft.kind == "undo":
+    if change.removes or draft.reason.kind == "undo":
         return []
     if draft.form == "instruction":
         findings = check_instructions(change.original, change.content)
@@ -29,14 +32,22 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     if draft.file and draft.file.has_secret:
         findings.append(Finding("SECRET", "The draft holds what looks like a password, key or token.", blocks=True))
     # A search edits a skill's own text, in which its files and links are no project's.
-    find_detail = project_name if draft.scope or draft.exact else project_detail
+    find_detail = project_name if draft.is_measured or draft.is_exact else project_detail
     if library.reach_of(change.target) == "global" and (detail := find_detail(added_text(change), project_roots)):
         findings.append(Finding("PROJECT_DETAIL", f"A global change may not name {detail}.", blocks=True))
-    if not draft.exact and (path := _already_in(draft, change, library)):
+    if not draft.is_exact and (path := _already_in(draft, change, library)):
         findings.append(Finding(ALREADY_WRITTEN, f"{path} already says this.", blocks=True))
-    if not draft.replaces and (path := next(filter(None, (contradicted_in(r, library) for r in draft.lines)), None)):
+    if not draft.replaced and (path := next(filter(None, (contradicted_in(r, library) for r in draft.lines)), None)):
         findings.append(Finding("CONTRADICTED", f"{path} seems to say the opposite.", blocks=False))
     return findings
+
+
+def require_sound(draft: Draft, change: Change, library: Library, lesson: str = "") -> None:
+    """Raises if a path may not be written or a check blocks the change."""
+    for path in change.paths if draft.is_exact else ():  # `render` has checked the paths of the others.
+        library.require_writable(path)
+    reword = f'Word it yourself: self-evolve draft {lesson} --rule "…"' if lesson else "Make this change by hand."
+    require_passed(check(draft, change, library, library.project_roots()), reword)
 
 
 def require_passed(findings: list[Finding], suggestion: str) -> None:
@@ -46,10 +57,9 @@ def require_passed(findings: list[Finding], suggestion: str) -> None:
 
 
 def _already_in(draft: Draft, change: Change, library: Library) -> Path | str | None:
-    described = draft.triggers in " ".join(text_of(change.original).split())
-    if (change.content == change.original and not change.companions) or (
-        draft.triggers and described and not draft.lines
-    ):
+    extended = draft.edit_of(ExtendDescription)
+    is_described = extended and not draft.lines and extended.sentence in " ".join(text_of(change.original).split())
+    if is_described or (change.content == change.original and not change.companions):
         return change.target
     # Sharper wording for a rule is meant to resemble what it replaces.
-    return None if draft.replaces else written_in(draft.lines, library)
+    return None if draft.replaced else written_in(draft.lines, library)

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from self_evolve.recommend.change import Change, diff
-from self_evolve.recommend.records import FileChange, Recommendation
+from self_evolve.recommend.change import Change, FileChange, diff
+from self_evolve.recommend.records import Recommendation
 
 Verb = Literal["create", "change", "delete", "link", "unlink"]
 

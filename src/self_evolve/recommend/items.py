@@ -57,5 +57,5 @@ def item_of(recommendation: Recommendation) -> Item:
         observations=recommendation.support,
         seen_once=recommendation.seen_once,
         reason=recommendation.reason,
-        kind=recommendation.draft.kind,
+        kind=recommendation.draft.reason.kind,
     )

@@ -1,70 +1,131 @@
-"""Queues a change that is known by its exact bytes: a mechanical fix, an Undo, a retirement or a lost change."""
+"""The only code that creates a recommendation."""
 
 import hashlib
 import time
+from contextlib import nullcontext
+from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
-from self_evolve.control import projects
-from self_evolve.control.project_identity import register
 from self_evolve.control.run import Run
+from self_evolve.learn.lessons import Lesson
 from self_evolve.library.library import Library
-from self_evolve.recommend import holds, removal
+from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import Change, exact_draft
-from self_evolve.recommend.checks import check, require_passed
-from self_evolve.recommend.records import Cause, Draft, Kind, Recommendation
-from self_evolve.recommend.support import supersede
+from self_evolve.recommend.change import Change
+from self_evolve.recommend.checks import require_sound
+from self_evolve.recommend.edits import MeasuredBytes
+from self_evolve.recommend.proofs import Proof
+from self_evolve.recommend.records import Draft, Recommendation, TimeSpan
 from self_evolve.store import activity
-from self_evolve.store.database import Database, transaction
+from self_evolve.store.database import Database
 from self_evolve.store.rows import new_id
 
 
-def offer(db: Database, library: Library, *, kind: Kind, title: str, why: str, change: Change) -> Recommendation | None:
-    """`library` is of the reach of the files that change."""
-    with transaction(db):
-        project = register(db, str(library.root)).id if library.reach == "project" else None
-        return put_forward(db, library, project, exact_draft(kind, title, why, change), change)
-
-
-def offer_retirement(run: Run, made: Recommendation, cause: Cause, why: str) -> Recommendation | None:
-    """`made` is the change that created the skill. One that has gained other files is the person's by now."""
-    library = Library(run.db, run.settings, made.project)
-    skill = next((skill for skill in library.skills if str(skill.path) == made.target), None)
-    if skill is None or not removal.stands_alone(skill):
-        return None
-    gone = removal.deletion(skill)
-    change = Change(gone.path, gone.original, b"", gone.links, removes=True)
-    with run.storing():
-        ends = removal.changes_in(skill.path, recommendations.in_states(run.db, ["applied"]))
-        draft = replace(exact_draft("retire", f"Retire the {skill.name} skill.", why, change), ends=ends, cause=cause)
-        return put_forward(run.db, library, made.project, draft, change, automatic=run.automatic)
-
-
-def put_forward(
-    db: Database,
-    library: Library,
-    project: str | None,
+def propose(
+    run: Run,
     draft: Draft,
     change: Change,
+    library: Library,
     *,
-    lesson: str = "",
-    automatic: bool = False,
+    project: str | None,
+    lesson: Lesson | None = None,
+    lesson_id: str = "",
+    proof: Proof | None = None,
+    requested: bool = False,
+    overwritten: tuple[TimeSpan, ...] = (),
 ) -> Recommendation | None:
-    """The one that is queued, new or not. None if the person has turned it down. The caller holds the transaction."""
-    subject = repr((draft.kind, draft.ends or (change.target, change.content, change.links)))
-    draft = replace(draft, mark=f"{project or 'global'}:{hashlib.sha256(subject.encode()).hexdigest()}")
-    if holds.find(db, draft.mark):
-        return None
-    for path in change.paths:
-        library.require_writable(path)
-    require_passed(check(draft, change, library, projects.roots(db)), "Make this change by hand.")
-    for earlier in recommendations.pending_for(db, change.target):
-        if earlier.draft.mark == draft.mark and change.is_based_like(earlier):
-            return earlier
-        if earlier.draft.kind == draft.kind:
-            supersede(db, earlier, "A newer recommendation for the same file has replaced it.")
-    fields = {"draft": draft, "support": 0, "created": time.time(), "requested": True, **asdict(change)}
-    queued = recommendations.revise(db, Recommendation(new_id(), lesson, project, "pending", **fields))
-    activity.record(db, "offered", f"Recommendation {queued.id} was queued.", automatic=automatic)
-    return queued
+    """Queues a change in place of the pending one that it repeats. Returns None if the person has decided on it.
+
+    `lesson` is its evidence. `lesson_id` files it under another id, or under a lesson that it does not rest on.
+    A change that fails a check raises, unless it is a ledger's file or a search's result: those are listed as blocked.
+    """
+    if not (draft.file or draft.is_measured):
+        require_sound(draft, change, library, lesson.id if lesson else "")
+    fields: dict[str, Any] = {
+        "support": lesson.observations if lesson else 0,
+        "cost": lesson.cost if lesson else 0,
+        "seen_once": bool(lesson and lesson.seen_once),
+        "rejection_key": _rejection_key(draft, change, project),
+        "requested": requested or draft.is_measured or _is_mechanical(draft),
+        "overwritten": overwritten,
+        **({"verdict": proof.verdict, "proofs": (proof,)} if proof else {}),
+    }
+    lesson_id = lesson_id or (lesson.id if lesson else "")
+    new = Recommendation(
+        new_id(), lesson_id, project, "pending", draft, created=time.time(), **asdict(change), **fields
+    )
+    with nullcontext() if run.db.in_transaction else run.storing():
+        if _is_decided(run.db, new, lesson):
+            return None
+        kept = None
+        for earlier in _repeated(run.db, new, lesson):
+            if (
+                new.rejection_key
+                and earlier.rejection_key == new.rejection_key
+                and change.is_based_like(earlier.change)
+            ):
+                return earlier
+            if lesson and earlier.lesson == lesson.id and kept is None:
+                kept = earlier
+            else:
+                support.supersede(run.db, earlier, _why_replaced(new, lesson))
+        if kept:  # A redraft keeps its id, its snooze, and the fact that the person asked for it.
+            fields |= {"requested": new.requested or kept.requested, "hand_edit": None}
+            stored = recommendations.revise(run.db, kept, draft=draft, **asdict(change), **fields)
+        else:
+            stored = recommendations.revise(run.db, new)
+        if lesson and not draft.file:
+            holds.lift(run.db, lesson.id)
+        _log(run, stored)
+    return stored
+
+
+def _is_mechanical(draft: Draft) -> bool:
+    return draft.reason.kind not in ("change", "repair")
+
+
+def _rejection_key(draft: Draft, change: Change, project: str | None) -> str:
+    """A mechanical change has no lesson to remember a rejection by, so it is known by what it does."""
+    subject = repr((draft.reason.kind, draft.ends or (change.target, change.content, change.links)))
+    return f"{project or 'global'}:{hashlib.sha256(subject.encode()).hexdigest()}" if _is_mechanical(draft) else ""
+
+
+def _is_decided(db: Database, new: Recommendation, lesson: Lesson | None) -> bool:
+    if new.rejection_key:
+        return holds.find(db, new.rejection_key) is not None
+    if lesson is None or new.draft.file:
+        return False
+    live = support.live_recommendation(db, lesson)
+    is_in_place = live is not None and live.state != "pending" and live.id not in new.draft.ends
+    return (is_in_place and new.draft.reason.kind != "repair") or bool(
+        not new.requested and support.holding(db, lesson)
+    )
+
+
+def _repeated(db: Database, new: Recommendation, lesson: Lesson | None) -> list[Recommendation]:
+    """Returns the pending ones for the same lesson, kind and target, or target and scope."""
+    if new.draft.file:  # The ledger proposes each file once.
+        return []
+    if lesson:
+        return recommendations.of_lessons(db, lesson.ids, ["pending"])
+    same_target = recommendations.pending_for(db, new.target)
+    if measured := new.draft.edit_of(MeasuredBytes):
+        return [one for one in same_target if one.draft.edit_of(MeasuredBytes) == measured]
+    return [one for one in same_target if one.draft.reason.kind == new.draft.reason.kind]
+
+
+def _why_replaced(new: Recommendation, lesson: Lesson | None) -> str:
+    if lesson:
+        return "A recommendation of another reach has replaced it."
+    if new.draft.is_measured:
+        return "A later search has replaced it."
+    return "A newer recommendation for the same file has replaced it."
+
+
+def _log(run: Run, stored: Recommendation) -> None:
+    """Only "drafted" counts against the daily budget. A search notes its own steps."""
+    if _is_mechanical(stored.draft):
+        activity.record(run.db, "offered", f"Recommendation {stored.id} was queued.", automatic=run.automatic)
+    elif not stored.draft.is_measured:
+        activity.record(run.db, "drafted", f"Recommendation {stored.id} was drafted.", automatic=run.automatic)

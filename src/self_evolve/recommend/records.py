@@ -1,10 +1,26 @@
 """A recommendation: what to change and why, the exact bytes, and what was decided."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from self_evolve.learn.records import Author
+from self_evolve.recommend.change import Change, FileChange
+from self_evolve.recommend.edits import (
+    DraftFile,
+    Edit,
+    ExactBytes,
+    InstructionFile,
+    Lines,
+    MeasuredBytes,
+    Place,
+    PromoteDraft,
+    SkillNamed,
+    lines_of,
+    replaced_by,
+)
 from self_evolve.recommend.proofs import Proof, Verdict
 
 State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected", "superseded"]
@@ -17,72 +33,83 @@ Cause = Literal[
 IN_PLACE: tuple[State, ...] = ("applying", "applied", "undoing")
 
 
-class DraftFile(Struct, frozen=True):
-    """A draft's file in a ledger folder, as it was last read."""
+TimeSpan = tuple[float, float | None]
+"""A start and an end. The end is None while it lasts."""
+_Kind = TypeVar("_Kind", bound=Edit)
 
-    path: str
-    hash: str
-    text: str | None
-    """None if it holds anything that may not be stored."""
-    has_secret: bool
-    generated: bool = False
-    """self-evolve wrote it from evidence, and nobody has edited it."""
+
+class Reason(Struct, frozen=True):
+    """Why a change is proposed."""
+
+    kind: Kind = "change"
+    why: str = ""
+    cause: Cause | None = None
+    diagnosis: str = ""
+    """The cause, in a sentence or two."""
 
 
 class Draft(Struct, frozen=True):
-    """What to say, apart from any file's bytes, so that it can be laid on a file that has changed since."""
+    """What to change and why, apart from any file's bytes, so that it can be rendered on a file that has changed."""
 
     title: str
-    form: Form
-    name: str
-    """The skill to edit, or to create if there is none of that name."""
-    description: str
-    """Used only for a new skill."""
-    lines: tuple[str, ...]
     author: Author
-    why: str = ""
-    heading: str | None = None
-    replaces: str = ""
-    """Text of the skill that the lines take the place of."""
-    triggers: str = ""
-    """A sentence to add to an existing skill's description."""
-    ordered: bool = False
-    existing: bool = False
-    """It was written for a skill that exists, and makes no sense as a new one."""
+    edits: tuple[Edit, ...]
+    """At least one, and all in the same place."""
+    reason: Reason = Reason()
     critic: str = ""
     """Why the critic accepted it, or "" if it has had none."""
-    scope: str = ""
-    """Set for the result of a search, which has no lesson and holds only for the exact bytes that were measured."""
-    file: DraftFile | None = None
-    kind: Kind = "change"
-    exact: bool = False
-    """Its bytes are all there is to it, so it is withdrawn when a file changes."""
-    cause: Cause | None = None
-    diagnosis: str = ""
     ends: tuple[str, ...] = ()
     """The applied changes that it takes out, or takes the place of."""
-    mark: str = ""
-    """For one that no lesson brings back: the name under which a rejection is remembered."""
-    absent: tuple[float, ...] = ()
-    """For one that is made again: by turns, when it was overwritten and when it was put back."""
-    edit: Literal["held", "lost"] | None = None
-    """Whether the bytes hold an edit from the person's editor, or did until the file changed."""
-    personal: bool = False
-    """It is one person's habit, so as an instruction it goes in their own file and not in the team's."""
-    mended_lines: tuple[tuple[str, str], ...] = ()
-    """Whole lines of an instruction file, each with its mended form. `replaces` and `lines` hold the first pair."""
 
+    def edit_of(self, kind: type[_Kind]) -> _Kind | None:
+        return next((edit for edit in self.edits if isinstance(edit, kind)), None)
 
-class FileChange(Struct, frozen=True):
-    path: str
-    original: bytes | None
-    content: bytes | None
-    """None deletes the file."""
-    links: tuple[str, ...] = ()
-    """To its folder. They come with the change, or go with it if the file is deleted."""
+    def because(self, **reason: Any) -> "Draft":
+        """Returns it with those fields of its reason changed."""
+        return replace(self, reason=replace(self.reason, **reason))
+
+    @property
+    def place(self) -> Place:
+        return self.edits[0].place
+
+    @property
+    def form(self) -> Form:
+        return "skill" if isinstance(self.place, SkillNamed) else "instruction"
+
+    @property
+    def skill(self) -> str:
+        """The name of its skill, or ""."""
+        return self.place.name if isinstance(self.place, SkillNamed) else ""
+
+    @property
+    def is_personal(self) -> bool:
+        return isinstance(self.place, InstructionFile) and self.place.personal
+
+    @property
+    def lines(self) -> Lines:
+        return tuple(line for edit in self.edits for line in lines_of(edit))
+
+    @property
+    def replaced(self) -> str:
+        return next(filter(None, map(replaced_by, self.edits)), "")
+
+    @property
+    def file(self) -> DraftFile | None:
+        promotion = self.edit_of(PromoteDraft)
+        return promotion.file if promotion else None
+
+    @property
+    def is_exact(self) -> bool:
+        return self.edit_of(ExactBytes) is not None
+
+    @property
+    def is_measured(self) -> bool:
+        return self.edit_of(MeasuredBytes) is not None
 
 
 class Recommendation(Struct, frozen=True):
+    """A draft, its exact bytes, and what was decided. Each field is a column of its table."""
+
     id: str
     lesson: str
     project: str | None
@@ -115,6 +142,16 @@ class Recommendation(Struct, frozen=True):
     applied: float = 0
     cost: int = 0
     """What its lesson has cost the person."""
+    rejection_key: str = ""
+    """For one that no lesson brings back: the name under which a rejection is remembered."""
+    hand_edit: Literal["held", "lost"] | None = None
+    """Whether the bytes hold an edit from the person's editor, or did until the file changed."""
+    overwritten: tuple[TimeSpan, ...] = ()
+    """For one that was made again: when it was not in its file."""
+
+    @property
+    def change(self) -> Change:
+        return Change(self.target, self.original, self.content, self.links, self.companions, self.removes)
 
     @property
     def files(self) -> tuple[FileChange, ...]:
@@ -128,4 +165,22 @@ class Recommendation(Struct, frozen=True):
 
     @property
     def turned_down_as(self) -> str:
-        return self.draft.mark or self.lesson
+        return self.rejection_key or self.lesson
+
+
+def exact_draft(title: str, reason: Reason, change: Change, ends: tuple[str, ...] = ()) -> Draft:
+    """Returns the draft for a mechanical change, which is known only by its bytes."""
+    target = Path(change.target or "")
+    place = SkillNamed(target.parent.name) if target.name.upper() == "SKILL.MD" else InstructionFile()
+    return Draft(title, "offline", (ExactBytes(place),), reason, ends=ends)
+
+
+def why_unmeasurable(recommendation: Recommendation) -> str:
+    draft = recommendation.draft
+    if recommendation.removes:
+        return "It deletes a file, so there is no new version to measure."
+    if recommendation.companions and not draft.is_measured:
+        return "It moves text to another file, and a measurement compares two versions of one."
+    if draft.reason.kind == "fix" or draft.reason.cause == "hidden":
+        return "It changes whether a host finds the text, not what the text says. `self-evolve doctor` checks that."
+    return ""

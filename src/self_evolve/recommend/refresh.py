@@ -1,15 +1,17 @@
 """Keeps pending recommendations true to the files that they would change."""
 
-from msgspec.structs import asdict, replace
+from typing import Any
+
+from msgspec.structs import asdict
 
 from self_evolve.control import projects
 from self_evolve.control import settings as stored
 from self_evolve.errors import Problem
 from self_evolve.library.library import Library
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import change_now
 from self_evolve.recommend.checks import ALREADY_WRITTEN, check
 from self_evolve.recommend.records import Recommendation
+from self_evolve.recommend.render import change_now
 from self_evolve.recommend.support import supersede
 from self_evolve.store.database import Database, transaction
 
@@ -22,7 +24,7 @@ def refresh_pending(db: Database) -> None:
         try:
             refresh(db, recommendation, libraries[recommendation.project])
         except Problem as problem:
-            if problem.code in ("CANNOT_EDIT", "NOT_A_TARGET") and not recommendation.draft.scope:
+            if problem.code in ("CANNOT_EDIT", "NOT_A_TARGET") and not recommendation.draft.is_measured:
                 with transaction(db):
                     if recommendations.find(db, recommendation.id).version == recommendation.version:
                         supersede(db, recommendation, problem.message)
@@ -35,20 +37,20 @@ def refresh(db: Database, recommendation: Recommendation, library: Library) -> R
     change = change_now(recommendation, library)
     roots = projects.roots(db)
     said = [found for found in check(recommendation.draft, change, library, roots) if found.code == ALREADY_WRITTEN]
-    if change.is_based_like(recommendation) and not said:
+    if change.is_based_like(recommendation.change) and not said:
         return recommendation
-    fields = asdict(change)
+    fields: dict[str, Any] = asdict(change)
     if change.original == recommendation.original and recommendation.draft.author == "person":
         del fields["content"]  # Only the place has changed, so the person's own edit still fits.
-    elif recommendation.draft.edit:
-        fields["draft"] = replace(recommendation.draft, edit="lost")
+    elif recommendation.hand_edit:
+        fields["hand_edit"] = "lost"
     with transaction(db):
         current = recommendations.find(db, recommendation.id)
         if current.version != recommendation.version:
             return current
-        if recommendation.draft.exact:
+        if recommendation.draft.is_exact:
             return supersede(db, current, "The file has changed since this was queued.")
-        if recommendation.draft.scope:
+        if recommendation.draft.is_measured:
             return supersede(
                 db, current, "The skill has changed since this was measured. Run `self-evolve improve` again."
             )

@@ -8,8 +8,8 @@ from pathlib import Path
 from self_evolve.errors import Problem
 from self_evolve.library.catalog import Skill
 from self_evolve.library.coverage import line_saying
-from self_evolve.recommend.change import LEARNED, Change, text_of
-from self_evolve.recommend.records import FileChange, Recommendation
+from self_evolve.recommend.change import LEARNED, Change, FileChange, text_of
+from self_evolve.recommend.records import Recommendation
 from self_evolve.skills import edit
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import read
@@ -20,7 +20,10 @@ def reversal(change: Recommendation) -> Change:
     """On a file that has been edited since, only the change's own list items go. Raises if that is not all of it."""
     if any(read(Path(one.path)) != one.content for one in change.files):
         now, draft = read(Path(change.target or "")) or b"", change.draft
-        if change.companions or draft.replaces or draft.triggers or (left := without_items(now, draft.lines)) == now:
+        described = (
+            change.original is not None and parse(change.original).description != parse(change.content).description
+        )
+        if change.companions or draft.replaced or described or (left := without_items(now, draft.lines)) == now:
             raise Problem("TARGET_CHANGED", f"{change.target} has been edited since.", "Take the change out by hand.")
         return Change(change.target, now, left)
     others = tuple(FileChange(one.path, one.content, one.original, one.links) for one in change.companions)
@@ -52,7 +55,7 @@ def stands_alone(skill: Skill) -> bool:
 
 
 def made_a_skill(change: Recommendation) -> bool:
-    renamed_theirs = change.companions and not change.draft.name.startswith(LEARNED)
+    renamed_theirs = change.companions and not change.draft.skill.startswith(LEARNED)
     return change.draft.form == "skill" and change.original is None and not renamed_theirs
 
 

@@ -25,7 +25,7 @@ def lesson_of(recommendation: Recommendation, lessons: Sequence[Lesson]) -> Less
 
 def lost_support(recommendation: Recommendation, lesson: Lesson | None) -> str:
     file = recommendation.draft.file
-    if recommendation.draft.scope or recommendation.draft.mark or (file and not file.generated):
+    if recommendation.draft.is_measured or recommendation.rejection_key or (file and not file.generated):
         return ""
     if lesson is None:
         return "The evidence for it has been withdrawn or has expired."

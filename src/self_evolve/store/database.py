@@ -174,5 +174,8 @@ def _migrate(db: Database) -> None:
     with transaction(db):
         for step in MIGRATIONS[_version(db) :]:
             for statement in step:
-                db.execute(statement)
+                if callable(statement):
+                    statement(db)
+                else:
+                    db.execute(statement)
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

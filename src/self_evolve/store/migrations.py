@@ -1,5 +1,10 @@
 """The schema, as ordered steps. A released step is never edited: add one."""
 
+import sqlite3
+from collections.abc import Callable
+
+from self_evolve.store.drafts_as_edits import rewrite_drafts
+
 _FIRST = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE projects (
@@ -211,4 +216,11 @@ _THIRD = (
           OR EXISTS (SELECT 1 FROM activity WHERE action = 'model-call')""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST, _SECOND, _THIRD)
+_FOURTH = (
+    "ALTER TABLE recommendations ADD COLUMN rejection_key TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE recommendations ADD COLUMN hand_edit TEXT",
+    "ALTER TABLE recommendations ADD COLUMN overwritten TEXT NOT NULL DEFAULT '[]'",
+    rewrite_drafts,
+)
+
+MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (_FIRST, _SECOND, _THIRD, _FOURTH)

@@ -18,7 +18,6 @@ from self_evolve.outcome.follow_up import offer_lost_changes
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import change_of
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.items import Item, item_of
@@ -40,7 +39,7 @@ def approve(id_start: str, approval: Approval) -> Item:
         finish_decision(db)
         recommendation = _find(db, id_start, "pending")
         library = Library(db, stored.load(db), recommendation.project)
-        library.own_skill(recommendation.draft.name)  # Asks the hosts now, so that the transaction stays short.
+        library.own_skill(recommendation.draft.skill)  # Asks the hosts now, so that the transaction stays short.
         try:
             with transaction(db):
                 recommendation = _find(db, recommendation.id, "pending")
@@ -60,8 +59,9 @@ def approve(id_start: str, approval: Approval) -> Item:
         finish_decision(db)
         # The baseline is counted now, before a host deletes its transcripts. It cannot make Apply seem to fail.
         with suppress(Problem):
-            count_sessions(Run(db))
-            offer_lost_changes(Run(db), tracked_changes(db))
+            run, tracked = Run(db), tracked_changes(db)
+            count_sessions(run, tracked)
+            offer_lost_changes(run, tracked)
         return item_of(applied)
 
 
@@ -101,15 +101,15 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
         if shown != approval_of(recommendation):
             message = "The recommendation changed while you were editing. Saving again replaces its newer draft."
             raise Problem("STALE_APPROVAL", message, f"self-evolve review {recommendation.id}")
-        if recommendation.removes or recommendation.draft.kind == "undo":
+        if recommendation.removes or recommendation.draft.reason.kind == "undo":
             message = "This recommendation only takes something out, so there is nothing to edit."
             raise Problem("CANNOT_EDIT", message, "Apply or reject it as it is.")
-        draft = replace(recommendation.draft, author="person", critic="", edit="held")
+        draft = replace(recommendation.draft, author="person", critic="")
         library = Library(db, stored.load(db), recommendation.project)
         roots = projects.roots(db)
-        findings = check(draft, replace(change_of(recommendation), content=content), library, roots)
+        findings = check(draft, replace(recommendation.change, content=content), library, roots)
         require_passed(findings, "Edit it again.")
-        recommendations.revise(db, recommendation, draft=draft, content=content)
+        recommendations.revise(db, recommendation, draft=draft, content=content, hand_edit="held")
 
 
 def still_open(id_start: str) -> Review:

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from self_evolve.control import settings as stored
 from self_evolve.control.run import Progress, Run
+from self_evolve.draft.due import lessons_due
 from self_evolve.draft.eligibility import UNDRAFTED, Eligibility, eligibility_in
-from self_evolve.draft.run import Drafting
+from self_evolve.draft.on_request import draft_now
 from self_evolve.history.short_history import ShortHistory, why_history_is_short
 from self_evolve.history.store import turns
 from self_evolve.history.store.turns import Coverage
@@ -20,6 +21,7 @@ from self_evolve.learn.offline.whole_rules import is_whole_rule
 from self_evolve.ledger.inbox import file_new_skills
 from self_evolve.models.base import Model
 from self_evolve.outcome.count import count_sessions
+from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import Form
@@ -95,7 +97,7 @@ def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, o
     with open_state() as db, lock("reader"):
         run = Run(db, model=_model(db, offline))
         run.require_permissions()
-        drafted = Drafting(run).draft_now(id_start, form, rule)
+        drafted = draft_now(run, id_start, form, rule)
         file_new_skills(run)
         return item_of(recommendations.find(db, drafted.id))
 
@@ -104,11 +106,12 @@ def _is_agreed(agree: Callable[[Estimate], bool], run: Run) -> bool:
     """Asks only if there is work for the model. Declining makes the whole run offline, drafting included."""
     if run.model is None:
         return False
-    count_sessions(Run(run.db))  # Whether a repair is due depends on these counts.
+    tracked = tracked_changes(run.db)
+    count_sessions(Run(run.db), tracked)  # Whether a repair is due depends on these counts.
     waiting = reading.waiting_for_model(run)
     count = sum(turn_count for turn_count, _ in waiting.values())
     estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), run.max_calls)
-    if (reading.has_work_for_model(run) or Drafting(run).due()) and not agree(estimate):
+    if (reading.has_work_for_model(run) or lessons_due(run, tracked)) and not agree(estimate):
         run.model = None
     return run.model is not None
 

@@ -106,7 +106,7 @@ def promotable(slug: str) -> str:
 def _no_such_draft(db: Database, slug: str, roots: list[Path], paths: list[Path]) -> Problem:
     for applied in recommendations.in_states(db, ["applied"]):
         file = applied.draft.file
-        if file and applied.draft.name == skill_name(slug) and Path(file.path).parents[4] in roots:
+        if file and applied.draft.skill == skill_name(slug) and Path(file.path).parents[4] in roots:
             return Problem(
                 "ALREADY_APPLIED", f"It is a skill already: {applied.target}.", f"self-evolve undo {applied.id}"
             )

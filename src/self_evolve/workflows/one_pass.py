@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from self_evolve.control.run import OutOfCalls, Run
-from self_evolve.draft.run import Drafting
+from self_evolve.draft.run import draft_due, draft_repairs
 from self_evolve.history.cache import ExchangeCache
 from self_evolve.history.sync import Synced, sync
 from self_evolve.learn.run import Established, connect_lessons, read_offline, read_with_model
@@ -15,6 +15,7 @@ from self_evolve.ledger.count import count_ledgers
 from self_evolve.ledger.inbox import file_new_skills
 from self_evolve.outcome.count import count_sessions
 from self_evolve.outcome.follow_up import follow_up
+from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import IN_PLACE
@@ -40,12 +41,13 @@ def run_pass(run: Run, use_model: Callable[[Run], bool], *, force: bool = False,
     ledger_problems = [] if only_repairs else count_ledgers(run, again=not run.automatic)
     # The sessions before a change may lie outside this run's window, which only automatic work must keep to.
     without_window = run if run.automatic else Run(run.db)
-    count_sessions(without_window)
+    tracked = tracked_changes(run.db)
+    count_sessions(without_window, tracked)
     if only_repairs:
-        Drafting(without_window).repair_what_came_back()
+        draft_repairs(without_window, tracked)
     else:
-        Drafting(run).draft_all_due()
-    follow_up(run)
+        draft_due(run, tracked)
+    follow_up(run, tracked)
     if not only_repairs:
         file_new_skills(run)
     return Passed(synced, ledger_problems)

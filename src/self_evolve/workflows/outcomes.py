@@ -22,7 +22,7 @@ from self_evolve.workflows.state import open_state
 
 def outcomes() -> list[Outcome]:
     with open_state(create=False) as db:
-        return outcomes_in(db, Alarm())
+        return outcomes_in(db, tracked_changes(db), Alarm())
 
 
 class Period(Struct, frozen=True):
@@ -57,7 +57,8 @@ def check_outcomes(
 ) -> list[Outcome]:
     """First reads what has happened since the oldest change, offline. Where it may not, the stored counts stand."""
     with open_state(create=False) as db:
-        run = Run(db, since=min((tracked.applied[0] for tracked in tracked_changes(db)), default=0))
+        every = tracked_changes(db)
+        run = Run(db, since=min((tracked.applied[0] for tracked in every), default=0))
         if run.window.since and not cached and not blockers.stops(run.settings):
             # Another run may be reading, a permission revoked, or the state read-only in a sandbox.
             with suppress(TimeoutError, Problem, sqlite3.OperationalError), lock("reader", timeout=0):
@@ -65,12 +66,12 @@ def check_outcomes(
                 from self_evolve.workflows.one_pass import run_pass
 
                 run_pass(run, lambda _: False, force=force, only_repairs=True)
-        chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
+        chosen = [one for one in outcomes_in(db, every, alarm) if _is_about(one, skill, path)]
         if roll_back:
             alerts = {one.id for one in chosen if one.alert}
-            for tracked in (tracked for tracked in tracked_changes(db) if tracked.latest.id in alerts):
+            for tracked in (tracked for tracked in every if tracked.latest.id in alerts):
                 offer_undo(run, tracked.latest, outcome_of(db, run.settings, tracked, alarm))
-            chosen = [one for one in outcomes_in(db, alarm) if _is_about(one, skill, path)]
+            chosen = [one for one in outcomes_in(db, every, alarm) if _is_about(one, skill, path)]
         return chosen
 
 

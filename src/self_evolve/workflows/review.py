@@ -22,13 +22,14 @@ from self_evolve.library.library import Library, global_root_choices
 from self_evolve.library.notes import place_notes
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
-from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost, why_unmeasurable
+from self_evolve.recommend.change import diff, text_of, token_cost
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_of
 from self_evolve.recommend.items import Item, item_of, reach_of
 from self_evolve.recommend.proofs import Proof, regression_cases
-from self_evolve.recommend.records import Cause, Recommendation
+from self_evolve.recommend.records import Cause, Recommendation, why_unmeasurable
 from self_evolve.recommend.refresh import refresh
+from self_evolve.recommend.render import change_now
 from self_evolve.skills.reading import digest
 from self_evolve.store.database import Database
 from self_evolve.text.sentences import listed
@@ -128,13 +129,13 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
     if library.root and not library.root.is_dir():
         message = f"The project folder {library.root} no longer exists."
         raise Problem("PROJECT_MISSING", message, f"Restore the folder, or: self-evolve reject {recommendation.id}")
-    if not change_now(recommendation, library).is_based_like(recommendation):
+    if not change_now(recommendation, library).is_based_like(recommendation.change):
         message = f"{recommendation.target} has changed since this was drafted."
         raise Problem("TARGET_CHANGED", message, again, consequence="Nothing was written.")
     if recommendation.target is None:
         message = "A new global skill needs a folder to go in, and you have not chosen one."
         raise Problem("CREATION_ROOT_NEEDED", message, f"self-evolve creation-root {next(iter(global_root_choices()))}")
-    require_passed(check(recommendation.draft, change_of(recommendation), library, projects.roots(db)), again)
+    require_passed(check(recommendation.draft, recommendation.change, library, projects.roots(db)), again)
 
 
 def _review(db: Database, recommendation: Recommendation) -> Review:
@@ -144,7 +145,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         # What cannot be redrafted, as in a read-only sandbox, is shown as it is, with the obstacle.
         with suppress(Problem, sqlite3.OperationalError):
             recommendation = refresh(db, draft_files.follow(db, recommendation, library), library)
-    draft, change, is_pending = recommendation.draft, change_of(recommendation), recommendation.state == "pending"
+    draft, change, is_pending = recommendation.draft, recommendation.change, recommendation.state == "pending"
     lessons = current_lessons(db, settings)
     lesson = support.lesson_of(recommendation, lessons)
     members = [m.id for m in lesson.members if recommendation.project in (None, m.project)] if lesson else []
@@ -154,14 +155,14 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
     return Review(
         **asdict(item_of(recommendation)),
         summary=summary_of(lesson) if lesson else "",
-        why=draft.why,
+        why=draft.reason.why,
         evidence=as_evidence(db, found[:_MOST_EVIDENCE], lessons),
         content=text_of(change.content),
         diff=diff(change),
         paths=change.paths,
         links=tuple(link for one in reversed(recommendation.files) for link in one.links),
         proofs=recommendation.proofs,
-        token_cost=token_cost(change, draft),
+        token_cost=token_cost(change, is_instruction=draft.form == "instruction"),
         author=draft.author,
         critic=draft.critic or None,
         notes=_notes(db, recommendation, library) if is_pending else [],
@@ -169,8 +170,8 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         confirm_wording=is_pending and _is_own_words_made_global(recommendation, lesson),
         creation_roots={} if change.target else {str(root): hosts for root, hosts in global_root_choices().items()},
         approve=approval_of(recommendation),
-        cause=draft.diagnosis,
-        cause_code=draft.cause,
+        cause=draft.reason.diagnosis,
+        cause_code=draft.reason.cause,
         unmeasurable=why_unmeasurable(recommendation),
         removed=[path for one in recommendation.files if one.content is None for path in (one.path, *one.links)],
         effects=effects_of(recommendation),
@@ -179,27 +180,27 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
 
 
 def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | None) -> bool:
-    by_code = recommendation.draft.author == "offline" and not recommendation.draft.exact
+    by_code = recommendation.draft.author == "offline" and not recommendation.draft.is_exact
     return reach_of(recommendation) == "global" and by_code and lesson is not None and lesson.kind != "failure"
 
 
 def _notes(db: Database, recommendation: Recommendation, library: Library) -> list[str]:
-    findings = check(recommendation.draft, change_of(recommendation), library, projects.roots(db))
+    findings = check(recommendation.draft, recommendation.change, library, projects.roots(db))
     notes = [finding.message for finding in findings if not finding.blocks] + draft_files.notes(recommendation)
     rewrites_body = recommendation.draft.lines or recommendation.draft.author == "person"
     if rewrites_body and not recommendation.proofs and regression_cases(db, recommendation.target or ""):
         notes.append(
             f"This file has regression cases that have not been run on it: self-evolve prove {recommendation.id}"
         )
-    if recommendation.draft.kind == "repair" and not recommendation.requested and _is_newer(db, recommendation):
+    if recommendation.draft.reason.kind == "repair" and not recommendation.requested and _is_newer(db, recommendation):
         notes.append("The file was last changed after all of this evidence, so the rule may be newer than it.")
-    if recommendation.draft.edit == "lost":
+    if recommendation.hand_edit == "lost":
         notes.append("Your edit is no longer in this draft, because the file changed after you made it.")
     if recommendation.seen_once and evidence.kind_of(db, recommendation.lesson) == "correction":
         notes.append("Seen once: you asked for this rule to be kept, so it did not have to recur.")
     elif recommendation.seen_once:
         notes.append("Seen once: this procedure comes from a single session.")
-    if recommendation.draft.form == "instruction" and recommendation.draft.kind != "undo":
+    if recommendation.draft.form == "instruction" and recommendation.draft.reason.kind != "undo":
         notes += _instruction_notes(recommendation, library)
     with suppress(Problem):
         if left_out := _hosts_left_out(recommendation, library):
@@ -208,7 +209,7 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
 
 
 def _instruction_notes(recommendation: Recommendation, library: Library) -> list[str]:
-    path, original, replaced = Path(recommendation.target or ""), recommendation.original, recommendation.draft.replaces
+    path, original, replaced = Path(recommendation.target or ""), recommendation.original, recommendation.draft.replaced
     hidden = dict.fromkeys(file.name for host in HOSTS for file in library.loaded.hidden_by(path, host))
     notes = [f"Some hosts stop loading {name} once {path.name} exists beside it." for name in hidden]
     try:  # A draft is within the limits, but the person's edit of it may not be.
@@ -226,7 +227,7 @@ def _is_newer(db: Database, repair: Recommendation) -> bool:
 
 
 def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequence[str]:
-    if recommendation.target is None or recommendation.draft.kind in ("undo", "retire", "fix"):
+    if recommendation.target is None or recommendation.draft.reason.kind in ("undo", "retire", "fix"):
         return []
     target = Path(recommendation.target)
     if recommendation.draft.form == "instruction":

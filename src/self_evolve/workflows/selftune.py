@@ -21,7 +21,7 @@ from self_evolve.prove.search.scopes import description_quality
 from self_evolve.prove.subject import find_subject
 from self_evolve.prove.versions import MAIN, read_version
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import change_of, diff
+from self_evolve.recommend.change import diff
 from self_evolve.skills.document import parse
 from self_evolve.store import activity
 from self_evolve.store.database import transaction
@@ -108,7 +108,7 @@ def summary(found: Improvement, options: Options, elapsed: float, *, verbose: bo
             "provenance": {"compared_with": "original", "files": [*found.original.files], "surface": options.surface},
         }
     if verbose:
-        result["diff"] = diff(change_of(filed)) if filed else None
+        result["diff"] = diff(filed.change) if filed else None
         result["candidates"] = [
             {
                 "number": s.number,

@@ -8,12 +8,13 @@ from msgspec import Struct
 from self_evolve.control import blockers, limits
 from self_evolve.control import settings as stored
 from self_evolve.control.run import Run
-from self_evolve.draft.run import Drafting
+from self_evolve.draft.due import lessons_due
 from self_evolve.draft.with_model import CALLS_PER_DRAFT
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
 from self_evolve.learn import run as reading
 from self_evolve.models.base import PROMPT_TOO_LONG
+from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
@@ -104,5 +105,6 @@ def _is_worth_a_call(run: Run) -> bool:
     if any(oldest <= time.time() - limits.DAY for _, oldest in waiting.values()):
         return True
     return limits.drafts_used(run.db) < run.settings.drafts_per_day and any(
-        lesson.projects & waiting.keys() and not holds.is_blocked(run.db, lesson.id) for lesson in Drafting(run).due()
+        lesson.projects & waiting.keys() and not holds.is_blocked(run.db, lesson.id)
+        for lesson in lessons_due(run, tracked_changes(run.db))
     )

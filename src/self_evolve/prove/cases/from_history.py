@@ -66,7 +66,7 @@ def keep_regression_cases(db: Database, applied: Recommendation) -> None:
         cases, _ = cases_behind(run, applied)
         with run.storing():
             in_file = proofs.regression_cases(db, applied.target or "")
-            is_new_rule = applied.draft.kind == "change"
+            is_new_rule = applied.draft.reason.kind == "change"
             kept = {one.request for one in in_file if one.recommendation == applied.id or not is_new_rule}
             for case in cases:
                 if case.project and case.check and case.query not in kept:

@@ -1,10 +1,10 @@
 """Puts a search's finalist to the test, and files it in the inbox."""
 
-import time
 from typing import Literal
 
 from msgspec import Struct
 
+from self_evolve.library.library import Library
 from self_evolve.models.prompts import build_prompt
 from self_evolve.prove import gate, verdicts
 from self_evolve.prove.cases.cases import Case
@@ -16,11 +16,11 @@ from self_evolve.prove.search.search import Scored
 from self_evolve.prove.testers import answer_or_none
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import Change, diff, text_of
+from self_evolve.recommend.change import Change, FileChange, diff, text_of
+from self_evolve.recommend.edits import MeasuredBytes, SkillNamed
 from self_evolve.recommend.proofs import Proof
-from self_evolve.recommend.records import Draft, FileChange, Recommendation
-from self_evolve.recommend.support import supersede
-from self_evolve.store.rows import new_id
+from self_evolve.recommend.propose import propose
+from self_evolve.recommend.records import Draft, Reason, Recommendation
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 
@@ -56,11 +56,13 @@ class Final:
         result.conclude(runner, proof)
         unchanged = earlier and earlier.proofs == (proof,)
         kept = keepable(proof, [*sealed, *guards], runner.project)
-        result.recommendation = earlier if unchanged else self._publish(finalist, change, kept, review)
+        result.recommendation = earlier if unchanged else self._propose(finalist, change, kept, review)
 
     def _already_measured(self, change: Change) -> Recommendation | None:
         for earlier in recommendations.in_states(self.runner.run.db, ["pending"]):
-            same = change.is_based_like(earlier) and earlier.content == change.content and len(earlier.proofs) == 1
+            same = (
+                change.is_based_like(earlier.change) and earlier.content == change.content and len(earlier.proofs) == 1
+            )
             if same and earlier.proofs[0].method == self.result.method and earlier.verdict != "untestable":
                 return earlier
         return None
@@ -95,20 +97,13 @@ class Final:
         companions = tuple(FileChange(str(folder / name), old[name], new.files[name]) for name in others)
         return Change(self.key, old[MAIN], new.main, (), companions)
 
-    def _publish(self, finalist: Scored, change: Change, proof: Proof, review: str) -> Recommendation:
+    def _propose(self, finalist: Scored, change: Change, proof: Proof, review: str) -> Recommendation:
         run, project, scope, name = self.runner.run, self.runner.project, self.options.scope, self.skill.name
-        with run.storing():
-            for earlier in recommendations.in_states(run.db, ["pending"]):
-                if (earlier.target, earlier.draft.scope) == (self.key, scope):
-                    supersede(run.db, earlier, "A later search has replaced it.")
-            # The rationale may quote the requests, which a global record may not hold.
-            why = finalist.candidate.proposal.rationale if project else ""
-            title = f"Improve the {scope} of the {name} skill."
-            draft = Draft(title, "skill", name, "", (), "model", why, existing=True, critic=review, scope=scope)
-            start = Recommendation(
-                new_id(), "", project, "pending", draft, self.key, change.original, change.content, (), 0, time.time()
-            )
-            fields = {"companions": change.companions, "verdict": proof.verdict, "requested": True}
-            published = recommendations.revise(run.db, start, **fields, proofs=(proof,))
+        # The rationale may quote the requests, which a global record may not hold.
+        reason = Reason(why=finalist.candidate.proposal.rationale if project else "")
+        edits = (MeasuredBytes(SkillNamed(name), scope),)
+        draft = Draft(f"Improve the {scope} of the {name} skill.", "model", edits, reason, critic=review)
+        published = propose(run, draft, change, Library(run.db, run.settings, project), project=project, proof=proof)
+        assert published is not None
         self.runner.note("created", f"Recommendation {published.id} holds the finalist.")
         return published

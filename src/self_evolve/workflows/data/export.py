@@ -13,7 +13,7 @@ from self_evolve.control.project_identity import known_project
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, current_lessons
 from self_evolve.recommend import store as recommendations
-from self_evolve.recommend.change import change_of, diff
+from self_evolve.recommend.change import diff
 from self_evolve.recommend.items import item_of
 from self_evolve.recommend.records import Recommendation
 from self_evolve.store import activity
@@ -86,6 +86,6 @@ def _recommendation(recommendation: Recommendation) -> dict[str, Any]:
     """A diff shows lines of the person's own file, which have not been scrubbed. A reason may name a project."""
     shown = {
         **msgspec.structs.asdict(item_of(recommendation)),
-        "diff": scrub(diff(change_of(recommendation)))[:_LONGEST_DIFF],
+        "diff": scrub(diff(recommendation.change))[:_LONGEST_DIFF],
     }
     return shown if recommendation.project else {**shown, "reason": ""}

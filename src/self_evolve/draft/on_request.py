@@ -1,0 +1,93 @@
+"""`draft LESSON`: drafts one lesson now, in the form or the words that the person asks for."""
+
+from msgspec.structs import replace
+
+from self_evolve.control.run import Run
+from self_evolve.draft.drafting import Drafting
+from self_evolve.draft.edited import lines_as_edited
+from self_evolve.draft.failing_rule import find_failing_rule
+from self_evolve.draft.mend import mending
+from self_evolve.draft.offline import offline_draft
+from self_evolve.draft.own_words import description_draft, lines_for
+from self_evolve.draft.reach import settle_reach
+from self_evolve.draft.repair import moved, worded
+from self_evolve.draft.with_model import Declined
+from self_evolve.errors import Problem
+from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
+from self_evolve.learn.offline.routines import is_always_the_same
+from self_evolve.outcome.tracked import tracked_changes
+from self_evolve.recommend import support
+from self_evolve.recommend.edits import AddLines, NewSkill
+from self_evolve.recommend.records import Draft, Form, Recommendation
+from self_evolve.text.excerpts import cleaned
+from self_evolve.text.sentences import one_line
+
+
+def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> Recommendation:
+    """Drafts the lesson whether or not it is ready, and whatever was decided before."""
+    drafting = Drafting(run, tracked_changes(run.db))
+    settle_reach(drafting, find_lesson(current_lessons(run.db, run.settings), id_start))
+    lesson = find_lesson(current_lessons(run.db, run.settings), id_start)
+    existing = support.live_recommendation(run.db, lesson)
+    if existing and existing.state == "applied" and existing.lesson in drafting.gone:
+        existing = None
+    if form == "instruction" and lesson.kind == "missed-skill":
+        message = "A missed skill is mended in its description, not in an instruction file."
+        raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
+    is_repair = existing is not None and (existing.state != "pending" or existing.draft.reason.kind != "change")
+    if is_repair and (rule is not None or form == "instruction"):
+        return _repair(drafting, lesson, rule)
+    wanted = form or (existing.draft.form if existing else None)
+    if rule is not None:
+        draft = _in_own_words(drafting, lesson, _checked_rule(lesson, rule), wanted)
+    elif existing and not is_repair and form and form != existing.draft.form:
+        draft = _in_other_form(drafting, lesson, existing, form)
+    else:
+        started = drafting.start(lesson, wanted, requested=True)
+        if isinstance(started, Recommendation):
+            return started
+        result = run.within_room(lambda: next(drafting.ask_model([started]))[1])
+        if isinstance(result, Declined):
+            raise Problem("NO_CHANGE_NEEDED", result.reason, f"self-evolve draft {lesson.id} --offline")
+        draft = result
+    return drafting.propose(lesson, draft, requested=True)
+
+
+def _repair(drafting: Drafting, lesson: Lesson, rule: str | None) -> Recommendation:
+    """Repairs a written rule in the person's own words, or with none, moves it to the instruction file."""
+    failing = find_failing_rule(
+        drafting.run, lesson, drafting.evidence(lesson), drafting.library(lesson), requested=True
+    )
+    if failing is None:
+        raise Problem("NOT_FOUND", "Nothing has the rule any more.", f"self-evolve draft {lesson.id}")
+    remedy = moved(failing) if rule is None else worded(failing, _checked_rule(lesson, rule))
+    return drafting.propose(lesson, remedy.draft, remedy.change, requested=True)
+
+
+def _in_own_words(drafting: Drafting, lesson: Lesson, rule: str, form: Form | None) -> Draft:
+    if lesson.kind == "missed-skill":
+        return replace(description_draft(lesson, rule), author="person")
+    observations = drafting.evidence(lesson)
+    # The person's words take the place of the commands that a routine happened to take.
+    lacks_steps = lesson.kind == "routine" and not is_always_the_same([found.commands for found in observations])
+    reworded = replace(lesson, title=rule, author="person", kind="correction" if lacks_steps else lesson.kind)
+    lines = lines_for(reworded, observations, drafting.run.project_roots)
+    return replace(offline_draft(reworded, lines, drafting.library(lesson), form), author="person")
+
+
+def _in_other_form(drafting: Drafting, lesson: Lesson, existing: Recommendation, form: Form) -> Draft:
+    """Returns the same words in the other form, so no model is needed."""
+    library, old = drafting.library(lesson), existing.draft
+    if form == "instruction" and old.author == "offline" and (mended := mending(lesson, library)):
+        return mended
+    is_mend = old.reason.cause == "wrong" and existing.hand_edit != "held"  # It makes sense only where it stands.
+    lines = () if is_mend else lines_as_edited(existing)
+    lines = lines or lines_for(lesson, drafting.evidence(lesson), drafting.run.project_roots)
+    numbered = any(edit.numbered for edit in old.edits if isinstance(edit, AddLines | NewSkill))
+    return replace(offline_draft(lesson, lines, library, form, numbered=numbered), title=old.title, author=old.author)
+
+
+def _checked_rule(lesson: Lesson, rule: str) -> str:
+    if not (said := one_line(cleaned(rule), 500)):
+        raise Problem("INVALID_FLAG", "The rule is empty.", f'self-evolve draft {lesson.id} --rule "…"')
+    return said

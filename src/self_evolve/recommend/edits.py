@@ -1,0 +1,127 @@
+"""The kinds of edit. An edit says what to do without naming a path or holding a file's bytes.
+
+To add a kind: define it here, add it to `Edit`, and give it a case in `render.py`. Its tag and fields are stored.
+"""
+
+from msgspec import Struct
+
+Lines = tuple[str, ...]
+
+
+class _Tagged(Struct, frozen=True, tag=True):
+    pass
+
+
+class SkillNamed(_Tagged, frozen=True):
+    name: str
+
+
+class InstructionFile(_Tagged, frozen=True):
+    """The instruction file that the library chooses."""
+
+    personal: bool = False
+    """The person's own file, and not the team's."""
+
+
+Place = SkillNamed | InstructionFile
+
+
+class DraftFile(Struct, frozen=True):
+    """A draft's file in a ledger folder, as it was last read."""
+
+    path: str
+    hash: str
+    text: str | None
+    """None if it holds anything that may not be stored."""
+    has_secret: bool
+    generated: bool = False
+    """self-evolve wrote it from evidence, and nobody has edited it."""
+
+
+class NewSkill(_Tagged, frozen=True):
+    """Creates a skill. If one of that name has been made meanwhile, the lines are added to it."""
+
+    place: SkillNamed
+    description: str
+    lines: Lines
+    numbered: bool = False
+
+
+class AddLines(_Tagged, frozen=True):
+    """Adds list items under a heading, or with none, where the file has its general rules."""
+
+    place: Place
+    lines: Lines
+    heading: str | None = None
+    numbered: bool = False
+
+
+class ReplaceText(_Tagged, frozen=True):
+    """Replaces a piece of text that occurs once."""
+
+    place: Place
+    old: str
+    new: str
+
+
+class ReplaceLines(_Tagged, frozen=True):
+    """Replaces whole lines wherever they occur. A line that is paired with "" is removed."""
+
+    place: InstructionFile
+    old_and_new: tuple[tuple[str, str], ...]
+
+
+class ExtendDescription(_Tagged, frozen=True):
+    """Adds a sentence to a skill's description."""
+
+    place: SkillNamed
+    sentence: str
+
+
+class PromoteDraft(_Tagged, frozen=True):
+    """Makes a skill of a ledger's draft file, which decides the text."""
+
+    place: SkillNamed
+    file: DraftFile
+    lines: Lines = ()
+    """The rules that it was generated from, if it was."""
+
+
+class ExactBytes(_Tagged, frozen=True):
+    """Stands for the bytes in the recommendation. It cannot be rendered again, so it is withdrawn if a file changes."""
+
+    place: Place
+    lines: Lines = ()
+    """The rules that those bytes add."""
+    replaced: str = ""
+    """The text that the rules take the place of."""
+
+
+class MeasuredBytes(_Tagged, frozen=True):
+    """Stands for the result of a search, whose proof holds only for the bytes that were measured."""
+
+    place: SkillNamed
+    scope: str
+
+
+Edit = NewSkill | AddLines | ReplaceText | ReplaceLines | ExtendDescription | PromoteDraft | ExactBytes | MeasuredBytes
+
+
+def lines_of(edit: Edit) -> Lines:
+    """Returns the rules that the edit writes."""
+    match edit:
+        case NewSkill() | AddLines() | PromoteDraft() | ExactBytes():
+            return edit.lines
+        case ReplaceText():
+            return (edit.new,)
+        case ReplaceLines():
+            return (edit.old_and_new[0][1],)
+        case ExtendDescription() | MeasuredBytes():
+            return ()
+
+
+def replaced_by(edit: Edit) -> str:
+    """Returns the text that the edit takes out, or the first such line."""
+    if isinstance(edit, ReplaceLines):
+        return edit.old_and_new[0][0]
+    return edit.old if isinstance(edit, ReplaceText) else edit.replaced if isinstance(edit, ExactBytes) else ""
