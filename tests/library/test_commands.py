@@ -19,13 +19,13 @@ def drafted(cli, history, monkeypatch):
     """Makes an instruction draft, and stores it as a personal one or as a mend."""
     monkeypatch.setenv("SELF_EVOLVE_HOME", str(cli.state))
 
-    def made(host="claude", *, personal=False, replaces=""):
+    def made(host="claude", *, personal=False, replaces="", **fields):
         history.correct(host=host)
         item = cli("draft", cli.learn()[0]["lesson"], "--as", "instruction")
         with open_state() as db, transaction(db):
             stored = recommendations.find(db, item["id"])
             place, [added] = InstructionFile(personal), stored.draft.edits
-            edit = ReplaceText(place, replaces, added.lines[0]) if replaces else replace(added, place=place)
+            edit = ReplaceText(place, replaces, added.lines[0]) if replaces else replace(added, place=place, **fields)
             recommendations.revise(db, stored, draft=replace(stored.draft, edits=(edit,)))
         return item
 
