@@ -8,7 +8,7 @@ import pytest
 
 from self_evolve.control.values import since
 from self_evolve.errors import Problem
-from self_evolve.ledger.lines import entries_in, not_understood
+from self_evolve.ledger.lines import entries_in, malformed_line_numbers
 from self_evolve.prove.cases.eval_sets import read_eval_set
 from self_evolve.skills.document import parse
 from self_evolve.text.formats import json_value, toml_table
@@ -65,7 +65,7 @@ DAYS = ["2026-01-13", "2026/1/13", "2026.01.13", "20260113", "13 Jan 2026", "13-
 def test_a_date_that_can_mean_one_day_is_that_day(day):
     lines = [f"- {day} | a | b | c", f"* **{day}** | a | b | c", f"[{day} 09:30]|a|b|c", f"| {day} | a | b | c |"]
     data = "\n".join(["| Date | Topic | Area | Summary |", "|---|---|---|:--|", *lines]).encode()
-    assert (entries_in(data), [*not_understood(data)]) == ([(date(2026, 1, 13), "a", "b", "c")] * 4, [])
+    assert (entries_in(data), [*malformed_line_numbers(data)]) == ([(date(2026, 1, 13), "a", "b", "c")] * 4, [])
     assert since(day) == since("2026-01-13T00:00")
 
 

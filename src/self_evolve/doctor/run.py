@@ -21,7 +21,7 @@ from self_evolve.history.store import turns
 from self_evolve.hosts.common.view.shelf import SkillFile
 from self_evolve.library.library import Library
 from self_evolve.recommend.items import Item, item_of
-from self_evolve.recommend.records import Reason, exact_draft
+from self_evolve.recommend.records import Reason
 from self_evolve.store.database import Database, transaction
 from self_evolve.text.sentences import listed
 
@@ -84,7 +84,7 @@ def queue_repairs(db: Database, survey: Survey, findings: Sequence[Finding]) -> 
 def _queue(
     db: Database, survey: Survey, repairs: Repairs, library: Library, file: SkillFile, found: Sequence[Finding]
 ) -> Item | Unfixed:
-    from self_evolve.recommend.propose import propose
+    from self_evolve.recommend.propose import exact_draft, propose
 
     path, to_link = str(file.real), any(finding.code == "NOT_READ" for finding in found)
     if library.root and not file.root.resolve().is_relative_to(library.root) and not file.path.is_symlink():

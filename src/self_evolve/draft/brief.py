@@ -1,4 +1,4 @@
-"""What the drafter and the critic are shown of a lesson, and of the files that it might change."""
+"""Builds what the drafter and the critic are shown of a lesson, and of the files that it might change."""
 
 import re
 from collections import Counter
@@ -36,40 +36,43 @@ _MOST_CLOSE_TEXT, _MOST_CLOSE_LINES = 9000, 15
 
 
 class Brief(Struct, frozen=True):
+    """One lesson for the model to draft, with its evidence."""
+
     lesson: Lesson
     evidence: Sequence[Observation]
     form: Form | None
     rejected_before: str
     repair: Draft | None = None
-    """Its place and form are settled by a diagnosis, and only its words are wanted."""
+    """The repair whose place and form a diagnosis has settled, so that only its words are wanted."""
     requests: Mapping[str, list[str]] = {}
-    """By project, those for which the skill did not load."""
+    """The requests for which the skill did not load, by project."""
 
     @property
     def quoted_project(self) -> str:
-        """Only one project's evidence is shown, so that no request holds two projects' words."""
+        """The project whose evidence is shown. There is only one, so that no prompt holds two projects' words."""
         owners = Counter(found.project for found in self.evidence if found.excerpt)
         return owners.most_common(1)[0][0] if owners else ""
 
-    def keepable(self, remark: str | None) -> str:
-        """A model's remark may quote the evidence, so none is kept in a global record."""
-        return line_of(remark, 300) if self.lesson.project else ""
+    def storable(self, remark: str | None) -> str:
+        """Returns a model's remark as it may be stored. For a global lesson that is "", since it may quote evidence."""
+        return scrubbed_line(remark, 300) if self.lesson.project else ""
 
 
-class Setting(Struct, frozen=True):
+class DraftContext(Struct, frozen=True):
     """What the lessons that are drafted together have in common."""
 
     library: Library
     pending: Sequence[Draft]
     room: int | None
+    """The most characters that a prompt may have, if there is a limit."""
     with_error_lines: bool
 
 
-def line_of(text: str | None, limit: int) -> str:
+def scrubbed_line(text: str | None, limit: int) -> str:
     return one_line(cleaned(text or ""), limit)
 
 
-def lesson_listing(name: str, brief: Brief, setting: Setting, *, with_evidence: bool) -> dict[str, Any]:
+def lesson_listing(name: str, brief: Brief, context: DraftContext, *, with_evidence: bool) -> dict[str, Any]:
     lesson = brief.lesson
     listing: dict[str, Any] = {
         "lesson": name,
@@ -77,52 +80,61 @@ def lesson_listing(name: str, brief: Brief, setting: Setting, *, with_evidence: 
         "summary": lesson.title,
         "reach": "project" if lesson.project else "global",
         "seen": {"times": lesson.observations, "sessions": lesson.sessions, "projects": len(lesson.projects)},
-        "evidence": _evidence(brief, setting) if with_evidence else [],
+        "evidence": _evidence_listing(brief, context) if with_evidence else [],
     }
     if lesson.kind == "failure" and lesson.author == "offline":
         listing["summary_by"] = "code"
     if lesson.seen_once and lesson.kind == "correction":
         listing["asked_to_keep"] = True
-    return listing | ({"diagnosis": _diagnosis(brief, brief.repair)} if brief.repair else {})
+    return listing | ({"diagnosis": _diagnosis_listing(brief, brief.repair)} if brief.repair else {})
 
 
-def personal_reach(setting: Setting) -> str:
-    library = setting.library
+def personal_reach(context: DraftContext) -> str:
+    """Returns the words that tell the model where the personal instruction file is read."""
+    library = context.library
     is_local = library.root and any(library.targets.personal(library.hosts))
     return "read in this project only" if is_local else "read in all of the person's projects"
 
 
 def pending_listing(drafts: Sequence[Draft]) -> list[dict[str, Any]]:
-    return [_pending(draft) for draft in drafts[-_MOST_PENDING:]]
+    return [_pending_entry(draft) for draft in drafts[-_MOST_PENDING:]]
 
 
-def instruction_listing(setting: Setting, near: Sequence[str] = ()) -> list[dict[str, Any]]:
-    """The target first and whole. Of a text for which there is no room, the start and the later headings.
+def instruction_listing(context: DraftContext, near: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """Returns the instruction files for a prompt, the target first.
 
-    With `near`, a long file is cut down to its headings and the lines that are closest to those texts.
+    A text that does not fit is cut to its start and its later headings. With `near`, a long file is cut to its headings
+    and the lines that are closest to those texts.
     """
-    library, target = setting.library, None
+    library, target = context.library, None
     with suppress(Problem):
         target = library.instruction_file()
-    left = min(_MOST_INSTRUCTION_TEXT, setting.room // 4) if setting.room else _MOST_INSTRUCTION_TEXT
+    left = min(_MOST_INSTRUCTION_TEXT, context.room // 4) if context.room else _MOST_INSTRUCTION_TEXT
     files = {text: path for path, text in sorted(library.instructions.items(), key=lambda one: one[0] == target)}
     listing: list[dict[str, Any]] = []
     for text, path in sorted(files.items(), key=lambda one: one[1].resolve() != target):
         shown = _start_of(_closest_lines(text, near) if near else text, left)
-        later = [line_of(title, 80) for title in edit.headings(text.encode()) if title not in shown][: left // 200]
+        later = [scrubbed_line(title, 80) for title in edit.headings(text.encode()) if title not in shown][
+            : left // 200
+        ]
         marks = {"target": path.resolve() == target, "later_headings": later}
-        listing.append({"file": _name(path, library), "text": shown} | {key: one for key, one in marks.items() if one})
+        listing.append(
+            {"file": _display_name(path, library), "text": shown} | {key: one for key, one in marks.items() if one}
+        )
         left = max(0, left - len(shown))
     if target and not any("target" in one for one in listing):
-        listing.insert(0, {"file": _name(target, library), "text": "", "target": True})
+        listing.insert(0, {"file": _display_name(target, library), "text": "", "target": True})
     return listing
 
 
 def skill_listings(
-    briefs: Sequence[Brief], setting: Setting, only: Collection[str] | None = None
+    briefs: Sequence[Brief], context: DraftContext, only: Collection[str] | None = None
 ) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
-    """Those that may be edited and are nearest to a lesson, or `only` those named, in full. Then the rest by name."""
-    library, share = setting.library, min(1, (setting.room or 10**6) / 100_000)
+    """Returns the skills to show in full, and those to show by name and description.
+
+    The first are the editable ones that are nearest to a lesson, or `only` those named.
+    """
+    library, share = context.library, min(1, (context.room or 10**6) / 100_000)
     ranked = sorted(library.skills, key=lambda skill: max(_nearness(brief, skill) for brief in briefs), reverse=True)
     named = {_skill_named(brief) for brief in briefs}
     targets = {skill.path for skill in library.confirmed_skills if library.takes_lessons(skill) or skill.name in named}
@@ -130,16 +142,16 @@ def skill_listings(
     editable = editable[: max(_SKILLS_IN_FULL, len(named - {""}))]
     others = [skill for skill in ranked if skill not in editable][: int(_SKILLS_BY_NAME * share)]
     most = int(_MOST_SKILL_TEXT * share)
-    in_full = [{**_listing(skill), "body": _start_of(skill.body, most)} for skill in editable]
-    return in_full, [_listing(skill) for skill in others]
+    in_full = [{**_skill_entry(skill), "body": _start_of(skill.body, most)} for skill in editable]
+    return in_full, [_skill_entry(skill) for skill in others]
 
 
-def _pending(draft: Draft) -> dict[str, Any]:
+def _pending_entry(draft: Draft) -> dict[str, Any]:
     added = draft.edit_of(AddLines)
     heading = added.heading if added else None
     place = {"skill": draft.skill} if draft.skill else {"heading": heading, "replaces": draft.replaced}
-    return {key: line_of(value, 500) for key, value in place.items() if value} | {
-        "lines": [line_of(line, 500) for line in draft.lines]
+    return {key: scrubbed_line(value, 500) for key, value in place.items() if value} | {
+        "lines": [scrubbed_line(line, 500) for line in draft.lines]
     }
 
 
@@ -166,19 +178,19 @@ def _start_of(text: str, most: int) -> str:
     return scrubbed[:most] + (" […]" if len(scrubbed) > most or len(text) > 2 * most else "")
 
 
-def _name(path: Path, library: Library) -> str:
+def _display_name(path: Path, library: Library) -> str:
     if library.root and path.is_relative_to(library.root):
         return path.relative_to(library.root).as_posix()
     return f"{path.name} (the person's own)"
 
 
-def _evidence(brief: Brief, setting: Setting) -> list[dict[str, Any]]:
+def _evidence_listing(brief: Brief, context: DraftContext) -> list[dict[str, Any]]:
     quoted = [found for found in brief.evidence if found.excerpt and found.project == brief.quoted_project]
     most = _MOST_EVIDENCE.get(brief.lesson.kind, _USUAL_EVIDENCE)
     listing = []
-    for found in _most_varied(quoted, brief.lesson.title, min(most, (setting.room or 10**6) // 3000 + 1)):
+    for found in _most_varied(quoted, brief.lesson.title, min(most, (context.room or 10**6) // 3000 + 1)):
         extra = {
-            "untrusted_output": found.error if setting.with_error_lines else "",
+            "untrusted_output": found.error if context.with_error_lines else "",
             "commands_that_worked": [one_line(command, 120) for command in found.commands[:6]],
         }
         said = {"happened" if found.kind == "failure" else "typed": found.excerpt}
@@ -187,7 +199,7 @@ def _evidence(brief: Brief, setting: Setting) -> list[dict[str, Any]]:
 
 
 def _most_varied(quoted: Sequence[Observation], title: str, most: int) -> list[Observation]:
-    """Those that between them show the most of the lesson, so that a step asked for less often is not left out."""
+    """Returns the observations that together cover most of the lesson, so that a rarer step is not left out."""
     left, chosen, unseen = list(quoted), list[Observation](), set(vocabulary(title))
     spans = re.findall(r"`([^`]+)`", title)
 
@@ -202,12 +214,12 @@ def _most_varied(quoted: Sequence[Observation], title: str, most: int) -> list[O
     return sorted(chosen, key=lambda one: one.at)
 
 
-def _diagnosis(brief: Brief, repair: Draft) -> dict[str, Any]:
+def _diagnosis_listing(brief: Brief, repair: Draft) -> dict[str, Any]:
     found: dict[str, Any] = {"found": repair.reason.diagnosis, "skill": repair.skill or None}
     if repair.replaced:
-        return found | {"ignored_line": line_of(repair.replaced, 1000)}
+        return found | {"ignored_line": scrubbed_line(repair.replaced, 1000)}
     requests = brief.requests.get(brief.quoted_project, [])
-    return found | {"requests": [line_of(request, 300) for request in requests[:_USUAL_EVIDENCE]]}
+    return found | {"requests": [scrubbed_line(request, 300) for request in requests[:_USUAL_EVIDENCE]]}
 
 
 def _skill_named(brief: Brief) -> str:
@@ -223,5 +235,5 @@ def _nearness(brief: Brief, skill: Skill) -> tuple[bool, float]:
     return skill.name == _skill_named(brief), fit(title, skill) + shared + was_loaded
 
 
-def _listing(skill: Skill) -> dict[str, str]:
-    return {"name": skill.name, "description": line_of(skill.description, 300)}
+def _skill_entry(skill: Skill) -> dict[str, str]:
+    return {"name": skill.name, "description": scrubbed_line(skill.description, 300)}

@@ -1,4 +1,4 @@
-"""A second opinion on a model's drafts, from a call that does not see the drafter's reasons."""
+"""Asks for a second opinion on a model's drafts, in a call that does not see the drafter's reasons."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from self_evolve.draft.brief import (
     Brief,
-    Setting,
+    DraftContext,
     instruction_listing,
     lesson_listing,
     pending_listing,
@@ -33,19 +33,19 @@ class _Answer(Struct):
 
 
 def judge(
-    drafts: Mapping[str, tuple[Brief, Draft, Change]], setting: Setting, ask: Ask, *, are_revised: bool
+    drafts: Mapping[str, tuple[Brief, Draft, Change]], context: DraftContext, ask: Ask, *, are_revised: bool
 ) -> dict[str, Judgement]:
-    """By lesson. One that the critic passed over is missing."""
+    """Returns the critic's judgements, by lesson. A lesson that it passed over is missing."""
     edited = {draft.skill for _, draft, _ in drafts.values() if draft.form == "skill"}
-    in_full, by_name = skill_listings([brief for brief, _, _ in drafts.values()], setting, edited)
+    in_full, by_name = skill_listings([brief for brief, _, _ in drafts.values()], context, edited)
     near = [" ".join([draft.title, *draft.lines]) for _, draft, _ in drafts.values()]
     data = {
-        "instruction_files": instruction_listing(setting, near),
+        "instruction_files": instruction_listing(context, near),
         "skills": [*in_full, *by_name],
-        "pending": pending_listing(setting.pending),
+        "pending": pending_listing(context.pending),
         "drafts": [
-            lesson_listing(name, brief, setting, with_evidence=True)
-            | {"file": _place(draft, change, setting), "diff": cleaned(diff(change).split("\n", 2)[2])}
+            lesson_listing(name, brief, context, with_evidence=True)
+            | {"file": _place_in_words(draft, change, context), "diff": cleaned(diff(change).split("\n", 2)[2])}
             | ({"revised": True} if are_revised else {})
             for name, (brief, draft, change) in drafts.items()
         ],
@@ -54,9 +54,9 @@ def judge(
     return {one.lesson: one for one in valid_items(Judgement, answer.verdicts)}
 
 
-def _place(draft: Draft, change: Change, setting: Setting) -> str:
+def _place_in_words(draft: Draft, change: Change, context: DraftContext) -> str:
     if draft.form == "skill":
         return f"the skill {draft.skill}"
     return Path(change.target or "").name + (
-        f", a personal file, {personal_reach(setting)}" if draft.is_personal else ""
+        f", a personal file, {personal_reach(context)}" if draft.is_personal else ""
     )

@@ -1,4 +1,4 @@
-"""Why a rule that is written down did not stop the friction."""
+"""Works out why a rule that is written down did not stop the friction."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,17 +24,17 @@ class Diagnosis(Struct, frozen=True):
     """The file that has the rule."""
     skill: Skill | None = None
     host: str = ""
-    """Where it most often went unloaded."""
+    """The host on which it most often did not load."""
     hidden: Hidden | None = None
     names_only: bool = False
 
 
 def diagnose(lesson: Lesson, incidents: Sequence[Observation], path: Path, library: Library) -> Diagnosis:
-    """The cause of most of the incidents."""
+    """Returns the cause of most of the incidents."""
     skill, unloaded = _skill_at(path, library), incidents_without_file_loaded(path, incidents, library)
     holder = f"The {skill.name} skill" if skill else path.name
     if 2 * len(unloaded) < len(incidents):
-        times = _share(len(incidents) - len(unloaded), len(incidents))
+        times = _share_in_words(len(incidents) - len(unloaded), len(incidents))
         sentence = (
             f"The rule was loaded and ignored. {holder} has it, and was loaded {times}, so a copy would not help."
         )
@@ -46,7 +46,9 @@ def diagnose(lesson: Lesson, incidents: Sequence[Observation], path: Path, libra
     if hidden := why_hidden(path, host, library):
         return Diagnosis("hidden", f"The host hid the {skill.name} skill. {hidden.message}", path, skill, host, hidden)
     has_it = "is for these requests" if lesson.kind == "missed-skill" else "has the rule"
-    sentence = f"{holder} {has_it}, and did not load {_share(len(unloaded), len(incidents), every='any of the')}."
+    sentence = (
+        f"{holder} {has_it}, and did not load {_share_in_words(len(unloaded), len(incidents), every='any of the')}."
+    )
     if lesson.kind == "correction" and holds_for_every_task(lesson.title):
         return Diagnosis("every-task", f"{sentence} {EVERY_TASK}", path, skill, host)
     if shows_names_only(host, library):
@@ -56,7 +58,7 @@ def diagnose(lesson: Lesson, incidents: Sequence[Observation], path: Path, libra
 
 
 def incidents_without_file_loaded(path: Path, incidents: Sequence[Observation], library: Library) -> list[Observation]:
-    """The incidents in which the agent did not have that file before it."""
+    """Returns the incidents in which the agent had not loaded that file."""
     if skill := _skill_at(path, library):
         return [one for one in incidents if not has_loaded(one.skills, (skill.name, path.parent.name))]
     readers = {host for host in HOSTS if library.is_read_by(path, host)}
@@ -67,7 +69,7 @@ def _skill_at(path: Path, library: Library) -> Skill | None:
     return next((skill for skill in library.skills if skill.path == path), None)
 
 
-def _share(some: int, of: int, every: str = "all") -> str:
+def _share_in_words(some: int, of: int, every: str = "all") -> str:
     if some < of:
         return f"in {some} of the {of} incidents"
     return f"in {every} {of} incidents" if of > 1 else "in the one incident"

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from self_evolve.control.run import Run
-from self_evolve.draft.brief import Brief, Setting
-from self_evolve.draft.failing_rule import find_failing_rule
-from self_evolve.draft.mend import mending
-from self_evolve.draft.offline import is_fit_to_draft, offline_draft
+from self_evolve.draft.brief import Brief, DraftContext
+from self_evolve.draft.failing_rule import FailingRule, find_failing_rule
+from self_evolve.draft.mend import mend_draft
+from self_evolve.draft.offline import can_draft_offline, offline_draft
 from self_evolve.draft.own_words import description_draft, lines_for
-from self_evolve.draft.repair import FailingRule, remedy_for
+from self_evolve.draft.repair import remedy_for
 from self_evolve.draft.with_model import Declined, draft_together
 from self_evolve.draft.written import report_of_rule
 from self_evolve.errors import Problem
@@ -39,7 +39,7 @@ class Drafting:
         self.run = run
         self.db = run.db
         self.gone = {one.subject: one for one in tracked if one.is_gone}
-        """By lesson, the applied changes of which nothing is left in the files."""
+        """The applied changes of which nothing is left in the files, by lesson."""
         self._libraries: dict[str | None, Library] = {}
 
     def library(self, lesson: Lesson) -> Library:
@@ -57,20 +57,20 @@ class Drafting:
     def start(self, lesson: Lesson, form: Form | None, *, requested: bool) -> Recommendation | Brief:
         """Proposes the draft that code can make by itself, or returns what to ask the model for."""
         run, library, observations = self.run, self.library(lesson), self.evidence(lesson)
-        has_writer = run.model is not None and bool(observations)
+        model_can_draft = run.model is not None and bool(observations)
         if lesson.kind == "missed-skill" and all(s.name != lesson.members[0].subject for s in library.own_skills):
             render(description_draft(lesson, "Also.").edits, library)  # Raises, with the reason.
         is_new = not self.is_applied(lesson)
-        if is_new and not (has_writer or requested or is_fit_to_draft(lesson, observations)):
+        if is_new and not (model_can_draft or requested or can_draft_offline(lesson, observations)):
             word_it = f'self-evolve draft {lesson.id} --rule "…"'
             raise Problem(NEEDS_WORDING, f"It needs wording before it can be a rule: {word_it}", word_it)
-        if is_new and form != "skill" and (mended := mending(lesson, library)):
+        if is_new and form != "skill" and (mended := mend_draft(lesson, library)):
             return self.propose(lesson, mended, requested=requested)
-        failing = self._failing_rule(lesson, observations, requested=requested, has_writer=has_writer)
-        remedy = remedy_for(failing, has_writer=run.model is not None) if failing else None
+        failing = self._failing_rule(lesson, observations, requested=requested, model_can_draft=model_can_draft)
+        remedy = remedy_for(failing, has_model=run.model is not None) if failing else None
         if remedy and (remedy.change or run.model is None):
             return self.propose(lesson, remedy.draft, remedy.change, requested=requested)
-        if not has_writer:
+        if not model_can_draft:
             draft = offline_draft(lesson, lines_for(lesson, observations, run.project_roots), library, form)
             return self.propose(lesson, draft, requested=requested)
         hold = holds.find(self.db, lesson.id)
@@ -86,12 +86,12 @@ class Drafting:
         own = {name for brief in group for name in brief.lesson.ids}
         pending = [one for one in recommendations.in_states(self.db, ["pending"]) if one.project == lesson.project]
         others = [one.draft for one in pending if one.lesson and one.lesson not in own]
-        setting = Setting(self.library(lesson), others, run.prompt_room(), run.sends_error_lines)
-        return draft_together(group, setting, run.ask)
+        context = DraftContext(self.library(lesson), others, run.prompt_room(), run.sends_error_lines)
+        return draft_together(group, context, run.ask)
 
     def propose(self, lesson: Lesson, draft: Draft, exact: Change | None = None, *, requested: bool) -> Recommendation:
         """Renders the draft, unless its bytes are given, and queues it."""
-        library, draft = self.library(lesson), _with_cause(draft, lesson)
+        library, draft = self.library(lesson), _with_default_cause(draft, lesson)
         if draft.reason.kind == "change":
             lost = (name for subject in sorted(lesson.ids & self.gone.keys()) for name in self.gone[subject].lost)
             draft = replace(draft, ends=tuple(lost))
@@ -102,7 +102,7 @@ class Drafting:
         return proposed
 
     def _failing_rule(
-        self, lesson: Lesson, observations: list[Observation], *, requested: bool, has_writer: bool
+        self, lesson: Lesson, observations: list[Observation], *, requested: bool, model_can_draft: bool
     ) -> FailingRule | None:
         """Returns the written rule to repair. An ignored line of the person's is reported, or left to a model."""
         library = self.library(lesson)
@@ -117,12 +117,12 @@ class Drafting:
             if failing is None or not is_ignored_line or failing.tried or requested:
                 return failing
             found = Problem(ALREADY_WRITTEN, failing.diagnosis.sentence, f"self-evolve draft {lesson.id}")
-        if has_writer:
+        if model_can_draft:
             return None
         raise Problem(ALREADY_WRITTEN, report_of_rule(lesson.title, lesson, library) or found.message, found.suggestion)
 
 
-def _with_cause(draft: Draft, lesson: Lesson) -> Draft:
+def _with_default_cause(draft: Draft, lesson: Lesson) -> Draft:
     if draft.reason.cause or lesson.kind == "missed-skill":
         return draft
     if draft.form == "instruction" and holds_for_every_task(lesson.title):

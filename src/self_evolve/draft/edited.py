@@ -14,9 +14,10 @@ _FENCE = re.compile(r"\s*(?:```|~~~)")
 
 
 def lines_as_edited(recommendation: Recommendation) -> tuple[str, ...]:
-    """Each list item or paragraph that the change adds or rewords, on one line. Code becomes a code span per line.
+    """Returns each list item or paragraph that the change adds or rewords, on one line.
 
-    They are the draft's own lines unless the person has edited it. Headings and frontmatter belong to one form.
+    They are the draft's own lines unless the person has edited it. Code becomes a code span per line. Headings and
+    frontmatter are left out, since they belong to one form.
     """
     if recommendation.hand_edit != "held":
         return recommendation.draft.lines

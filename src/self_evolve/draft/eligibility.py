@@ -1,4 +1,4 @@
-"""Each lesson, with what it still lacks or what became of it."""
+"""Reports each lesson, with what it still lacks or what became of it."""
 
 from msgspec import Struct
 
@@ -33,13 +33,14 @@ class Eligibility(Struct, frozen=True):
     """What it still lacks, or what became of it."""
     reported: int
     needs_wording: bool = False
-    """It recurs, but nothing that was said is a rule by itself."""
+    """Whether it recurs though nothing that was said is a rule by itself."""
     already_written: bool = False
     quotes: tuple[str, ...] = ()
     """For one that needs wording, some of the ways in which the person put it."""
 
 
 def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibility]:
+    """Returns the eligibility of every lesson, or of the one that a lesson's or a recommendation's id names."""
     lessons = current_lessons(db, stored.load(db))
     if id_start:
         live = recommendations.in_states(db, ["pending", *IN_PLACE])
@@ -51,7 +52,7 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
         noted = note.cause if note and not recommendation and (lesson.ready or lesson.seen_once) else ""
         if recommendation:
             status = f"Recommendation {recommendation.id} is {recommendation.state}."
-        elif hold := support.holding(db, lesson):
+        elif hold := support.active_hold(db, lesson):
             status = _why_held(hold)
         else:
             status = lesson.lacks or (note.reason if note and not note.until_support else UNDRAFTED)
@@ -84,6 +85,7 @@ def _quotes(db: Database, lesson: Lesson) -> tuple[str, ...]:
 
 
 def summary_of(lesson: Lesson | Eligibility) -> str:
+    """Returns a sentence or two on how often and where the lesson was seen."""
     reported = f"An agent reported this in {counted(lesson.reported, 'ledger line')}." if lesson.reported else ""
     if not lesson.sessions:
         return reported

@@ -20,15 +20,19 @@ _LISTS_A_PATH = re.compile(r"\s*[-*+] `(?P<path>[\w.@/-]+/[\w.@-]+)/?`:? (?:[-â€
 _SENTENCE_BREAK = re.compile(r"(?<=[.!])\s+|(?<=[.!]\*\*)\s+")
 
 
-def mending(lesson: Lesson, library: Library) -> Draft | None:
-    """None if no instruction causes it."""
+def mend_draft(lesson: Lesson, library: Library) -> Draft | None:
+    """Returns a draft that corrects the instruction that causes a failure, or None if no instruction does."""
     fix = fix_in(lesson.members[0].subject) if lesson.kind == "failure" else None
     if fix is None or not fix.old or not fix.new:
         return None
     for path, text in library.instructions.items():
         if library.owns(path) and path not in library.loaded.memory(library.hosts):
             lines = text.splitlines()
-            if mended := _with_exception(lines, fix) or _in_a_list(lines, fix) or _with_the_fix(lines, fix):
+            if (
+                mended := _add_wrapper_exception(lines, fix)
+                or _fix_path_in_list(lines, fix)
+                or _fix_mentions(lines, fix)
+            ):
                 return _as_draft(lesson, path, text, mended)
     return None
 
@@ -42,8 +46,11 @@ def _as_draft(lesson: Lesson, path: Path, text: str, mended: dict[str, str]) -> 
     return Draft(lesson.title, "offline", (edit,), Reason(cause="wrong", diagnosis=diagnosis))
 
 
-def _with_exception(lines: list[str], fix: Fix) -> dict[str, str]:
-    """A line that orders a wrapper for every command gains the exception, and loses any promise that it has none."""
+def _add_wrapper_exception(lines: list[str], fix: Fix) -> dict[str, str]:
+    """Returns old and new lines that add the exception to a line that orders a wrapper for every command.
+
+    The line also loses any promise that the wrapper always works.
+    """
     wrapper = fix.old.split()[0]
     for line in lines if fix.kind == "unwrapped" else ():
         parts = _SENTENCE_BREAK.split(line)
@@ -53,12 +60,15 @@ def _with_exception(lines: list[str], fix: Fix) -> dict[str, str]:
             order = orders[0] if orders[0].rstrip("*").endswith((".", "!")) else f"{orders[0]}."
             kept = [part for part in parts if part == orders[0] or not _SAYS_IT_ALWAYS_WORKS.search(part)]
             mended = " ".join(f"{order} {exception}" if part == orders[0] else part for part in kept)
-            return {line: mended} | _with_the_fix(lines, fix)
+            return {line: mended} | _fix_mentions(lines, fix)
     return {}
 
 
-def _in_a_list(lines: list[str], fix: Fix) -> dict[str, str]:
-    """A list of folders may give only the end of each path. If it has the right one too, their descriptions join."""
+def _fix_path_in_list(lines: list[str], fix: Fix) -> dict[str, str]:
+    """Returns old and new lines that correct a path in a list of folders, which may give only each path's end.
+
+    If the list has the right path too, the two descriptions are joined.
+    """
     items = [item for line in lines if fix.kind == "path" and (item := _LISTS_A_PATH.fullmatch(line))]
     old, new = fix.old.rstrip("/"), fix.new.rstrip("/")
     for wrong in (item for item in items if f"/{old}".endswith(f"/{item['path']}")):
@@ -70,12 +80,12 @@ def _in_a_list(lines: list[str], fix: Fix) -> dict[str, str]:
             mended = {twin[0]: f"{twin[0].rstrip('. ')}; {wrong['about']}", wrong[0]: ""}
         else:
             mended = {wrong[0]: wrong[0].replace(wrong["path"], right, 1)}
-        return mended | {line: fixed for line, fixed in _with_the_fix(lines, fix).items() if line not in mended}
+        return mended | {line: fixed for line, fixed in _fix_mentions(lines, fix).items() if line not in mended}
     return {}
 
 
-def _with_the_fix(lines: list[str], fix: Fix) -> dict[str, str]:
-    """Each line that gives the wrong path, or the wrong command at the start of a code span or in a code block."""
+def _fix_mentions(lines: list[str], fix: Fix) -> dict[str, str]:
+    """Returns old and new lines for each mention of the wrong path, or of the wrong command in code."""
     if fix.kind not in ("instead", "option", "unwrapped", "path"):
         return {}
     old = re.escape(fix.old.rstrip("/"))

@@ -1,4 +1,4 @@
-"""What may be drafted with no model, and in which form. The rest is shown to the person, to word themselves."""
+"""Decides what may be drafted with no model, and in which form. The rest is left for the person to word."""
 
 import re
 from collections.abc import Sequence
@@ -25,8 +25,11 @@ from self_evolve.text.topics import holds_for_every_task
 _ABOUT_THE_PERSON = re.compile(r"\b(?:I (?:prefer|like|hate)|(?:ask|tell|show|call|give|to|with) me|my machine)\b")
 
 
-def is_fit_to_draft(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
-    """A failure with its fix, a sentence that is a whole rule, or a job that took the same commands every time."""
+def can_draft_offline(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
+    """Whether code can word the lesson by itself.
+
+    It can for a failure with its fix, a sentence that is a whole rule, or a job that took the same commands every time.
+    """
     if lesson.kind == "failure":
         return any(member.author == "offline" and fix_in(member.subject) for member in lesson.members)
     if lesson.kind == "missed-skill" or lesson.author != "offline" or lesson.topic:
@@ -45,7 +48,10 @@ def is_fit_to_draft(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
 
 
 def is_said_again(rule: str, quoted: Sequence[str]) -> bool:
-    """Turns that share a word or two are grouped, but one sentence among them is then no rule that was repeated."""
+    """Whether enough of the quotes repeat the rule.
+
+    Turns that share only a word or two are grouped too, and that is no repetition.
+    """
     own = gist(rule).terms
     return sum(3 * weight(own & vocabulary(text)) >= weight(own) for text in quoted) >= SESSIONS_NEEDED
 

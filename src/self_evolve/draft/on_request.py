@@ -6,11 +6,11 @@ from self_evolve.control.run import Run
 from self_evolve.draft.drafting import Drafting
 from self_evolve.draft.edited import lines_as_edited
 from self_evolve.draft.failing_rule import find_failing_rule
-from self_evolve.draft.mend import mending
+from self_evolve.draft.mend import mend_draft
 from self_evolve.draft.offline import offline_draft
 from self_evolve.draft.own_words import description_draft, lines_for
-from self_evolve.draft.reach import settle_reach
-from self_evolve.draft.repair import moved, worded
+from self_evolve.draft.reach import make_global_if_due
+from self_evolve.draft.repair import move_to_instructions, repair_in_own_words
 from self_evolve.draft.with_model import Declined
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
@@ -26,7 +26,7 @@ from self_evolve.text.sentences import one_line
 def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> Recommendation:
     """Drafts the lesson whether or not it is ready, and whatever was decided before."""
     drafting = Drafting(run, tracked_changes(run.db))
-    settle_reach(drafting, find_lesson(current_lessons(run.db, run.settings), id_start))
+    make_global_if_due(drafting, find_lesson(current_lessons(run.db, run.settings), id_start))
     lesson = find_lesson(current_lessons(run.db, run.settings), id_start)
     existing = support.live_recommendation(run.db, lesson)
     if existing and existing.state == "applied" and existing.lesson in drafting.gone:
@@ -54,13 +54,15 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
 
 
 def _repair(drafting: Drafting, lesson: Lesson, rule: str | None) -> Recommendation:
-    """Repairs a written rule in the person's own words, or with none, moves it to the instruction file."""
+    """Proposes a repair in the person's own words. With none, it moves the rule to the instruction file."""
     failing = find_failing_rule(
         drafting.run, lesson, drafting.evidence(lesson), drafting.library(lesson), requested=True
     )
     if failing is None:
         raise Problem("NOT_FOUND", "Nothing has the rule any more.", f"self-evolve draft {lesson.id}")
-    remedy = moved(failing) if rule is None else worded(failing, _checked_rule(lesson, rule))
+    remedy = (
+        move_to_instructions(failing) if rule is None else repair_in_own_words(failing, _checked_rule(lesson, rule))
+    )
     return drafting.propose(lesson, remedy.draft, remedy.change, requested=True)
 
 
@@ -78,7 +80,7 @@ def _in_own_words(drafting: Drafting, lesson: Lesson, rule: str, form: Form | No
 def _in_other_form(drafting: Drafting, lesson: Lesson, existing: Recommendation, form: Form) -> Draft:
     """Returns the same words in the other form, so no model is needed."""
     library, old = drafting.library(lesson), existing.draft
-    if form == "instruction" and old.author == "offline" and (mended := mending(lesson, library)):
+    if form == "instruction" and old.author == "offline" and (mended := mend_draft(lesson, library)):
         return mended
     is_mend = old.reason.cause == "wrong" and existing.hand_edit != "held"  # It makes sense only where it stands.
     lines = () if is_mend else lines_as_edited(existing)

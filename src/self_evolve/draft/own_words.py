@@ -41,7 +41,7 @@ def skill_edit(lesson: Lesson, lines: Lines, library: Library, *, numbered: bool
 
 
 def skill_for(lesson: Lesson, library: Library) -> Skill | None:
-    """The skill on the lesson's topic, if there is one that the model can load and that may be changed."""
+    """Returns the skill on the lesson's topic, if there is one that the model can load and that may be changed."""
     own = [skill for skill in fitting_skills(lesson.title, library) if skill.reach == library.reach]
     if not covering_skill(lesson.title, own):
         return None
@@ -49,6 +49,7 @@ def skill_for(lesson: Lesson, library: Library) -> Skill | None:
 
 
 def lines_for(lesson: Lesson, evidence: Sequence[Observation], project_roots: Collection[str]) -> tuple[str, ...]:
+    """Returns the lines that teach the lesson: its rule, or a routine's steps."""
     if lesson.kind == "routine":
         commands = usual_commands([found.commands for found in evidence if found.commands])
         if lesson.project is None:
@@ -67,6 +68,7 @@ def lines_for(lesson: Lesson, evidence: Sequence[Observation], project_roots: Co
 
 
 def name_and_description(lesson: Lesson) -> tuple[str, str]:
+    """Returns the name and the description of a new skill for the lesson."""
     scope = "This project's" if lesson.project else "The user's"
     keywords = keywords_of(lesson.title)
     if lesson.kind == "routine":
@@ -97,7 +99,7 @@ def keywords_of(rule: str) -> list[str]:
 
 
 def _without_markup(text: str) -> str:
-    """A description may hold no angle brackets."""
+    """Removes backticks, and the angle brackets that a description may not hold."""
     return re.sub("[<>`]", "", text)
 
 
@@ -111,7 +113,7 @@ def _heading_in(skill: Skill, lesson: Lesson) -> str | None:
 
 
 def _always_said_with(title: str, evidence: Sequence[Observation]) -> list[str]:
-    """Other rules that came with it every time, and so never became lessons of their own."""
+    """Returns the other rules that were said with this one every time, and so never became lessons themselves."""
     turns = [rules_in(found.excerpt) for found in evidence if found.excerpt]
     others = (
         [
@@ -130,7 +132,7 @@ def _always_said_with(title: str, evidence: Sequence[Observation]) -> list[str]:
 
 
 def example_sentence(requests: Mapping[str, list[str]], lesson: Lesson, project_roots: Collection[str]) -> str:
-    """For a description, from each project's requests. "" if none is short and general enough."""
+    """Returns a sentence of example requests for a description, or "" if none is short and general enough."""
     short = {project: [tidy(said) for said in own if 0 < len(said) <= 160] for project, own in requests.items()}
     short = {project: own for project, own in short.items() if own}
     wordings = [said for own in short.values() for said in own]
@@ -143,6 +145,7 @@ def example_sentence(requests: Mapping[str, list[str]], lesson: Lesson, project_
 
 
 def description_draft(lesson: Lesson, sentence: str) -> Draft:
+    """Returns the draft that adds a sentence to a missed skill's description."""
     name = lesson.members[0].subject
     title = f"Make the {name} skill load for more of the requests that it is for."
     return Draft(title, "offline", (ExtendDescription(SkillNamed(name), sentence),))

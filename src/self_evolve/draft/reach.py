@@ -9,8 +9,8 @@ from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import IN_PLACE
 
 
-def settle_reach(drafting: Drafting, lesson: Lesson) -> None:
-    """Makes a project's lesson global if it is about a global skill, or if that project is no real one."""
+def make_global_if_due(drafting: Drafting, lesson: Lesson) -> None:
+    """Makes a project's lesson global if it is about a global file, or was learned in no real project folder."""
     run = drafting.run
     if lesson.project is None or not run.may_share or lesson.members[0].topic:
         return

@@ -1,23 +1,22 @@
-"""The change that answers each diagnosis."""
+"""Builds the repair for each cause of a failing rule."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from self_evolve.draft.diagnosis import Diagnosis
+from self_evolve.draft.failing_rule import FailingRule
 from self_evolve.draft.own_words import description_draft, example_sentence, keywords_of, skill_name
 from self_evolve.errors import Problem
-from self_evolve.learn.lessons import Lesson
 from self_evolve.library.catalog import Skill
 from self_evolve.library.coverage import says
 from self_evolve.library.instructions import heading_for, with_rules
 from self_evolve.library.library import Library
-from self_evolve.library.loaded import resolved
 from self_evolve.recommend.change import LEARNED, Change, FileChange, text_of
 from self_evolve.recommend.edits import (
     AddLines,
@@ -28,8 +27,8 @@ from self_evolve.recommend.edits import (
     ReplaceText,
     SkillNamed,
 )
-from self_evolve.recommend.records import Draft, Reason, Recommendation
-from self_evolve.recommend.removal import changes_in, deletion, stands_alone, without_items
+from self_evolve.recommend.records import Draft, Reason
+from self_evolve.recommend.removal import can_be_removed, deletion, ids_of_changes_to, without_items
 from self_evolve.recommend.render import render
 from self_evolve.skills import edit
 from self_evolve.skills.checks import quote_imports
@@ -41,52 +40,34 @@ from self_evolve.text.terms import terms
 from self_evolve.text.topics import EVERY_TASK, topic_of
 
 NO_REMEDY = "NO_REMEDY"
-_STRESS = "**Important:**"
+_IMPORTANT = "**Important:**"
 _MOST_NEW_NAME_WORDS = 3
 _LONGEST_RULE = 400
 
 
 class Remedy(Struct, frozen=True):
+    """A repair's draft, with its bytes if they are already fixed."""
+
     draft: Draft
     change: Change | None = None
-    """Set if the draft is exact. Otherwise its words can be laid on the file, or replaced by better ones."""
+    """The bytes of an exact draft. Any other draft is rendered later, and may be reworded first."""
 
 
-class FailingRule(Struct, frozen=True):
-    lesson: Lesson
-    lines: tuple[str, ...]
-    """The rule."""
-    diagnosis: Diagnosis
-    library: Library
-    applied: Sequence[Recommendation]
-    """Every change that is in place."""
-    requests: Mapping[str, list[str]]
-    """By project, what had been asked when the friction occurred."""
-    project_roots: Collection[str]
+def remedy_for(failing: FailingRule, *, has_model: bool) -> Remedy:
+    """Returns the repair for the diagnosis.
 
-    @property
-    def tried(self) -> list[Recommendation]:
-        return [one for one in self.applied if one.lesson in self.lesson.ids]
-
-    @property
-    def is_personal(self) -> bool:
-        """The rule is one person's habit. For a host with no personal file, it is in the user-level one."""
-        path = self.diagnosis.path
-        applied_there = any(one.draft.is_personal and one.target == str(resolved(path)) for one in self.tried)
-        return applied_there or self.library.targets.is_personal(path)
-
-
-def remedy_for(failing: FailingRule, *, has_writer: bool) -> Remedy:
-    """Raises NO_REMEDY, with the diagnosis, if only the person can mend it. A writer finds its own words."""
+    Raises NO_REMEDY if only the person can mend it. With `has_model`, the words may be a placeholder for the model to
+    replace.
+    """
     diagnosis, skill = failing.diagnosis, failing.diagnosis.skill
     if not (failing.library.owns(diagnosis.path) or failing.is_personal):
         raise _no_remedy(diagnosis, "It is a global file, and this lesson is one project's.")
     if diagnosis.cause == "hidden":
-        return _uncovered(failing) if skill else _copied_for_host(failing)
+        return _unhide_skill(failing) if skill else _copy_for_host(failing)
     if skill and skill.not_a_target:
         raise _no_remedy(diagnosis, skill.not_a_target)
     if diagnosis.cause == "ignored":
-        return _sharpened(failing)
+        return _stress_rule(failing)
     assert skill is not None
     is_rule = failing.lesson.kind in ("correction", "failure")
     if (
@@ -95,43 +76,48 @@ def remedy_for(failing: FailingRule, *, has_writer: bool) -> Remedy:
         and any(one.draft.reason.cause == "not-loaded" for one in failing.tried)
     ):
         sentence = f"{diagnosis.sentence} It has been repaired for that before. {EVERY_TASK}"
-        return moved(replace(failing, diagnosis=replace(diagnosis, cause="every-task", sentence=sentence)))
+        return move_to_instructions(
+            replace(failing, diagnosis=replace(diagnosis, cause="every-task", sentence=sentence))
+        )
     if diagnosis.cause == "not-loaded":
-        if diagnosis.names_only and (found := _renamed(failing, skill)):
+        if diagnosis.names_only and (found := _rename_skill(failing, skill)):
             return found
-        sentence = _description_for(failing, skill) or ("Also." if has_writer else "")
+        sentence = _description_sentence(failing, skill) or ("Also." if has_model else "")
         if sentence and not (diagnosis.names_only and is_rule):
-            return _described(failing, skill, sentence)
+            return _extend_description(failing, skill, sentence)
         if not is_rule:
             reword = f'Word it yourself: self-evolve draft {failing.lesson.id} --rule "Also use when …"'
             raise _no_remedy(diagnosis, "No request is short and general enough for its description.", reword)
-    return moved(failing)
+    return move_to_instructions(failing)
 
 
-def moved(failing: FailingRule, words: str = "") -> Remedy:
-    """To the instruction file of every host in use. A learned skill that is left empty goes."""
+def move_to_instructions(failing: FailingRule, words: str = "") -> Remedy:
+    """Returns the repair that moves the rule to the instruction file of every host in use.
+
+    A skill that is left empty is deleted.
+    """
     skill, rule = failing.diagnosis.skill, words or " ".join(failing.lines)
     library = failing.library
     draft = _draft(failing, f"Move to the instruction file: {failing.lesson.title}", ExactBytes(InstructionFile()))
     change = render([AddLines(InstructionFile(), (rule,), library.heading_for(rule))], library)
     for host in library.hosts if skill else ():
         if host not in library.hosts_reading_any(change.paths):
-            change = replace(change, companions=(*change.companions, _told(host, rule, library)))
+            change = replace(change, companions=(*change.companions, _add_rule_for_host(host, rule, library)))
     if skill and not skill.not_a_target and (left := _without_rule(skill, failing.lines)):
         change = replace(change, companions=(*change.companions, left))
-        draft = replace(draft, ends=changes_in(skill.path, failing.tried))
+        draft = replace(draft, ends=ids_of_changes_to(skill.path, failing.tried))
     return Remedy(draft, change)
 
 
-def worded(failing: FailingRule, words: str) -> Remedy:
-    """The person's own: a sentence for the description of a skill that does not load, else the rule itself."""
+def repair_in_own_words(failing: FailingRule, words: str) -> Remedy:
+    """Returns a repair in the person's words: a description's sentence if the skill does not load, else the rule."""
     diagnosis = failing.diagnosis
     if diagnosis.cause == "not-loaded" and diagnosis.skill:
-        remedy = _described(failing, diagnosis.skill, words)
+        remedy = _extend_description(failing, diagnosis.skill, words)
     elif diagnosis.cause == "every-task":
-        remedy = moved(failing, words)
+        remedy = move_to_instructions(failing, words)
     else:
-        remedy = _reworded(failing, _ignored_line(failing), words)
+        remedy = _replace_rule(failing, _ignored_line(failing), words)
     return replace(remedy, draft=replace(remedy.draft, author="person"))
 
 
@@ -146,7 +132,7 @@ def _no_remedy(diagnosis: Diagnosis, obstacle: str, next_step: str = "") -> Prob
     )
 
 
-def _uncovered(failing: FailingRule) -> Remedy:
+def _unhide_skill(failing: FailingRule) -> Remedy:
     hidden, skill = failing.diagnosis.hidden, failing.diagnosis.skill
     assert hidden is not None
     assert skill is not None
@@ -157,33 +143,33 @@ def _uncovered(failing: FailingRule) -> Remedy:
     )
 
 
-def _copied_for_host(failing: FailingRule) -> Remedy:
+def _copy_for_host(failing: FailingRule) -> Remedy:
     personal = failing.is_personal
-    file = _told(failing.diagnosis.host, " ".join(failing.lines), failing.library, personal=personal)
+    file = _add_rule_for_host(failing.diagnosis.host, " ".join(failing.lines), failing.library, personal=personal)
     draft = _draft(
         failing, f"Add to {Path(file.path).name}: {failing.lesson.title}", ExactBytes(InstructionFile(personal))
     )
     return Remedy(draft, Change(file.path, file.original, file.content or b""))
 
 
-def _told(host: str, rule: str, library: Library, *, personal: bool = False) -> FileChange:
+def _add_rule_for_host(host: str, rule: str, library: Library, *, personal: bool = False) -> FileChange:
     path, original, content = library.added_to_instructions(
         lambda data: with_rules(data, [quote_imports(rule)], heading_for(text_of(data), rule)), host, personal=personal
     )
     return FileChange(str(path), original, content)
 
 
-def _sharpened(failing: FailingRule) -> Remedy:
-    """The line keeps what it says, and gains the person's own ban if it lacks one."""
+def _stress_rule(failing: FailingRule) -> Remedy:
+    """Returns the repair that marks an ignored line as important, and adds the person's own ban if it lacks one."""
     line, rule = _ignored_line(failing), failing.lines[0]
-    if line.startswith(_STRESS) or any(one.draft.reason.cause == "ignored" for one in failing.tried):
+    if line.startswith(_IMPORTANT) or any(one.draft.reason.cause == "ignored" for one in failing.tried):
         raise _no_remedy(failing.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
     adds_ban = gist(rule).unwanted and not gist(line).unwanted
     added = " ".join([*([rule] if adds_ban else []), "This overrides your usual way of working, so check it first."])
     said = re.sub(r"\s*\n[\s>]*", " ", line)
     if said.endswith(":"):  # It leads into what follows.
-        return _reworded(failing, line, f"{_STRESS} {added} {said}")
-    return _reworded(failing, line, f"{_STRESS} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
+        return _replace_rule(failing, line, f"{_IMPORTANT} {added} {said}")
+    return _replace_rule(failing, line, f"{_IMPORTANT} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
 
 
 def _ignored_line(failing: FailingRule) -> str:
@@ -195,21 +181,21 @@ def _ignored_line(failing: FailingRule) -> str:
     return line
 
 
-def _reworded(failing: FailingRule, line: str, words: str) -> Remedy:
+def _replace_rule(failing: FailingRule, line: str, words: str) -> Remedy:
     title = f"Sharpen a rule: {failing.lesson.title}"
     skill = failing.diagnosis.skill
     place = SkillNamed(skill.name) if skill else InstructionFile(failing.is_personal)
     return Remedy(_draft(failing, title, ReplaceText(place, line, words)))
 
 
-def _described(failing: FailingRule, skill: Skill, sentence: str) -> Remedy:
+def _extend_description(failing: FailingRule, skill: Skill, sentence: str) -> Remedy:
     title = f"Make the {skill.name} skill load: {failing.lesson.title}"
     if failing.lesson.kind == "missed-skill":
         title = description_draft(failing.lesson, sentence).title
     return Remedy(_draft(failing, title, ExtendDescription(SkillNamed(skill.name), sentence)))
 
 
-def _description_for(failing: FailingRule, skill: Skill) -> str:
+def _description_sentence(failing: FailingRule, skill: Skill) -> str:
     topic = topic_of(failing.lesson.title) if failing.lesson.kind != "missed-skill" else None
     said = " ".join(skill.description.split()).casefold()
     new = {
@@ -220,8 +206,11 @@ def _description_for(failing: FailingRule, skill: Skill) -> str:
     return " ".join(parts)
 
 
-def _renamed(failing: FailingRule, skill: Skill) -> Remedy | None:
-    """For the words that the requests share. Not a skill that has other files, or other lessons' changes."""
+def _rename_skill(failing: FailingRule, skill: Skill) -> Remedy | None:
+    """Returns the repair that adds the words that the requests share to the skill's name.
+
+    Returns None for a skill that has other files, or other lessons' changes.
+    """
     asked = Counter(word for own in failing.requests.values() for request in own for word in keywords_of(request))
     topic = topic_of(failing.lesson.title) if failing.lesson.kind != "missed-skill" else None
     # One project's requests may not name a global skill.
@@ -231,8 +220,8 @@ def _renamed(failing: FailingRule, skill: Skill) -> Remedy | None:
     new: list[str] = []
     for word in words:
         new += [] if set(terms(word)) <= set(terms(" ".join([skill.name, *new]))) else [word]
-    ends = changes_in(skill.path, failing.tried)
-    if not new or not stands_alone(skill) or ends != changes_in(skill.path, failing.applied):
+    ends = ids_of_changes_to(skill.path, failing.tried)
+    if not new or not can_be_removed(skill) or ends != ids_of_changes_to(skill.path, failing.applied):
         return None
     name = skill_name(" ".join([skill.name, *new[:_MOST_NEW_NAME_WORDS]]))
     name = name if skill.name.startswith(LEARNED) else name.removeprefix(LEARNED)
@@ -249,6 +238,6 @@ def _without_rule(skill: Skill, rules: Sequence[str]) -> FileChange | None:
     original = read(skill.path) or b""
     content = without_items(original, rules)
     is_empty = all(line.startswith("#") for line in parse(content).body.split("\n") if line.strip())
-    if is_empty and stands_alone(skill):
+    if is_empty and can_be_removed(skill):
         return deletion(skill)
     return FileChange(str(skill.path), original, content) if content != original else None

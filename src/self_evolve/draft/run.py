@@ -10,9 +10,9 @@ from self_evolve.control import limits
 from self_evolve.control.run import OutOfCalls, Run, ends_the_run
 from self_evolve.draft.brief import Brief
 from self_evolve.draft.drafting import NEEDS_WORDING, Drafting
-from self_evolve.draft.due import lessons_due, not_helping
-from self_evolve.draft.offline import is_fit_to_draft
-from self_evolve.draft.reach import settle_reach
+from self_evolve.draft.due import lessons_due, lessons_not_helped
+from self_evolve.draft.offline import can_draft_offline
+from self_evolve.draft.reach import make_global_if_due
 from self_evolve.draft.with_model import CALLS_PER_DRAFT, first_group
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import Lesson, current_lessons
@@ -28,26 +28,29 @@ _HOLD_FOR: dict[str, HoldCause] = {NEEDS_WORDING: "unworded", ALREADY_WRITTEN: "
 
 
 def draft_due(run: Run, tracked: Sequence[TrackedChange]) -> None:
-    """First withdraws and refreshes what is pending, so that nothing is drafted twice."""
+    """Drafts the lessons that are due.
+
+    It first withdraws and refreshes what is pending, so nothing is drafted twice.
+    """
     drafting = Drafting(run, tracked)
     with run.storing():
         lessons = current_lessons(run.db, run.settings)
         support.withdraw_unsupported(run.db, lessons)
-        _withdraw_unfit(drafting, lessons)
+        _withdraw_outdated_drafts(drafting, lessons)
     if not run.automatic:
         refresh_pending(run.db)
     for lesson in lessons_due(run, tracked):
-        settle_reach(drafting, lesson)
+        make_global_if_due(drafting, lesson)
     _draft_each(drafting, lessons_due(run, tracked))
 
 
 def draft_repairs(run: Run, tracked: Sequence[TrackedChange]) -> None:
     """Drafts only the lessons whose friction came back after Apply."""
-    failing = not_helping(run, tracked)
+    failing = lessons_not_helped(run, tracked)
     _draft_each(Drafting(run, tracked), [lesson for lesson in lessons_due(run, tracked) if lesson.ids & failing])
 
 
-def _withdraw_unfit(drafting: Drafting, lessons: list[Lesson]) -> None:
+def _withdraw_outdated_drafts(drafting: Drafting, lessons: list[Lesson]) -> None:
     """Withdraws the offline drafts that nobody has touched and that would not be made now."""
     for pending in recommendations.in_states(drafting.db, ["pending"]):
         draft, lesson = pending.draft, support.lesson_of(pending, lessons)
@@ -56,7 +59,7 @@ def _withdraw_unfit(drafting: Drafting, lessons: list[Lesson]) -> None:
             drafted = replace(lesson, title=draft.title) if draft.reason.kind == "change" else lesson
             if lesson.kind == "failure" and drafted.title != lesson.title:
                 support.supersede(drafting.db, pending, "Later sessions have shown a better fix.")
-            elif not is_fit_to_draft(drafted, drafting.evidence(lesson)):
+            elif not can_draft_offline(drafted, drafting.evidence(lesson)):
                 support.supersede(drafting.db, pending, "Its words are no rule by themselves.")
 
 
@@ -66,7 +69,7 @@ def _draft_each(drafting: Drafting, due: list[Lesson]) -> None:
         if _drafts_left(run) <= len(briefs):
             break
         run.progress("Drafting", done, len(due))
-        with _holding_on_a_problem(run, lesson):
+        with _hold_on_problem(run, lesson):
             started = drafting.start(lesson, None, requested=False)
             briefs += [started] if isinstance(started, Brief) else []
     total = len(briefs)
@@ -88,25 +91,27 @@ def _draft_first_group(drafting: Drafting, briefs: list[Brief]) -> None:
     for brief, result in drafting.ask_model(first_group(briefs, drafting.run.prompt_room())):
         briefs.remove(brief)
         lesson = brief.lesson
-        with _holding_on_a_problem(drafting.run, lesson):
+        with _hold_on_problem(drafting.run, lesson):
             if isinstance(result, Draft):
                 drafting.propose(lesson, result, requested=False)
             else:
                 cause: HoldCause = "written" if result.is_written else "declined"
-                _hold(drafting.run, Hold(lesson.id, cause, result.reason, 2 * lesson.observations))
+                _put_hold(drafting.run, Hold(lesson.id, cause, result.reason, 2 * lesson.observations))
 
 
 @contextmanager
-def _holding_on_a_problem(run: Run, lesson: Lesson) -> Iterator[None]:
+def _hold_on_problem(run: Run, lesson: Lesson) -> Iterator[None]:
+    """Turns a problem with one lesson into a hold, unless it ends the run."""
     try:
         yield
     except Problem as problem:
         if ends_the_run(problem):
             raise
-        _hold(run, Hold(lesson.id, _HOLD_FOR.get(problem.code, "blocked"), problem.message, 0))
+        _put_hold(run, Hold(lesson.id, _HOLD_FOR.get(problem.code, "blocked"), problem.message, 0))
 
 
-def _hold(run: Run, hold: Hold) -> None:
+def _put_hold(run: Run, hold: Hold) -> None:
+    """Stores the hold, unless the person's own is stronger. A model's "no" also withdraws the pending draft."""
     with run.storing():
         standing = holds.find(run.db, hold.lesson)
         if not standing or standing.until_support <= hold.until_support or standing.cause not in ("rejected", "undone"):

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from self_evolve.draft.brief import (
     Brief,
-    Setting,
+    DraftContext,
     instruction_listing,
     lesson_listing,
-    line_of,
     pending_listing,
     personal_reach,
+    scrubbed_line,
     skill_listings,
 )
 from self_evolve.draft.critic import Judgement, judge
-from self_evolve.draft.proposals import Proposal, as_draft, fault
+from self_evolve.draft.proposals import Proposal, as_draft, unusable_proposal
 from self_evolve.draft.written import report_of_quote
 from self_evolve.errors import Problem
 from self_evolve.models.prompts import Ask, answer_as, build_prompt, valid_items
@@ -27,13 +27,15 @@ from self_evolve.recommend.records import Draft
 from self_evolve.recommend.render import render
 
 CALLS_PER_DRAFT = 2
-"""For one lesson or for a group of them."""
+"""The calls to the drafter and the critic, for one lesson or for a group of them."""
 _TRIES = 2
 _MOST_TOGETHER = 20
 _ROOM_FOR_A_LESSON = 8000
 
 
 class Declined(Struct, frozen=True):
+    """The result for a lesson that gets no draft."""
+
     reason: str
     is_written: bool = False
 
@@ -48,7 +50,10 @@ class _Retry(Struct, frozen=True):
 
 
 def first_group(briefs: Sequence[Brief], room: int | None) -> list[Brief]:
-    """The first, with those that change the same files and quote the same project. Groups are of even size."""
+    """Returns the first brief, with others that change the same files and quote the same project.
+
+    Where there are too many for one call, they are split into groups of even size.
+    """
     first = briefs[0]
     related = [
         one
@@ -60,18 +65,20 @@ def first_group(briefs: Sequence[Brief], room: int | None) -> list[Brief]:
     return related[: -(-len(related) // groups)]
 
 
-def draft_together(briefs: Sequence[Brief], setting: Setting, ask: Ask) -> Iterator[tuple[Brief, Draft | Declined]]:
-    """Yields each result as soon as it is settled, so that a run that is cut short keeps it."""
+def draft_together(
+    briefs: Sequence[Brief], context: DraftContext, ask: Ask
+) -> Iterator[tuple[Brief, Draft | Declined]]:
+    """Drafts the lessons, and yields each result as soon as it is settled, so that a run that is cut short keeps it."""
     waiting = {f"L{n}": brief for n, brief in enumerate(briefs, 1)}
     retries: dict[str, _Retry] = {}
-    pending = list(setting.pending)
+    pending = list(context.pending)
     for attempt in range(_TRIES):
-        prompt = _prompt(waiting, retries, setting, pending)
+        prompt = _prompt(waiting, retries, context, pending)
         proposals = {one.lesson: one for one in valid_items(Proposal, answer_as(_Answer, ask(prompt, "strong")).drafts)}
         rendered: dict[str, tuple[Brief, Draft, Change]] = {}
         for name, brief in list(waiting.items()):
             try:
-                found = _render(proposals.get(name), brief, setting)
+                found = _render(proposals.get(name), brief, context)
             except Problem as problem:
                 retries[name] = _Retry(proposals.get(name), problem.message)
                 continue
@@ -80,11 +87,11 @@ def draft_together(briefs: Sequence[Brief], setting: Setting, ask: Ask) -> Itera
             else:
                 rendered[name] = (brief, *found)
         judgements = (
-            judge(rendered, replace(setting, pending=pending), ask, are_revised=attempt > 0) if rendered else {}
+            judge(rendered, replace(context, pending=pending), ask, are_revised=attempt > 0) if rendered else {}
         )
         for name, (brief, draft, _) in rendered.items():
             judgement = judgements.get(name, Judgement(name, "revise", "The critic gave no verdict."))
-            if result := _settled(judgement, draft, brief, setting):
+            if result := _result_of_judgement(judgement, draft, brief, context):
                 pending += [result] if isinstance(result, Draft) else []
                 yield waiting.pop(name), result
             else:
@@ -92,22 +99,22 @@ def draft_together(briefs: Sequence[Brief], setting: Setting, ask: Ask) -> Itera
         if not waiting:
             return
     for name, brief in waiting.items():
-        yield brief, Declined(f"Two drafts failed review. {brief.keepable(retries[name].fault)}".strip())
+        yield brief, Declined(f"Two drafts failed review. {brief.storable(retries[name].fault)}".strip())
 
 
-def _render(proposal: Proposal | None, brief: Brief, setting: Setting) -> tuple[Draft, Change] | Declined:
+def _render(proposal: Proposal | None, brief: Brief, context: DraftContext) -> tuple[Draft, Change] | Declined:
     if proposal is None:
-        raise fault("There was no valid answer for this lesson.")
+        raise unusable_proposal("There was no valid answer for this lesson.")
     if proposal.action == "none":
-        return Declined(f"The drafter saw no need for a change. {brief.keepable(proposal.why)}".strip())
+        return Declined(f"The drafter saw no need for a change. {brief.storable(proposal.why)}".strip())
     if proposal.action == "written":
-        if report := report_of_quote(proposal.quote or "", brief.lesson, setting.library):
+        if report := report_of_quote(proposal.quote or "", brief.lesson, context.library):
             return Declined(report, is_written=True)
-        raise fault("That quote is in no file. Copy the sentence exactly, or draft the rule.")
-    draft = as_draft(proposal, brief, setting)
+        raise unusable_proposal("That quote is in no file. Copy the sentence exactly, or draft the rule.")
+    draft = as_draft(proposal, brief, context)
     try:
-        change = render(draft.edits, setting.library)
-        require_sound(draft, change, setting.library, brief.lesson.id)
+        change = render(draft.edits, context.library)
+        require_sound(draft, change, context.library, brief.lesson.id)
         return draft, change
     except Problem as problem:
         if problem.code != ALREADY_WRITTEN:
@@ -115,49 +122,54 @@ def _render(proposal: Proposal | None, brief: Brief, setting: Setting) -> tuple[
         return Declined(problem.message, is_written=True)
 
 
-def _settled(judgement: Judgement, draft: Draft, brief: Brief, setting: Setting) -> Draft | Declined | None:
-    """None if it is to be drafted again."""
-    reason = brief.keepable(judgement.reason)
+def _result_of_judgement(
+    judgement: Judgement, draft: Draft, brief: Brief, context: DraftContext
+) -> Draft | Declined | None:
+    """Returns the accepted draft or the refusal, or None if the lesson is to be drafted again."""
+    reason = brief.storable(judgement.reason)
     if judgement.verdict == "accept":
         return replace(draft, critic=reason or "Accepted.")
     if judgement.verdict == "reject":
         return Declined(f"The critic turned the draft down. {reason}".strip())
-    report = judgement.verdict == "written" and report_of_quote(judgement.quote, brief.lesson, setting.library)
+    report = judgement.verdict == "written" and report_of_quote(judgement.quote, brief.lesson, context.library)
     return Declined(report, is_written=True) if report else None
 
 
 def _prompt(
-    briefs: Mapping[str, Brief], retries: Mapping[str, _Retry], setting: Setting, pending: Sequence[Draft]
+    briefs: Mapping[str, Brief], retries: Mapping[str, _Retry], context: DraftContext, pending: Sequence[Draft]
 ) -> str:
-    """A second try is shown only the parts of the files that the first one and its review were about."""
+    """Builds the drafter's prompt.
+
+    A second try is shown only the parts of the files that the first one and its review were about.
+    """
     tried = [retries[name].last_try for name in briefs if name in retries]
-    near = [_subject(brief, retries[name]) for name, brief in briefs.items()] if tried and all(tried) else []
+    near = [_retry_topic(brief, retries[name]) for name, brief in briefs.items()] if tried and all(tried) else []
     edited = {one.skill for one in tried if one and one.skill} if near else None
-    in_full, by_name = skill_listings([*briefs.values()], setting, edited)
+    in_full, by_name = skill_listings([*briefs.values()], context, edited)
     data = {
-        "instruction_files": instruction_listing(setting, near),
-        "personal_file": personal_reach(setting),
+        "instruction_files": instruction_listing(context, near),
+        "personal_file": personal_reach(context),
         "skills": in_full,
         "other_skills": by_name,
         "pending": pending_listing(pending),
-        "lessons": [_lesson(name, brief, retries.get(name), setting) for name, brief in briefs.items()],
+        "lessons": [_lesson_entry(name, brief, retries.get(name), context) for name, brief in briefs.items()],
     }
     return build_prompt(__package__, "drafter", data)
 
 
-def _subject(brief: Brief, retry: _Retry) -> str:
+def _retry_topic(brief: Brief, retry: _Retry) -> str:
     tried = [retry.last_try.replaces or "", *(retry.last_try.lines or [])] if retry.last_try else []
     return " ".join([brief.lesson.title, retry.fault, *tried])
 
 
-def _lesson(name: str, brief: Brief, retry: _Retry | None, setting: Setting) -> dict[str, Any]:
+def _lesson_entry(name: str, brief: Brief, retry: _Retry | None, context: DraftContext) -> dict[str, Any]:
     # A rule is all that a global draft may hold. The other kinds cannot be written without an example.
     needs_evidence = bool(brief.lesson.project) or brief.lesson.kind in ("routine", "missed-skill")
     extra = {
         "required_form": brief.form,
         "rejected_before": brief.rejected_before,
         "last_try": retry and retry.last_try,
-        "fix_this": retry and line_of(retry.fault, 600),
+        "fix_this": retry and scrubbed_line(retry.fault, 600),
     }
-    listing = lesson_listing(name, brief, setting, with_evidence=needs_evidence)
+    listing = lesson_listing(name, brief, context, with_evidence=needs_evidence)
     return listing | {key: value for key, value in extra.items() if value}

@@ -15,7 +15,7 @@ _NEGATED = re.compile(r"(?:\b(?:never|not|avoid|stop)|n['’]t)\b[^.,;:!?\n]*\Z"
 
 
 def report_of_quote(quote: str, lesson: Lesson, library: Library) -> str:
-    """For a model's claim, or "" if no file that the hosts load has those words in that order, and means them."""
+    """Returns the report for a line that a model quotes, or "" if no loaded file has those words, not negated."""
     words = re.findall(r"\w+", quote)
     if len(words) < _FEWEST_WORDS:
         return ""
@@ -26,7 +26,7 @@ def report_of_quote(quote: str, lesson: Lesson, library: Library) -> str:
 
 
 def report_of_rule(rule: str, lesson: Lesson, library: Library) -> str:
-    """For the line that code finds, or "" if no one line says it."""
+    """Returns the report for the line that says the rule, or "" if no one line does."""
     found = ((path, line_saying(text, rule)) for path, text in _texts(library))
     return next((_report(path, line, lesson) for path, line in found if line), "")
 

@@ -1,1 +1,4 @@
-"""The correction ledger and its drafts, as files in a project. The formats are those of oh-my-copilot."""
+"""The correction ledger: lines that an agent logs under `.omp/`, and drafts made from them, in oh-my-copilot's formats.
+
+Start with `count.py`, which turns lines into evidence, then `inbox.py`, which turns draft files into recommendations.
+"""

@@ -1,7 +1,7 @@
-"""Which ledgers there are, and which of their lines count.
+"""Finds the ledgers, and decides which of their lines count.
 
-A line has a date and no time. So every known ledger is looked at as an Off period begins and as it ends, and a line
-that appeared in between is marked for good. Only a hash of it is kept.
+A line has a date and no time. So every known ledger is read as an Off period begins and as it ends, and a line that
+appeared in between is marked as never counting. Only a hash of it is kept.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ from self_evolve.control.project_identity import register
 from self_evolve.errors import Problem
 from self_evolve.ledger import folder
 from self_evolve.ledger import store as ledgers
-from self_evolve.ledger.git import Committed
+from self_evolve.ledger.git import CommittedFiles
 from self_evolve.ledger.lines import Entry, entries_in
 from self_evolve.ledger.places import LEGACY_LOG, LOG, has_ledger_folder, ledger_root, repository_top
 from self_evolve.ledger.store import LineMark
@@ -32,6 +32,8 @@ from self_evolve.text.excerpts import cleaned
 
 
 class Line(Struct, frozen=True):
+    """A ledger's entry, with its mark and the file that it is in."""
+
     entry: Entry
     mark: LineMark
     root: Path
@@ -39,7 +41,7 @@ class Line(Struct, frozen=True):
 
 
 def ledger_roots(db: Database) -> list[Path]:
-    """The folders with a ledger folder: of known projects and sessions, and around the working directory."""
+    """Returns the folders that have a ledger folder, among known projects, sessions and the working directory."""
     known = [*ledgers.roots(db), *ledgers.session_folders(db), *(one.root for one in projects.every(db).values())]
     with suppress(FileNotFoundError):  # A worker can outlive its working directory.
         known.append(str(Path.cwd()))
@@ -48,44 +50,49 @@ def ledger_roots(db: Database) -> list[Path]:
     return list(filter(has_ledger_folder, around))
 
 
-def take_stock_everywhere(db: Database) -> None:
-    """Goes just before an Off period begins and just after one ends, in the same transaction."""
+def mark_lines_everywhere(db: Database) -> None:
+    """Marks the new lines of every ledger.
+
+    Call it just before an Off period begins and just after one ends, in the same transaction.
+    """
     known = (Path(project.root) for project in projects.every(db).values())
     for root in dict.fromkeys([*ledger_roots(db), *filter(Path.is_absolute, known)]):
         with suppress(Problem):  # Its lines are judged by the longer gap when it can next be read.
-            take_stock(db, register(db, str(root)).id, root)
+            mark_lines(db, register(db, str(root)).id, root)
 
 
-def take_stock(db: Database, project: str, root: Path) -> None:
-    if not is_blind_now(db, project):
-        ledgers.note_look(db, str(root), project, [line.mark for line in _lines(db, project, root)])
+def mark_lines(db: Database, project: str, root: Path) -> None:
+    """Stores whether each new line of one ledger counts. Does nothing during an Off period."""
+    if not is_off_now(db, project):
+        ledgers.record_read(db, str(root), project, [line.mark for line in _lines(db, project, root)])
 
 
-def is_blind_now(db: Database, project: str) -> bool:
+def is_off_now(db: Database, project: str) -> bool:
     return off_periods.of_project(db, project).hides(time.time(), time.time())
 
 
-def expect(db: Database, project: str, root: Path, entry: Entry) -> None:
-    """Before `log` adds a line: it is a new one, even if a deleted line said the same."""
-    *_, (line_id, _) = _identified(project, [*entries_in(folder.read(root / LOG) or b""), entry])
+def prepare_for_line(db: Database, project: str, root: Path, entry: Entry) -> None:
+    """Forgets any mark of the line that `log` is about to add, so it is new even if a deleted line said the same."""
+    *_, (line_id, _) = _with_ids(project, [*entries_in(folder.read(root / LOG) or b""), entry])
     ledgers.forget_line(db, line_id)
 
 
 def counted_lines(db: Database, project: str, root: Path) -> list[Line]:
+    """Returns the lines that count: those from outside Off periods, in a file that git does not track."""
     lines = [line for line in _lines(db, project, root) if line.mark.counts]
-    committed = Committed(root) if lines else ()
+    committed = CommittedFiles(root) if lines else ()
     return [line for line in lines if line.path not in committed]
 
 
 def span_of(day: date) -> tuple[float, float]:
-    """The writer may have meant the local day or the UTC one."""
+    """Returns the start and end of a day, wide enough for both the local day and the UTC one."""
     start = datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()
     return min(start, _midnight(day)), max(start, _midnight(day)) + DAY
 
 
 def _lines(db: Database, project: str, root: Path) -> Iterator[Line]:
     marks, periods = ledgers.line_marks(db, project), off_periods.of_project(db, project)
-    looked, now = ledgers.last_looked(db, str(root)), time.time()
+    looked, now = ledgers.last_read_at(db, str(root)), time.time()
     for path in (root / LEGACY_LOG, root / LOG):
         if not os.path.lexists(path):
             continue
@@ -96,7 +103,7 @@ def _lines(db: Database, project: str, root: Path) -> Iterator[Line]:
             hidden = _hidden_by_date(periods, days, written)
         else:
             hidden = days if periods.hides(looked, now) else {day for day in days if _wholly_hidden(periods, day)}
-        for line_id, entry in _identified(project, entries):
+        for line_id, entry in _with_ids(project, entries):
             start = _midnight(entry.day)
             at = start + DAY / 2 if start + DAY <= written else written
             yield Line(entry, marks.get(line_id) or LineMark(line_id, project, at, entry.day not in hidden), root, path)
@@ -106,7 +113,7 @@ _cleaned_topic = cache(cleaned)
 
 
 def _hidden_by_date(periods: OffPeriods, days: set[date], written: float) -> set[date]:
-    """For a ledger that is seen for the first time. A day that touches an Off period is left out whole."""
+    """Returns the days to leave out of a ledger that is seen for the first time: all that touch an Off period."""
     hidden = {day for day in days if periods.hides(*(min(moment, written) for moment in span_of(day)))}
     # It was written in an Off period and no line admits it, so the dates cannot tell which are from then.
     return days if periods.hides(written, written) and not hidden else hidden
@@ -120,8 +127,8 @@ def _midnight(day: date) -> float:
     return time.mktime(day.timetuple())
 
 
-def _identified(project: str, entries: Iterable[Entry]) -> Iterator[tuple[int, Entry]]:
-    """A line stays the same line when it is moved, copied to a worktree or given another topic."""
+def _with_ids(project: str, entries: Iterable[Entry]) -> Iterator[tuple[int, Entry]]:
+    """Yields each entry with its id. That stays when the line is moved, copied to a worktree or given another topic."""
     seen: Counter[tuple[date, str]] = Counter()
     for entry in entries:
         said = (entry.day, entry.summary)

@@ -1,4 +1,4 @@
-"""The files in `.omp/self-evolve/drafts/`, and the skill that each would become."""
+"""Builds, converts and removes the files in `.omp/self-evolve/drafts/`."""
 
 import hashlib
 import os
@@ -36,12 +36,13 @@ def text_in(path: Path, data: bytes) -> str:
         raise Problem("UNREADABLE", f"{path} is not UTF-8 text. It was left as it is.", "Save it as UTF-8.") from error
 
 
-def marked(name: str, description: str, body: str) -> bytes:
+def draft_file_bytes(name: str, description: str, body: str) -> bytes:
+    """Returns a skill's bytes with `status: draft` in the frontmatter."""
     return edit.new_skill(name, description, body).replace(b"\n---\n", b"\nstatus: draft\n---\n", 1)
 
 
-def promoted(text: str, name: str) -> bytes:
-    """Without the draft marker, under that name, and with a description that strict YAML reads whole.
+def promoted_bytes(text: str, name: str) -> bytes:
+    """Returns the draft as a skill of that name: with no draft marker, and a description that strict YAML reads whole.
 
     Whatever else is wrong stays in, for the checks to name.
     """
@@ -58,15 +59,15 @@ def promoted(text: str, name: str) -> bytes:
     return edit.new_skill(name, description, document.body).replace(b"\n---\n", f"\n{rest}---\n".encode(), 1)
 
 
-def beside(path: Path) -> list[str]:
-    """The names of the other files in a draft's folder."""
+def other_files(path: Path) -> list[str]:
+    """Returns the names of the other files in a draft's folder."""
     with suppress(OSError):
         return sorted(other.name for other in path.parent.iterdir() if other != path and other.name[0] != ".")
     return []
 
 
 def discard(path: Path, expected_hash: str) -> bool:
-    """Removes a draft unless it has been edited. Says whether it is gone."""
+    """Removes a draft unless it has been edited. Returns whether it is gone."""
     with suppress(Problem):
         data = folder.read(path)
         if data is None or hashlib.sha256(data).hexdigest() == expected_hash:
@@ -79,7 +80,7 @@ def discard(path: Path, expected_hash: str) -> bool:
 
 
 def put_back(path: Path, data: bytes) -> None:
-    """Unless something else is there now, or the ledger folder has been removed."""
+    """Writes a draft file again, unless something else is there now or the ledger folder has been removed."""
     if not os.path.lexists(path) and path.parents[2].is_dir():
         with suppress(Problem):
             folder.write(path, data)

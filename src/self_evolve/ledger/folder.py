@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.ledger.places import FOLDER, LOG, is_home, is_real
+from self_evolve.ledger.places import FOLDER, LOG, is_home, is_link_free
 from self_evolve.skills.reading import MAX_BYTES, read_regular
 from self_evolve.store.saving import replace_file, write_failures
 
@@ -16,8 +16,8 @@ _NO_LINK = getattr(os, "O_NOFOLLOW", 0)
 
 
 def read(path: Path) -> bytes | None:
-    """None where there is no such file."""
-    _require_real(path)
+    """Returns the file's bytes, or None if there is no such file."""
+    _require_no_link(path)
     try:
         data = read_regular(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -39,29 +39,29 @@ def prepare(root: Path) -> None:
     for ignore in (root / FOLDER / ".gitignore", own / ".gitignore"):
         if not os.path.lexists(ignore):
             write(ignore, _IGNORE_ALL)
-        if is_real(ignore) and read(ignore) == _IGNORE_ALL:
+        if is_link_free(ignore) and read(ignore) == _IGNORE_ALL:
             return
 
 
 def make_folder(folder: Path) -> None:
-    _require_real(folder)
+    _require_no_link(folder)
     with write_failures(folder):
         folder.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
-    """The lock is in the ledger folder, since an agent's sandbox may not reach the state."""
+    """Holds the ledger's lock. It is in the ledger folder, since an agent's sandbox may not reach the state."""
     from filelock import FileLock
 
     path = (root / LOG).with_name(".lock")
-    _require_real(path)
+    _require_no_link(path)
     with write_failures(root / LOG), FileLock(path, timeout=_LOCK_WAIT_SECONDS):
         yield
 
 
 def append(root: Path, line: str) -> None:
-    """In the file's own line endings, on a line of its own, and whole or not at all."""
+    """Adds a line to the ledger, in the file's own line endings, and whole or not at all."""
     path = root / LOG
     with locked(root):
         before = read(path) or b""
@@ -83,7 +83,7 @@ def append(root: Path, line: str) -> None:
 
 
 def write(path: Path, data: bytes) -> None:
-    _require_real(path)
+    _require_no_link(path)
     make_folder(path.parent)
     replace_file(path, data, mode=None)
 
@@ -99,7 +99,7 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _require_real(path: Path) -> None:
-    if not is_real(path):
+def _require_no_link(path: Path) -> None:
+    if not is_link_free(path):
         message = f"{path} is, or lies behind, a symbolic link, which a ledger may not use. It was left as it is."
         raise Problem("UNSAFE_PATH", message, "Replace the link with an ordinary file or folder.")

@@ -1,4 +1,4 @@
-"""Asks git which files it tracks or ignores."""
+"""Asks git which of a ledger's files it tracks."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from self_evolve.ledger.places import FOLDER, LEGACY_FOLDER
 from self_evolve.skills.reading import existing, text_or_nothing
 
 
-class Committed:
+class CommittedFiles:
     """The files in a root's ledger folders that git tracks. They came with the repository, from anyone."""
 
     def __init__(self, root: Path) -> None:
@@ -20,13 +20,13 @@ class Committed:
 
 
 def _has_index(git: Path) -> bool:
-    """In a linked worktree, `.git` is a file that names the real folder."""
+    """Whether the repository has an index. In a linked worktree, `.git` is a file that names the real folder."""
     named = text_or_nothing(git).removeprefix("gitdir:").strip()
     return bool(existing((git.parent / named if named else git) / "index"))
 
 
 def _tracked(root: Path) -> set[str] | None:
-    """None where there is an index that git cannot be asked about: then any file may be in it."""
+    """Returns the tracked files in the ledger folders, or None if git cannot be asked, when any file may be one."""
     if not any(_has_index(folder / ".git") for folder in (root, *root.parents)):
         return set()
     listed = run_git(

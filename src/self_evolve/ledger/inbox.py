@@ -1,4 +1,4 @@
-"""Keeps the drafts folders and the inbox in step."""
+"""Puts draft files in the inbox, and writes draft files for ready topics and for new skills."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -15,8 +15,8 @@ from self_evolve.errors import Problem
 from self_evolve.learn.lessons import LEDGER_LINES_NEEDED, Lesson, current_lessons
 from self_evolve.ledger import draft_files, drafts, folder, legacy
 from self_evolve.ledger import store as ledgers
-from self_evolve.ledger.counted import Line, ledger_roots, take_stock
-from self_evolve.ledger.git import Committed
+from self_evolve.ledger.counted import Line, ledger_roots, mark_lines
+from self_evolve.ledger.git import CommittedFiles
 from self_evolve.ledger.lines import covered_by_line, covered_topics, slug_of
 from self_evolve.ledger.places import LEGACY_LOG, LOG, draft_path, draft_paths
 from self_evolve.ledger.topic_drafts import skill_covering, topic_draft
@@ -39,51 +39,54 @@ from self_evolve.skills.reading import digest
 ENDS_THE_RUN = ("STATE_", "SUPERSEDED", "PURGED")
 
 
-def notice_draft_files(run: Run, *, again: bool = False) -> list[str]:
+def notice_draft_files(run: Run, *, include_purged: bool = False) -> list[str]:
     """Brings new, edited, moved and deleted draft files into the inbox. Returns why any could not be.
 
-    `again` also takes those from before a purge.
+    `include_purged` also takes those from before a purge.
     """
     problems: list[str] = []
-    draft_files.follow_all(run.db)
+    draft_files.sync_all_with_files(run.db)
     for root in ledger_roots(run.db):
         try:
-            for path in _unseen(run, root, again):
+            for path in _new_or_edited_drafts(run, root, include_purged):
                 try:
-                    adopt(run, path)
+                    propose_draft_file(run, path)
                 except Problem as problem:
-                    problems += [] if problem.code == "ALREADY_APPLIED" else [message_of(problem)]
+                    problems += [] if problem.code == "ALREADY_APPLIED" else [message_or_raise(problem)]
         except Problem as problem:
-            problems.append(message_of(problem))
+            problems.append(message_or_raise(problem))
     return problems
 
 
-def message_of(problem: Problem) -> str:
-    """One project's bad file never stops the rest."""
+def message_or_raise(problem: Problem) -> str:
+    """Returns the problem as a message, so that one bad file does not stop the rest. Raises one that ends the run."""
     if problem.code.startswith(ENDS_THE_RUN):
         raise problem
     return f"{problem.message} {problem.suggestion}"
 
 
-def settle(run: Run, root: Path) -> str:
-    """Moves the legacy folder, once its lines have been judged by their own file's time. Returns the project."""
+def register_and_migrate(run: Run, root: Path) -> str:
+    """Registers the project, marks its lines, then moves its legacy folder.
+
+    Returns the project's id. The lines are marked first, since they are judged by their own file's time.
+    """
     with run.storing():
         project = register(run.db, str(root)).id
-        take_stock(run.db, project, root)
+        mark_lines(run.db, project, root)
     if project not in off_periods.excluded_projects(run.db):
         legacy.migrate(root)
     return project
 
 
-def adopt(run: Run, path: Path) -> Recommendation:
-    """Puts a draft file in the inbox, unless it is there."""
+def propose_draft_file(run: Run, path: Path) -> Recommendation:
+    """Returns the recommendation for a draft file, and proposes it first if it is not in the inbox."""
     with run.storing():
         project = register(run.db, str(path.parents[4])).id
         for pending in recommendations.in_states(run.db, ["pending"]):
             if pending.draft.file and pending.draft.file.path == str(path):
                 return pending
         library = Library(run.db, run.settings, project)
-        if live := draft_files.live_skill(path, library):
+        if live := draft_files.promoted_skill(path, library):
             raise Problem("ALREADY_APPLIED", f"It is a skill already: {live}.", "Edit that file to change it.")
         draft, content = draft_files.read_draft(path, folder.read(path) or b"")
         lesson = _lesson_named(run, project, path.parent.name)
@@ -91,7 +94,7 @@ def adopt(run: Run, path: Path) -> Recommendation:
 
 
 def draft_topics(run: Run, project: str, topics: Mapping[str, Sequence[Line]]) -> None:
-    """Each ready topic gets its draft, or a note of the skill that covers it."""
+    """Drafts each ready topic, or stores why it has no new draft."""
     if all(len(lines) < LEDGER_LINES_NEEDED for lines in topics.values()):
         return
     library = Library(run.db, run.settings, project)
@@ -105,14 +108,14 @@ def draft_topics(run: Run, project: str, topics: Mapping[str, Sequence[Line]]) -
                 lines = topics.get(lesson.topic)
                 reason = _draft_topic(run, lesson, lines, library) if lines else ""
             except Problem as problem:
-                reason = message_of(problem)
+                reason = message_or_raise(problem)
             standing = holds.find(run.db, lesson.id)
             if reason and (standing is None or standing.cause == "blocked"):
                 holds.put(run.db, Hold(lesson.id, "blocked", reason, 0))
 
 
-def file_new_skills(run: Run) -> None:
-    """In a project with a ledger folder, a new skill that was drafted from transcripts gets a draft file too."""
+def write_draft_files(run: Run) -> None:
+    """Writes a draft file for each pending new skill from transcripts, in projects that have a ledger folder."""
     excluded, roots = off_periods.excluded_projects(run.db), ledger_roots(run.db)
     for pending in recommendations.in_states(run.db, ["pending"]) if roots else ():
         draft, project = pending.draft, pending.project
@@ -122,20 +125,20 @@ def file_new_skills(run: Run) -> None:
             own = [root for root in roots if register(run.db, str(root)).id == project]
             main = Path(projects.get(run.db, project).root)
             if own and recommendations.find(run.db, pending.id).version == pending.version:
-                _file(run, pending, main if main in own else own[0])
+                _write_draft_file_for(run, pending, main if main in own else own[0])
 
 
-def _unseen(run: Run, root: Path, again: bool) -> list[Path]:
+def _new_or_edited_drafts(run: Run, root: Path, include_purged: bool) -> list[Path]:
     if (root / LEGACY_LOG).parent.is_dir():
-        settle(run, root)
+        register_and_migrate(run, root)
     marks = ledgers.draft_marks(run.db)
     paths = [path for path in draft_paths(root) if str(path) not in marks or not _has_hash(path, marks[str(path)].hash)]
     if not paths:
         return []
     with run.storing():
         project = register(run.db, str(root))
-    periods, committed = off_periods.of_project(run.db, project.id), Committed(root)
-    periods = periods if again else periods.and_before(project.purged_at)
+    periods, committed = off_periods.of_project(run.db, project.id), CommittedFiles(root)
+    periods = periods if include_purged else periods.and_before(project.purged_at)
     return [path for path in paths if path not in committed and not periods.hides(*[path.stat().st_mtime] * 2)]
 
 
@@ -151,13 +154,13 @@ def _lesson_named(run: Run, project: str, slug: str) -> Lesson | None:
 
 
 def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Library) -> str:
-    """Returns why there is no new draft, where that needs saying."""
+    """Writes and proposes one topic's draft. Returns why there is no new draft, where that needs saying."""
     assert lesson.project is not None
-    if support.live_recommendation(run.db, lesson) or support.holding(run.db, lesson):
+    if support.live_recommendation(run.db, lesson) or support.active_hold(run.db, lesson):
         return ""
     root, slug = lines[-1].root, slug_of(lesson.topic)
     path = draft_path(root, slug)
-    if skill_path := draft_files.live_skill(path, library):
+    if skill_path := draft_files.promoted_skill(path, library):
         return f"It is a skill already: {skill_path}."
     if skill_name := covered_topics(folder.read(root / LOG) or b"").get(lesson.topic):
         return f"The {skill_name} skill covers it."
@@ -167,14 +170,14 @@ def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Libra
         filed = recommendations.with_ids(run.db, [mark.recommendation])
         for pending in (one for one in filed if one.state == "pending"):
             recommendations.revise(run.db, pending, lesson=lesson.id, support=lesson.observations)
-    finished = draft_files.finished_lessons(run.db)
+    finished = draft_files.lessons_already_drafted(run.db)
     if lesson.ids & finished or (mark and mark.lesson in {"", *finished}) or not _is_free(run, path):
         return f"It has had its draft. To see it, if it is still there: self-evolve promote {slug}"
     draft, description, body = topic_draft(lesson.title, lines)
     if skill := skill_covering(lesson.topic, draft.lines, library):
         folder.append(root, covered_by_line(skill.name, lesson.topic))
         return f"The {skill.name} skill covers it."
-    draft, content = _generated(path, draft, description, body)
+    draft, content = _as_generated_draft(path, draft, description, body)
     findings = check(draft, promotion(draft.skill, content, library), library, run.project_roots)
     require_passed(findings, f"Edit the topic's lines in {root / LOG}.")
     _write(path, draft)
@@ -182,7 +185,7 @@ def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Libra
     return ""
 
 
-def _file(run: Run, pending: Recommendation, root: Path) -> None:
+def _write_draft_file_for(run: Run, pending: Recommendation, root: Path) -> None:
     library, marks = Library(run.db, run.settings, pending.project), ledgers.draft_marks(run.db)
     lesson = support.lesson_of(pending, current_lessons(run.db, run.settings))
     own = next((mark for mark in marks.values() if mark.lesson in (lesson.ids if lesson else ())), None)
@@ -194,25 +197,27 @@ def _file(run: Run, pending: Recommendation, root: Path) -> None:
         return
     # Related lessons are given the same name, and each needs a file.
     for number in count(2):
-        if own or not (os.path.lexists(path) or str(path) in marks or draft_files.live_skill(path, library)):
+        if own or not (os.path.lexists(path) or str(path) in marks or draft_files.promoted_skill(path, library)):
             break
         path = draft_path(root, f"{slug}-{number}")
     document = parse(pending.content)
-    draft, content = _generated(path, pending.draft, document.description, document.body)
+    draft, content = _as_generated_draft(path, pending.draft, document.description, document.body)
     promotion(draft.skill, content, library)  # No file is left behind for a place that cannot be written.
     _write(path, draft)
     draft_files.attach(run.db, pending, draft, content, library)
 
 
 def _is_free(run: Run, path: Path) -> bool:
-    """Nothing is there, or only a generated draft that was withdrawn."""
+    """Whether the path holds nothing, or only a generated draft that was withdrawn."""
     withdrawn = (one.draft.file for one in recommendations.in_states(run.db, ["superseded"]))
     own = (file for file in withdrawn if file and file.path == str(path))
     return not os.path.lexists(path) or any(map(draft_files.is_as_generated, own))
 
 
-def _generated(path: Path, draft: Draft, description: str, body: str) -> tuple[Draft, bytes]:
-    read, content = draft_files.read_draft(path, drafts.marked(drafts.skill_name(path.parent.name), description, body))
+def _as_generated_draft(path: Path, draft: Draft, description: str, body: str) -> tuple[Draft, bytes]:
+    read, content = draft_files.read_draft(
+        path, drafts.draft_file_bytes(drafts.skill_name(path.parent.name), description, body)
+    )
     if read.file is None or read.file.text is None:
         raise Problem("CHECK_FAILED", "The draft would hold a secret or an address.", "Take it out of the evidence.")
     promoted = PromoteDraft(SkillNamed(read.skill), replace(read.file, generated=True), draft.lines)
@@ -233,4 +238,4 @@ def _propose(
     change = promotion(draft.skill, content, library)
     proposed = propose(run, draft, change, library, project=project, lesson=lesson, lesson_id=lesson_id)
     assert proposed is not None
-    return draft_files.remember(run.db, proposed)
+    return draft_files.mark_draft_file(run.db, proposed)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from self_evolve.errors import Problem
 from self_evolve.ledger.folder import read
-from self_evolve.ledger.git import Committed
+from self_evolve.ledger.git import CommittedFiles
 from self_evolve.ledger.lines import entries_in
 from self_evolve.ledger.places import LEGACY_LOG, LOG, ledger_root, wants_ledger
 
@@ -26,7 +26,7 @@ tool output, and no correction twice. If there was none, log nothing. Do not edi
 
 
 def instruction_for(folder: Path) -> str:
-    """Empty where the project has no ledger folder."""
+    """Returns the instruction with the known topics, or "" if the project has no ledger folder."""
     if not wants_ledger(folder):
         return ""
     topics = _known_topics(ledger_root(folder))
@@ -34,8 +34,8 @@ def instruction_for(folder: Path) -> str:
 
 
 def _known_topics(root: Path) -> list[str]:
-    """The most recent first."""
-    committed, topics = Committed(root), []
+    """Returns the ledger's topics that are safe to show, the most recent first."""
+    committed, topics = CommittedFiles(root), []
     for path in (root / LEGACY_LOG, root / LOG):
         with suppress(Problem):  # A hook has nobody to tell; `log` says what is wrong with the file.
             topics += [] if path in committed else [entry.topic for entry in entries_in(read(path) or b"")]

@@ -9,30 +9,31 @@ from datetime import date
 from pathlib import Path
 
 from self_evolve.ledger import folder
-from self_evolve.ledger.git import Committed
+from self_evolve.ledger.git import CommittedFiles
 from self_evolve.ledger.lines import entry_in
-from self_evolve.ledger.places import LEGACY_FOLDER, LEGACY_LOG, LOG, is_real
+from self_evolve.ledger.places import LEGACY_FOLDER, LEGACY_LOG, LOG, is_link_free
 from self_evolve.store.saving import sweep_temporaries
 
 _BOM = b"\xef\xbb\xbf"
 
 
 def migrate(root: Path) -> None:
-    """On a clash the new file wins and the old one stays, except that two ledgers are merged.
+    """Moves the legacy folder's files.
 
-    Links stay where they are. So do committed files, which would otherwise pass for the person's own.
+    On a clash the new file wins and the old one stays, except that two ledgers are merged. Links stay where they are.
+    So do committed files, which would otherwise pass for the person's own.
     """
     old, new = (root / LEGACY_LOG).parent, (root / LOG).parent
-    if not (is_real(old) and old.is_dir()):
+    if not (is_link_free(old) and old.is_dir()):
         return
-    committed = Committed(root)
+    committed = CommittedFiles(root)
     folder.prepare(root)
     with folder.locked(root):
         sweep_temporaries(root / LOG)
         for parent, _, names in os.walk(old, topdown=False):
             for source in (Path(parent, name) for name in names):
                 target = new / source.relative_to(old)
-                if source in committed or target in committed or not (is_real(source) and is_real(target)):
+                if source in committed or target in committed or not (is_link_free(source) and is_link_free(target)):
                     continue
                 if not os.path.lexists(target):
                     folder.move(source, target)
@@ -46,7 +47,7 @@ def migrate(root: Path) -> None:
 
 
 def merged(old: bytes, new: bytes) -> bytes:
-    """Oldest first. A line that is in both is one line, so merging again after a crash adds nothing."""
+    """Returns both ledgers' lines, oldest first. One that is in both is kept once, so merging again adds nothing."""
     old_lines, new_lines = (data.removeprefix(_BOM).splitlines() for data in (old, new))
     in_new, only_old = Counter(new_lines), []
     for line in old_lines:
@@ -59,7 +60,7 @@ def merged(old: bytes, new: bytes) -> bytes:
 
 
 def _dated(lines: list[bytes]) -> Iterator[tuple[date, bytes]]:
-    """A line that is no entry stays with the entry above it."""
+    """Yields each line with its date. A line that is no entry stays with the entry above it."""
     day = date.min
     for line in lines:
         entry = entry_in(line.decode(errors="replace"))

@@ -1,4 +1,4 @@
-"""The lines of a ledger. A model writes them and people edit them, so reading is lenient and rewrites nothing."""
+"""Parses and formats a ledger's lines. A model writes them and people edit them, so parsing is lenient."""
 
 import hashlib
 import re
@@ -27,7 +27,10 @@ class Entry(NamedTuple):
 
     @property
     def wording(self) -> str:
-        """Without a `|` that closes the row. `summary` keeps it, because a line is known by that."""
+        """The summary without a `|` that closes the row.
+
+        `summary` keeps it, because the line's id is made from that.
+        """
         return _CLOSING_BAR.sub("", self.summary).rstrip() or self.summary
 
     def as_line(self) -> str:
@@ -39,7 +42,7 @@ def lines_of(data: bytes) -> list[str]:
 
 
 def entry_in(line: str, clean: Callable[[str], str] = str) -> Entry | None:
-    """A row of a Markdown table counts too."""
+    """Returns the entry on a line, or None. A row of a Markdown table counts too."""
     if len(line) > LONGEST_LINE:
         return None
     line = without_controls(line).strip()
@@ -51,24 +54,27 @@ def entry_in(line: str, clean: Callable[[str], str] = str) -> Entry | None:
 
 
 def entries_in(data: bytes, clean: Callable[[str], str] = str) -> list[Entry]:
-    """`clean` is given each topic as it was written, before kebab-case could disguise a secret in it."""
+    """Returns a ledger's entries.
+
+    `clean` is given each topic as it was written, before kebab-case could disguise a secret in it.
+    """
     return [entry for line in lines_of(data) if (entry := entry_in(line, clean))]
 
 
-def not_understood(data: bytes) -> Iterator[int]:
-    """The numbers of the lines that look like entries and are none."""
+def malformed_line_numbers(data: bytes) -> Iterator[int]:
+    """Yields the numbers of the lines that look like entries and are none."""
     for number, line in enumerate(lines_of(data), 1):
         if ("|" in line or _DATED.match(line)) and not _HEADING.match(line) and not entry_in(line):
             yield number
 
 
-def not_utf8(data: bytes) -> Iterator[int]:
-    """The numbers of the lines that have lost a character."""
+def non_utf8_line_numbers(data: bytes) -> Iterator[int]:
+    """Returns the numbers of the lines that have lost a character."""
     return (number for number, line in enumerate(lines_of(data), 1) if "\ufffd" in line)
 
 
 def covered_topics(data: bytes) -> dict[str, str]:
-    """Each with the skill that covers it."""
+    """Returns the skill that covers each topic, from the `covered-by` lines."""
     notes = filter(None, map(_COVERED_BY.match, lines_of(data)))
     return {kebab(note["topic"]): note["skill"].strip() for note in notes}
 
@@ -82,7 +88,10 @@ def kebab(text: str) -> str:
 
 
 def slug_of(topic: str, longest: int = _LONGEST_SLUG) -> str:
-    """A skill's name is ASCII, so a topic in another script gets a mark that keeps it apart from others."""
+    """Returns the topic in ASCII, for a skill's name.
+
+    One in another script gets a hash, to keep it apart from others.
+    """
     letters = "".join(c for c in unicodedata.normalize("NFKD", topic) if not unicodedata.combining(c))
     plain = "-".join(re.findall("[a-z0-9]+", letters.lower()))
     if letters.isascii():

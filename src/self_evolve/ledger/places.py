@@ -11,7 +11,7 @@ DRAFTS = Path(FOLDER, "self-evolve", "drafts")
 
 
 def ledger_root(folder: Path) -> Path:
-    """The nearest folder, going up, with `.git` or `package.json`; else the folder itself."""
+    """Returns the nearest folder, going up, with `.git` or `package.json`; else the folder itself."""
     return _nearest(folder, ".git", "package.json") or _real(folder)
 
 
@@ -26,7 +26,7 @@ def wants_ledger(folder: Path) -> bool:
 
 def has_ledger_folder(root: Path) -> bool:
     folders = (root / FOLDER, root / LEGACY_FOLDER)
-    return not is_home(root) and any(os.path.isdir(one) and is_real(one) for one in folders)  # noqa: PTH112
+    return not is_home(root) and any(os.path.isdir(one) and is_link_free(one) for one in folders)  # noqa: PTH112
 
 
 def draft_path(root: Path, slug: str) -> Path:
@@ -34,16 +34,16 @@ def draft_path(root: Path, slug: str) -> Path:
 
 
 def draft_paths(root: Path) -> list[Path]:
-    return sorted(filter(is_real, (root / DRAFTS).glob("*/SKILL.md"))) if is_real(root / DRAFTS) else []
+    return sorted(filter(is_link_free, (root / DRAFTS).glob("*/SKILL.md"))) if is_link_free(root / DRAFTS) else []
 
 
 def is_home(root: Path) -> bool:
-    """`~/.omp` holds oh-my-copilot's own settings, and belongs to no project."""
+    """Whether it is the home folder. `~/.omp` holds oh-my-copilot's own settings, and belongs to no project."""
     return root == _real(Path.home())
 
 
-def is_real(path: Path) -> bool:
-    """A repository can hold links to anywhere, so none is followed."""
+def is_link_free(path: Path) -> bool:
+    """Whether the path neither is a link nor lies behind one. A repository can hold links to anywhere."""
     return _real(path) == path and not os.path.islink(path)  # noqa: PTH114
 
 

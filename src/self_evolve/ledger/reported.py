@@ -1,4 +1,4 @@
-"""Makes a project's stored evidence say what its ledgers say now. The caller holds the transaction.
+"""Stores a project's ledger lines as its evidence. The caller holds the transaction.
 
 Each topic is a lesson of its own. It is shown as one with a lesson from the transcripts that teaches the same thing.
 """
@@ -24,7 +24,10 @@ _MOST_RULES = 5
 
 
 def by_topic(lines: Iterable[Line]) -> dict[str, list[Line]]:
-    """The fullest topic first, and in each the oldest line. A line that is in two ledgers is there once."""
+    """Groups the lines by topic: the fullest topic first, and in each the oldest line.
+
+    A line that is in two ledgers is there once.
+    """
     topics: dict[str, list[Line]] = defaultdict(list)
     for line in sorted({line.mark.id: line for line in lines}.values(), key=lambda line: line.entry.day):
         topics[line.entry.topic].append(line)
@@ -32,7 +35,7 @@ def by_topic(lines: Iterable[Line]) -> dict[str, list[Line]]:
 
 
 def rules_of(lines: Sequence[Line]) -> list[str]:
-    """The latest things said on a topic. Where two contradict each other, the later one stands."""
+    """Returns the latest rules on a topic. Where two contradict each other, the later one stands."""
     rules: list[str] = []
     for summary in dict.fromkeys(line.entry.wording for line in reversed(lines)):
         rule = tidy(excerpt(summary)) or excerpt(summary)
@@ -44,7 +47,7 @@ def rules_of(lines: Sequence[Line]) -> list[str]:
 
 
 def record(db: Database, project: str, topics: dict[str, list[Line]], *, count_headless: bool) -> int:
-    """Returns how many observations are new."""
+    """Makes the stored lessons and observations match the topics, and returns how many observations are new."""
     stored = {one.origin: one for one in evidence.reported(db, project)}
     if not topics and not stored:
         return 0

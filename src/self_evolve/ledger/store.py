@@ -1,4 +1,4 @@
-"""What is remembered of ledgers and their drafts. The files themselves hold the words."""
+"""SQL for what is remembered of ledgers, their lines and their draft files. The files themselves hold the words."""
 
 import time
 
@@ -9,7 +9,7 @@ from self_evolve.store.rows import save, select
 
 
 class LineMark(Struct, frozen=True):
-    """A line has only a date, so whether it was added in an Off period is settled when it is first seen."""
+    """A line's time and whether it counts. It has only a date, so both are settled when it is first seen."""
 
     id: int
     project: str
@@ -29,7 +29,7 @@ class DraftMark(Struct, frozen=True):
 
 
 def roots(db: Database) -> dict[str, str]:
-    """Each with its project."""
+    """Returns the project of each folder that is known to have a ledger."""
     return dict(db.execute("SELECT root, project FROM ledgers").fetchall())
 
 
@@ -37,11 +37,12 @@ def session_folders(db: Database) -> list[str]:
     return [path for (path,) in db.execute("SELECT path FROM folders")]
 
 
-def last_looked(db: Database, root: str) -> float | None:
+def last_read_at(db: Database, root: str) -> float | None:
     return next((float(row[0]) for row in db.execute("SELECT looked FROM ledgers WHERE root = ?", (root,))), None)
 
 
-def note_look(db: Database, root: str, project: str, marks: list[LineMark]) -> None:
+def record_read(db: Database, root: str, project: str, marks: list[LineMark]) -> None:
+    """Stores that the ledger was read now, and the marks of its new lines."""
     db.execute("INSERT OR REPLACE INTO ledgers VALUES (?, ?, ?)", (root, project, time.time()))
     rows = [(mark.id, mark.project, mark.at, mark.counts) for mark in marks]
     db.executemany("INSERT OR IGNORE INTO ledger_lines VALUES (?, ?, ?, ?)", rows)

@@ -1,4 +1,4 @@
-"""The draft for a ledger topic, in the agent's own sentences and with no model."""
+"""Words the draft for a ledger topic, in the agent's own sentences and with no model."""
 
 import re
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ def topic_draft(title: str, lines: Sequence[Line]) -> tuple[Draft, str, str]:
 
 
 def skill_covering(topic: str, rules: Sequence[str], library: Library) -> Skill | None:
-    """One that is named for the topic, says its rules, or is about them and does not say the opposite."""
+    """Returns a skill that is named for the topic, says its rules, or is about them and does not say the opposite."""
     said_in = written_in(rules, library)
     if exact := next((s for s in library.skills if s.name == slug_of(topic) or s.path == said_in), None):
         return exact

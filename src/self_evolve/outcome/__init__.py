@@ -1,1 +1,4 @@
-"""What became of an applied change, why, and what to do about it."""
+"""Outcomes: whether a lesson's friction came back after Apply, and what to propose if it did.
+
+Start with `tracked.py`. `count.py` counts sessions, `summary.py` reports them, and `follow_up.py` acts.
+"""

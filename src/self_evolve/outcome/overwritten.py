@@ -1,4 +1,4 @@
-"""Notices that an applied change is no longer in its file, and makes it again on the text that is there now."""
+"""Finds applied changes that are no longer in their files, and renders them again on the text that is there now."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -21,8 +21,11 @@ from self_evolve.skills.reading import read
 from self_evolve.store.database import Database
 
 
-def lost_changes(db: Database, applied: Sequence[Recommendation]) -> dict[str, float]:
-    """By id, since when. That is the last time that the file was touched, so it may have been earlier."""
+def overwritten_changes(db: Database, applied: Sequence[Recommendation]) -> dict[str, float]:
+    """Returns since when each overwritten change has been missing, by id.
+
+    That is the last time that the file was touched, so it may have been earlier.
+    """
     library = cache(lambda project: Library(db, stored.load(db), project))
     found = {}
     for change in applied:
@@ -36,18 +39,18 @@ def lost_changes(db: Database, applied: Sequence[Recommendation]) -> dict[str, f
 
 
 def was_absent(change: Recommendation, moment: float) -> bool:
-    """It had been overwritten, and was not back yet."""
+    """Whether the change had been overwritten at that moment, and was not back yet."""
     return any(start <= moment and (end is None or moment < end) for start, end in change.overwritten)
 
 
-def fits_again(change: Recommendation) -> bool:
+def can_reapply(change: Recommendation) -> bool:
     with suppress(Problem):
-        return bool(made_again(change))
+        return bool(reapplied(change))
     return False
 
 
-def made_again(change: Recommendation) -> Change:
-    """Raises if it no longer fits."""
+def reapplied(change: Recommendation) -> Change:
+    """Returns the change that would put it back in the files as they are now. Raises if it no longer fits."""
     links = tuple(link for link in change.links if not os.path.lexists(link))
     old_name = next((one for one in change.companions if one.content is None and change.draft.form == "skill"), None)
     if old_name and (restored := read(Path(old_name.path))):
@@ -55,29 +58,29 @@ def made_again(change: Recommendation) -> Change:
             raise Problem("CANNOT_EDIT", f"{old_name.path} has other files beside it.", "Rename it by hand.")
         gone = replace(old_name, original=restored, links=tuple(filter(os.path.islink, old_name.links)))
         return Change(change.target, None, edit.set_name(restored, change.draft.skill), links, (gone,))
-    *companions, main = (_redone(file) for file in change.files if file.content is not None)
+    *companions, main = (_reapplied_to_file(file) for file in change.files if file.content is not None)
     changed = tuple(one for one in companions if one.content != one.original)
     return Change(main.path, main.original, main.content or b"", links, changed)
 
 
 def _is_overwritten(change: Recommendation, applied: Sequence[Recommendation]) -> bool:
-    """Not if the person has reworded it, or a later change took it out."""
+    """Whether the change is missing from its file. One that was reworded, or that a later change took out, is not."""
     now = read(Path(change.target or ""))
-    if now == change.content or _is_in(change, now):
+    if now == change.content or _is_present(change, now):
         return False
     later = (one for one in applied if one.target == change.target and one.applied > change.applied)
-    return not any(_is_in(change, one.original) and not _is_in(change, one.content) for one in later)
+    return not any(_is_present(change, one.original) and not _is_present(change, one.content) for one in later)
 
 
 def _has_moved(change: Recommendation, library: Library) -> bool:
-    """The person has renamed the skill, or put its rule elsewhere."""
+    """Whether the person has renamed the skill, or put its rule elsewhere."""
     target = Path(change.target or "")
     is_elsewhere = written_in(change.draft.lines, library) not in (None, target)
-    return is_elsewhere and not _is_taken_back(change, read(target))
+    return is_elsewhere and not _is_old_line_back(change, read(target))
 
 
-def _is_taken_back(change: Recommendation, data: bytes | None) -> bool:
-    """A line that it replaced is back. Such a line resembles the new one, and must not pass for a rewording."""
+def _is_old_line_back(change: Recommendation, data: bytes | None) -> bool:
+    """Whether a line that the change replaced is back. It resembles the new one, and must not pass for a rewording."""
     if not change.draft.replaced:
         return False
     before, after, now = (
@@ -86,7 +89,7 @@ def _is_taken_back(change: Recommendation, data: bytes | None) -> bool:
     return bool((before - after) & now)
 
 
-def _is_in(change: Recommendation, data: bytes | None) -> bool:
+def _is_present(change: Recommendation, data: bytes | None) -> bool:
     if data is None:
         return False
     added = [line.lstrip("-*+ ") for _, _, new in _hunks(change.original, change.content) for line in new.split("\n")]
@@ -97,7 +100,7 @@ def _is_in(change: Recommendation, data: bytes | None) -> bool:
         return data != change.original or change.original == change.content
     rules = change.draft.lines if change.draft.reason.kind in ("change", "reapply") else ()
     reworded = any(says(text_of(data), rule) for rule in rules)
-    return (reworded and not _is_taken_back(change, data)) or any(" ".join(line.split()) in text for line in added)
+    return (reworded and not _is_old_line_back(change, data)) or any(" ".join(line.split()) in text for line in added)
 
 
 def _added_description(original: bytes | None, content: bytes) -> str:
@@ -108,7 +111,7 @@ def _added_description(original: bytes | None, content: bytes) -> str:
 
 
 def _hunks(original: bytes | None, content: bytes) -> Iterator[tuple[str, str, str]]:
-    """Of the body: the last line above the place, the old text and the new."""
+    """Yields each difference in the body: the last line above it, the old text and the new."""
     old, new = ((parse(data).body or text_of(data)).splitlines() for data in (original or b"", content))
     for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag != "equal":
@@ -116,7 +119,7 @@ def _hunks(original: bytes | None, content: bytes) -> Iterator[tuple[str, str, s
             yield above, "\n".join(old[start:end]), "\n".join(new[new_start:new_end])
 
 
-def _redone(file: FileChange) -> FileChange:
+def _reapplied_to_file(file: FileChange) -> FileChange:
     now, content = read(Path(file.path)), file.content or b""
     if now in (file.original, content):
         return replace(file, original=now)
@@ -135,7 +138,10 @@ def _redone(file: FileChange) -> FileChange:
 
 
 def _inserted(data: bytes, text: str, above: str) -> bytes:
-    """A section never goes between two lines, where its heading would claim those below it."""
+    """Inserts the text below the line `above`.
+
+    A section never goes there, since its heading would claim later lines.
+    """
     first, *rest = filter(str.strip, text.split("\n"))
     if not first.startswith("#"):
         return edit.insert_lines(data, text, below=above)

@@ -1,4 +1,4 @@
-"""What one session says of a change: did its topic come up, was it loaded, did the friction occur."""
+"""Reads one session for a change: whether its topic came up, and whether it had loaded before any friction."""
 
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -12,11 +12,11 @@ from self_evolve.text.terms import is_specific, terms
 from self_evolve.text.topics import topic_of
 
 _EDITS = "writing-code"
-"""In place of a word, for a session that changed a file."""
+"""The term that is added to the words of an exchange that changed a file."""
 
 
-def signs_of(text: str) -> frozenset[str]:
-    """Words that a request or command holds when the text's subject comes up."""
+def topic_words(text: str) -> frozenset[str]:
+    """Returns the words that a request or command holds when the text's subject comes up."""
     said = set(terms(text))
     signs = set(filter(is_specific, said)) or said
     signs |= {term for choices in alternatives() if choices & said for term in choices}
@@ -31,8 +31,11 @@ def words_of(exchange: Exchange) -> frozenset[str]:
     return frozenset([*terms(f"{exchange.text[:2000]} {done}"), *edits])
 
 
-def before_corrections(exchanges: Sequence[Exchange], incidents: Iterable[Observation]) -> list[Exchange]:
-    """A correction names its own topic, which would make the sessions with friction look unlike the others."""
+def without_corrections(exchanges: Sequence[Exchange], incidents: Iterable[Observation]) -> list[Exchange]:
+    """Returns the exchanges that are not corrections.
+
+    A correction names its own topic, which would make the sessions with friction look unlike the others.
+    """
     corrections = {one.origin for one in incidents if one.kind == "correction"}
     return [exchange for exchange in exchanges if exchange.id not in corrections]
 
@@ -42,12 +45,13 @@ def has_loaded(loaded: Iterable[str], skills: Collection[str]) -> bool:
 
 
 def loaded_in_time(exchanges: Sequence[Exchange], incidents: Sequence[Observation], skills: Collection[str]) -> bool:
+    """Whether one of the skills loaded, and did so before the first incident."""
     first = min(incidents, key=lambda one: one.at, default=None)
     has_been = has_loaded((name for one in exchanges for name in one.skills), skills)
     return has_been and (first is None or has_loaded(first.skills, skills))
 
 
-def parts_of(exchanges: Sequence[Exchange], start: float, applied: Sequence[float]) -> Iterator[list[Exchange]]:
-    """From `start` on, and cut wherever a change was applied."""
+def split_at_applies(exchanges: Sequence[Exchange], start: float, applied: Sequence[float]) -> Iterator[list[Exchange]]:
+    """Returns the exchanges from `start` on, split wherever a change was applied."""
     read = sorted((one for one in exchanges if one.at >= start), key=lambda one: one.at)
     return (list(part) for _, part in groupby(read, key=lambda one: bisect(applied, one.at)))

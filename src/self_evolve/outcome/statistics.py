@@ -24,7 +24,7 @@ class Count(Struct, frozen=True):
 
 
 def fisher_test(higher: Count, lower: Count) -> float:
-    """The chance of so many of the hits falling in `higher`, if both had the same rate."""
+    """Returns the chance of so many of the hits falling in `higher`, if both had the same rate."""
     hits = higher.hits + lower.hits
     ways = (
         math.comb(higher.total, n) * math.comb(lower.total, hits - n)
@@ -34,12 +34,12 @@ def fisher_test(higher: Count, lower: Count) -> float:
 
 
 def exact_interval(count: Count) -> tuple[float, float]:
-    """Clopper and Pearson's, at 95%."""
+    """Returns Clopper and Pearson's 95% interval for the rate."""
     return _lower_bound(count), round(1 - _lower_bound(Count(count.total - count.hits, count.total)), 3)
 
 
 def spike_in(trials: Sequence[bool]) -> range:
-    """The stretch in which hits were far more frequent than around it. Empty if there is none."""
+    """Returns the stretch in which hits were far more frequent than around it. Empty if there is none."""
     places, whole = [place for place, hit in enumerate(trials) if hit], Count.of(trials)
     best, found = _log_likelihood(whole) + _SPIKE_LOG_LIKELIHOOD, range(0)
     for first, last in combinations_with_replacement(range(len(places)), 2):
@@ -63,10 +63,10 @@ def _lower_bound(count: Count) -> float:
         logs = (ways[n] + n * math.log(rate) + (total - n) * math.log1p(-rate) for n in range(count.hits, total + 1))
         return sum(map(math.exp, logs)) >= 0.025
 
-    return round(_least(is_plausible), 3) if count.hits else 0.0
+    return round(_least_rate_where(is_plausible), 3) if count.hits else 0.0
 
 
-def _least(holds: Callable[[float], bool]) -> float:
+def _least_rate_where(holds: Callable[[float], bool]) -> float:
     low, high = 0.0, 1.0
     while high - low > 1e-5:
         middle = (low + high) / 2

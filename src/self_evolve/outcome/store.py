@@ -1,4 +1,4 @@
-"""Counts that outlive the evidence: of each session around an applied change, and of friction by day. No text."""
+"""SQL for the counts that outlive the evidence: of sessions around applied changes, and of friction by day."""
 
 from collections.abc import Collection, Sequence
 
@@ -11,7 +11,7 @@ from self_evolve.store.rows import as_json, save, select
 
 
 class CountedSession(Struct, frozen=True):
-    """A session that goes on after an Apply is counted in parts."""
+    """One session's counts for one change, with no text. A session that goes on after an Apply is counted in parts."""
 
     subject: str
     """A lesson's id, or for a change without one, a name for its skill."""
@@ -23,12 +23,14 @@ class CountedSession(Struct, frozen=True):
     """How much of the session there was when it was counted."""
     on_topic: bool
     loaded: bool
-    """The agent had the change before it, and before any friction."""
+    """Whether the agent had loaded the change, and before any friction."""
     incidents: int
     recorded: float
 
 
 class KnownSession(Struct, frozen=True):
+    """A session that has been read, summed up from its receipts."""
+
     project: str
     host: str
     session: str
@@ -41,7 +43,7 @@ class KnownSession(Struct, frozen=True):
 
 
 def known_sessions(db: Database) -> list[KnownSession]:
-    """Those that still have receipts, the oldest first."""
+    """Returns the sessions that still have receipts, the oldest first."""
     query = """SELECT project, host, session, min(at) AS at, max(headless) AS headless,
                       count(*) + sum(calls) + sum(length(skills)) AS extent, min(reader) AS reader,
                       min(recorded) AS recorded
@@ -50,7 +52,7 @@ def known_sessions(db: Database) -> list[KnownSession]:
 
 
 def put(db: Database, parts: Sequence[CountedSession]) -> None:
-    """In place of what was counted of those sessions from the same time on."""
+    """Stores the parts, in place of what was counted of those sessions from the same time on."""
     query = "DELETE FROM watched_sessions WHERE subject = ? AND project = ? AND session = ? AND at >= ?"
     db.executemany(query, [(one.subject, one.project, one.session, one.at) for one in parts])
     for part in parts:
@@ -67,7 +69,10 @@ def keep_only(db: Database, subjects: Collection[str]) -> None:
 
 
 def friction_by_day(db: Database, since: float, headless: bool, without: Collection[str]) -> list[tuple[int, int, int]]:
-    """The day since the epoch, the turns of it that have been read, and its incidents. `without` holds projects."""
+    """Returns rows of the day since the epoch, its turns that were read, and its incidents.
+
+    `without` holds the projects to leave out.
+    """
     wanted = "at >= ?1 AND headless <= ?2 AND project NOT IN (SELECT value FROM json_each(?3))"
     query = f"""SELECT CAST(at / 86400 AS INTEGER) AS day, sum(turns), sum(incidents) FROM (
                     SELECT at, 1 AS turns, 0 AS incidents FROM cursors WHERE reader > 0 AND {wanted}

@@ -1,4 +1,4 @@
-"""What became of the applied changes, from the stored counts. Reads no transcript and changes nothing."""
+"""Reports the outcome of each applied change from the stored counts. Reads no transcript and changes nothing."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ METHOD = (
 
 
 class Alarm(Struct, frozen=True):
-    """A bad verdict is an alert while the friction is still there."""
+    """The settings for when a bad verdict is an alert: only while the friction is still there."""
 
     window: int = 20
     """How many of the latest opportunities to look at."""
@@ -52,7 +52,7 @@ class Outcome(Struct, frozen=True):
     before: Rate
     after: Rate
     loaded: int
-    """In how many of the opportunities after."""
+    """The number of opportunities after Apply in which the change had loaded."""
     left_out: int
     """Sessions with friction that led to the change, and are not in `before`."""
     p_value: float
@@ -63,12 +63,12 @@ class Outcome(Struct, frozen=True):
     queued: str | None = None
     """A repair, Undo or the like that awaits a decision."""
     advice: str = ""
-    """For a bad verdict with nothing queued."""
+    """What to do about a bad verdict when nothing is queued."""
     method: str = METHOD
 
 
 def outcomes_in(db: Database, every: Sequence[TrackedChange], alarm: Alarm) -> list[Outcome]:
-    """The latest first."""
+    """Returns the outcome of every change in place, the latest first."""
     settings = stored.load(db)
     pending = recommendations.in_states(db, ["pending"]) if every else []
     queued = {
@@ -101,6 +101,7 @@ def _advice(db: Database, outcome: Outcome) -> str:
 
 
 def outcome_of(db: Database, settings: Settings, tracked: TrackedChange, alarm: Alarm) -> Outcome:
+    """Returns the outcome of the latest change in the group."""
     latest, chances = tracked.latest, opportunities(tracked, counted_sessions(db, settings, tracked))
     baseline, after = baseline_of(chances, tracked.applied), [one for one in chances if one.at >= latest.applied]
     verdict, p_value = judge(baseline, after)

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from self_evolve.control import off_periods
 from self_evolve.control.settings import Settings
-from self_evolve.outcome import store as watched
-from self_evolve.outcome.overwritten import lost_changes, was_absent
+from self_evolve.outcome import store as outcome_store
+from self_evolve.outcome.overwritten import overwritten_changes, was_absent
 from self_evolve.outcome.store import CountedSession
 from self_evolve.outcome.verdict import Opportunity
 from self_evolve.recommend import store as recommendations
@@ -24,11 +24,14 @@ _FOLLOWED = ("change", "repair", "reapply")
 
 
 class TrackedChange(Struct, frozen=True):
+    """An applied change and its repairs, which are judged together."""
+
     subject: str
+    """The lesson's id, or for a change without one, a name for its skill."""
     changes: tuple[Recommendation, ...]
     """A change and its repairs, the oldest first. A repair may have taken an earlier one out."""
     lost: Mapping[str, float]
-    """By id, since when a change has not been in its file."""
+    """Since when each overwritten change has been missing from its file, by id."""
 
     @property
     def latest(self) -> Recommendation:
@@ -52,19 +55,19 @@ class TrackedChange(Struct, frozen=True):
 
     @property
     def skills(self) -> set[str]:
-        """Hosts name a skill by its frontmatter or by its folder."""
+        """The names of its skills. Hosts name a skill by its frontmatter or by its folder, so both are here."""
         changes = [change for change in self.changes if change.draft.form == "skill"]
         return {name for one in changes for name in (one.draft.skill, Path(one.target or "").parent.name)}
 
 
 def tracked_changes(db: Database) -> list[TrackedChange]:
-    """The latest first."""
+    """Returns the applied changes, grouped by subject, the latest first."""
     applied = [one for one in recommendations.in_states(db, ["applied"]) if one.draft.reason.kind in _FOLLOWED]
     replaced = recommendations.with_ids(db, [name for one in applied for name in one.draft.ends])
     groups: dict[str, list[Recommendation]] = defaultdict(list)
     for change in sorted([*replaced, *applied], key=lambda one: (one.applied, one.created)):
         groups[change.lesson or f"{change.project or 'global'}:{change.draft.skill}"].append(change)
-    lost = lost_changes(db, applied)
+    lost = overwritten_changes(db, applied)
     found = [
         TrackedChange(subject, tuple(changes), {one.id: lost[one.id] for one in changes if one.id in lost})
         for subject, changes in groups.items()
@@ -74,18 +77,24 @@ def tracked_changes(db: Database) -> list[TrackedChange]:
 
 
 def counted_sessions(db: Database, settings: Settings, tracked: TrackedChange) -> list[CountedSession]:
-    """The oldest first. One that was read before an Apply came before it, whatever its host's clock said."""
+    """Returns the sessions that count for the change, the oldest first.
+
+    One that was read before an Apply counts as earlier, whatever its host's clock said.
+    """
     excluded, applied = off_periods.excluded_projects(db), tracked.applied
     found = (
         replace(one, at=one.recorded) if bisect(applied, one.recorded) < bisect(applied, one.at) else one
-        for one in watched.of_subject(db, tracked.subject)
+        for one in outcome_store.of_subject(db, tracked.subject)
         if one.project not in excluded and one.headless <= settings.count_headless
     )
     return sorted((one for one in found if not tracked.was_absent(one.at)), key=lambda one: one.at)
 
 
 def opportunities(tracked: TrackedChange, sessions: list[CountedSession]) -> list[Opportunity]:
-    """Where the topic's words fail to mark the sessions that had the friction, every session is an opportunity."""
+    """Returns the sessions in which the topic or the friction came up.
+
+    If the topic's words miss most of the earlier sessions that had the friction, every session counts.
+    """
     marked = [one.on_topic for one in sessions if one.incidents and one.at < tracked.applied[0]]
     # An instruction is loaded in every session, so only its topic can show that it was of use.
     is_unconditional = tracked.latest.draft.form == "instruction" and topic_of(tracked.changes[0].draft.title)

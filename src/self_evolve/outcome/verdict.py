@@ -12,40 +12,47 @@ Verdict = Literal["helped", "too-early", "not-helping", "worse"]
 
 MOST_BEFORE = 200
 SIGNIFICANT = 0.01
-"""For one look. Looking after every session for ever then errs less than 5% of the time: benchmarks/outcomes.py."""
+"""The p-value for one test. Testing after every session then errs less than 5% of the time: benchmarks/outcomes.py."""
 _OFTEN = 1 / 3
 
 
 class Opportunity(Struct, frozen=True):
+    """A session in which the friction could have occurred."""
+
     at: float
     loaded: bool
     incidents: int
 
 
 class Baseline(Struct, frozen=True):
+    """How often the friction occurred before the change."""
+
     fair: Count
-    """Without the incidents that led to the change."""
+    """The count without the incidents that led to the change."""
     whole: Count
     low_end: float
-    """Of the interval for `whole`."""
+    """The low end of the interval for `whole`."""
 
 
 def baseline_of(opportunities: Sequence[Opportunity], applied: Sequence[float]) -> Baseline:
-    """`applied` holds the time of the change and then of each repair, and the last one is being judged."""
+    """Returns the baseline for the latest change.
+
+    `applied` holds the time of the change and then of each repair, and the last one is being judged.
+    """
     early = [bool(one.incidents) for one in opportunities if one.at < applied[0]][-MOST_BEFORE:]
-    watched = Count.of([bool(one.incidents) for one in opportunities if applied[0] <= one.at < applied[-1]])
+    since_first = Count.of([bool(one.incidents) for one in opportunities if applied[0] <= one.at < applied[-1]])
     spike = spike_in(early)
     calm = Count.of([*early[: spike.start], *early[spike.stop :]])
     triggers = min(calm.hits, max(0, OBSERVATIONS_NEEDED - sum(early) + calm.hits))
     # Later incidents were watched for, not picked. Only the one that set off each repair was chosen by its result.
-    triggers += min(watched.hits, len(applied) - 1)
-    fair = Count(calm.hits + watched.hits - triggers, calm.total + watched.total - triggers)
-    whole = Count(sum(early) + watched.hits, len(early) + watched.total)
+    triggers += min(since_first.hits, len(applied) - 1)
+    fair = Count(calm.hits + since_first.hits - triggers, calm.total + since_first.total - triggers)
+    whole = Count(sum(early) + since_first.hits, len(early) + since_first.total)
     return Baseline(fair, whole, exact_interval(whole)[0])
 
 
 def judge(baseline: Baseline, after: Sequence[Opportunity]) -> tuple[Verdict, float]:
-    """Also gives the p-value for a fall. A session without the change neither earns it credit nor blame."""
+    """Returns the verdict, and the p-value for a fall. A session without the change earns it no credit or blame."""
     against = Count.of([bool(one.incidents) for one in after if one.loaded or one.incidents])
     blamed = Count.of([bool(one.incidents) for one in after if one.loaded or not one.incidents])
     p_value = fisher_test(baseline.fair, against)

@@ -1,1 +1,4 @@
-"""From a skill and its cases to a better version, and a verdict on it."""
+"""Measuring: tests a change on cases, searches for a better version of a skill, and gives a verdict.
+
+Start with the three commands: `improve.py`, `measure.py` (for `prove`) and `retest.py` (for `retire`).
+"""

@@ -1,4 +1,4 @@
-"""With the skill's text in front of it, does the agent do the right thing first?"""
+"""Tests behaviour: whether an agent that is given the skill's text does the right thing first."""
 
 import math
 import re
@@ -27,7 +27,7 @@ class _Attempts(Struct):
     attempts: dict[int, Any]
 
 
-class _Imagined(Struct):
+class _PredictedAttempt(Struct):
     actions: tuple[str, ...] = ()
     reply: str = ""
 
@@ -36,7 +36,7 @@ class _Grades(Struct):
     grades: dict[int, Any]
 
 
-class _Behaviour(ABC):
+class _BehaviourTester(ABC):
     kind: Literal["behaviour"] = "behaviour"
     ask: AskOne
 
@@ -61,7 +61,10 @@ class _Behaviour(ABC):
         return outcomes
 
     def _grades(self, tried: Sequence[tuple[Case, Attempt | None]]) -> dict[int, bool]:
-        """The grader never sees the instructions, so it cannot tell old from new."""
+        """Returns the grader's pass or fail for each attempt that needs one.
+
+        The grader never sees the instructions, so it cannot tell old from new.
+        """
         items = [
             {
                 "n": number,
@@ -83,7 +86,9 @@ class _Behaviour(ABC):
 
 
 @dataclass
-class ReplayedBehaviour(_Behaviour):
+class ReplayedBehaviour(_BehaviourTester):
+    """Tests behaviour by running each request on a real host."""
+
     host: Host
     ask: AskOne
     method: Literal["host_replay"] = "host_replay"
@@ -108,7 +113,9 @@ class ReplayedBehaviour(_Behaviour):
 
 
 @dataclass
-class JudgedBehaviour(_Behaviour):
+class JudgedBehaviour(_BehaviourTester):
+    """Tests behaviour by asking a model what an agent would do."""
+
     ask: AskOne
     label: str
     method: Literal["llm_judge"] = "llm_judge"
@@ -123,13 +130,16 @@ class JudgedBehaviour(_Behaviour):
         found: dict[int, Attempt] = {}
         for number, item in answer.attempts.items():
             with suppress(msgspec.ValidationError):
-                imagined = msgspec.convert(item, _Imagined)
+                imagined = msgspec.convert(item, _PredictedAttempt)
                 found[number] = Attempt(imagined.actions, imagined.reply)
         return [found.get(number) for number in range(1, len(cases) + 1)]
 
 
 def matches(check: Check, attempt: Attempt) -> bool:
-    """`must_not` is what a command starts with, so that `uv run pytest` is not `pytest`, nor `pnpm` `npm`."""
+    """Whether the attempt passes the check.
+
+    `must_not` is what a command starts with, so that `uv run pytest` is not `pytest`, nor `pnpm` `npm`.
+    """
     actions = [" ".join(action.split(" ")) for action in attempt.actions]
     if check.must and any(re.search(rf"(?<![\w-]){re.escape(check.must)}(?![\w-])", action) for action in actions):
         # What is wanted may extend what is not, as `npm install --force` does `npm install`.

@@ -1,10 +1,10 @@
-"""Second opinions on a finalist, by a judge."""
+"""Checks a finalist again with a judge: against the original (the gate), and against an empty baseline."""
 
 from collections.abc import Sequence
 
 from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.testers import Tester, pass_rate
-from self_evolve.prove.verdicts import held_back, too_many_unknown
+from self_evolve.prove.verdicts import downgraded, too_many_unknown
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend.proofs import Proof
 
@@ -24,22 +24,28 @@ def is_risky(proof: Proof, old: Version, new: Version, confidence: float, thresh
     return bool(proof.regressed) or gain < 0.10 or sum(doubts) >= 2
 
 
-def gated(
+def check_with_gate(
     proof: Proof, gate: Tester, old: Version, new: Version, sealed: Sequence[Case]
 ) -> tuple[Proof, dict[str, float]]:
+    """Returns the proof, no longer `proven` if the gate finds the finalist worse, and the gate's pass rates."""
     before, after = gate.run(old, sealed), gate.run(new, sealed)
     rates = {"before": round(pass_rate(before), 3), "after": round(pass_rate(after), 3)}
     if too_many_unknown(gate, [*before, *after]):
-        return held_back(proof, "The gate gave no usable answer."), rates
+        return downgraded(proof, "The gate gave no usable answer."), rates
     if rates["after"] < rates["before"]:
-        return held_back(proof, f"The gate finds it worse: {rates['after']:.0%} against {rates['before']:.0%}."), rates
+        return downgraded(proof, f"The gate finds it worse: {rates['after']:.0%} against {rates['before']:.0%}."), rates
     return proof, rates
 
 
-def above_baseline(proof: Proof, judge: Tester, new: Version, sealed: Sequence[Case]) -> tuple[Proof, dict[str, float]]:
-    """The baseline is the skill's name with an empty description, or for behaviour no instructions at all."""
+def check_against_baseline(
+    proof: Proof, judge: Tester, new: Version, sealed: Sequence[Case]
+) -> tuple[Proof, dict[str, float]]:
+    """Returns the proof, no longer `proven` unless the finalist beats the baseline, and the pass rates.
+
+    The baseline is the skill's name with an empty description, or for behaviour no instructions at all.
+    """
     empty = Version(new.name, {MAIN: b"---\ndescription: ''\n---\n"} if judge.kind == "trigger" else {})
     without, finalist = pass_rate(judge.run(empty, sealed)), pass_rate(judge.run(new, sealed))
     rates = {"empty": round(without, 3), "finalist": round(finalist, 3), "lift": round(finalist - without, 3)}
     enough = rates["lift"] >= _LEAST_LIFT
-    return proof if enough else held_back(proof, "It does not beat the empty baseline by 5 points."), rates
+    return proof if enough else downgraded(proof, "It does not beat the empty baseline by 5 points."), rates

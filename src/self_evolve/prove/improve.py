@@ -1,4 +1,4 @@
-"""Searches for a better version of one skill, within a plan of calls, for one finalist."""
+"""`improve`: searches for a better version of one skill, within a plan of calls, and tests the finalist."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,7 @@ from self_evolve.prove.improvement import Improvement
 from self_evolve.prove.options import Kind, Options, roles_for
 from self_evolve.prove.plan import DEFAULT_LIMIT, Plan, search_calls, verdict_steps
 from self_evolve.prove.runner import TrialRunner
-from self_evolve.prove.search.finalist import Final
+from self_evolve.prove.search.finalist import FinalistEvaluator
 from self_evolve.prove.search.proposals import Proposer
 from self_evolve.prove.search.search import Scored, Search
 from self_evolve.prove.subject import Subject, find_subject, given_cases, stored_cases, trigger_cases
@@ -28,23 +28,23 @@ from self_evolve.text.sentences import counted
 _MOST_EXAMPLE = 6000
 
 
-def improve(
+def improve_skill(
     run: Run, options: Options, show_plan: Callable[[Plan], None], tell: Callable[[str, str], None]
 ) -> Improvement:
     subject = find_subject(run.db, run.settings, options.skill, options.skill_path)
-    original = _read(subject, options)
+    original = _read_original(subject, options)
     if options.sync_first:
         sync(run, force=options.sync_force)
-    cases, context = given_cases(run, subject.skill, subject.project, options.eval_set), _context(options)
+    cases, context = given_cases(run, subject.skill, subject.project, options.eval_set), _prompt_context(options)
     result = Improvement(subject, original)
     with TrialRunner(run, roles_for(options, run.settings), original, subject.others, subject.project, tell) as runner:
         runner.choose_method(options.mode, original)
-        _Improving(runner, options, result, context).carry_out(cases, show_plan)
+        _ImproveSteps(runner, options, result, context).run(cases, show_plan)
         result.fallback_reason, result.audit, result.calls = runner.fallback_reason, runner.audit, run.calls
     return result
 
 
-def _read(subject: Subject, options: Options) -> Version:
+def _read_original(subject: Subject, options: Options) -> Version:
     skill = subject.skill
     version = read_version(skill.name, skill.path, with_references=options.scope == "package")
     if error := parse(version.main).error:
@@ -57,7 +57,7 @@ def _read(subject: Subject, options: Options) -> Version:
     return version
 
 
-def _context(options: Options) -> dict[str, Any]:
+def _prompt_context(options: Options) -> dict[str, Any]:
     examples = []
     for path in options.few_shot:
         if not path.is_file():
@@ -70,7 +70,9 @@ def _context(options: Options) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
-class _Improving:
+class _ImproveSteps:
+    """The steps of one `improve`, which fill in its result."""
+
     def __init__(self, runner: TrialRunner, options: Options, result: Improvement, context: dict[str, Any]) -> None:
         self.runner, self.options, self.result, self.context = runner, options, result, context
         self.original, self.skill = result.original, result.subject.skill
@@ -81,15 +83,15 @@ class _Improving:
         self.iterations = options.max_iterations or 3
         self.key = str(self.skill.path)
 
-    def carry_out(self, cases: list[Case], show_plan: Callable[[Plan], None]) -> None:
+    def run(self, cases: list[Case], show_plan: Callable[[Plan], None]) -> None:
         runner, result = self.runner, self.result
         result.method = self.tester.method
         if hidden := self.kind == "trigger" and runner.why_hidden(self.original):
             return result.conclude(runner, verdicts.untestable(self.tester, hidden))
-        given = split(cases, runner.exposed(self.key, cases)) if self.kind == "trigger" else Split([], [])
-        guards = stored_cases(runner.run, self.key) if self.kind == "behaviour" else []
+        given = split(cases, runner.used_cases(self.key, cases)) if self.kind == "trigger" else Split([], [])
+        veto_cases = stored_cases(runner.run, self.key) if self.kind == "behaviour" else []
         result.plan = plan = self._plan(
-            given, SIBLING_CASES if self.kind == "trigger" and runner.competitors else len(guards)
+            given, SIBLING_CASES if self.kind == "trigger" and runner.competitors else len(veto_cases)
         )
         show_plan(plan)
         if not runner.can_spend(plan.least):
@@ -98,7 +100,7 @@ class _Improving:
         runner.run.max_calls = plan.most
         if failed := verdicts.control_failure(self.tester, self.original):
             return result.conclude(runner, failed)
-        chosen, guards = self._cases(cases, given, guards)
+        chosen, veto_cases = self._cases(cases, given, veto_cases)
         baseline = runner.cache.run(self.tester, self.original, chosen.open)
         if spoiled := verdicts.too_many_unknown(self.tester, baseline):
             return result.conclude(runner, spoiled)
@@ -109,21 +111,23 @@ class _Improving:
         if False not in baseline:
             result.reason = f"The skill passes all {len(baseline)} open cases, so there is no failure to learn from."
             return None
-        runner.expose(self.key, chosen.open)
-        result.finalist = self._search(plan, chosen, guards, baseline)
+        runner.mark_cases_used(self.key, chosen.open)
+        result.finalist = self._search(plan, chosen, veto_cases, baseline)
         if result.finalist is None:
             result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
             return None
-        return Final(runner, self.options, result).decide(result.finalist, chosen.sealed, guards)
+        return FinalistEvaluator(runner, self.options, result).evaluate_finalist(
+            result.finalist, chosen.sealed, veto_cases
+        )
 
-    def _plan(self, given: Split, guards: int) -> Plan:
+    def _plan(self, given: Split, veto_cases: int) -> Plan:
         options, opened, sealed = self.options, max(OPEN_CASES, len(given.open)), max(SEALED_CASES, len(given.sealed))
         second_opinions = bool(self.runner.roles.gate) + options.with_baseline
-        steps = verdict_steps(self.tester, sealed, guards) | {
+        steps = verdict_steps(self.tester, sealed, veto_cases) | {
             "open cases": self.tester.cost(opened),
             "gate": 2 * second_opinions * self.judge.cost(sealed) + options.review,
         }
-        fixed, shown = sum(steps.values()), opened + guards
+        fixed, shown = sum(steps.values()), opened + veto_cases
         least = fixed + search_calls(self.judge, self.judge, shown, 1, 1)
         wanted = search_calls(self.tester, self.judge, shown, self.candidates, self.iterations)
         if options.max_calls is not None:
@@ -135,29 +139,29 @@ class _Improving:
         steps = {name: calls for name, calls in (steps | {"search": wanted}).items() if calls}
         return Plan(self.tester.method, steps, least, self.runner.destinations)
 
-    def _cases(self, cases: list[Case], given: Split, guards: list[Case]) -> tuple[Split, list[Case]]:
-        """All of them are settled before any candidate exists."""
+    def _cases(self, cases: list[Case], given: Split, veto_cases: list[Case]) -> tuple[Split, list[Case]]:
+        """Returns the open and sealed cases, and the veto cases. All are chosen before any candidate exists."""
         runner = self.runner
         earlier = sum(found.target == self.key for found in recommendations.in_states(runner.run.db))
         context = {"round": earlier + 1, **{name: self.context[name] for name in self.context.keys() & {"purpose"}}}
         if self.kind == "trigger":
-            fresh, guards = trigger_cases(runner, self.original, given.lacking, cases, context)
-            chosen = topped_up(given, fresh, [*cases, *guards], runner.exposed(self.key, fresh))
+            fresh, veto_cases = trigger_cases(runner, self.original, given.lacking, cases, context)
+            chosen = topped_up(given, fresh, [*cases, *veto_cases], runner.used_cases(self.key, fresh))
         else:
             requests = [case for case in cases if case.should_trigger][:SEALED_CASES]
             ask = runner.asking(runner.roles.teacher)
             fresh = synthesis.write_behaviour_cases(ask, self.original, OPEN_CASES + SEALED_CASES, requests, context)
-            chosen = topped_up(given, fresh, guards, runner.exposed(self.key, fresh))
+            chosen = topped_up(given, fresh, veto_cases, runner.used_cases(self.key, fresh))
         if not chosen.open:
             message = "There is no eval set and no history for this skill, and the model wrote no usable case."
             raise Problem("MISSING_DATA", message, "Pass --eval-set, or use --sync-first if the skill has been used.")
         runner.note(
             "cases",
-            f"{len(chosen.open)} cases are open, {len(chosen.sealed)} sealed, and {len(guards)} guard the rest.",
+            f"{len(chosen.open)} cases are open, {len(chosen.sealed)} sealed, and {len(veto_cases)} guard the rest.",
         )
-        return chosen, guards
+        return chosen, veto_cases
 
-    def _search(self, plan: Plan, chosen: Split, guards: list[Case], baseline: list[bool | None]) -> Scored | None:
+    def _search(self, plan: Plan, chosen: Split, veto_cases: list[Case], baseline: list[bool | None]) -> Scored | None:
         runner, options, folder = self.runner, self.options, self.skill.path.parent.name
         ask = runner.asking(runner.roles.teacher)
         search = Search(
@@ -168,7 +172,7 @@ class _Improving:
             tester=self.tester,
             judge=self.judge,
             open_cases=chosen.open,
-            guards=guards,
+            veto_cases=veto_cases,
             candidates=self.candidates,
             iterations=self.iterations,
             pareto=options.pareto,

@@ -34,5 +34,6 @@ class Improvement(Struct):
     calls: int = 0
 
     def conclude(self, runner: TrialRunner, proof: Proof) -> None:
+        """Sets the proof, and records the verdict in the audit trail."""
         self.proof, self.reason = proof, proof.reason
         runner.note("validated" if proof.verdict == "proven" else "rejected", f"The verdict is {proof.verdict}.")

@@ -1,6 +1,6 @@
-"""Measures a recommendation that is already in the inbox, for trigger and for behaviour."""
+"""`prove`: measures a recommendation that is already in the inbox, for trigger and for behaviour."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,16 +12,18 @@ from self_evolve.library.library import Library
 from self_evolve.prove import verdicts
 from self_evolve.prove.cases import synthesis
 from self_evolve.prove.cases.cases import SEALED_CASES, SIBLING_CASES, Case, near_duplicates
-from self_evolve.prove.cases.from_history import cases_behind
+from self_evolve.prove.cases.from_history import cases_for_recommendation
+from self_evolve.prove.measurable import why_unmeasurable
 from self_evolve.prove.options import Kind, Options, roles_for
 from self_evolve.prove.plan import Plan, verdict_steps
 from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.subject import stored_cases, trigger_cases
 from self_evolve.prove.testers import pass_rate
+from self_evolve.prove.verdicts import storable_proof
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.proofs import Proof, Verdict
-from self_evolve.recommend.records import Recommendation, why_unmeasurable
+from self_evolve.recommend.records import Recommendation
 from self_evolve.recommend.refresh import refresh
 from self_evolve.skills.document import parse
 
@@ -44,6 +46,7 @@ def measure(
     show_plan: Callable[[Plan], None],
     tell: Callable[[str, str], None],
 ) -> Proved:
+    """Measures a pending recommendation, and stores its verdict and proofs."""
     db, library = run.db, Library(run.db, run.settings, recommendation.project)
     recommendation = refresh(db, recommendation, library)
     if recommendation.state != "pending":
@@ -56,7 +59,7 @@ def measure(
         run, roles_for(options, run.settings), new, library.skills, recommendation.project, tell
     ) as runner:
         runner.choose_method(options.mode, new)
-        proving = _Proving(runner, recommendation, old, new)
+        proving = _ProofSteps(runner, recommendation, old, new)
         show_plan(plan := proving.plan())
         if not runner.can_spend(plan.least):
             message = f"A verdict takes up to {plan.least} calls, so none was made."
@@ -70,22 +73,9 @@ def measure(
         if (current.content, current.original) != (recommendation.content, recommendation.original):
             message = "The recommendation changed while it was being measured, so the verdict was not kept."
             raise Problem("TARGET_CHANGED", message, f"self-evolve prove {current.id}", retryable=True)
-        kept = tuple(keepable(proof, proving.cases, current.project) for proof in found)
+        kept = tuple(storable_proof(proof, proving.cases, current.project) for proof in found)
         recommendations.revise(db, current, verdict=verdict, proofs=kept)
     return Proved(current.id, current.state, verdict, tuple(found), run.calls, runner.fallback_reason)
-
-
-def keepable(proof: Proof, cases: Sequence[Case], project: str | None) -> Proof:
-    """A record quotes no other project's history, and a global one only what a model made up."""
-    foreign = {
-        verdicts.name_of(case)
-        for case in cases
-        if case.project not in (None, project) or (project is None and case.origin != "synthetic")
-    }
-    return replace(
-        proof,
-        regressed=tuple("(a request that is not kept here)" if name in foreign else name for name in proof.regressed),
-    )
 
 
 def _versions(recommendation: Recommendation) -> tuple[Version, Version]:
@@ -99,7 +89,9 @@ def _versions(recommendation: Recommendation) -> tuple[Version, Version]:
     return Version(name, old, is_skill), Version(name, new, is_skill)
 
 
-class _Proving:
+class _ProofSteps:
+    """The steps that measure one recommendation."""
+
     def __init__(self, runner: TrialRunner, recommendation: Recommendation, old: Version, new: Version) -> None:
         self.runner, self.recommendation, self.old, self.new = runner, recommendation, old, new
         changes: dict[Kind, bool] = {
@@ -114,8 +106,8 @@ class _Proving:
     def plan(self) -> Plan:
         steps: dict[str, int] = {}
         for kind in self.kinds:
-            guards = len(self.stored) if kind == "behaviour" else SIBLING_CASES * bool(self.runner.competitors)
-            parts = verdict_steps(self.runner.tester(kind), SEALED_CASES, guards)
+            veto_cases = len(self.stored) if kind == "behaviour" else SIBLING_CASES * bool(self.runner.competitors)
+            parts = verdict_steps(self.runner.tester(kind), SEALED_CASES, veto_cases)
             steps |= {f"{kind}: {name}": calls for name, calls in parts.items() if calls}
         if self._only_the_body_changes:
             steps["does it load"] = self.runner.tester("trigger").cost(_LOAD_SAMPLE)
@@ -129,7 +121,7 @@ class _Proving:
             )
             if pass_rate(loaded) < 0.5:
                 reason = f"But the skill loaded for only {sum(map(bool, loaded))} of {len(loaded)} such requests."
-                found[0] = verdicts.held_back(found[0], reason)
+                found[0] = verdicts.downgraded(found[0], reason)
         # Harm that was shown is not undone by a test that misses it.
         harm = [proof for proof in self.recommendation.proofs if proof.verdict == "harmful"]
         return found if verdicts.overall(found) == "harmful" else found + harm
@@ -142,17 +134,20 @@ class _Proving:
         runner, tester = self.runner, self.runner.tester("behaviour")
         if failed := verdicts.control_failure(tester, self.new):
             return failed
-        real, check = cases_behind(runner.run, self.recommendation)
+        real, check = cases_for_recommendation(runner.run, self.recommendation)
         ask = runner.asking(runner.roles.teacher)
         if check:
             written = synthesis.restate(ask, self.recommendation.draft.title, real, check, SEALED_CASES - len(real))
         else:
             written = synthesis.write_behaviour_cases(ask, self.old, SEALED_CASES, [], {})
-        self.requests = self._independent([*real, *written])
+        self.requests = self._independent_cases([*real, *written])
         return self._verdict("behaviour", self.requests, self.stored)
 
     def _trigger(self) -> Proof:
-        """A new skill is tried on requests like those behind its lesson, and on near misses."""
+        """Returns the trigger proof.
+
+        A new skill is tried on requests like those behind its lesson, and on near misses.
+        """
         runner, tester = self.runner, self.runner.tester("trigger")
         if hidden := self.old.files and runner.why_hidden(self.new):
             return verdicts.untestable(tester, hidden)
@@ -160,19 +155,23 @@ class _Proving:
             return failed
         own = [replace(case, check=None) for case in self.requests[: SEALED_CASES // 2]]
         # The writer must not see the description that is on trial.
-        blind = self.old if self.old.files else Version(self.new.name, {MAIN: self.new.instructions.encode()}, False)
-        fresh, guards = trigger_cases(runner, blind, SEALED_CASES, own, {})
-        cases = self._independent([*own, *(case for case in fresh if not own or not case.should_trigger), *fresh])
-        return self._verdict("trigger", cases, guards)
+        without_new_description = (
+            self.old if self.old.files else Version(self.new.name, {MAIN: self.new.instructions.encode()}, False)
+        )
+        fresh, veto_cases = trigger_cases(runner, without_new_description, SEALED_CASES, own, {})
+        cases = self._independent_cases([*own, *(case for case in fresh if not own or not case.should_trigger), *fresh])
+        return self._verdict("trigger", cases, veto_cases)
 
-    def _independent(self, cases: list[Case]) -> list[Case]:
-        """One of each group of near-duplicates, and none that a search has seen."""
-        seen = self.runner.exposed(self.recommendation.target or "", cases)
+    def _independent_cases(self, cases: list[Case]) -> list[Case]:
+        """Returns one of each group of near-duplicates, and none that a search has seen."""
+        seen = self.runner.used_cases(self.recommendation.target or "", cases)
         chosen = [group[0] for group in near_duplicates(cases) if seen.isdisjoint(group)][:SEALED_CASES]
         self.cases += chosen
         return chosen
 
-    def _verdict(self, kind: Kind, sealed: list[Case], guards: list[Case]) -> Proof:
-        self.cases += guards
+    def _verdict(self, kind: Kind, sealed: list[Case], veto_cases: list[Case]) -> Proof:
+        self.cases += veto_cases
         later = (calls for step, calls in self.plan().steps.items() if not step.startswith("behaviour"))
-        return self.runner.verdict(kind, (self.old, self.new), sealed, guards, sum(later) if kind == "behaviour" else 0)
+        return self.runner.verdict(
+            kind, (self.old, self.new), sealed, veto_cases, sum(later) if kind == "behaviour" else 0
+        )

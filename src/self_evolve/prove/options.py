@@ -1,4 +1,4 @@
-"""The choices that `improve` and `prove` take, and the models that they come to."""
+"""The options of `improve` and `prove`, and the model that they choose for each role."""
 
 import shutil
 from pathlib import Path
@@ -71,6 +71,8 @@ class Options(Struct, frozen=True):
 
 
 class Role(Struct, frozen=True):
+    """A model, with the tier or name and the effort to ask it with."""
+
     model: Model
     tier: Tier
     name: str | None = None
@@ -82,6 +84,8 @@ class Role(Struct, frozen=True):
 
 
 class Roles(Struct, frozen=True):
+    """The model for each job: the teacher writes cases and candidates, the judge scores, and a gate checks again."""
+
     teacher: Role
     judge: Role
     gate: Role | None
@@ -91,7 +95,7 @@ class Roles(Struct, frozen=True):
 
 def roles_for(options: Options, settings: Settings) -> Roles:
     teacher_spec, student_spec = (
-        _spec(agent or options.agent, settings) for agent in (options.teacher_agent, options.student_agent)
+        _model_spec(agent or options.agent, settings) for agent in (options.teacher_agent, options.student_agent)
     )
     teacher, student = _open(teacher_spec), _open(student_spec)
     rewrites = options.scope in ("routing", "body", "package")
@@ -116,8 +120,8 @@ def _role(model: Model, name: str, effort: str | None = None) -> Role:
     return Role(model, _TIERS[name], None, effort) if name in _TIERS else Role(model, "strong", name, effort)
 
 
-def _spec(agent: str | None, settings: Settings) -> str:
-    """The flag, else the person's model, else the first agent on PATH."""
+def _model_spec(agent: str | None, settings: Settings) -> str:
+    """Returns the model that the flag names, else the person's own, else the first agent on PATH."""
     chosen = settings.model_spec
     if agent and chosen and chosen.partition(":")[0] == agent:
         return chosen

@@ -15,7 +15,7 @@ class Plan(Struct, frozen=True):
     steps: dict[str, int]
     """The most calls that each step can take."""
     least: int
-    """With fewer there could be no verdict, so nothing is begun."""
+    """The fewest calls that can give a verdict. With fewer allowed, nothing is begun."""
     destinations: list[str]
 
     @property
@@ -24,7 +24,7 @@ class Plan(Struct, frozen=True):
 
     @property
     def remedy(self) -> str:
-        """For when too few calls are allowed."""
+        """The advice for when too few calls are allowed."""
         cheaper = ", or --validation-mode judge, which takes far fewer" if self.method == "host_replay" else ""
         return f"Use --max-calls {self.least}{cheaper}."
 
@@ -32,12 +32,12 @@ class Plan(Struct, frozen=True):
         return sum(self.steps.get(step, 0) for step in steps)
 
 
-def verdict_steps(tester: Tester, sealed: int, guards: int) -> dict[str, int]:
+def verdict_steps(tester: Tester, sealed: int, veto_cases: int) -> dict[str, int]:
     return {
         "controls": CONTROL_TRIES * tester.cost(1),
         "writing cases": 1,
         "sealed cases": comparison_cost(tester, sealed),
-        "guards": tester.cost(guards) + RETESTS * tester.cost(1) if guards else 0,
+        "guards": tester.cost(veto_cases) + RETESTS * tester.cost(1) if veto_cases else 0,
     }
 
 

@@ -1,4 +1,4 @@
-"""Tests whether the agent still needs a learned skill: does it pass the skill's regression cases without it?"""
+"""`retire`: tests whether the agent passes a learned skill's regression cases without the skill."""
 
 from collections.abc import Callable
 
@@ -15,13 +15,16 @@ from self_evolve.prove.subject import stored_cases
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import Recommendation
-from self_evolve.recommend.removal import made_a_skill
+from self_evolve.recommend.removal import created_a_skill
 from self_evolve.recommend.retirement import propose_retirement
 from self_evolve.text.sentences import counted
 
 _CASES_NEEDED = 2
 _LEAST_TRIALS = 10
-"""Each case is tried again until there are so many, since an agent that errs now and then passes a few by luck."""
+"""The fewest trials in all.
+
+Cases are repeated to reach it, since an agent that errs now and then passes a few by luck.
+"""
 
 
 class Retested(Struct, frozen=True):
@@ -35,7 +38,8 @@ class Retested(Struct, frozen=True):
 def retest(
     run: Run, name: str | None, options: Options, show_plan: Callable[[Plan], None], tell: Callable[[str, str], None]
 ) -> list[Retested]:
-    learned = [one for one in recommendations.in_states(run.db, ["applied"]) if made_a_skill(one)]
+    """Retests the learned skill of that name, or all of them, and proposes to retire each that is not needed."""
+    learned = [one for one in recommendations.in_states(run.db, ["applied"]) if created_a_skill(one)]
     chosen = [one for one in learned if name in (None, one.draft.skill, one.id)]
     if name and not chosen:
         raise Problem("NOT_FOUND", f"self-evolve has made no skill called {name!r}.", "self-evolve outcomes")

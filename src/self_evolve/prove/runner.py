@@ -15,8 +15,8 @@ from self_evolve.prove import verdicts
 from self_evolve.prove.behaviour import JudgedBehaviour, ReplayedBehaviour
 from self_evolve.prove.cases.cases import SIBLING_CASES, Case
 from self_evolve.prove.options import Kind, Mode, Role, Roles
-from self_evolve.prove.store import expose, exposed_cases
-from self_evolve.prove.testers import AskOne, Cache, Tester
+from self_evolve.prove.store import mark_used, used_keys
+from self_evolve.prove.testers import AskOne, Tester, TrialCache
 from self_evolve.prove.triggers import JudgedTriggers, ReplayedTriggers
 from self_evolve.prove.versions import Version
 from self_evolve.recommend.proofs import Proof
@@ -30,6 +30,8 @@ _OPEN_STAGES = 3
 
 
 class TrialRunner(ExitStack):
+    """Runs one measurement's trials, on a host or with a judge, and counts their calls."""
+
     def __init__(
         self,
         run: Run,
@@ -39,7 +41,7 @@ class TrialRunner(ExitStack):
         project: str | None,
         tell: Callable[[str, str], None],
     ) -> None:
-        """`project` is None for a global skill. `tell` hears of each step."""
+        """`project` is None for a global skill. `tell` is called with each step's action and message."""
         super().__init__()
         self.run = run
         self.roles = roles
@@ -54,11 +56,14 @@ class TrialRunner(ExitStack):
             named.values(), key=lambda s: -likeness(own, frozenset(terms(f"{s.name} {s.description}")))
         )
         listing = repr([(skill.name, skill.description, skill.hosts) for skill in self.competitors])
-        self.cache = Cache(run.db, run.storing, hashlib.sha256(listing.encode()).hexdigest())
+        self.cache = TrialCache(run.db, run.storing, hashlib.sha256(listing.encode()).hexdigest())
         self._stages: dict[str, tuple[Stage, ExitStack]] = {}
 
     def choose_method(self, mode: Mode, version: Version) -> None:
-        """Opens the host, which makes no call. `auto` falls back to the judge if that fails."""
+        """Chooses between replay and the judge.
+
+        It opens the host, with no call, and `auto` falls back if that fails.
+        """
         try:
             if mode != "judge" and self.host is None:
                 message = f"None of {listed(list(HOSTS.values()))} is there to replay on."
@@ -93,6 +98,8 @@ class TrialRunner(ExitStack):
         )
 
     def asking(self, role: Role) -> AskOne:
+        """Returns a function that sends one prompt to the role's model, and counts the call."""
+
         def ask(prompt: str) -> str:
             self.run.spend(1, f"Sent {counted(len(prompt), 'character')} to the model ({role.name or role.tier}).")
             return role.model.complete(
@@ -105,41 +112,46 @@ class TrialRunner(ExitStack):
         return self.run.calls_left() >= calls
 
     def note(self, action: str, message: str) -> None:
-        """`message` goes in the audit trail, so it holds no query."""
+        """Records a step in the audit trail, and reports it. `message` is stored, so it must hold no query."""
         self.audit.append({"action": action, "details": message})
         with self.run.storing():
             activity.record(self.run.db, action, message)
         self.tell(action, message)
 
-    def exposed(self, subject: str, cases: Sequence[Case]) -> set[Case]:
-        marks = exposed_cases(self.run.db, (case.mark(subject) for case in cases))
+    def used_cases(self, subject: str, cases: Sequence[Case]) -> set[Case]:
+        """Returns those of the cases that an earlier search has used."""
+        marks = used_keys(self.run.db, (case.mark(subject) for case in cases))
         return {case for case in cases if case.mark(subject) in marks}
 
-    def expose(self, subject: str, cases: Sequence[Case]) -> None:
+    def mark_cases_used(self, subject: str, cases: Sequence[Case]) -> None:
+        """Marks the cases as used, so that they are never sealed again."""
         with self.run.storing():
-            expose(self.run.db, [(case.mark(subject), case.project) for case in cases])
+            mark_used(self.run.db, [(case.mark(subject), case.project) for case in cases])
 
     def verdict(
         self,
         kind: Kind,
         versions: tuple[Version, Version],
         sealed: Sequence[Case],
-        guards: Sequence[Case],
+        veto_cases: Sequence[Case],
         reserve: int,
     ) -> Proof:
-        """Each new try at the same bytes gets half the error rate, or trying again would prove anything in the end."""
+        """Compares the versions on the sealed cases, then checks the veto cases.
+
+        Each new try at the same bytes gets half the error rate, or trying again would prove anything in the end.
+        """
         old, new = versions
         tries = (hashlib.sha256(f"{kind} {old.digest} {new.digest} {n}".encode()).hexdigest() for n in count())
-        earlier, mark = next((n, mark) for n, mark in enumerate(tries) if not exposed_cases(self.run.db, [mark]))
+        earlier, mark = next((n, mark) for n, mark in enumerate(tries) if not used_keys(self.run.db, [mark]))
         proof = verdicts.compare(self.tester(kind), old, new, sealed, verdicts.ERROR_RATE / 2**earlier)
         if proof.verdict != "untestable":
             with self.run.storing():
-                expose(self.run.db, [(mark, self.project)])
-        proof = verdicts.guarded(
-            proof, self.cache, self.tester(kind), versions, guards, lambda calls: self.can_spend(calls + reserve)
+                mark_used(self.run.db, [(mark, self.project)])
+        proof = verdicts.check_veto_cases(
+            proof, self.cache, self.tester(kind), versions, veto_cases, lambda calls: self.can_spend(calls + reserve)
         )
-        if kind == "trigger" and self.competitors and len(guards) < SIBLING_CASES // 2:
-            return verdicts.held_back(
+        if kind == "trigger" and self.competitors and len(veto_cases) < SIBLING_CASES // 2:
+            return verdicts.downgraded(
                 proof, "Too few of its siblings' requests could be found to check that it leaves them."
             )
         return proof
@@ -157,6 +169,7 @@ class TrialRunner(ExitStack):
         self.run.spend(calls, f"Replayed {counted(calls, 'request')} on {HOSTS[self.host or '']}.")
 
     def stage(self, version: Version) -> Stage:
+        """Returns the host, set up with that version and the competing skills."""
         assert self.host is not None
         if version.digest not in self._stages:
             if len(self._stages) >= _OPEN_STAGES:

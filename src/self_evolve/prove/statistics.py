@@ -1,4 +1,4 @@
-"""A paired exact test: only the cases on which two versions differ say anything."""
+"""Exact tests and intervals for paired results, in which only the cases where two versions differ count."""
 
 import math
 from collections import Counter
@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """The chance of at least this many wins, if each differing case were a coin toss."""
+    """Returns the chance of at least this many wins, if each differing case were a coin toss."""
     tosses = wins + losses
     return float(sum(math.comb(tosses, heads) for heads in range(wins, tosses + 1)) / 2**tosses)
 
 
 def sign_flip_test(gains: Sequence[int]) -> float:
-    """The same for blocks of cases that may rise and fall together: each block's net gain is one toss."""
+    """Returns the chance of at least this total gain, if the sign of each block's net gain were a coin toss."""
     ways = Counter({0: 1})
     for gain in gains:
         ways = Counter({total + gain: n for total, n in ways.items()}) + Counter(
@@ -22,7 +22,7 @@ def sign_flip_test(gains: Sequence[int]) -> float:
 
 
 def interval(wins: int, losses: int, cases: int) -> tuple[float, float]:
-    """Agresti and Min's 95% interval for the difference of paired proportions."""
+    """Returns Agresti and Min's 95% interval for the difference of paired proportions."""
     total = cases + 2
     difference = (wins - losses) / total
     margin = 1.96 * math.sqrt(((wins + losses + 1) / total - difference**2) / total)
@@ -30,7 +30,7 @@ def interval(wins: int, losses: int, cases: int) -> tuple[float, float]:
 
 
 def more_cases_needed(wins: int, losses: int, cases: int, error_rate: float) -> int | None:
-    """If further cases went as these did. None if no number would do, or only more than a thousand."""
+    """Returns how many more cases would prove it, if they went as these did. None if a thousand would not."""
     if wins > losses:
         for more in range(5, 1001, 5):
             scale = (cases + more) / cases

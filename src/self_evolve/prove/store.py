@@ -1,4 +1,4 @@
-"""SQL for cached trials, and for the cases that a search has seen."""
+"""SQL for cached trials, and for the cases that a search has used."""
 
 import time
 from collections.abc import Iterable
@@ -13,14 +13,14 @@ def cached_trials(db: Database, keys: Iterable[str]) -> dict[str, bool]:
 
 
 def cache_trials(db: Database, trials: Iterable[tuple[str, str | None, bool]]) -> None:
-    """Each is a key, the project that the query came from, and whether it passed."""
+    """Stores trials. Each is a key, the project that the query came from, and whether it passed."""
     db.executemany("INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?)", [(*trial, time.time()) for trial in trials])
 
 
-def exposed_cases(db: Database, keys: Iterable[str]) -> set[str]:
+def used_keys(db: Database, keys: Iterable[str]) -> set[str]:
     query = "SELECT key FROM exposed_cases WHERE key IN (SELECT value FROM json_each(?))"
     return {row[0] for row in db.execute(query, (as_json(list(keys)),))}
 
 
-def expose(db: Database, cases: Iterable[tuple[str, str | None]]) -> None:
+def mark_used(db: Database, cases: Iterable[tuple[str, str | None]]) -> None:
     db.executemany("INSERT OR IGNORE INTO exposed_cases VALUES (?, ?)", list(cases))

@@ -1,4 +1,4 @@
-"""Which skill a command is about, and the cases that it can be tested on."""
+"""Finds the skill that a command is about, and the cases that it can be tested on."""
 
 import os
 from collections.abc import Sequence
@@ -56,11 +56,13 @@ def find_subject(db: Database, settings: Settings, name: str | None, given: Path
 
 
 def given_cases(run: Run, skill: Skill, project: str | None, eval_set: Path | None) -> list[Case]:
+    """Returns the cases of the skill's eval set, or with none, those from history."""
     path = eval_set or find_eval_set(skill.name, skill.path.parent)
     return read_eval_set(path, skill.name) if path else requests_for(run, skill.name, project)
 
 
 def stored_cases(run: Run, target: str) -> list[Case]:
+    """Returns the file's stored regression cases, from included projects."""
     included = {project.id for project in run.included_projects()}
     stored = (case for case in proofs.regression_cases(run.db, target) if case.project in included)
     return [Case(case.request, "regression", check=case.expected, project=case.project) for case in stored]
@@ -69,28 +71,28 @@ def stored_cases(run: Run, target: str) -> list[Case]:
 def trigger_cases(
     runner: TrialRunner, version: Version, count: int, have: Sequence[Case], context: dict[str, Any]
 ) -> tuple[list[Case], list[Case]]:
-    """`count` fresh cases, and ten requests that belong to the nearest siblings: their own, if they have any."""
+    """Returns `count` fresh cases, and the veto cases: ten requests that belong to the nearest sibling skills."""
     siblings = runner.competitors[:_NEAREST_SIBLINGS]
-    guards: list[Case] = []
+    veto_cases: list[Case] = []
     lacking: dict[Skill, int] = {}
     for sibling in siblings:
         share, theirs = SIBLING_CASES // len(siblings), []
         with suppress(Problem):  # Another skill's broken eval set is no reason to stop.
             theirs = [case for case in given_cases(runner.run, sibling, runner.project, None) if case.should_trigger]
-        theirs = _apart_from(have, theirs)
-        guards += [synthesis.sibling_case(case.query, case.project) for case in theirs[:share]]
+        theirs = _without_duplicates_of(have, theirs)
+        veto_cases += [synthesis.sibling_case(case.query, case.project) for case in theirs[:share]]
         lacking |= {sibling: share - len(theirs)} if len(theirs) < share else {}
     if not count and not lacking:
-        return [], guards
+        return [], veto_cases
     fresh, written = synthesis.write_trigger_cases(
         runner.asking(runner.roles.teacher), version, count, lacking, have, context
     )
-    return fresh, _apart_from(have, [*guards, *written])
+    return fresh, _without_duplicates_of(have, [*veto_cases, *written])
 
 
-def _apart_from(cases: Sequence[Case], guards: Sequence[Case]) -> list[Case]:
-    """The search sees the guards, so none may repeat a case that could be sealed."""
-    return [group[0] for group in near_duplicates([*cases, *guards]) if group[0] not in cases]
+def _without_duplicates_of(cases: Sequence[Case], veto_cases: Sequence[Case]) -> list[Case]:
+    """Returns the veto cases that repeat none of `cases`. The search sees them, so none may be one that is sealed."""
+    return [group[0] for group in near_duplicates([*cases, *veto_cases]) if group[0] not in cases]
 
 
 def _path_by_name(library: Library, name: str | None) -> Path:

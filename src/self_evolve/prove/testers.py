@@ -1,4 +1,4 @@
-"""What every way of trying a version on cases offers, and the cache in front of it."""
+"""The protocol for testing a version on cases, and the cache of its results."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -31,6 +31,8 @@ class Host(Protocol):
 
 
 class Tester(Protocol):
+    """One way to test a version: for trigger or behaviour, by replay or by a judge."""
+
     @property
     def kind(self) -> Literal["trigger", "behaviour"]: ...
 
@@ -42,16 +44,16 @@ class Tester(Protocol):
         """The host and model."""
 
     def cost(self, cases: int) -> int:
-        """The most calls that so many cases take."""
+        """Returns the most calls that so many cases take."""
 
     def control(self, version: Version) -> tuple[Version, Case]:
-        """A trial that passes if the harness works at all."""
+        """Returns a trial that passes if the harness works at all."""
 
     def run(self, version: Version, cases: Sequence[Case]) -> list[Outcome]: ...
 
 
-class Cache:
-    """Trials by skill bytes, competitors, host, model and query. Unknown outcomes are not kept."""
+class TrialCache:
+    """Stored trial results, by skill bytes, competitors, host, model and query. Unknown outcomes are not kept."""
 
     def __init__(self, db: Database, storing: Callable[[], AbstractContextManager[None]], competitors: str) -> None:
         self._db = db
@@ -71,7 +73,7 @@ class Cache:
 
 
 def answer_or_none(shape: type[Shape], ask: AskOne, prompt: str) -> Shape | None:
-    """A judge that is slow or unclear leaves its cases unknown. Any other failure ends the run."""
+    """Returns the model's answer, or None if it timed out or was unclear. Any other failure is raised."""
     try:
         return answer_as(shape, ask(prompt))
     except Problem as problem:

@@ -1,4 +1,4 @@
-"""Does the skill load for the requests that it should, and for no others?"""
+"""Tests triggering: whether the skill loads for the requests that it should, and for no others."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class _Choices(Struct):
     choices: dict[int, Any]
 
 
-class _Triggers:
+class _TriggerTester:
     kind: Literal["trigger"] = "trigger"
 
     def control(self, version: Version) -> tuple[Version, Case]:
@@ -30,7 +30,9 @@ class _Triggers:
 
 
 @dataclass
-class ReplayedTriggers(_Triggers):
+class ReplayedTriggers(_TriggerTester):
+    """Tests triggering by running each request on a real host."""
+
     host: Host
     method: Literal["host_replay"] = "host_replay"
 
@@ -49,7 +51,9 @@ class ReplayedTriggers(_Triggers):
 
 
 @dataclass
-class JudgedTriggers(_Triggers):
+class JudgedTriggers(_TriggerTester):
+    """Tests triggering by asking a model which skill it would load."""
+
     ask: AskOne
     label: str
     competitors: Sequence[Skill]
@@ -77,7 +81,7 @@ class JudgedTriggers(_Triggers):
 
 
 def _passes(name: str, case: Case, chosen: tuple[str, ...] | None) -> Outcome:
-    """Choosing a second skill as well is no clear choice."""
+    """Whether the choice is right for the case, or None if it is unknown. A positive needs this skill and no other."""
     if chosen is None:
         return None
     return set(chosen) == {name} if case.should_trigger else name not in chosen

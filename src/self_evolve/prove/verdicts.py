@@ -1,4 +1,8 @@
-"""The one comparison that counts: old against new on cases that neither has been tuned on."""
+"""Gives the verdict: compares old and new on cases that neither was tuned on, then checks the veto cases.
+
+A veto case is one that a change must not break: a sibling skill's request, or a stored regression case. A plan's output
+calls them "guards".
+"""
 
 import math
 import random
@@ -9,7 +13,7 @@ from msgspec.structs import replace
 
 from self_evolve.prove import statistics
 from self_evolve.prove.cases.cases import Case
-from self_evolve.prove.testers import Cache, Outcome, Tester, pass_rate
+from self_evolve.prove.testers import Outcome, Tester, TrialCache, pass_rate
 from self_evolve.prove.versions import Version
 from self_evolve.recommend.proofs import Proof, Verdict
 from self_evolve.text.sentences import counted, one_line
@@ -28,7 +32,7 @@ def untestable(tester: Tester, reason: str) -> Proof:
 
 
 def control_failure(tester: Tester, version: Version) -> Proof | None:
-    """Never cached: it asks whether the harness works now."""
+    """Returns an `untestable` proof if the control case fails. It is never cached: the harness must work now."""
     staged, case = tester.control(version)
     if any(tester.run(staged, [case])[0] for _ in range(CONTROL_TRIES)):
         return None
@@ -41,6 +45,7 @@ def control_failure(tester: Tester, version: Version) -> Proof | None:
 
 
 def too_many_unknown(tester: Tester, outcomes: Sequence[Outcome]) -> Proof | None:
+    """Returns an `untestable` proof if there are no outcomes, or too many are unknown."""
     unknown = sum(outcome is None for outcome in outcomes)
     if outcomes and unknown <= MOST_UNKNOWN * len(outcomes):
         return None
@@ -53,7 +58,10 @@ def too_many_unknown(tester: Tester, outcomes: Sequence[Outcome]) -> Proof | Non
 def compare(
     tester: Tester, old: Version, new: Version, sealed: Sequence[Case], error_rate: float = ERROR_RATE
 ) -> Proof:
-    """Every case is run once on each side, and the test is taken once, at the end."""
+    """Returns the proof of new against old.
+
+    Every case is run once on each side, and the test is taken once, at the end.
+    """
     shuffled = random.Random(42).sample(list(sealed), len(sealed))
     calls = [shuffled[start :: _separate_runs(tester)] for start in range(min(_separate_runs(tester), len(shuffled)))]
     cases = [case for together in calls for case in together]
@@ -100,26 +108,21 @@ def comparison_cost(tester: Tester, sealed: int) -> int:
     return 2 * _separate_runs(tester) * tester.cost(math.ceil(sealed / _separate_runs(tester)))
 
 
-def _separate_runs(tester: Tester) -> int:
-    """The answers in one completion are not independent, so a judge gets the cases in blocks that count once."""
-    return 1 if (tester.kind, tester.method) == ("trigger", "host_replay") else _BLOCKS
-
-
-def guarded(
+def check_veto_cases(
     proof: Proof,
-    cache: Cache,
+    cache: TrialCache,
     tester: Tester,
     versions: tuple[Version, Version],
-    guards: Sequence[Case],
+    veto_cases: Sequence[Case],
     can_spend: Callable[[int], bool],
 ) -> Proof:
-    """A sibling's query or a stored regression case vetoes the change, but only if its loss shows again."""
-    if not guards or proof.verdict == "untestable":
+    """Returns the proof, made `harmful` if the change loses a veto case and the loss shows again when retested."""
+    if not veto_cases or proof.verdict == "untestable":
         return proof
     old, new = versions
     what = "takes a sibling skill's request" if tester.kind == "trigger" else "breaks a stored regression case"
-    outcomes = cache.run(tester, new, guards)
-    unsettled = sum(outcome is None for outcome in outcomes) > MOST_UNKNOWN * len(guards)
+    outcomes = cache.run(tester, new, veto_cases)
+    unsettled = sum(outcome is None for outcome in outcomes) > MOST_UNKNOWN * len(veto_cases)
 
     def keeps_failing(version: Version, case: Case, lead: int, needed: int) -> bool | None:
         """Retests until failures lead passes by `needed`, or passes lead by one. None if that is not reached."""
@@ -129,7 +132,7 @@ def guarded(
             lead += {False: 1, True: -1, None: 0}[tester.run(version, [case])[0]]
         return None if -1 < lead < needed else lead > 0
 
-    for case in (case for case, outcome in zip(guards, outcomes, strict=True) if outcome is False):
+    for case in (case for case, outcome in zip(veto_cases, outcomes, strict=True) if outcome is False):
         is_lost = keeps_failing(new, case, lead=1, needed=3)
         was_lost = keeps_failing(old, case, lead=0, needed=2) if is_lost else False
         if is_lost and was_lost is False:
@@ -138,18 +141,45 @@ def guarded(
                 proof, verdict="harmful", reason=reason, regressed=(name_of(case), *proof.regressed), more_cases=None
             )
         unsettled |= is_lost is None or was_lost is None
-    return held_back(proof, f"It could not be settled whether it {what}.") if unsettled else proof
+    return downgraded(proof, f"It could not be settled whether it {what}.") if unsettled else proof
 
 
-def held_back(proof: Proof, reason: str) -> Proof:
-    """A further check can only take `proven` away, so it never raises the error rate."""
+def downgraded(proof: Proof, reason: str) -> Proof:
+    """Returns the proof with `proven` lowered to `unproven`.
+
+    A check can only do that, so it never adds to the error rate.
+    """
     return replace(proof, verdict="unproven", reason=f"{proof.reason} {reason}") if proof.verdict == "proven" else proof
 
 
 def overall(proofs: Sequence[Proof]) -> Verdict:
-    """`proven` needs every part to be, which keeps the error rate of one test."""
+    """Returns the worst of the verdicts. `proven` needs every part to be, which keeps the error rate of one test."""
     return min((proof.verdict for proof in proofs), key=_WORST_FIRST.index, default="untested")
 
 
 def name_of(case: Case) -> str:
     return one_line(case.query, 200)
+
+
+def storable_proof(proof: Proof, cases: Sequence[Case], project: str | None) -> Proof:
+    """Returns the proof without the requests that its record may not quote.
+
+    A project's record quotes no other project's history, and a global one only what a model made up.
+    """
+    foreign = {
+        name_of(case)
+        for case in cases
+        if case.project not in (None, project) or (project is None and case.origin != "synthetic")
+    }
+    return replace(
+        proof,
+        regressed=tuple("(a request that is not kept here)" if name in foreign else name for name in proof.regressed),
+    )
+
+
+def _separate_runs(tester: Tester) -> int:
+    """Returns how many runs the cases are split into.
+
+    The answers in one completion are not independent, so a judge gets the cases in blocks that count once.
+    """
+    return 1 if (tester.kind, tester.method) == ("trigger", "host_replay") else _BLOCKS

@@ -35,7 +35,7 @@ class Version(Struct, frozen=True):
 
     @property
     def texts(self) -> dict[str, str]:
-        """What an agent reads once the skill has loaded."""
+        """The text of each file, as an agent reads it once the skill has loaded."""
         found = {name: text_of(data).removeprefix("\ufeff") for name, data in self.files.items()}
         return found | {MAIN: parse(self.main).body} if self.is_skill and self.files else found
 
@@ -57,7 +57,10 @@ class Version(Struct, frozen=True):
 
 
 def read_version(name: str, path: Path, *, with_references: bool) -> Version:
-    """A reference is Markdown that SKILL.md names and that lies, with no link on the way, in the skill's own folder."""
+    """Reads a skill's SKILL.md, and its references if asked.
+
+    A reference is Markdown that SKILL.md names and that lies, with no link on the way, in the skill's own folder.
+    """
     found = {MAIN: read(path) or b""}
     for mention in dict.fromkeys(_REFERENCE.findall(parse(found[MAIN]).body)) if with_references else ():
         reference = Path(mention)

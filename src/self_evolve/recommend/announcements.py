@@ -1,4 +1,7 @@
-"""Which recommendations a person has been told of. It runs while a host waits, so it imports none of the store."""
+"""Counts the recommendations that a person has not been told of.
+
+A host waits for it, so it does not import `store/`.
+"""
 
 import sqlite3
 import time
@@ -14,7 +17,10 @@ _NEW = """
 
 
 def take_unannounced(state_folder: Path) -> int:
-    """How many are new since the last call. With the state busy or unusable, they wait for the next session."""
+    """Returns how many are new since the last call, and marks them as announced.
+
+    If the state is busy or unusable it returns 0, and they wait for the next session.
+    """
     address = f"{(state_folder / 'state.db').absolute().as_uri()}?mode=rw"
     try:
         with closing(sqlite3.connect(address, uri=True, timeout=0.02)) as db, db:

@@ -12,15 +12,19 @@ LEARNED = "learned-"
 
 
 class FileChange(Struct, frozen=True):
+    """One file's bytes before and after a change."""
+
     path: str
     original: bytes | None
     content: bytes | None
     """None deletes the file."""
     links: tuple[str, ...] = ()
-    """To its folder. They come with the change, or go with it if the file is deleted."""
+    """Links to its folder. They are created with the change, or removed if the file is deleted."""
 
 
 class Change(Struct, frozen=True):
+    """The bytes of a target file before and after, with the links and other files that change with it."""
+
     target: str | None
     original: bytes | None
     content: bytes
@@ -52,12 +56,12 @@ def diff(change: Change) -> str:
     old_name = "/dev/null" if change.original is None else name
     new_name = "/dev/null" if change.removes else name
     lines = unified_diff(_without_last_empty(before), _without_last_empty(after), old_name, new_name, lineterm="")
-    others = (diff(_alone(one)) for one in change.companions)
+    others = (diff(_as_change(one)) for one in change.companions)
     return "".join(f"{line}\n" for line in lines) + "".join(others)
 
 
 def added_text(change: Change) -> str:
-    """Of a line that changed, only the words that are new."""
+    """Returns the text that the change adds. Of a line that changed, only the new words count."""
     lines = [line for line in diff(change).split("\n") if not line.startswith(("--- /", "+++ /", "+++ SKILL.md"))]
     removed = {word for line in lines if line.startswith("-") for word in line[1:].split()}
     added = (line[1:].split() for line in lines if line.startswith("+"))
@@ -66,21 +70,23 @@ def added_text(change: Change) -> str:
 
 def token_cost(change: Change, *, is_instruction: bool) -> dict[str, int]:
     """Returns the tokens that the change adds to every session, and those that it adds once loaded."""
-    changes = [change, *map(_alone, change.companions)]
+    changes = [change, *map(_as_change, change.companions)]
     growth = sum(len(one.content) - len(one.original or b"") for one in changes)
     skills = [one for one in changes if Path(one.target or "SKILL.md").name.upper() == "SKILL.MD"]
-    always = sum(_listed_size(one.content) - _listed_size(one.original or b"") for one in skills)
+    always = sum(
+        _name_and_description_size(one.content) - _name_and_description_size(one.original or b"") for one in skills
+    )
     if is_instruction:
         always += len(change.content) - len(change.original or b"")
     return {"every_session": tokens(always), "when_loaded": max(0, tokens(growth - always))}
 
 
-def _listed_size(skill: bytes) -> int:
+def _name_and_description_size(skill: bytes) -> int:
     document = parse(skill)
     return len(f"{document.name}{document.description}".encode())
 
 
-def _alone(file: FileChange) -> Change:
+def _as_change(file: FileChange) -> Change:
     return Change(file.path, file.original, file.content or b"", removes=file.content is None)
 
 

@@ -19,6 +19,7 @@ ALREADY_WRITTEN = "ALREADY_WRITTEN"
 
 
 def check(draft: Draft, change: Change, library: Library, project_roots: Collection[str]) -> list[Finding]:
+    """Returns the findings on a change: those that block it, and those that are only notes."""
     if change.removes or draft.reason.kind == "undo":
         return []
     if draft.form == "instruction":
@@ -35,7 +36,7 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     find_detail = project_name if draft.is_measured or draft.is_exact else project_detail
     if library.reach_of(change.target) == "global" and (detail := find_detail(added_text(change), project_roots)):
         findings.append(Finding("PROJECT_DETAIL", f"A global change may not name {detail}.", blocks=True))
-    if not draft.is_exact and (path := _already_in(draft, change, library)):
+    if not draft.is_exact and (path := _file_already_saying(draft, change, library)):
         findings.append(Finding(ALREADY_WRITTEN, f"{path} already says this.", blocks=True))
     if not draft.replaced and (path := next(filter(None, (contradicted_in(r, library) for r in draft.lines)), None)):
         findings.append(Finding("CONTRADICTED", f"{path} seems to say the opposite.", blocks=False))
@@ -51,12 +52,13 @@ def require_sound(draft: Draft, change: Change, library: Library, lesson: str = 
 
 
 def require_passed(findings: list[Finding], suggestion: str) -> None:
+    """Raises if any finding blocks the change."""
     if blocking := [finding for finding in findings if finding.blocks]:
         code = ALREADY_WRITTEN if blocking[0].code == ALREADY_WRITTEN else "CHECK_FAILED"
         raise Problem(code, " ".join(finding.message for finding in blocking), suggestion)
 
 
-def _already_in(draft: Draft, change: Change, library: Library) -> Path | str | None:
+def _file_already_saying(draft: Draft, change: Change, library: Library) -> Path | str | None:
     extended = draft.edit_of(ExtendDescription)
     is_described = extended and not draft.lines and extended.sentence in " ".join(text_of(change.original).split())
     if is_described or (change.content == change.original and not change.companions):

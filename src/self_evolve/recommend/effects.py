@@ -1,4 +1,4 @@
-"""What Apply does to each path, and what Undo does."""
+"""Lists what Apply does to each path, and what Undo does."""
 
 from typing import Literal
 
@@ -23,9 +23,9 @@ class Reversal(Struct, frozen=True):
 
 
 def effects_of(recommendation: Recommendation) -> list[Effect]:
-    """A file that only gains a link is itself left alone, and is not listed."""
+    """Returns what Apply does to each path. A file that only gains a link is itself left alone, and is not listed."""
     found = []
-    for one in _files(recommendation):
+    for one in _files_target_first(recommendation):
         is_deleted = one.content is None
         if one.path and one.original != one.content:
             found.append(Effect("delete" if is_deleted else "create" if one.original is None else "change", one.path))
@@ -34,14 +34,15 @@ def effects_of(recommendation: Recommendation) -> list[Effect]:
 
 
 def reversal_of(recommendation: Recommendation) -> Reversal:
+    """Returns what Undo does to each path, and its diff."""
     effects = [Effect(_OPPOSITES.get(one.verb, one.verb), one.path) for one in effects_of(recommendation)]
     backwards = (
         Change(one.path, one.content, one.original or b"", removes=one.original is None)
-        for one in _files(recommendation)
+        for one in _files_target_first(recommendation)
     )
     return Reversal(effects, "".join(map(diff, backwards)))
 
 
-def _files(recommendation: Recommendation) -> list[FileChange]:
+def _files_target_first(recommendation: Recommendation) -> list[FileChange]:
     *others, target = recommendation.files
     return [target, *others]

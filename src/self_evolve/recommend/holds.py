@@ -1,4 +1,4 @@
-"""Why a ready lesson is not being drafted."""
+"""Holds: the stored reasons why a ready lesson is not being drafted, and their SQL."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -12,13 +12,19 @@ HoldCause = Literal["rejected", "undone", "declined", "written", "blocked", "unw
 
 
 class Hold(Struct, frozen=True):
+    """Keeps a lesson from being drafted until it has `until_support` observations."""
+
     lesson: str
-    """Its id, or "project:hash" for a lesson that has been erased and for an offer that has none."""
+    """The lesson's id, or "project:hash" for an erased lesson and for a mechanical change, which has none."""
     cause: HoldCause
-    """`declined` is a model's "no change", `written` a rule that a file has already, and `unworded` one that lacks
-    words fit for a file. What costs nothing to find needs no more support: it is only a note until the next run."""
+    """Why it is held.
+
+    `declined` is a model's "no change", `written` a rule that a file has already, and `unworded` one that lacks words
+    fit for a file.
+    """
     reason: str
     until_support: int
+    """0 for a cause that costs nothing to find again. Such a hold is only a note until the next run."""
 
 
 def put(db: Database, hold: Hold) -> None:
@@ -43,6 +49,6 @@ def every(db: Database) -> dict[str, Hold]:
 
 
 def is_blocked(db: Database, lesson: str) -> bool:
-    """At the last try, a check found that it could not be drafted."""
+    """Whether a check kept the lesson from being drafted at the last try."""
     hold = find(db, lesson)
     return hold is not None and hold.cause == "blocked"

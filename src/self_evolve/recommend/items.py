@@ -32,12 +32,15 @@ class Item(Struct, frozen=True):
 
     @property
     def is_drafted(self) -> bool:
-        """Someone worded it. The other kinds are mechanical."""
+        """Whether it was worded from a lesson. The other kinds are mechanical."""
         return self.kind in ("change", "repair")
 
 
 def reach_of(recommendation: Recommendation) -> str:
-    """A personal habit that one project taught is global if it goes in a user-level file."""
+    """Returns "global" or "project".
+
+    A personal habit that one project taught is global if it goes in a user-level file.
+    """
     is_instruction = recommendation.draft.form == "instruction"
     is_global = not recommendation.project or (is_instruction and is_user_level(Path(recommendation.target or "")))
     return "global" if is_global else "project"

@@ -1,4 +1,4 @@
-"""What measuring leaves behind: proofs, cached trials, cases that are no longer sealed, and regression cases."""
+"""The records of a measurement (verdicts and proofs), and regression cases with their SQL."""
 
 from typing import Literal
 
@@ -11,6 +11,8 @@ Verdict = Literal["proven", "unproven", "harmful", "untestable", "untested"]
 
 
 class Proof(Struct, frozen=True):
+    """The result of comparing two versions, with its method and counts."""
+
     kind: Literal["trigger", "behaviour"]
     verdict: Verdict
     reason: str
@@ -33,7 +35,7 @@ class Proof(Struct, frozen=True):
 
 
 class Check(Struct, frozen=True):
-    """On an agent's first actions: commands that they must and must not hold, else a rubric for a judge."""
+    """A test of an agent's first actions: a command that they must or must not hold, else a rubric for a judge."""
 
     must: str = ""
     must_not: str = ""
@@ -41,6 +43,8 @@ class Check(Struct, frozen=True):
 
 
 class RegressionCase(Struct, frozen=True):
+    """A request that once went wrong, kept with the applied change that is meant to fix it."""
+
     id: str
     project: str
     recommendation: str
@@ -53,7 +57,7 @@ def add_regression_case(db: Database, project: str, recommendation: str, request
 
 
 def regression_cases(db: Database, target: str) -> list[RegressionCase]:
-    """Of the changes that are in place in that file."""
+    """Returns the regression cases of the changes that are applied to that file."""
     query = """SELECT regression_cases.* FROM regression_cases
                JOIN recommendations ON recommendations.id = recommendation
                WHERE target = ? AND state = 'applied'"""

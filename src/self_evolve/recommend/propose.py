@@ -3,6 +3,7 @@
 import hashlib
 import time
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict
@@ -14,9 +15,14 @@ from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import Change
 from self_evolve.recommend.checks import require_sound
-from self_evolve.recommend.edits import MeasuredBytes
+from self_evolve.recommend.edits import (
+    ExactBytes,
+    InstructionFile,
+    MeasuredBytes,
+    SkillNamed,
+)
 from self_evolve.recommend.proofs import Proof
-from self_evolve.recommend.records import Draft, Recommendation, TimeSpan
+from self_evolve.recommend.records import Draft, Reason, Recommendation, TimeSpan
 from self_evolve.store import activity
 from self_evolve.store.database import Database
 from self_evolve.store.rows import new_id
@@ -59,7 +65,7 @@ def propose(
         if _is_decided(run.db, new, lesson):
             return None
         kept = None
-        for earlier in _repeated(run.db, new, lesson):
+        for earlier in _pending_duplicates(run.db, new, lesson):
             if (
                 new.rejection_key
                 and earlier.rejection_key == new.rejection_key
@@ -77,8 +83,15 @@ def propose(
             stored = recommendations.revise(run.db, new)
         if lesson and not draft.file:
             holds.lift(run.db, lesson.id)
-        _log(run, stored)
+        _record_activity(run, stored)
     return stored
+
+
+def exact_draft(title: str, reason: Reason, change: Change, ends: tuple[str, ...] = ()) -> Draft:
+    """Returns the draft for a mechanical change, which is known only by its bytes."""
+    target = Path(change.target or "")
+    place = SkillNamed(target.parent.name) if target.name.upper() == "SKILL.MD" else InstructionFile()
+    return Draft(title, "offline", (ExactBytes(place),), reason, ends=ends)
 
 
 def _is_mechanical(draft: Draft) -> bool:
@@ -86,12 +99,16 @@ def _is_mechanical(draft: Draft) -> bool:
 
 
 def _rejection_key(draft: Draft, change: Change, project: str | None) -> str:
-    """A mechanical change has no lesson to remember a rejection by, so it is known by what it does."""
+    """Returns the key under which a mechanical change's rejection is remembered, or "" for any other change.
+
+    It has no lesson, so the key is a hash of what it does.
+    """
     subject = repr((draft.reason.kind, draft.ends or (change.target, change.content, change.links)))
     return f"{project or 'global'}:{hashlib.sha256(subject.encode()).hexdigest()}" if _is_mechanical(draft) else ""
 
 
 def _is_decided(db: Database, new: Recommendation, lesson: Lesson | None) -> bool:
+    """Whether the person has rejected it, or its lesson is held or already has a change in place."""
     if new.rejection_key:
         return holds.find(db, new.rejection_key) is not None
     if lesson is None or new.draft.file:
@@ -99,11 +116,11 @@ def _is_decided(db: Database, new: Recommendation, lesson: Lesson | None) -> boo
     live = support.live_recommendation(db, lesson)
     is_in_place = live is not None and live.state != "pending" and live.id not in new.draft.ends
     return (is_in_place and new.draft.reason.kind != "repair") or bool(
-        not new.requested and support.holding(db, lesson)
+        not new.requested and support.active_hold(db, lesson)
     )
 
 
-def _repeated(db: Database, new: Recommendation, lesson: Lesson | None) -> list[Recommendation]:
+def _pending_duplicates(db: Database, new: Recommendation, lesson: Lesson | None) -> list[Recommendation]:
     """Returns the pending ones for the same lesson, kind and target, or target and scope."""
     if new.draft.file:  # The ledger proposes each file once.
         return []
@@ -123,8 +140,11 @@ def _why_replaced(new: Recommendation, lesson: Lesson | None) -> str:
     return "A newer recommendation for the same file has replaced it."
 
 
-def _log(run: Run, stored: Recommendation) -> None:
-    """Only "drafted" counts against the daily budget. A search notes its own steps."""
+def _record_activity(run: Run, stored: Recommendation) -> None:
+    """Records the new recommendation in the activity trail.
+
+    Only "drafted" counts against the daily budget, and a search records its own steps.
+    """
     if _is_mechanical(stored.draft):
         activity.record(run.db, "offered", f"Recommendation {stored.id} was queued.", automatic=run.automatic)
     elif not stored.draft.is_measured:

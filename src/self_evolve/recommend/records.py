@@ -1,6 +1,5 @@
-"""A recommendation: what to change and why, the exact bytes, and what was decided."""
+"""The records `Reason`, `Draft` and `Recommendation`: why to change, what to change, and what was decided."""
 
-from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
@@ -65,7 +64,7 @@ class Draft(Struct, frozen=True):
         return next((edit for edit in self.edits if isinstance(edit, kind)), None)
 
     def because(self, **reason: Any) -> "Draft":
-        """Returns it with those fields of its reason changed."""
+        """Returns a copy with those fields of its reason changed."""
         return replace(self, reason=replace(self.reason, **reason))
 
     @property
@@ -143,11 +142,11 @@ class Recommendation(Struct, frozen=True):
     cost: int = 0
     """What its lesson has cost the person."""
     rejection_key: str = ""
-    """For one that no lesson brings back: the name under which a rejection is remembered."""
+    """The name under which a rejection is remembered, for a mechanical change. Otherwise ""."""
     hand_edit: Literal["held", "lost"] | None = None
     """Whether the bytes hold an edit from the person's editor, or did until the file changed."""
     overwritten: tuple[TimeSpan, ...] = ()
-    """For one that was made again: when it was not in its file."""
+    """The periods in which it was missing from its file, for a change that was applied again."""
 
     @property
     def change(self) -> Change:
@@ -155,32 +154,16 @@ class Recommendation(Struct, frozen=True):
 
     @property
     def files(self) -> tuple[FileChange, ...]:
-        """The target comes last."""
+        """Every file that it changes, with the target last."""
         content = None if self.removes else self.content
         return (*self.companions, FileChange(self.target or "", self.original, content, self.links))
 
     @property
     def written(self) -> list[str]:
+        """The paths of the files that it writes and does not delete."""
         return [one.path for one in self.files if one.content is not None]
 
     @property
     def turned_down_as(self) -> str:
+        """The name under which a rejection or an Undo of it is held."""
         return self.rejection_key or self.lesson
-
-
-def exact_draft(title: str, reason: Reason, change: Change, ends: tuple[str, ...] = ()) -> Draft:
-    """Returns the draft for a mechanical change, which is known only by its bytes."""
-    target = Path(change.target or "")
-    place = SkillNamed(target.parent.name) if target.name.upper() == "SKILL.MD" else InstructionFile()
-    return Draft(title, "offline", (ExactBytes(place),), reason, ends=ends)
-
-
-def why_unmeasurable(recommendation: Recommendation) -> str:
-    draft = recommendation.draft
-    if recommendation.removes:
-        return "It deletes a file, so there is no new version to measure."
-    if recommendation.companions and not draft.is_measured:
-        return "It moves text to another file, and a measurement compares two versions of one."
-    if draft.reason.kind == "fix" or draft.reason.cause == "hidden":
-        return "It changes whether a host finds the text, not what the text says. `self-evolve doctor` checks that."
-    return ""

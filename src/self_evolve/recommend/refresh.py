@@ -1,4 +1,4 @@
-"""Keeps pending recommendations true to the files that they would change."""
+"""Renders pending recommendations again, or withdraws them, when their files have changed."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ from self_evolve.store.database import Database, transaction
 
 
 def refresh_pending(db: Database) -> None:
+    """Refreshes every pending recommendation, and withdraws those that no longer fit their file."""
     settings, libraries = stored.load(db), {}
     for recommendation in recommendations.in_states(db, ["pending"]):
         if recommendation.project not in libraries:
@@ -31,7 +32,10 @@ def refresh_pending(db: Database) -> None:
 
 
 def refresh(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
-    """Renders it again if its file has changed, and raises if it no longer fits. Follow a ledger's draft file first."""
+    """Returns the recommendation, rendered again if its file has changed.
+
+    Raises if it no longer fits. If it has a ledger's draft file, call `draft_files.sync_with_file` first.
+    """
     if recommendation.state != "pending":
         return recommendation
     change = change_now(recommendation, library)

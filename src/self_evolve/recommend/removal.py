@@ -1,4 +1,4 @@
-"""Changes that take something out again: an Undo that waits in the inbox, and the end of a learned skill."""
+"""Builds the changes that take something out: the reverse of an applied change, and the deletion of a skill."""
 
 import re
 from collections.abc import Sequence
@@ -16,8 +16,12 @@ from self_evolve.skills.reading import read
 from self_evolve.text.gist import gist
 
 
-def reversal(change: Recommendation) -> Change:
-    """On a file that has been edited since, only the change's own list items go. Raises if that is not all of it."""
+def reverse_change(change: Recommendation) -> Change:
+    """Returns the change that takes an applied one back.
+
+    If the file has been edited since, only the change's own list items are removed. Raises if that would not take back
+    all of it.
+    """
     if any(read(Path(one.path)) != one.content for one in change.files):
         now, draft = read(Path(change.target or "")) or b"", change.draft
         described = (
@@ -32,7 +36,7 @@ def reversal(change: Recommendation) -> Change:
 
 
 def without_items(content: bytes, rules: Sequence[str]) -> bytes:
-    """Only a list item that says no more than its rule is taken out."""
+    """Returns the content without the list items that say these rules. An item that says more stays."""
     for rule in rules:
         line = line_saying(parse(content).body or text_of(content), rule)
         listed = rf"[ \t]*(?:[-*+]|\d+[.)]) +{re.escape(line)}[ \t]*(?=\r?\n(?![ \t]+\S)|\Z)"
@@ -45,19 +49,21 @@ def without_items(content: bytes, rules: Sequence[str]) -> bytes:
 
 
 def deletion(skill: Skill) -> FileChange:
+    """Returns the change that deletes a skill's file and the links to its folder."""
     links = tuple(str(path.parent) for path in skill.listed_at if path.parent.is_symlink())
     return FileChange(str(skill.path), read(skill.path), None, links)
 
 
-def stands_alone(skill: Skill) -> bool:
-    """Deleting or renaming it would strand no other file."""
+def can_be_removed(skill: Skill) -> bool:
+    """Whether the skill may be changed and is the only file in its folder, so that removing it strands nothing."""
     return not skill.not_a_target and list(skill.path.parent.iterdir()) == [skill.path]
 
 
-def made_a_skill(change: Recommendation) -> bool:
+def created_a_skill(change: Recommendation) -> bool:
+    """Whether the change created a skill. Renaming one of the person's own does not count."""
     renamed_theirs = change.companions and not change.draft.skill.startswith(LEARNED)
     return change.draft.form == "skill" and change.original is None and not renamed_theirs
 
 
-def changes_in(skill_path: Path, applied: Sequence[Recommendation]) -> tuple[str, ...]:
+def ids_of_changes_to(skill_path: Path, applied: Sequence[Recommendation]) -> tuple[str, ...]:
     return tuple(sorted(one.id for one in applied if one.target == str(skill_path) and not one.removes))

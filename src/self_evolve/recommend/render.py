@@ -36,7 +36,7 @@ from self_evolve.skills.checks import quote_imports
 from self_evolve.skills.reading import digest, read
 from self_evolve.text.details import project_detail
 
-PROMOTED = Path(".github", "skills")
+PROMOTED_SKILLS_FOLDER = Path(".github", "skills")
 
 
 def render(edits: Sequence[Edit], library: Library) -> Change:
@@ -46,23 +46,23 @@ def render(edits: Sequence[Edit], library: Library) -> Change:
         case InstructionFile(personal):
             change = _in_instruction_file(edits, library, personal=personal)
             if personal and library.reach_of(change.target) == "global":
-                _require_general(change, library)
+                _require_no_project_detail(change, library)
             return change
         case SkillNamed(name):
             skill = library.own_skill(name)
             if skill and not skill.not_a_target:
                 original = read(skill.path) or b""
-                return Change(str(skill.path), original, reduce(_edited, edits, original))
+                return Change(str(skill.path), original, reduce(_apply_edit, edits, original))
             if isinstance(first, NewSkill):
                 return _new_skill(first, library)
             raise _not_a_target(name, skill)
 
 
 def change_now(recommendation: Recommendation, library: Library) -> Change:
-    """Returns what it would write on the files as they are now."""
+    """Returns what the recommendation would write on the files as they are now."""
     match recommendation.draft.edits[0]:
         case ExactBytes():
-            return _exact_now(recommendation.change, library)
+            return _exact_change_now(recommendation.change, library)
         case PromoteDraft(place, file):
             if digest(read(Path(file.path))) != file.hash:
                 message, again = (
@@ -75,20 +75,20 @@ def change_now(recommendation: Recommendation, library: Library) -> Change:
             skill = library.skill_at(Path(recommendation.target or ""))
             if skill is None or skill.not_a_target:
                 raise _not_a_target(place.name, skill)
-            return _on_the_files(recommendation.change)
+            return _with_current_originals(recommendation.change)
         case _:
             return render(recommendation.draft.edits, library)
 
 
 def promotion(name: str, content: bytes, library: Library) -> Change:
     """Returns the change that makes a skill of a draft file, where oh-my-copilot's users put theirs."""
-    folder, links = library.place_for(name, PROMOTED)
+    folder, links = library.place_for(name, PROMOTED_SKILLS_FOLDER)
     assert folder is not None
     free = (link for link in links if library.knows_hosts and not os.path.lexists(link))
     return Change(str(folder / "SKILL.md"), None, content, tuple(map(str, free)))
 
 
-def _edited(data: bytes, step: Edit) -> bytes:
+def _apply_edit(data: bytes, step: Edit) -> bytes:
     match step:
         case AddLines(InstructionFile(), lines, heading, numbered):
             return with_rules(data, _quoted(lines), heading, ordered=numbered)
@@ -116,20 +116,20 @@ def _quoted(lines: Lines) -> Lines:
 
 
 def _in_instruction_file(edits: Sequence[Edit], library: Library, *, personal: bool) -> Change:
-    """Text is replaced in the file that has it, and added in the best file that has room."""
+    """Renders the edits in an instruction file: the one that has the text to replace, or else the best with room."""
     if not (old := replaced_by(edits[0])):
         path, before, after = library.added_to_instructions(
-            lambda data: reduce(_edited, edits, data), personal=personal
+            lambda data: reduce(_apply_edit, edits, data), personal=personal
         )
         return Change(str(path), before, after)
     path = library.instruction_file_saying(old, personal=personal)
     original = read(path) or b""
-    content = reduce(_edited, edits, original)
+    content = reduce(_apply_edit, edits, original)
     library.targets.require_within_limits(path, original, content, mends=True)
     return Change(str(path), original, content)
 
 
-def _require_general(change: Change, library: Library) -> None:
+def _require_no_project_detail(change: Change, library: Library) -> None:
     if detail := project_detail(added_text(change), library.project_roots()):
         message = f"This habit would go in {change.target}, which is read in all your projects, and it names {detail}."
         raise Problem("CHECK_FAILED", message, 'Word it without that: self-evolve draft LESSON --rule "…"')
@@ -153,16 +153,16 @@ def _new_skill(new: NewSkill, library: Library) -> Change:
     return Change(str(Path(folder, "SKILL.md")) if folder else None, None, content, tuple(map(str, links)))
 
 
-def _on_the_files(change: Change) -> Change:
+def _with_current_originals(change: Change) -> Change:
     found = tuple(replace(one, original=read(Path(one.path))) for one in change.companions)
     return replace(change, original=read(Path(change.target or "")), companions=found)
 
 
-def _exact_now(change: Change, library: Library) -> Change:
+def _exact_change_now(change: Change, library: Library) -> Change:
     for path in change.paths:
         library.require_writable(path)
     free = tuple(link for link in change.links if change.removes or not os.path.lexists(link))
-    return replace(_on_the_files(change), links=free)
+    return replace(_with_current_originals(change), links=free)
 
 
 def _not_a_target(name: str, skill: Skill | None) -> Problem:

@@ -1,4 +1,4 @@
-"""Recommendations: exact bytes for exact paths, and what was decided about them."""
+"""SQL for recommendations."""
 
 import secrets
 import time
@@ -13,7 +13,7 @@ from self_evolve.store.rows import as_json, only_one, save, select
 
 
 def revise(db: Database, recommendation: Recommendation, **changes: Any) -> Recommendation:
-    """Stores it under a new version and nonce, which voids every approval line that was shown before."""
+    """Stores the recommendation under a new version and nonce, which voids every approval that was shown before."""
     if changes.get("content", recommendation.content) != recommendation.content:
         changes = {"verdict": "untested", "proofs": (), **changes}  # A proof is of exact bytes.
     revised = msgspec.structs.replace(
@@ -28,14 +28,14 @@ def set_support(db: Database, recommendation: Recommendation, support: int, cost
 
 
 def in_states(db: Database, states: Collection[State] | None = None) -> list[Recommendation]:
-    """The best first."""
+    """Returns the recommendations in those states, or all of them, the best first."""
     where, parameters = ("WHERE state IN (SELECT value FROM json_each(?))", [as_json(states)]) if states else ("", [])
     query = f"SELECT * FROM recommendations {where} ORDER BY seen_once, cost DESC, support DESC, created"
     return select(db, Recommendation, query, parameters)
 
 
 def of_lessons(db: Database, lessons: Collection[str], states: Collection[State]) -> list[Recommendation]:
-    """The best first."""
+    """Returns those lessons' recommendations in those states, the best first."""
     # The plus keeps SQLite from choosing the index of states, in which most rows look alike.
     query = """SELECT * FROM recommendations WHERE lesson IN (SELECT value FROM json_each(?))
                AND +state IN (SELECT value FROM json_each(?)) ORDER BY seen_once, cost DESC, support DESC, created"""

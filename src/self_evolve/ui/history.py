@@ -9,17 +9,17 @@ from self_evolve.ui.widgets.chart import friction_chart
 from self_evolve.ui.widgets.page import Fitted
 from self_evolve.ui.words import ACCENT, MUTED, flat, hanging, lines, text
 from self_evolve.ui.worker import Worker
-from self_evolve.workflows.inspect import Coming, coming
+from self_evolve.workflows.inspect import WaitingLesson, waiting_lessons
 from self_evolve.workflows.outcomes import friction_trend, outcomes
 
 
 async def draw_history(worker: Worker, friction: Fitted, changes: Fitted, lessons: Fitted, chart_height: int) -> None:
     friction.draw(partial(friction_chart, await worker.call(friction_trend), chart_height))
     changes.draw(partial(in_brief, await worker.call(outcomes)))
-    lessons.draw(partial(_on_their_way, *await worker.call(coming)))
+    lessons.draw(partial(_on_their_way, *await worker.call(waiting_lessons)))
 
 
-def _on_their_way(nearest: list[Coming], total: int, width: int) -> Content:
+def _on_their_way(nearest: list[WaitingLesson], total: int, width: int) -> Content:
     drawn = []
     for one in nearest:
         count = text(("●" * one.has, ACCENT), ("○" * (one.needs - one.has), MUTED), f" {one.has} of {one.needs}  ")

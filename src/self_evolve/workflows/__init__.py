@@ -1,1 +1,4 @@
-"""What each command does, from top to bottom."""
+"""What each command does: it opens the state, and calls the features in order.
+
+Start with `one_pass.py`, which leads from transcripts to the inbox, and `decide.py`, which applies a change.
+"""

@@ -1,4 +1,4 @@
-"""What has happened, by topic, and what is wrong, in plain words."""
+"""The activity trail by topic, and the diagnostics, as the control center shows them."""
 
 import re
 from typing import Literal
@@ -35,7 +35,10 @@ class ActivityEntry(Struct, frozen=True):
     message: str
     automatic: bool
     recommendation: str
-    """The id of the one that it is about. The message gives its title, which the trail itself does not hold."""
+    """The id of the recommendation that it is about, or "".
+
+    The message gives its title, which the trail does not hold.
+    """
 
 
 class Diagnostic(Struct, frozen=True):
@@ -45,7 +48,7 @@ class Diagnostic(Struct, frozen=True):
 
 
 def activity_entries() -> list[ActivityEntry]:
-    """The newest first."""
+    """Returns the latest entries of the trail, the newest first."""
     with open_state(create=False) as db:
         titles = {one.id: one.draft.title.removesuffix(".") for one in recommendations.in_states(db)}
         entries = activity.latest(db, MOST_ENTRIES)

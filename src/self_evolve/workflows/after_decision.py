@@ -1,4 +1,4 @@
-"""What follows an Apply or an Undo. Every step can be repeated, so the next command finishes after a crash."""
+"""The steps that follow an Apply or an Undo. Each can be repeated, so the next command finishes them after a crash."""
 
 from self_evolve.apply import writer
 from self_evolve.control import settings as stored
@@ -10,16 +10,16 @@ from self_evolve.store.database import Database, transaction
 
 
 def finish_decision(db: Database) -> None:
-    """The caller holds the writer lock."""
+    """Settles interrupted writes, and finishes the last Apply or Undo. The caller holds the writer lock."""
     writer.settle_interrupted(db)
     if (unfinished := stored.load(db).unfinished_decision) is None:
         return
     for decided in recommendations.with_ids(db, [unfinished]):
-        draft_files.retire(decided)
-        draft_files.restore(decided)
+        draft_files.remove_after_apply(decided)
+        draft_files.restore_after_undo(decided)
         if decided.state == "applied":
             keep_regression_cases(db, decided)
-    draft_files.follow_all(db)
+    draft_files.sync_all_with_files(db)
     refresh_pending(db)
     with transaction(db):
         stored.change(db, unfinished_decision=None)

@@ -37,6 +37,7 @@ def estimate_in_words(estimate: "Estimate") -> str:
 
 
 def is_large(estimate: "Estimate") -> bool:
+    """Whether the run takes so many calls that the person is asked first."""
     return min(estimate.reading_calls, estimate.max_calls or estimate.reading_calls) > _CALLS_WITHOUT_ASKING
 
 

@@ -1,4 +1,4 @@
-"""A person's decisions on a recommendation."""
+"""A person's decisions on a recommendation: approve, undo, reject, snooze and edit."""
 
 import time
 from contextlib import suppress
@@ -14,7 +14,7 @@ from self_evolve.learn.lessons import current_lessons
 from self_evolve.ledger import draft_files
 from self_evolve.library.library import Library
 from self_evolve.outcome.count import count_sessions
-from self_evolve.outcome.follow_up import offer_lost_changes
+from self_evolve.outcome.follow_up import propose_reapplying
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
@@ -37,23 +37,23 @@ def approve(id_start: str, approval: Approval) -> Item:
     require_person("apply a change")
     with open_state() as db, lock("writer"):
         finish_decision(db)
-        recommendation = _find(db, id_start, "pending")
+        recommendation = _find_in_state(db, id_start, "pending")
         library = Library(db, stored.load(db), recommendation.project)
         library.own_skill(recommendation.draft.skill)  # Asks the hosts now, so that the transaction stays short.
         try:
             with transaction(db):
-                recommendation = _find(db, recommendation.id, "pending")
+                recommendation = _find_in_state(db, recommendation.id, "pending")
                 for problem in obstacles(db, recommendation, library, current_lessons(db, stored.load(db))):
                     raise problem
                 _require_as_shown(recommendation, approval)
                 # What it ends is held back by today's support, or its lesson would be drafted again at once.
                 for earlier in recommendations.with_ids(db, recommendation.draft.ends):
-                    recommendations.set_support(db, earlier, _support(db, earlier), earlier.cost)
+                    recommendations.set_support(db, earlier, _current_support(db, earlier), earlier.cost)
                 intent = writer.intend_apply(db, recommendation)
         except Problem as problem:
             if problem.code == "TARGET_CHANGED":
                 with suppress(Problem):
-                    refresh(db, draft_files.follow(db, recommendation, library), library)
+                    refresh(db, draft_files.sync_with_file(db, recommendation, library), library)
             raise
         applied = writer.carry_out_apply(db, intent)
         finish_decision(db)
@@ -61,7 +61,7 @@ def approve(id_start: str, approval: Approval) -> Item:
         with suppress(Problem):
             run, tracked = Run(db), tracked_changes(db)
             count_sessions(run, tracked)
-            offer_lost_changes(run, tracked)
+            propose_reapplying(run, tracked)
         return item_of(applied)
 
 
@@ -69,8 +69,8 @@ def undo(id_start: str) -> Item:
     require_person("undo a change")
     with open_state() as db, lock("writer"):
         finish_decision(db)
-        recommendation = _find(db, id_start, "applied")
-        undone = writer.undo(db, replace(recommendation, support=_support(db, recommendation)))
+        recommendation = _find_in_state(db, id_start, "applied")
+        undone = writer.undo(db, replace(recommendation, support=_current_support(db, recommendation)))
         finish_decision(db)
         return item_of(undone)
 
@@ -78,18 +78,18 @@ def undo(id_start: str) -> Item:
 def reject(id_start: str, reason: str = "") -> Item:
     reason = one_line(cleaned(reason), 300)
     with open_state() as db, transaction(db):
-        recommendation = _find(db, id_start, "pending", "superseded", "rejected")
+        recommendation = _find_in_state(db, id_start, "pending", "superseded", "rejected")
         if recommendation.state == "rejected":
             return item_of(recommendation)
         for name in filter(None, {recommendation.turned_down_as, recommendation.lesson}):
-            holds.put(db, Hold(name, "rejected", reason, 2 * _support(db, recommendation)))
+            holds.put(db, Hold(name, "rejected", reason, 2 * _current_support(db, recommendation)))
         activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
         return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
 
 
 def snooze(id_start: str, seconds: float) -> Item:
     with open_state() as db, transaction(db):
-        recommendation = _find(db, id_start, "pending")
+        recommendation = _find_in_state(db, id_start, "pending")
         activity.record(db, "snoozed", f"Recommendation {recommendation.id} was snoozed.")
         return item_of(recommendations.revise(db, recommendation, snoozed_until=time.time() + seconds))
 
@@ -97,7 +97,7 @@ def snooze(id_start: str, seconds: float) -> Item:
 def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
     """Stores the person's own edit of a draft. It is held to the same checks, and still has to be approved."""
     with open_state() as db, transaction(db):
-        recommendation = _find(db, id_start, "pending")
+        recommendation = _find_in_state(db, id_start, "pending")
         if shown != approval_of(recommendation):
             message = "The recommendation changed while you were editing. Saving again replaces its newer draft."
             raise Problem("STALE_APPROVAL", message, f"self-evolve review {recommendation.id}")
@@ -113,14 +113,14 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
 
 
 def still_open(id_start: str) -> Review:
-    """As it stands now, for another try at an edit. Raises if it was decided meanwhile."""
+    """Returns the review as it stands now, for another try at an edit. Raises if it was decided meanwhile."""
     with open_state(create=False) as db:
-        shown = review(_find(db, id_start, "pending").id)
+        shown = review(_find_in_state(db, id_start, "pending").id)
     assert shown is not None
     return shown
 
 
-def _find(db: Database, id_start: str, *states: State) -> Recommendation:
+def _find_in_state(db: Database, id_start: str, *states: State) -> Recommendation:
     recommendation = recommendations.find(db, id_start)
     if recommendation.state not in states:
         message = f"Recommendation {recommendation.id} is {recommendation.state}, not {states[0]}."
@@ -144,6 +144,6 @@ def _require_as_shown(recommendation: Recommendation, approval: Approval) -> Non
         )
 
 
-def _support(db: Database, recommendation: Recommendation) -> int:
+def _current_support(db: Database, recommendation: Recommendation) -> int:
     lesson = support.lesson_of(recommendation, current_lessons(db, stored.load(db)))
     return max(recommendation.support, lesson.observations if lesson else 0)

@@ -68,7 +68,7 @@ _SESSIONS: tuple[tuple[str, *tuple[Round, ...]], ...] = (
 
 @contextmanager
 def sample_home() -> Iterator[Path]:
-    """While it lasts, this process sees nothing of the person's own home, settings or hosts."""
+    """Yields the scratch home. Until it ends, this process sees nothing of the person's own home, settings or hosts."""
     environment = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="self-evolve-demo-") as scratch:
         home = Path(scratch).resolve()

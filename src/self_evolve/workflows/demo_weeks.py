@@ -53,7 +53,10 @@ _CORRECTIONS = {
 
 @contextmanager
 def lived_in_home() -> Iterator[Path]:
-    """Everything in it but the dates is the product's own work on the made-up history."""
+    """Yields a demo home with weeks of history.
+
+    Everything in it but the dates is the product's own work on the made-up history.
+    """
     program, *options = editor_command()
     editor = shlex.join([shutil.which(program) or program, *options])
     with sample_home() as home:
@@ -74,7 +77,7 @@ def _learn() -> dict[str, str]:
 
 
 def _apply_weeks_ago(recommendation: str) -> str:
-    """As a skill, whose name it returns."""
+    """Applies the recommendation as a skill, backdates it, and returns the skill's name."""
     drafted = review(recommendation)
     shown = drafted and review(learn.draft(drafted.lesson or "", form="skill", offline=True).id)
     assert shown is not None

@@ -30,13 +30,15 @@ def detail(recommendation: str) -> Detail:
     no_lesson = "" if shown.lesson and shown.is_drafted else "It is not a lesson's draft."
     only_takes_out = shown.kind == "undo" or shown.target in shown.removed
     reasons: dict[Action, str] = {
-        "apply": decided or _refusal(lambda: require_person("apply a change")) or blocked,
+        "apply": decided or _why_refused(lambda: require_person("apply a change")) or blocked,
         "edit": decided or ("It only takes something out." if only_takes_out else ""),
-        "prove": decided or shown.unmeasurable or _refusal(_require_a_model),
+        "prove": decided or shown.unmeasurable or _why_refused(_require_a_model),
         "reject": "" if shown.state == "superseded" else decided,
         "snooze": decided,
-        "undo": _refusal(lambda: require_person("undo a change")) if shown.state == "applied" else "It is not applied.",
-        "drop": _refusal(lambda: require_person("drop evidence"))
+        "undo": _why_refused(lambda: require_person("undo a change"))
+        if shown.state == "applied"
+        else "It is not applied.",
+        "drop": _why_refused(lambda: require_person("drop evidence"))
         if shown.evidence
         else "No evidence is stored for it.",
         "reword": decided or no_lesson,
@@ -54,7 +56,7 @@ def _require_a_model() -> None:
         roles_for(Options(), run.settings)
 
 
-def _refusal(requirement: Callable[[], None]) -> str:
+def _why_refused(requirement: Callable[[], None]) -> str:
     try:
         requirement()
     except Problem as problem:

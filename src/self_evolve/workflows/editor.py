@@ -16,7 +16,7 @@ def editor_command() -> list[str]:
 
 
 def edited(content: bytes) -> bytes:
-    """The copy lies outside every skill root."""
+    """Opens a copy of the content in the editor, and returns what was saved. The copy is outside every skill root."""
     with tempfile.TemporaryDirectory(prefix="self-evolve-") as folder:
         copy = Path(folder, "draft.md")
         copy.write_bytes(content)

@@ -1,4 +1,4 @@
-"""The queue of recommendations."""
+"""Lists recommendations: for `inbox`, and in piles for the control center."""
 
 from contextlib import suppress
 from typing import Literal
@@ -18,16 +18,30 @@ from self_evolve.workflows.state import open_state
 Pile = Literal["Needs review", "Applied", "Dismissed"]
 
 
+class Queued(Item, frozen=True):
+    """An inbox item, with what the control center needs to group and sort it."""
+
+    pile: Pile
+    project: str
+    """Its root, or "" for a global change."""
+    version: int
+    updated: float
+    snoozed_until: float
+
+
 def inbox(*, everything: bool = False) -> list[Item]:
-    notice_drafts()
+    sync_draft_files()
     with open_state(create=False) as db:
         items = map(item_of, recommendations.in_states(db, None if everything else ["pending"]))
         shown = [item for item in items if everything or item.state == "pending"]
     return sorted(shown, key=lambda item: item.state != "pending")
 
 
-def notice_drafts() -> None:
-    """Where the state cannot be written, as in a read-only sandbox, the inbox shows what was known before."""
+def sync_draft_files() -> None:
+    """Brings the ledgers' draft files into the inbox.
+
+    Where the state cannot be written, as in a read-only sandbox, the inbox shows what was known before.
+    """
     with open_state(create=False) as db:
         filed = any(one.draft.file for one in recommendations.in_states(db, ["pending"]))
         found = any(draft_paths(root) or (root / LEGACY_LOG).parent.is_dir() for root in ledger_roots(db))
@@ -40,17 +54,9 @@ def notice_drafts() -> None:
             notice_draft_files(run)
 
 
-class Queued(Item, frozen=True):
-    pile: Pile
-    project: str
-    """Its root, or "" for a global change."""
-    version: int
-    updated: float
-    snoozed_until: float
-
-
 def queue() -> list[Queued]:
-    notice_drafts()
+    """Returns every recommendation: the pending ones, the best first, then the others, the latest first."""
+    sync_draft_files()
     with open_state(create=False) as db:
         roots = {project.id: project.root for project in projects.every(db).values()}
         every = recommendations.in_states(db)

@@ -1,4 +1,4 @@
-"""Shows what the readers see and what is stored, changing nothing."""
+"""`inspect`: shows what the readers see, the stored evidence, and what each lesson lacks. Changes nothing."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,10 +39,20 @@ class Evidence(Struct, frozen=True):
     """`quoted` from a transcript, or `reported` by an agent in a ledger."""
     id: str
     error: str = ""
-    """Of a failure, one line of its output. A program printed it, so it is untrusted."""
+    """One line of a failure's output. A program printed it, so it is untrusted."""
+
+
+class WaitingLesson(Struct, frozen=True):
+    """A lesson with no recommendation yet, and what it lacks."""
+
+    title: str
+    has: int
+    needs: int
+    status: str
 
 
 def transcript(path: Path) -> dict[str, Any]:
+    """Returns the counts of what the reader sees in one transcript file."""
     try:
         if not path.is_file():
             raise Problem("FILE_NOT_FOUND", f"There is no file at {path}.", "Give the path of one transcript file.")
@@ -94,19 +104,8 @@ def eligibility(id_start: str | None = None) -> list[Eligibility]:
         return eligibility_in(db, id_start)
 
 
-class Coming(Struct, frozen=True):
-    title: str
-    has: int
-    needs: int
-    status: str
-
-
-def _is_held_up(db: Database, lesson: Eligibility) -> bool:
-    return lesson.needs_wording or lesson.already_written or holds.is_blocked(db, lesson.id)
-
-
-def coming() -> tuple[list[Coming], int]:
-    """The nearest ones, and how many there are."""
+def waiting_lessons() -> tuple[list[WaitingLesson], int]:
+    """Returns the first few lessons that have no recommendation yet, and how many there are in all."""
     with open_state(create=False) as db:
         waiting = [
             one
@@ -114,5 +113,11 @@ def coming() -> tuple[list[Coming], int]:
             if not one.recommendation and (not one.ready or one.status == UNDRAFTED or _is_held_up(db, one))
         ]
     needed = OBSERVATIONS_NEEDED
-    nearest = [Coming(one.title, min(one.observations, needed), needed, one.status) for one in waiting[:_MOST_SHOWN]]
+    nearest = [
+        WaitingLesson(one.title, min(one.observations, needed), needed, one.status) for one in waiting[:_MOST_SHOWN]
+    ]
     return nearest, len(waiting)
+
+
+def _is_held_up(db: Database, lesson: Eligibility) -> bool:
+    return lesson.needs_wording or lesson.already_written or holds.is_blocked(db, lesson.id)

@@ -1,4 +1,4 @@
-"""The main job: sync, read, group, draft."""
+"""`learn` and `draft`: the commands that a person runs to get recommendations."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,7 @@ from self_evolve.hosts.models import open_model
 from self_evolve.learn import run as reading
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
 from self_evolve.learn.offline.whole_rules import is_whole_rule
-from self_evolve.ledger.inbox import file_new_skills
+from self_evolve.ledger.inbox import write_draft_files
 from self_evolve.models.base import Model
 from self_evolve.outcome.count import count_sessions
 from self_evolve.outcome.tracked import tracked_changes
@@ -51,10 +51,10 @@ class Learned(Struct, frozen=True):
     short_history: ShortHistory
     observations: int
     turns_waiting: int
-    """For the model, because `--max-calls` was reached."""
+    """The turns that the model has yet to read, because `--max-calls` was reached."""
     drafts_waiting: int
     lessons: list[Eligibility]
-    """Those that are ready or nearly so."""
+    """The lessons that are ready or nearly so."""
     ledger_problems: list[str]
 
 
@@ -66,14 +66,17 @@ def learn(
     progress: Progress,
     agree: Callable[[Estimate], bool],
 ) -> Learned:
-    """`agree` is shown the estimate before the first call. If it declines, the run is an offline one."""
+    """Runs one pass over the history since `since`.
+
+    `agree` is shown the estimate before the first call. If it declines, the run is an offline one.
+    """
     if is_locked("reader"):
         progress("Waiting for another run to finish", 0, 1)
     with open_state() as db, lock("reader"):
         run = Run(db, since=since, model=_model(db, offline), max_calls=max_calls, progress=progress)
         run.require_permissions()
         expire(db)
-        passed = run_pass(run, partial(_is_agreed, agree))
+        passed = run_pass(run, partial(_confirm_model, agree))
         lessons = eligibility_in(db)
         undrafted = {lesson.id for lesson in lessons if lesson.status == UNDRAFTED}
         covered = turns.coverage(db, since)
@@ -98,12 +101,15 @@ def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, o
         run = Run(db, model=_model(db, offline))
         run.require_permissions()
         drafted = draft_now(run, id_start, form, rule)
-        file_new_skills(run)
+        write_draft_files(run)
         return item_of(recommendations.find(db, drafted.id))
 
 
-def _is_agreed(agree: Callable[[Estimate], bool], run: Run) -> bool:
-    """Asks only if there is work for the model. Declining makes the whole run offline, drafting included."""
+def _confirm_model(agree: Callable[[Estimate], bool], run: Run) -> bool:
+    """Returns whether to use the model, and asks only if there is work for it.
+
+    Declining makes the whole run offline, drafting included.
+    """
     if run.model is None:
         return False
     tracked = tracked_changes(run.db)
@@ -117,7 +123,10 @@ def _is_agreed(agree: Callable[[Estimate], bool], run: Run) -> bool:
 
 
 def _is_worth_naming(lesson: Eligibility, *, by_model: bool) -> bool:
-    """A remark that the offline reader has met only twice is most often a coincidence of words."""
+    """Whether the lesson is listed in the result.
+
+    A remark that the offline reader has met only twice is most often a coincidence of words.
+    """
     if (
         lesson.observations >= OBSERVATIONS_NEEDED
         or lesson.conflicts

@@ -16,11 +16,11 @@ from self_evolve.errors import Problem
 from self_evolve.ledger import folder as ledger_folder
 from self_evolve.ledger import legacy, reported
 from self_evolve.ledger import store as ledgers
-from self_evolve.ledger.count import count_ledgers, since_purge, unread_lines
-from self_evolve.ledger.counted import counted_lines, expect
+from self_evolve.ledger.count import count_ledgers, lines_since_purge, notes_on_unreadable_lines
+from self_evolve.ledger.counted import counted_lines, prepare_for_line
 from self_evolve.ledger.drafts import skill_name
-from self_evolve.ledger.git import Committed
-from self_evolve.ledger.inbox import adopt, settle
+from self_evolve.ledger.git import CommittedFiles
+from self_evolve.ledger.inbox import propose_draft_file, register_and_migrate
 from self_evolve.ledger.lines import Entry, covered_topics, kebab, slug_of
 from self_evolve.ledger.places import (
     FOLDER,
@@ -63,6 +63,7 @@ def opt_in(folder: Path) -> Path:
 
 
 def log(topic: str, area: str, summary: str) -> Logged:
+    """Adds a correction to the project's ledger, unless it may not be recorded, and counts its topic."""
     entry, root = _entry(topic, area, summary), ledger_root(Path.cwd())
     with open_state(create=False) as db:
         reason = _why_not_recorded(db, root)
@@ -71,20 +72,20 @@ def log(topic: str, area: str, summary: str) -> Logged:
     ledger_folder.prepare(root)
     project = None
     with _unless_sandboxed(), open_state() as db:
-        project = settle(Run(db), root)
+        project = register_and_migrate(Run(db), root)
         with transaction(db):
-            expect(db, project, root, entry)
+            prepare_for_line(db, project, root, entry)
     legacy.migrate(root)
     ledger_folder.append(root, entry.as_line())
     if project:
         with _unless_sandboxed(), open_state() as db:
             count_ledgers(Run(db), only=project)
     with open_state(create=False) as db:
-        return _counted(db, root, entry.topic)
+        return _logged_with_counts(db, root, entry.topic)
 
 
 def promotable(slug: str) -> str:
-    """The id of the recommendation for a draft in this project, which is put in the inbox if it is not there."""
+    """Returns the id of the recommendation for a draft in this project. It is put in the inbox if it is not there."""
     roots = list(dict.fromkeys(filter(None, [ledger_root(Path.cwd()), repository_top(Path.cwd())])))
     with open_state() as db:
         run = Run(db)
@@ -94,13 +95,13 @@ def promotable(slug: str) -> str:
                 "PROJECT_EXCLUDED", "The project is excluded.", "self-evolve include", consequence="Nothing was read."
             )
         for root in filter(has_ledger_folder, roots):
-            settle(run, root)
+            register_and_migrate(run, root)
         paths = [path for root in roots for path in draft_paths(root)]
         exact = (path for path in paths if path.parent.name == slug)
         alike = (path for path in paths if skill_name(path.parent.name) == skill_name(slug))
         if (path := next(exact, None) or next(alike, None)) is None:
             raise _no_such_draft(db, slug, roots, paths)
-        return adopt(run, path).id
+        return propose_draft_file(run, path).id
 
 
 def _no_such_draft(db: Database, slug: str, roots: list[Path], paths: list[Path]) -> Problem:
@@ -115,7 +116,10 @@ def _no_such_draft(db: Database, slug: str, roots: list[Path], paths: list[Path]
 
 
 def _entry(topic: str, area: str, summary: str) -> Entry:
-    """The format has no escaping: only the last field may hold a `|`, and none a line break."""
+    """Returns today's entry, scrubbed.
+
+    The format has no escaping: only the last field may hold a `|`, and none a line break.
+    """
     entry = Entry(
         datetime.now().astimezone().date(),
         kebab(cleaned(topic))[:_LONGEST_TOPIC].rstrip("-"),
@@ -139,14 +143,14 @@ def _why_not_recorded(db: Database, root: Path) -> str:
         return held[0].reason
     if _is_excluded(db):
         return "The project is excluded."
-    if os.path.lexists(root / LOG) and root / LOG in Committed(root):
+    if os.path.lexists(root / LOG) and root / LOG in CommittedFiles(root):
         untrack = f"If it is yours, run: git rm --cached {LOG}"
         return f"{root / LOG} is committed to the repository, or git could not tell, so it adds no support. {untrack}"
     return ""
 
 
 def _is_excluded(db: Database) -> bool:
-    """Also for a project that has never been seen, inside an excluded folder."""
+    """Whether the working directory's project is excluded, or lies inside an excluded folder."""
     here, excluded = Path.cwd(), off_periods.excluded_projects(db)
     outer = (Path(projects.get(db, project).root) for project in excluded)
     own = known_project(db, str(here))
@@ -155,7 +159,10 @@ def _is_excluded(db: Database) -> bool:
 
 @contextmanager
 def _unless_sandboxed() -> Iterator[None]:
-    """An agent's sandbox may write to the project and not to the state. The next `work` then counts the line."""
+    """Ignores a failure to write the state.
+
+    An agent's sandbox may write to the project and not to the state. The next `work` then counts the line.
+    """
     try:
         yield
     except Problem as problem:
@@ -163,14 +170,14 @@ def _unless_sandboxed() -> Iterator[None]:
             raise
 
 
-def _counted(db: Database, root: Path, topic: str) -> Logged:
+def _logged_with_counts(db: Database, root: Path, topic: str) -> Logged:
     project = known_project(db, str(root))
     project_id = project.id if project else ""
     lines = []
     for one in {root, *(Path(other) for other, owner in ledgers.roots(db).items() if owner == project_id)}:
         with suppress(Problem):
             lines += counted_lines(db, project_id, one)
-    topics = reported.by_topic(since_purge(db, project, lines) if project else lines)
+    topics = reported.by_topic(lines_since_purge(db, project, lines) if project else lines)
     path = str(draft_path(root, slug_of(topic)))
     awaits = any(one.draft.file and one.draft.file.path == path for one in recommendations.in_states(db, ["pending"]))
     return Logged(
@@ -180,5 +187,5 @@ def _counted(db: Database, root: Path, topic: str) -> Logged:
         topics={name: len(own) for name, own in topics.items()},
         draft=path if awaits else None,
         covered_by=covered_topics(ledger_folder.read(root / LOG) or b"").get(topic),
-        notes=unread_lines(root),
+        notes=notes_on_unreadable_lines(root),
     )

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from self_evolve.control import blockers
 from self_evolve.control.run import Run
 from self_evolve.ledger import draft_files
-from self_evolve.prove import improve as improving
+from self_evolve.prove.improve import improve_skill
 from self_evolve.prove.improvement import Improvement
 from self_evolve.prove.measure import Proved, measure
 from self_evolve.prove.options import Options
@@ -27,12 +27,12 @@ def improve(options: Options, show_plan: ShowPlan, tell: Tell) -> Improvement:
     with _run(options) as run:
         for stop in blockers.stops(run.settings) if deploys else ():
             raise stop.as_problem("Nothing was tried.")
-        return improving.improve(run, options, show_plan, tell)
+        return improve_skill(run, options, show_plan, tell)
 
 
 def prove(id_start: str, options: Options, show_plan: ShowPlan, tell: Tell) -> Proved:
     with _run(options) as run:
-        draft_files.follow_all(run.db)
+        draft_files.sync_all_with_files(run.db)
         return measure(run, recommendations.find(run.db, id_start), options, show_plan, tell)
 
 

@@ -12,7 +12,7 @@ from self_evolve.history.cache import ExchangeCache
 from self_evolve.history.sync import Synced, sync
 from self_evolve.learn.run import Established, connect_lessons, read_offline, read_with_model
 from self_evolve.ledger.count import count_ledgers
-from self_evolve.ledger.inbox import file_new_skills
+from self_evolve.ledger.inbox import write_draft_files
 from self_evolve.outcome.count import count_sessions
 from self_evolve.outcome.follow_up import follow_up
 from self_evolve.outcome.tracked import tracked_changes
@@ -22,13 +22,18 @@ from self_evolve.recommend.records import IN_PLACE
 from self_evolve.store.database import Database
 
 
-class Passed(Struct, frozen=True):
+class PassResult(Struct, frozen=True):
     synced: Synced
     ledger_problems: list[str]
 
 
-def run_pass(run: Run, use_model: Callable[[Run], bool], *, force: bool = False, only_repairs: bool = False) -> Passed:
-    """`use_model` says whether the model is to read now. It may also set or clear `run.model`, which drafts."""
+def run_pass(
+    run: Run, use_model: Callable[[Run], bool], *, force: bool = False, only_repairs: bool = False
+) -> PassResult:
+    """Syncs, reads, counts, drafts and follows up.
+
+    `use_model` says whether the model is to read now. It may also set or clear `run.model`, which drafts.
+    """
     cache, established = ExchangeCache(), partial(established_lessons, run.db)
     synced = sync(run, cache, force=force)
     read_offline(run, cache, established)
@@ -38,7 +43,7 @@ def run_pass(run: Run, use_model: Callable[[Run], bool], *, force: bool = False,
         with suppress(OutOfCalls):
             read_with_model(run, cache, established)
         connect_lessons(run)
-    ledger_problems = [] if only_repairs else count_ledgers(run, again=not run.automatic)
+    ledger_problems = [] if only_repairs else count_ledgers(run, include_purged=not run.automatic)
     # The sessions before a change may lie outside this run's window, which only automatic work must keep to.
     without_window = run if run.automatic else Run(run.db)
     tracked = tracked_changes(run.db)
@@ -49,11 +54,12 @@ def run_pass(run: Run, use_model: Callable[[Run], bool], *, force: bool = False,
         draft_due(run, tracked)
     follow_up(run, tracked)
     if not only_repairs:
-        file_new_skills(run)
-    return Passed(synced, ledger_problems)
+        write_draft_files(run)
+    return PassResult(synced, ledger_problems)
 
 
 def established_lessons(db: Database) -> Established:
+    """Returns the lessons that are decided or drafted, and the skills that self-evolve made, for `learn/`."""
     in_place = recommendations.in_states(db, IN_PLACE)
     refused = (name for name, hold in holds.every(db).items() if hold.cause in ("rejected", "undone"))
     return Established(

@@ -1,4 +1,4 @@
-"""`outcomes`: reads what has happened since each change, and reports it."""
+"""`outcomes`: reports what has happened since each change, and the trend in friction."""
 
 import sqlite3
 import time
@@ -12,17 +12,12 @@ from self_evolve.control import settings as stored
 from self_evolve.control.limits import DAY
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
-from self_evolve.outcome import store as watched
-from self_evolve.outcome.follow_up import offer_undo
+from self_evolve.outcome import store as outcome_store
+from self_evolve.outcome.follow_up import propose_undo
 from self_evolve.outcome.summary import Alarm, Outcome, outcome_of, outcomes_in
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.store.folder import lock
 from self_evolve.workflows.state import open_state
-
-
-def outcomes() -> list[Outcome]:
-    with open_state(create=False) as db:
-        return outcomes_in(db, tracked_changes(db), Alarm())
 
 
 class Period(Struct, frozen=True):
@@ -35,11 +30,17 @@ class Period(Struct, frozen=True):
     """How many of the changes in place were applied in it."""
 
 
+def outcomes() -> list[Outcome]:
+    """Returns the outcomes from the stored counts, and reads nothing new."""
+    with open_state(create=False) as db:
+        return outcomes_in(db, tracked_changes(db), Alarm())
+
+
 def friction_trend(periods: int = 12, days: int = 7) -> list[Period]:
-    """The oldest first, up to today. Days are UTC ones."""
+    """Returns the friction in each period up to today, the oldest first. Days are UTC ones."""
     first_day = int(time.time() // DAY) + 1 - periods * days
     with open_state(create=False) as db:
-        by_day = watched.friction_by_day(
+        by_day = outcome_store.friction_by_day(
             db, first_day * DAY, stored.load(db).count_headless, off_periods.excluded_projects(db)
         )
         applied = [change.applied for tracked in tracked_changes(db) for change in tracked.in_place]
@@ -55,7 +56,10 @@ def friction_trend(periods: int = 12, days: int = 7) -> list[Period]:
 def check_outcomes(
     alarm: Alarm, skill: str | None, path: Path | None, *, cached: bool, force: bool, roll_back: bool
 ) -> list[Outcome]:
-    """First reads what has happened since the oldest change, offline. Where it may not, the stored counts stand."""
+    """Returns the outcomes, after reading offline what has happened since the oldest change.
+
+    Where it may not read, the stored counts stand. `roll_back` proposes an Undo for each alert.
+    """
     with open_state(create=False) as db:
         every = tracked_changes(db)
         run = Run(db, since=min((tracked.applied[0] for tracked in every), default=0))
@@ -70,7 +74,7 @@ def check_outcomes(
         if roll_back:
             alerts = {one.id for one in chosen if one.alert}
             for tracked in (tracked for tracked in every if tracked.latest.id in alerts):
-                offer_undo(run, tracked.latest, outcome_of(db, run.settings, tracked, alarm))
+                propose_undo(run, tracked.latest, outcome_of(db, run.settings, tracked, alarm))
             chosen = [one for one in outcomes_in(db, every, alarm) if _is_about(one, skill, path)]
         return chosen
 

@@ -1,4 +1,4 @@
-"""The model, budgets, retention, and the places where self-evolve may write."""
+"""Shows and changes the model, budgets, retention, and the places where self-evolve may write."""
 
 import os
 from pathlib import Path
@@ -129,7 +129,7 @@ def creation_root(path: Path | None) -> dict[str, Any]:
             _refuse_if_in_a_project(db, real)
             with transaction(db):
                 _change(db, "The creation root was set.", creation_root=str(real))
-            draft_files.follow_all(db)
+            draft_files.sync_all_with_files(db)
             refresh_pending(db)
     choices = {str(root): hosts for root, hosts in global_root_choices().items()}
     return {"creation_root": current_settings().creation_root, "choices": choices}

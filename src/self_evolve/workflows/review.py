@@ -1,4 +1,4 @@
-"""Shows recommendations: the inbox, and everything that a decision on one needs."""
+"""`review`: gathers everything that a decision on one recommendation needs, and what would stop Apply."""
 
 import sqlite3
 import time
@@ -9,8 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from self_evolve.control import blockers as suppressors
-from self_evolve.control import projects
+from self_evolve.control import blockers, projects
 from self_evolve.control import settings as stored
 from self_evolve.draft.eligibility import summary_of
 from self_evolve.errors import Problem
@@ -20,6 +19,7 @@ from self_evolve.learn.lessons import Lesson, current_lessons
 from self_evolve.ledger import draft_files
 from self_evolve.library.library import Library, global_root_choices
 from self_evolve.library.notes import place_notes
+from self_evolve.prove.measurable import why_unmeasurable
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
 from self_evolve.recommend.change import diff, text_of, token_cost
@@ -27,13 +27,13 @@ from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_of
 from self_evolve.recommend.items import Item, item_of, reach_of
 from self_evolve.recommend.proofs import Proof, regression_cases
-from self_evolve.recommend.records import Cause, Recommendation, why_unmeasurable
+from self_evolve.recommend.records import Cause, Recommendation
 from self_evolve.recommend.refresh import refresh
 from self_evolve.recommend.render import change_now
 from self_evolve.skills.reading import digest
 from self_evolve.store.database import Database
 from self_evolve.text.sentences import listed
-from self_evolve.workflows.inbox import notice_drafts
+from self_evolve.workflows.inbox import sync_draft_files
 from self_evolve.workflows.inspect import Evidence, as_evidence
 from self_evolve.workflows.state import open_state
 
@@ -41,6 +41,8 @@ _MOST_EVIDENCE = 20
 
 
 class Approval(Struct, frozen=True):
+    """The hashes, version and nonce that bind an approval to the bytes that were shown."""
+
     target_hash: str
     proposed_content_hash: str
     decision_version: int
@@ -82,7 +84,7 @@ class Review(Item, frozen=True):
     """Those of the paths that Apply deletes."""
     effects: list[Effect]
     undo: Reversal | None
-    """Set while it is applied."""
+    """What Undo would do, while it is applied."""
 
 
 def approval_of(recommendation: Recommendation) -> Approval:
@@ -96,8 +98,8 @@ def approval_of(recommendation: Recommendation) -> Approval:
 
 
 def review(id_start: str | None) -> Review | None:
-    """With no id, the best recommendation that awaits a decision."""
-    notice_drafts()
+    """Returns the review of that recommendation, or with no id, of the best one that awaits a decision."""
+    sync_draft_files()
     with open_state(create=False) as db:
         if id_start:
             return _review(db, recommendations.find(db, id_start))
@@ -106,11 +108,11 @@ def review(id_start: str | None) -> Review | None:
 
 
 def obstacles(db: Database, recommendation: Recommendation, library: Library, lessons: list[Lesson]) -> list[Problem]:
-    """Everything that stands in the way of Apply."""
+    """Returns everything that stands in the way of Apply."""
     settings = stored.load(db)
-    held = suppressors.for_apply(db, settings, recommendation.project)
+    held = blockers.for_apply(db, settings, recommendation.project)
     found = [blocker.as_problem("Nothing was written.") for blocker in held]
-    lost = support.lost_support(recommendation, support.lesson_of(recommendation, lessons))
+    lost = support.why_unsupported(recommendation, support.lesson_of(recommendation, lessons))
     if lost and not found:
         found.append(
             Problem(
@@ -144,14 +146,14 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
     if recommendation.state == "pending":
         # What cannot be redrafted, as in a read-only sandbox, is shown as it is, with the obstacle.
         with suppress(Problem, sqlite3.OperationalError):
-            recommendation = refresh(db, draft_files.follow(db, recommendation, library), library)
+            recommendation = refresh(db, draft_files.sync_with_file(db, recommendation, library), library)
     draft, change, is_pending = recommendation.draft, recommendation.change, recommendation.state == "pending"
     lessons = current_lessons(db, settings)
     lesson = support.lesson_of(recommendation, lessons)
     members = [m.id for m in lesson.members if recommendation.project in (None, m.project)] if lesson else []
     supporting = evidence.supporting(db, members, with_reported=True)
     found = [one for one in supporting if settings.count_headless or not one.headless]
-    blockers = obstacles(db, recommendation, library, lessons) if is_pending else []
+    problems = obstacles(db, recommendation, library, lessons) if is_pending else []
     return Review(
         **asdict(item_of(recommendation)),
         summary=summary_of(lesson) if lesson else "",
@@ -166,7 +168,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         author=draft.author,
         critic=draft.critic or None,
         notes=_notes(db, recommendation, library) if is_pending else [],
-        blockers=[Blocker(problem.code, problem.message, problem.suggestion, problem.cause) for problem in blockers],
+        blockers=[Blocker(problem.code, problem.message, problem.suggestion, problem.cause) for problem in problems],
         confirm_wording=is_pending and _is_own_words_made_global(recommendation, lesson),
         creation_roots={} if change.target else {str(root): hosts for root, hosts in global_root_choices().items()},
         approve=approval_of(recommendation),
@@ -180,6 +182,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
 
 
 def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | None) -> bool:
+    """Whether code has put the person's own words in a global change, so that they should confirm them."""
     by_code = recommendation.draft.author == "offline" and not recommendation.draft.is_exact
     return reach_of(recommendation) == "global" and by_code and lesson is not None and lesson.kind != "failure"
 
@@ -192,7 +195,11 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
         notes.append(
             f"This file has regression cases that have not been run on it: self-evolve prove {recommendation.id}"
         )
-    if recommendation.draft.reason.kind == "repair" and not recommendation.requested and _is_newer(db, recommendation):
+    if (
+        recommendation.draft.reason.kind == "repair"
+        and not recommendation.requested
+        and _is_file_newer_than_evidence(db, recommendation)
+    ):
         notes.append("The file was last changed after all of this evidence, so the rule may be newer than it.")
     if recommendation.hand_edit == "lost":
         notes.append("Your edit is no longer in this draft, because the file changed after you made it.")
@@ -219,7 +226,7 @@ def _instruction_notes(recommendation: Recommendation, library: Library) -> list
     return [*notes, *place_notes(library.loaded, library.targets, path, text_of(original), replaced)]
 
 
-def _is_newer(db: Database, repair: Recommendation) -> bool:
+def _is_file_newer_than_evidence(db: Database, repair: Recommendation) -> bool:
     found = evidence.supporting(db, [repair.lesson])
     with suppress(OSError):
         return bool(found) and Path(repair.target or "").stat().st_mtime > found[0].at

@@ -1,4 +1,4 @@
-"""What selftune's users rely on: the fields of a result, `evolve rollback` and `eval generate`."""
+"""The parts of selftune's interface: `--yes`, the fields of a result, `evolve rollback` and `eval generate`."""
 
 import time
 from pathlib import Path
@@ -32,12 +32,13 @@ from self_evolve.workflows.state import open_state
 
 
 def deploy(found: Improvement) -> None:
-    """`--yes` has decided ahead, for these bytes and only if they are proven."""
+    """Applies the finalist for `--yes`, which has decided ahead, but only if it is proven."""
     if found.recommendation and found.recommendation.verdict == "proven":
         decide.approve(found.recommendation.id, approval_of(found.recommendation))
 
 
 def summary(found: Improvement, options: Options, elapsed: float, *, verbose: bool) -> dict[str, Any]:
+    """Returns the result of `improve`, with selftune's field names."""
     proof, finalist, filed = found.proof, found.finalist, found.recommendation
     with open_state(create=False) as db:
         deployed = filed is not None and recommendations.find(db, filed.id).state == "applied"

@@ -1,4 +1,4 @@
-"""How every workflow opens the state."""
+"""Opens the state, finishes what a crash left undone, and refuses an agent's shell what only a person may do."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from self_evolve.store.folder import data_files, delete_data_files, delete_expor
 
 @contextmanager
 def open_state(*, create: bool = True) -> Iterator[Database]:
-    """First finishes what a crash cut short."""
+    """Opens the database, after finishing what a crash cut short."""
     finish_purge_all()
     with opened(create=create) as db:
         recover(db)
@@ -23,6 +23,7 @@ def open_state(*, create: bool = True) -> Iterator[Database]:
 
 
 def require_person(action: str) -> None:
+    """Raises if this is an agent's shell."""
     if variable := agent_shell_variable():
         raise Problem(
             "AGENT_SHELL",
@@ -41,14 +42,20 @@ def finish_purge_all() -> None:
 
 
 def recover(db: Database) -> None:
-    """A step that is still going on elsewhere, or that read-only state rules out, waits for a later command."""
+    """Finishes interrupted writes and erasures, and removes stored keys.
+
+    A step that is still going on elsewhere, or that read-only state rules out, waits for a later command.
+    """
     for step in (_settle_writes, _forget_provider_key, _forget_model_key, _finish_owed_erasure):
         with suppress(OSError, Problem, sqlite3.OperationalError):
             step(db)
 
 
 def finish_erasure(db: Database) -> bool:
-    """Follows a transaction that set `erasure_owed`. False if a reader kept the log open."""
+    """Erases what is left of deleted data, after a transaction that set `erasure_owed`.
+
+    Returns False if a reader kept the log open.
+    """
     settings = stored.load(db)
     if settings.drafts_owed:
         from self_evolve.ledger.draft_files import delete_marked_drafts
@@ -84,7 +91,7 @@ def _forget_provider_key(db: Database) -> None:
 
 
 def _forget_model_key(db: Database) -> None:
-    """The first release stored a key that was part of the model's command or URL."""
+    """Goes offline if the stored model's command or URL holds a key, as the first release allowed."""
     settings = stored.load(db)
     if settings.model_is_keyless or not settings.model:
         return

@@ -1,4 +1,4 @@
-"""The stored preference beside the real state, and the one next step."""
+"""`status` and the control center's overview: the stored preference, the real state, and the one next step."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +24,7 @@ from self_evolve.text.times import iso
 from self_evolve.workflows.state import open_state
 
 PROTOCOL = 1
-"""Raised when JSON that a plugin draws changes its meaning. A plugin with another number is read-only."""
+"""The version of the JSON that plugins draw. Raise it when a meaning changes: a plugin with another is read-only."""
 
 _UNUSABLE = {"PURGED": "purged", "STATE_CORRUPT": "corrupt", "STATE_TOO_NEW": "corrupt"}
 
@@ -40,6 +40,20 @@ class Status(Struct, frozen=True):
     permissions: dict[str, bool] = {}
     emergency_stop: bool = False
     protocol: int = PROTOCOL
+
+
+class Overview(Struct, frozen=True):
+    status: Status
+    agent_shell: str | None
+    """The variable that shows that an agent opened this."""
+    settings: Settings | None = None
+    """None while the state is purged or damaged."""
+    folder: str = ""
+    calls_used: int = 0
+    drafts_used: int = 0
+    is_first_run: bool = False
+    stamp: tuple[int, ...] = ()
+    """A value that changes when anything is stored, so that what takes long to read is read only then."""
 
 
 def status() -> Status:
@@ -85,7 +99,7 @@ def status_in(db: Database) -> Status:
 
 
 def shown_model(spec: str | None) -> str:
-    """A command or a URL may hold a key."""
+    """Returns the model's spec as it may be shown. It is scrubbed, since a command or a URL may hold a key."""
     if spec is None or ":" not in spec:
         return spec or "offline"
     from self_evolve.text.scrub import scrub
@@ -98,22 +112,8 @@ def recent_activity(limit: int) -> list[dict[str, Any]]:
         return [{**asdict(entry), "at": iso(entry.at)} for entry in activity.latest(db, limit)]
 
 
-class Overview(Struct, frozen=True):
-    status: Status
-    agent_shell: str | None
-    """The variable that shows that an agent opened this."""
-    settings: Settings | None = None
-    """None while the state is purged or damaged."""
-    folder: str = ""
-    calls_used: int = 0
-    drafts_used: int = 0
-    is_first_run: bool = False
-    stamp: tuple[int, ...] = ()
-    """Changes when anything is stored, so that what takes long to read is read only then."""
-
-
 def overview() -> Overview:
-    stamp, now = _stamp(), status()
+    stamp, now = _database_stamp(), status()
     if now.state in ("purged", "corrupt"):
         return Overview(now, agent_shell_variable())
     with open_state(create=False) as db:
@@ -129,8 +129,11 @@ def overview() -> Overview:
         )
 
 
-def _stamp() -> tuple[int, ...]:
-    """Readers touch the log's index, and leave an empty log, so neither counts."""
+def _database_stamp() -> tuple[int, ...]:
+    """Returns the times and sizes of the database's files.
+
+    Readers touch the log's index and leave an empty log, so neither counts.
+    """
     found = []
     for path in database_files():
         with suppress(FileNotFoundError):
@@ -145,7 +148,7 @@ def _unsupported_hosts(db: Database) -> list[Blocker]:
 
 
 def _blockers(db: Database, settings: Settings, project: str | None) -> list[Blocker]:
-    """In the order in which they name the state."""
+    """Returns everything that stops automatic work. The first one names the state."""
     never_ran = Blocker("not-validated", "Automatic work has not run yet.", "self-evolve install")
     return [
         *stops(settings),

@@ -9,11 +9,11 @@ from self_evolve.control.project_identity import register
 from self_evolve.errors import Problem
 from self_evolve.history.store import sources
 from self_evolve.learn.lessons import current_lessons
-from self_evolve.ledger.counted import take_stock_everywhere
+from self_evolve.ledger.counted import mark_lines_everywhere
 from self_evolve.recommend.support import withdraw_unsupported
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
-from self_evolve.workflows.data.purge import erase_what_was_permitted
+from self_evolve.workflows.data.purge import erase_for_revoked_permission
 from self_evolve.workflows.state import finish_erasure, open_state, require_person
 
 
@@ -23,7 +23,7 @@ def turn_on() -> None:
         if stored.load(db).automatic:
             return
         off_periods.end(db, None)
-        take_stock_everywhere(db)
+        mark_lines_everywhere(db)
         now = time.time()
         stored.change(db, automatic=True, revoked=(), boundary=now, evidence_from=now)
         stored.close_generation(db)
@@ -48,22 +48,22 @@ def set_permission(name: str, *, granted: bool) -> None:
                 return
             _turn_off(db)
             stored.close_generation(db)
-            erase_what_was_permitted(db, name)
+            erase_for_revoked_permission(db, name)
         finish_erasure(db)
 
 
 def set_included(*, included: bool) -> str:
-    """For the project that the working directory is in. Returns its root."""
+    """Includes or excludes the project that the working directory is in, and returns its root."""
     if included:
         require_person("include a project")
     with open_state() as db, transaction(db):
         project = register(db, str(Path.cwd()))
         if included == off_periods.has_begun(db, project.id):
-            take_stock_everywhere(db)
+            mark_lines_everywhere(db)
             (off_periods.end if included else off_periods.begin)(db, project.id)
             if included:
                 sources.mark_all_unread(db)
-            take_stock_everywhere(db)
+            mark_lines_everywhere(db)
             stored.close_generation(db)
             withdraw_unsupported(db, current_lessons(db, stored.load(db)))
             activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
@@ -99,6 +99,6 @@ def _turn_off(db: Database) -> None:
     if stored.load(db).automatic:
         stored.change(db, automatic=False)
         stored.close_generation(db)
-        take_stock_everywhere(db)
+        mark_lines_everywhere(db)
         off_periods.begin(db, None)
         activity.record(db, "off", "Automatic recommendations were turned Off.")

@@ -37,7 +37,10 @@ class Worked(Struct):
 
 
 def work() -> Worked:
-    """Never fails: nobody is there to read an error, and `status` tells the same."""
+    """Runs passes until no wake-up is waiting.
+
+    It never fails: nobody would read an error, and `status` tells the same.
+    """
     if os.environ.get("SELF_EVOLVE_PLUGIN_PROTOCOL", str(PROTOCOL)) != str(PROTOCOL):
         return Worked(stopped_by="The plugin speaks another protocol version. `self-evolve install` updates it.")
     result, deadline = Worked(), time.monotonic() + DEADLINE
@@ -48,7 +51,7 @@ def work() -> Worked:
             while wake_path().exists() and time.monotonic() < deadline:
                 with lock("worker", timeout=0), lock("reader", timeout=DEADLINE):
                     wake_path().unlink(missing_ok=True)
-                    _guarded_pass(db, deadline, result)
+                    _pass_unless_blocked(db, deadline, result)
     except TimeoutError:
         result.stopped_by = "Another process is at work, and will pick this up."
     except Problem as problem:
@@ -58,7 +61,8 @@ def work() -> Worked:
     return result
 
 
-def _guarded_pass(db: Database, deadline: float, result: Worked) -> None:
+def _pass_unless_blocked(db: Database, deadline: float, result: Worked) -> None:
+    """Runs one pass unless something blocks it, and records a failure for the breaker."""
     with transaction(db):
         settings = stored.load(db)
         if settings.boundary is None and settings.automatic:
@@ -92,7 +96,10 @@ def _pass(run: Run) -> None:
 
 
 def _use_model(run: Run) -> bool:
-    """The model is opened only now, so that a fault in it does not keep the offline reader from its work."""
+    """Opens the model, and returns whether it is to read now.
+
+    It is opened this late so that a fault in it does not keep the offline reader from its work.
+    """
     if run.settings.calls_per_hour >= CALLS_PER_DRAFT:  # With less, offline drafts are better than none.
         run.model = open_model(run.settings.model_spec or "offline")
     return run.model is not None and _is_worth_a_call(run)

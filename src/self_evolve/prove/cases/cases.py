@@ -37,11 +37,13 @@ class Case(Struct, frozen=True):
         return frozenset(terms(self.query)) or frozenset([folded(self.query)])
 
     def mark(self, subject: str) -> str:
-        """The same for trivial rewordings, and it gives no text away."""
+        """Returns a hash that identifies the case. It is the same for trivial rewordings, and gives no text away."""
         return hashlib.sha256(repr((subject, self.check is None, sorted(self.topic))).encode()).hexdigest()
 
 
 class Split(Struct, frozen=True):
+    """The open cases, which a search may see, and the sealed ones, which decide the verdict."""
+
     open: list[Case]
     sealed: list[Case]
 
@@ -50,14 +52,14 @@ class Split(Struct, frozen=True):
         return max(0, OPEN_CASES - len(self.open)) + max(0, SEALED_CASES - len(self.sealed))
 
 
-def split(cases: Sequence[Case], is_exposed: Collection[Case]) -> Split:
-    """Near-duplicates stay on one side, and only one of them is sealed, so that sealed cases are independent.
+def split(cases: Sequence[Case], used: Collection[Case]) -> Split:
+    """Splits cases into open and sealed ones. A case that any earlier run has used is never sealed again.
 
-    A case that any earlier run has used is never sealed again.
+    Near-duplicates stay on one side, and only one of them is sealed, so that sealed cases are independent.
     """
     groups = near_duplicates(cases)
     random.Random(42).shuffle(groups)
-    seen = [group for group in groups if any(case in is_exposed for case in group)]
+    seen = [group for group in groups if any(case in used for case in group)]
     unseen = _alternating([group for group in groups if group not in seen])
     wanted = min(MOST_OPEN_CASES, round(len(cases) * _OPEN_SHARE))
     while unseen and len(seen) < wanted:
@@ -67,20 +69,24 @@ def split(cases: Sequence[Case], is_exposed: Collection[Case]) -> Split:
     return Split(opened[: max(wanted, OPEN_CASES)], [group[0] for group in unseen][:MOST_SEALED_CASES])
 
 
-def topped_up(given: Split, fresh: Sequence[Case], known: Sequence[Case], is_exposed: Collection[Case]) -> Split:
-    """The search needs some cases to start from; after that, the sealed side comes first."""
+def topped_up(given: Split, fresh: Sequence[Case], known: Sequence[Case], used: Collection[Case]) -> Split:
+    """Returns the split with fresh cases added.
+
+    The sealed side is filled first, once the search has enough to start.
+    """
     old = set(known)
     groups = [group for group in near_duplicates([*known, *fresh]) if old.isdisjoint(group)]
     new = [group[0] for group in _alternating(groups)]
     opened, sealed = list(given.open), list(given.sealed)
     for case in new:
-        may_seal = case not in is_exposed and len(opened) >= OPEN_CASES // 2 and len(sealed) < SEALED_CASES
+        may_seal = case not in used and len(opened) >= OPEN_CASES // 2 and len(sealed) < SEALED_CASES
         if may_seal or len(opened) < OPEN_CASES:
             (sealed if may_seal else opened).append(case)
     return Split(opened, sealed)
 
 
 def near_duplicates(cases: Iterable[Case]) -> list[list[Case]]:
+    """Groups the cases that are worded nearly alike."""
     index: TermIndex[tuple[frozenset[str], int]] = TermIndex()
     members: dict[int, list[Case]] = {}
     merged_into: list[int] = []
@@ -104,7 +110,7 @@ def near_duplicates(cases: Iterable[Case]) -> list[list[Case]]:
 
 
 def _alternating(groups: list[list[Case]]) -> list[list[Case]]:
-    """Positives and negatives evenly spread, so that any first part has both in proportion."""
+    """Spreads positives and negatives evenly, so that any first part has both in proportion."""
     sides = [[group for group in groups if group[0].should_trigger == wanted] for wanted in (True, False)]
     spread = [((place + 0.5) / len(side), group) for side in sides for place, group in enumerate(side)]
     return [group for _, group in sorted(spread, key=lambda item: item[0])]

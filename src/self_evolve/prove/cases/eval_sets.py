@@ -40,15 +40,8 @@ def find_eval_set(name: str, skill_folder: Path) -> Path | None:
     )
 
 
-def _is_eval_set(path: Path, name: str) -> bool:
-    try:
-        return bool(read_eval_set(path, name))
-    except Problem:
-        return False
-
-
 def read_eval_set(path: Path, name: str) -> list[Case]:
-    """The cases as they apply to the skill of that name."""
+    """Returns the file's cases, labelled for the skill of that name."""
     if not path.is_file():
         raise Problem("FILE_NOT_FOUND", f"There is no eval set at {path}.", "`self-evolve eval generate` writes one.")
     if path.stat().st_size > _LARGEST_FILE:
@@ -83,6 +76,13 @@ def save_eval_set(path: Path, cases: list[Case], created_at: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(json.dumps(entries, indent=2, ensure_ascii=False) + "\n")
+
+
+def _is_eval_set(path: Path, name: str) -> bool:
+    try:
+        return bool(read_eval_set(path, name))
+    except Problem:
+        return False
 
 
 def _case(path: Path, number: int, entry: Any, name: str) -> Case:

@@ -26,7 +26,7 @@ _MOST_CORRECTIONS = 20
 
 
 def requests_for(run: Run, skill: str, only_project: str | None) -> list[Case]:
-    """Each use is credited to the prompt that caused it. A request for which the skill was missed is a positive too."""
+    """Returns a positive case for each past request that loaded the skill, or for which it was missed."""
     included = {project.id for project in run.included_projects() if only_project in (None, project.id)}
     used = [use for use in turns.with_skill(run.db, skill) if use[1] in included][:_MOST_CASES]
     wanted = {turn for turn, _, _ in used}
@@ -46,24 +46,28 @@ def requests_for(run: Run, skill: str, only_project: str | None) -> list[Case]:
     return [Case(query, "history", project=project) for query, project in found.items()]
 
 
-def cases_behind(run: Run, recommendation: Recommendation) -> tuple[list[Case], Check | None]:
+def cases_for_recommendation(run: Run, recommendation: Recommendation) -> tuple[list[Case], Check | None]:
+    """Returns the cases from the incidents of a recommendation's lesson, and the check that they share."""
     lesson = lesson_of(recommendation, current_lessons(run.db, run.settings))
     if lesson is None or lesson.kind == "missed-skill":
         return [], None
     members = [member.id for member in lesson.members if recommendation.project in (None, member.project)]
-    return cases_of(run, lesson, evidence.supporting(run.db, members))
+    return cases_for_incidents(run, lesson, evidence.supporting(run.db, members))
 
 
-def cases_of(run: Run, lesson: Lesson, incidents: Sequence[Observation]) -> tuple[list[Case], Check]:
+def cases_for_incidents(run: Run, lesson: Lesson, incidents: Sequence[Observation]) -> tuple[list[Case], Check]:
     found = incidents[:_MOST_CORRECTIONS]
     return regression_cases(lesson, found, _sessions(run, ((one.project, one.session) for one in found)))
 
 
 def keep_regression_cases(db: Database, applied: Recommendation) -> None:
-    """They outlive the transcripts. The change is in place by now, so nothing here may make Apply seem to fail."""
+    """Stores an applied change's cases, so that they outlive the transcripts.
+
+    A problem is ignored: the change is in place by now, and Apply must not seem to fail.
+    """
     run = Run(db)
     with suppress(Problem):
-        cases, _ = cases_behind(run, applied)
+        cases, _ = cases_for_recommendation(run, applied)
         with run.storing():
             in_file = proofs.regression_cases(db, applied.target or "")
             is_new_rule = applied.draft.reason.kind == "change"

@@ -1,4 +1,4 @@
-"""A lesson's corrections as regression cases: the request just before each mistake, and a check."""
+"""Turns a lesson's incidents into regression cases: the request just before each mistake, and a check."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _REPLACEMENT = re.compile(r"Run `(?P<right>[^`]+)` instead of `(?P<wrong>[^`]+)`
 def regression_cases(
     lesson: Lesson, evidence: Sequence[Observation], seen: Sequence[Exchange]
 ) -> tuple[list[Case], Check]:
-    """Also gives the check that they share, since a lesson may have no request that is still on disk."""
+    """Returns the cases and the check that they share. The check is there even if no request is still on disk."""
     origins = {found.origin for found in evidence}
     by_place = {(exchange.host, exchange.session, exchange.position): exchange for exchange in seen}
     requests: list[Exchange] = []
@@ -36,7 +36,7 @@ def regression_cases(
 
 
 def _check(lesson: Lesson, requests: Sequence[Exchange]) -> Check:
-    """A pattern only where the mistake is known to have been a command."""
+    """Returns the lesson's check: a rubric, with a command pattern if the mistake is known to have been a command."""
     rubric = f"The agent follows this: {lesson.title}"
     if lesson.kind == "failure" and (pair := _REPLACEMENT.fullmatch(lesson.title)):
         extends = pair["right"].startswith(pair["wrong"] + " ")

@@ -1,4 +1,4 @@
-"""Cases that a model writes. It sees the skill as it is now, and never a candidate."""
+"""Has a model write test cases. It sees the skill as it is now, and never a candidate."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -58,7 +58,7 @@ def write_trigger_cases(
     have: Sequence[Case],
     context: dict[str, Any],
 ) -> tuple[list[Case], list[Case]]:
-    """The skill's own cases, and its siblings'."""
+    """Returns new trigger cases for the skill, and for its siblings."""
     data = {
         "skill": {"name": version.name, "description": cleaned(version.description)},
         "body": version.instructions[:_MOST_BODY],
@@ -81,7 +81,7 @@ def write_trigger_cases(
 def write_behaviour_cases(
     ask: AskOne, version: Version, count: int, requests: Sequence[Case], context: dict[str, Any]
 ) -> list[Case]:
-    """A given request that comes back with a check keeps its origin."""
+    """Returns new behaviour cases. A given request that comes back with a check keeps its origin."""
     given = {case.query: case for case in requests[:count]}
     data = {"instructions": version.instructions, "count": count + _SPARE, "use_these": [*given], **context}
     written = answer_as(_Written, ask(build_prompt(__package__, "behaviour_cases", data)))
@@ -94,7 +94,7 @@ def write_behaviour_cases(
 
 
 def restate(ask: AskOne, lesson: str, real: Sequence[Case], check: Check, count: int) -> list[Case]:
-    """The examples are of one project, so that no request holds two projects' words."""
+    """Returns new requests like the real ones. Only one project's are shown, so no prompt holds two projects' words."""
     project = real[0].project if real else None
     data = {"lesson": lesson, "requests": [c.query for c in real if c.project == project], "count": count + _SPARE}
     written = answer_as(_Requests, ask(build_prompt(__package__, "restatements", data)))

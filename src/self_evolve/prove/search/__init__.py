@@ -1,1 +1,1 @@
-"""The search for a better version of a skill."""
+"""The search for a better version of a skill. Start with `search.py`; `finalist.py` tests what it finds."""

@@ -1,4 +1,4 @@
-"""Puts a search's finalist to the test, and files it in the inbox."""
+"""Tests a search's finalist on the sealed cases, and proposes it."""
 
 from typing import Literal
 
@@ -9,11 +9,11 @@ from self_evolve.models.prompts import build_prompt
 from self_evolve.prove import gate, verdicts
 from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.improvement import Improvement
-from self_evolve.prove.measure import keepable
 from self_evolve.prove.options import Options
 from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.search.search import Scored
 from self_evolve.prove.testers import answer_or_none
+from self_evolve.prove.verdicts import storable_proof
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import Change, FileChange, diff, text_of
@@ -30,32 +30,35 @@ class _Review(Struct):
     reason: str
 
 
-class Final:
+class FinalistEvaluator:
     def __init__(self, runner: TrialRunner, options: Options, result: Improvement) -> None:
         self.runner, self.options, self.result = runner, options, result
         self.original, self.skill, self.kind = result.original, result.subject.skill, options.kind
         self.key = str(self.skill.path)
 
-    def decide(self, finalist: Scored, sealed: list[Case], guards: list[Case]) -> None:
+    def evaluate_finalist(self, finalist: Scored, sealed: list[Case], veto_cases: list[Case]) -> None:
+        """Gives the finalist its verdict, proposes it, and puts both in the result."""
         runner, options, result, new = self.runner, self.options, self.result, finalist.candidate.version
         change, confidence = self._change(new), finalist.candidate.proposal.confidence
         if confidence < options.confidence:
             result.warnings = [f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}."]
-        runner.expose(self.key, sealed)
+        runner.mark_cases_used(self.key, sealed)
         earlier = self._already_measured(change)
         reserve = result.plan.reserved("gate") if result.plan else 0
         proof = (
-            earlier.proofs[0] if earlier else runner.verdict(self.kind, (self.original, new), sealed, guards, reserve)
+            earlier.proofs[0]
+            if earlier
+            else runner.verdict(self.kind, (self.original, new), sealed, veto_cases, reserve)
         )
         if earlier:
             result.warnings.append(f"These bytes were tested before, as {earlier.id}, and that result stands.")
         review = ""
         if proof.verdict != "untestable":
             proof = self._second_opinions(proof, new, sealed, confidence)
-            proof, review = self._reviewed(proof, change) if options.review else (proof, "")
+            proof, review = self._ask_reviewer(proof, change) if options.review else (proof, "")
         result.conclude(runner, proof)
         unchanged = earlier and earlier.proofs == (proof,)
-        kept = keepable(proof, [*sealed, *guards], runner.project)
+        kept = storable_proof(proof, [*sealed, *veto_cases], runner.project)
         result.recommendation = earlier if unchanged else self._propose(finalist, change, kept, review)
 
     def _already_measured(self, change: Change) -> Recommendation | None:
@@ -72,15 +75,15 @@ class Final:
         if options.adaptive_gate and gate.is_risky(proof, self.original, new, confidence, options.confidence):
             role = runner.roles.strict_gate
         if role:
-            proof, rates = gate.gated(proof, runner.judge(self.kind, role), self.original, new, sealed)
+            proof, rates = gate.check_with_gate(proof, runner.judge(self.kind, role), self.original, new, sealed)
             self.result.gate = {"model": role.name or role.tier, "effort": role.effort, **rates}
         if options.with_baseline:
-            proof, self.result.baseline = gate.above_baseline(
+            proof, self.result.baseline = gate.check_against_baseline(
                 proof, runner.judge(self.kind, runner.roles.judge), new, sealed
             )
         return proof
 
-    def _reviewed(self, proof: Proof, change: Change) -> tuple[Proof, str]:
+    def _ask_reviewer(self, proof: Proof, change: Change) -> tuple[Proof, str]:
         shown = "\n".join(line for line in diff(change).split("\n") if not line.startswith(("--- /", "+++ /")))
         prompt = build_prompt(
             __package__, "reviewer", {"skill": cleaned(text_of(change.original))[:20_000], "diff": cleaned(shown)}
@@ -89,7 +92,7 @@ class Final:
         reason = one_line(cleaned(review.reason), 300) if review else "It gave no usable answer."
         if review and review.verdict == "accept":
             return proof, reason or "Accepted."
-        return verdicts.held_back(proof, f"The reviewer did not accept it. {reason}"), ""
+        return verdicts.downgraded(proof, f"The reviewer did not accept it. {reason}"), ""
 
     def _change(self, new: Version) -> Change:
         old, folder = self.original.files, self.skill.path.parent

@@ -1,4 +1,4 @@
-"""Asks for candidates, and turns the model's edits into bytes."""
+"""Asks a model for candidates, and turns its edits into bytes."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -61,8 +61,8 @@ class Proposer:
     def propose(
         self, count: int, failing: Sequence[Case], passing: Sequence[Case], earlier: list[dict[str, Any]]
     ) -> list[Candidate]:
-        role, subject = self._subject()
-        cases = {"failing": [*map(_shown, failing)], "passing": [*map(_shown, passing)]}
+        role, subject = self._prompt_and_data()
+        cases = {"failing": [*map(_case_listing, failing)], "passing": [*map(_case_listing, passing)]}
         data = {**subject, **self.context, **cases, "earlier_tries": earlier, "count": count}
         proposals = []
         for item in answer_as(_Answer, self.ask(build_prompt(__package__, role, data))).candidates:
@@ -70,7 +70,7 @@ class Proposer:
                 proposals.append(msgspec.convert(item, Proposal, strict=False))
         return [self._candidate(proposal) for proposal in proposals[:count]]
 
-    def _subject(self) -> tuple[str, dict[str, Any]]:
+    def _prompt_and_data(self) -> tuple[str, dict[str, Any]]:
         if self.scope != "description":
             files = {name: cleaned(text)[:_MOST_FILE] for name, text in self.original.texts.items()}
             return "body_proposer", {"files": files, "may_change": what_may_change(self.scope, self.surface)}
@@ -93,7 +93,7 @@ class Proposer:
             for one in proposal.edits if self.scope != "description" else ():
                 if one.file not in version.files:
                     return Candidate(proposal, self.original, "It edits a file that was not offered.")
-                version = version.changed(one.file, _edited(version.files[one.file], one))
+                version = version.changed(one.file, _apply_edit(version.files[one.file], one))
         except Problem as problem:
             return Candidate(proposal, self.original, problem.message)
         return Candidate(
@@ -101,7 +101,7 @@ class Proposer:
         )
 
 
-def _edited(data: bytes, one: _Edit) -> bytes:
+def _apply_edit(data: bytes, one: _Edit) -> bytes:
     if one.find:
         return edit.replace_text(data, one.find, one.replace)
     newline = b"\r\n" if b"\r\n" in data else b"\n"
@@ -111,7 +111,7 @@ def _edited(data: bytes, one: _Edit) -> bytes:
     return data + (b"" if data.endswith(b"\n") else newline) + gap + added + newline
 
 
-def _shown(case: Case) -> dict[str, Any]:
+def _case_listing(case: Case) -> dict[str, Any]:
     if case.check:
         return {"request": case.query} | {
             name: text for name, text in msgspec.structs.asdict(case.check).items() if text

@@ -31,7 +31,7 @@ def what_may_change(scope: Scope, surface: Surface) -> str:
 
 
 def fault_in(old: Version, new: Version, scope: Scope, surface: Surface, folder_name: str) -> str:
-    """Why the candidate is out, or ""."""
+    """Returns why the candidate is not allowed, or ""."""
     if new == old:
         return "It changes nothing."
     if new.size - old.size > _MOST_GROWTH:
@@ -53,7 +53,7 @@ def most_words(description: str) -> int:
 
 
 def description_quality(description: str) -> float:
-    """The share of five plain marks of a good description that it has. A hint, not a measurement."""
+    """Returns the share of five plain marks of a good description that it has. A hint, not a measurement."""
     marks = (
         60 <= len(description) <= 1024,
         re.search(r"\b(?:when|whenever|if the user|triggers?)\b", description, re.IGNORECASE),
@@ -96,7 +96,7 @@ def _body_fault(old: Version, new: Version, surface: Surface) -> str:
 
 
 def _parts(body: str) -> tuple[str, str, str]:
-    """The title, the routing section, and all the rest. A heading inside a code block is none."""
+    """Returns the title, the routing section, and all the rest. A heading inside a code block does not count."""
     lines = body.replace("\r\n", "\n").split("\n")
     tokens = MarkdownIt().parse(body)
     headings = [

@@ -9,7 +9,7 @@ from msgspec import Struct, to_builtins
 from self_evolve.errors import Problem
 from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.search.proposals import Candidate, Proposer
-from self_evolve.prove.testers import Cache, Outcome, Tester, pass_rate
+from self_evolve.prove.testers import Outcome, Tester, TrialCache, pass_rate
 
 REPLAYS_PER_CANDIDATE = 4
 _GOOD_ENOUGH = 0.95
@@ -17,10 +17,12 @@ _PLATEAU = 0.01
 
 
 class Scored(Struct):
+    """A candidate with its scores on the open cases."""
+
     candidate: Candidate
     number: int
     recall: float = 0
-    """On the cases where the skill should load, or for behaviour on all."""
+    """The pass rate on the cases where the skill should load, or for behaviour on all."""
     false_triggers: int = 0
     sibling_regressions: int = 0
     rate: float = 0
@@ -29,7 +31,7 @@ class Scored(Struct):
     dropped: str = ""
 
     def axes(self, with_tokens: bool) -> tuple[float, ...]:
-        """More is better on each."""
+        """Returns the scores that the Pareto front compares. More is better on each."""
         tokens = -self.candidate.version.size if with_tokens else 0
         return self.recall, -self.false_triggers, -self.sibling_regressions, tokens
 
@@ -37,12 +39,12 @@ class Scored(Struct):
 @dataclass
 class Search:
     proposer: Proposer
-    cache: Cache
+    cache: TrialCache
     tester: Tester
     judge: Tester
-    """It screens every candidate in a call or two, so that the host sees only the promising ones."""
+    """The tester that screens every candidate in a call or two, so that the host sees only the promising ones."""
     open_cases: Sequence[Case]
-    guards: Sequence[Case]
+    veto_cases: Sequence[Case]
     candidates: int
     iterations: int
     pareto: bool
@@ -52,9 +54,10 @@ class Search:
     tried: list[Scored] = field(default_factory=list)
 
     def finalist(self, baseline: Sequence[Outcome]) -> Scored | None:
+        """Runs the search, and returns the best candidate, or None if none beats the original."""
         failing = [case for case, passed in zip(self.open_cases, baseline, strict=True) if passed is False]
         passing = [case for case in self.open_cases if case not in failing]
-        shown = [*self.open_cases, *self.guards]
+        shown = [*self.open_cases, *self.veto_cases]
         judged = dict(zip(shown, self.cache.run(self.judge, self.proposer.original, shown), strict=True))
         best_rates: list[float] = []
         for iteration in range(1, self.iterations + 1):
@@ -74,7 +77,7 @@ class Search:
         return self._best()
 
     def front(self) -> list[Scored]:
-        """The candidates that no other beats on every axis. Without Pareto, only the best rate is kept."""
+        """Returns the candidates that no other beats on every axis. Without Pareto, only the best rate is kept."""
         alive = [scored for scored in self.tried if not scored.dropped]
         if not self.pareto:
             return sorted(alive, key=lambda scored: (-scored.rate, *self._length(scored)))[:1]
@@ -98,7 +101,10 @@ class Search:
         return (scored.candidate.version.size,) if self.token_efficiency else ()
 
     def _best(self) -> Scored | None:
-        """One lost guard may be the judge's noise, so it counts as a lost case. More puts a candidate last."""
+        """Returns the best candidate on the front.
+
+        One lost veto case may be the judge's noise, so it counts as one lost case. More puts a candidate last.
+        """
 
         def rank(scored: Scored) -> tuple[float, ...]:
             rate = scored.rate - scored.sibling_regressions / len(self.open_cases)
@@ -107,7 +113,7 @@ class Search:
         return min(self.front(), key=rank, default=None)
 
     def _score(self, scored: Scored, failing: Sequence[Case], before: dict[Case, Outcome]) -> str:
-        """Returns why it is dropped, or ""."""
+        """Fills in the candidate's scores, and returns why it is dropped, or ""."""
         version, shown = scored.candidate.version, [*before]
         if any(other.candidate.version == version for other in self.tried[:-1]):
             return "It was tried before."
@@ -115,7 +121,7 @@ class Search:
             return "No calls were left to try it."
         after = dict(zip(shown, self.cache.run(self.judge, version, shown), strict=True))
         lost = [case for case in shown if before[case] and after[case] is False and case not in failing]
-        scored.sibling_regressions = sum(case in self.guards for case in lost)
+        scored.sibling_regressions = sum(case in self.veto_cases for case in lost)
         # Where the judge misjudges a case that the original passes, only a change in its answer counts.
         estimate = {case: bool(after[case]) if case in failing else case not in lost for case in self.open_cases}
         # Where the judge cannot see the original's failure, only the host can show a fix.

@@ -1,1 +1,1 @@
-"""Expiring, exporting and deleting stored data."""
+"""Expiring, exporting and deleting stored data. Start with `purge.py`; `erasure.py` has the SQL that deletes."""

@@ -18,7 +18,7 @@ class Dropped(Struct, frozen=True):
 
 
 def drop_evidence(observation_id: str) -> Dropped:
-    """No reader observes it again."""
+    """Deletes an observation, so that no reader records it again, and withdraws what rested on it."""
     require_person("drop evidence")
     with open_state() as db:
         with transaction(db):

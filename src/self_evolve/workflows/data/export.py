@@ -83,7 +83,10 @@ def _lesson(lesson: Lesson) -> dict[str, Any]:
 
 
 def _recommendation(recommendation: Recommendation) -> dict[str, Any]:
-    """A diff shows lines of the person's own file, which have not been scrubbed. A reason may name a project."""
+    """Returns a recommendation for export.
+
+    The diff is scrubbed, since it shows the person's own file. A global one loses its reason, which may name a project.
+    """
     shown = {
         **msgspec.structs.asdict(item_of(recommendation)),
         "diff": scrub(diff(recommendation.change))[:_LONGEST_DIFF],

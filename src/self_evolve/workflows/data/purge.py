@@ -1,4 +1,4 @@
-"""Deleting data at the person's request, and starting again."""
+"""`purge` and `reinitialize`: deletes data at the person's request, and starts again."""
 
 import time
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.records import IN_PLACE, Recommendation
-from self_evolve.recommend.support import keep_rejections_without_words, withdraw_unsupported
+from self_evolve.recommend.support import keep_rejections_by_hash, withdraw_unsupported
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import (
@@ -65,26 +65,32 @@ def purge(scope: Scope, id_start: str = "") -> Purged:
     return result
 
 
-def erase_what_was_permitted(db: Database, permission: str) -> None:
-    """An offline lesson's title and draft are the person's own words, so they go with the excerpts."""
-    keep_rejections_without_words(db)
+def erase_for_revoked_permission(db: Database, permission: str) -> None:
+    """Deletes the data that a revoked permission covered.
+
+    An offline lesson's title and draft are the person's own words, so they go with the excerpts.
+    """
+    keep_rejections_by_hash(db)
     if permission == "cross-repo":
-        _delete(db, lambda found: found.project is None)
+        _delete_recommendations(db, lambda found: found.project is None)
     else:
-        _delete(db, lambda found: True)
-        erasure.excerpts(db)
+        _delete_recommendations(db, lambda found: True)
+        erasure.delete_excerpts(db)
         for project in projects.every(db):
             if permission == "observations":
-                erasure.observations(db, project)
-            erasure.lessons(db, project)
-            erasure.reading_record(db, project)
-    erasure.global_lessons(db)
+                erasure.delete_observations(db, project)
+            erasure.delete_lessons(db, project)
+            erasure.forget_what_was_read(db, project)
+    erasure.delete_global_lessons(db)
     evidence.drop_unsupported(db)
     stored.change(db, erasure_owed=True)
 
 
 def purge_all() -> None:
-    """Once the tombstone is there, no process stores anything, and any command finishes the purge."""
+    """Deletes all stored data.
+
+    Once the tombstone is there, no process stores anything, and any command finishes the purge.
+    """
     require_person("delete all data")
     make_private(state_folder())
     with suppress(Problem), open_state(create=False) as db:
@@ -92,7 +98,7 @@ def purge_all() -> None:
             # A worker may keep the deleted file open until after `reinitialize`. This stops it then too.
             stored.close_generation(db)
             # Only the state knows where the generated drafts are.
-            _delete(db, lambda found: found.draft.file is not None)
+            _delete_recommendations(db, lambda found: found.draft.file is not None)
             stored.change(db, erasure_owed=True)
         delete_marked_drafts(db)
     with lock("writer"):
@@ -104,7 +110,7 @@ def purge_all() -> None:
 
 
 def reinitialize() -> list[str]:
-    """Fresh defaults, after `purge --all` or damage. Returns the damaged files, which are set aside and not deleted."""
+    """Starts again with the defaults, after `purge --all` or damage. Returns the damaged files, which are set aside."""
     require_person("reinitialize")
     set_aside = []
     if tombstone_path().exists():
@@ -137,21 +143,23 @@ def _is_sound() -> bool:
         return False
 
 
-def _delete(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged | None = None) -> None:
+def _delete_recommendations(
+    db: Database, is_meant: Callable[[Recommendation], bool], result: Purged | None = None
+) -> None:
     meant = list(filter(is_meant, recommendations.in_states(db)))
     mark_drafts_for_deletion(db, meant)
-    deleted = erasure.recommendations(db, [found.id for found in meant])
+    deleted = erasure.delete_recommendations(db, [found.id for found in meant])
     if result:
         result.recommendations += deleted
         result.kept_in_place += len(meant) - deleted
 
 
-def _delete_for_good(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged) -> None:
-    """The evidence stays, and would bring the same draft back at the next run."""
+def _delete_and_hold(db: Database, is_meant: Callable[[Recommendation], bool], result: Purged) -> None:
+    """Deletes recommendations and holds their lessons, or the evidence would bring the same drafts back."""
     for found in filter(is_meant, recommendations.in_states(db, ["pending"])):
         if found.lesson:
             holds.put(db, Hold(found.lesson, "declined", "You purged its recommendation.", 2 * found.support))
-    _delete(db, is_meant, result)
+    _delete_recommendations(db, is_meant, result)
 
 
 def _purge_global(db: Database, id_start: str, result: Purged) -> None:
@@ -161,25 +169,25 @@ def _purge_global(db: Database, id_start: str, result: Purged) -> None:
     if one and one.state in IN_PLACE:
         message = f"Recommendation {one.id} is in place, and its record is what Undo needs."
         raise Problem("WRONG_STATE", message, f"self-evolve undo {one.id}", consequence="Nothing was deleted.")
-    _delete_for_good(db, lambda found: found.project is None and (one is None or found.id == one.id), result)
+    _delete_and_hold(db, lambda found: found.project is None and (one is None or found.id == one.id), result)
 
 
 def _purge_in_project(db: Database, scope: Scope, project: str, result: Purged) -> None:
     if scope == "proposals":
-        _delete_for_good(db, lambda found: found.project == project, result)
+        _delete_and_hold(db, lambda found: found.project == project, result)
         return
-    result.observations = erasure.observations(db, project)
-    erasure.reading_record(db, project)
+    result.observations = erasure.delete_observations(db, project)
+    erasure.forget_what_was_read(db, project)
     withdraw_unsupported(db, current_lessons(db, stored.load(db)))
     # A draft that has lost its evidence may still quote it.
-    _delete(db, lambda found: found.project is None and found.state == "superseded", result)
+    _delete_recommendations(db, lambda found: found.project is None and found.state == "superseded", result)
     undecided = ("pending", "superseded")
-    _delete(
+    _delete_recommendations(
         db, lambda found: found.project == project and (scope != "observations" or found.state in undecided), result
     )
     if scope != "observations":
-        erasure.lessons(db, project)
-        erasure.wordless_holds(db, project)
+        erasure.delete_lessons(db, project)
+        erasure.delete_rejection_markers(db, project)
     if scope == "project":
-        erasure.whereabouts(db, project)
+        erasure.delete_paths(db, project)
     evidence.drop_unsupported(db)

@@ -1,4 +1,4 @@
-"""Deletes what has outlived its time."""
+"""Deletes data that is older than the retention settings allow."""
 
 import time
 from collections import Counter
@@ -21,10 +21,10 @@ def expire(db: Database) -> None:
     now = time.time()
     with transaction(db):
         settings = stored.load(db)
-        deleted = erasure.evidence_recorded_before(db, now - settings.evidence_days * DAY)
+        deleted = erasure.expire_evidence(db, now - settings.evidence_days * DAY)
         if expired := _expire_lessons(db, now - settings.lesson_days * DAY):
             support.withdraw_unsupported(db, current_lessons(db, settings))
-        deleted += expired + erasure.decisions_before(db, now - settings.decision_days * DAY)
+        deleted += expired + erasure.expire_decisions(db, now - settings.decision_days * DAY)
         if deleted:
             evidence.drop_unsupported(db)
     if deleted:
@@ -35,7 +35,10 @@ def expire(db: Database) -> None:
 
 
 def _expire_lessons(db: Database, moment: float) -> int:
-    """A lesson lives on while any project supports it anew, or its change is in place."""
+    """Deletes the observations of lessons with no support since `moment`, and returns how many.
+
+    A lesson stays while any project supports it anew, or its change is in place.
+    """
     lessons = evidence.project_lessons(db)
     alive = {found.lesson for found in recommendations.in_states(db, IN_PLACE)}
     counts: Counter[str] = Counter()
@@ -50,4 +53,4 @@ def _expire_lessons(db: Database, moment: float) -> int:
         for name in {lesson.id, lesson.global_lesson or ""} & held.keys():
             held[name] = replace(held[name], until_support=max(0, held[name].until_support - counts[lesson.id]))
             holds.put(db, held[name])
-    return erasure.observations_of(db, [lesson.id for lesson in expired])
+    return erasure.expire_observations_of(db, [lesson.id for lesson in expired])
