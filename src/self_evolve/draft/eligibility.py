@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.hosts.names import HOSTS
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
@@ -41,7 +41,7 @@ class Eligibility(Struct, frozen=True):
 
 def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibility]:
     """Returns the eligibility of every lesson, or of the one that a lesson's or a recommendation's id names."""
-    lessons = current_lessons(db, stored.load(db))
+    lessons = current_lessons(db, settings_store.load(db))
     if id_start:
         live = recommendations.in_states(db, ["pending", *IN_PLACE])
         lessons = [find_lesson(lessons, next((one.lesson for one in live if one.id == id_start), id_start))]

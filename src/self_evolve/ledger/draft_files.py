@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from self_evolve.control import off_periods
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.ledger import drafts, folder
 from self_evolve.ledger import store as ledgers
@@ -152,21 +152,21 @@ def mark_drafts_for_deletion(db: Database, purged: Iterable[Recommendation]) -> 
         for one in purged
         if one.state not in IN_PLACE and (file := one.draft.file) and file.generated and file.text is not None
     ]
-    stored.change(db, drafts_owed=[*stored.load(db).drafts_owed, *owed])
+    settings_store.change(db, drafts_owed=[*settings_store.load(db).drafts_owed, *owed])
 
 
 def delete_marked_drafts(db: Database) -> None:
     """Deletes the marked draft files. Call it after the purge's commit, so that a purge that fails leaves them too."""
     with transaction(db):
-        for path, expected, may_return in stored.load(db).drafts_owed:
+        for path, expected, may_return in settings_store.load(db).drafts_owed:
             if drafts.discard(Path(path), expected) and may_return:
                 ledgers.forget_draft(db, path)
-        stored.change(db, drafts_owed=())
+        settings_store.change(db, drafts_owed=())
 
 
 def sync_all_with_files(db: Database) -> None:
     """Syncs each pending recommendation with its draft file, except in an excluded project."""
-    settings, excluded = stored.load(db), off_periods.excluded_projects(db)
+    settings, excluded = settings_store.load(db), off_periods.excluded_projects(db)
     for pending in recommendations.in_states(db, ["pending"]):
         if pending.draft.file and pending.project not in excluded:
             with suppress(Problem):  # Review shows it as an obstacle.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.library.coverage import says, written_in
 from self_evolve.library.library import Library
@@ -26,7 +26,7 @@ def overwritten_changes(db: Database, applied: Sequence[Recommendation]) -> dict
 
     That is the last time that the file was touched, so it may have been earlier.
     """
-    library = cache(lambda project: Library(db, stored.load(db), project))
+    library = cache(lambda project: Library(db, settings_store.load(db), project))
     found = {}
     for change in applied:
         with suppress(Problem, OSError):  # Its project cannot be reached.

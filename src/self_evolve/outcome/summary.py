@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.settings import Settings
 from self_evolve.learn import store as evidence
 from self_evolve.outcome.statistics import Count, exact_interval
@@ -69,7 +69,7 @@ class Outcome(Struct, frozen=True):
 
 def outcomes_in(db: Database, every: Sequence[TrackedChange], alarm: Alarm) -> list[Outcome]:
     """Returns the outcome of every change in place, the latest first."""
-    settings = stored.load(db)
+    settings = settings_store.load(db)
     pending = recommendations.in_states(db, ["pending"]) if every else []
     queued = {
         name: one.id for one in pending if one.draft.reason.kind != "change" for name in (*one.draft.ends, one.lesson)

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from self_evolve.control import projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.library.library import Library
 from self_evolve.recommend import store as recommendations
@@ -18,7 +18,7 @@ from self_evolve.store.database import Database, transaction
 
 def refresh_pending(db: Database) -> None:
     """Refreshes every pending recommendation, and withdraws those that no longer fit their file."""
-    settings, libraries = stored.load(db), {}
+    settings, libraries = settings_store.load(db), {}
     for recommendation in recommendations.in_states(db, ["pending"]):
         if recommendation.project not in libraries:
             libraries[recommendation.project] = Library(db, settings, recommendation.project)

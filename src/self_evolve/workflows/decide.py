@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from self_evolve.apply import writer
 from self_evolve.control import projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import current_lessons
@@ -38,12 +38,12 @@ def approve(id_start: str, approval: Approval) -> Item:
     with open_state() as db, lock("writer"):
         finish_decision(db)
         recommendation = _find_in_state(db, id_start, "pending")
-        library = Library(db, stored.load(db), recommendation.project)
+        library = Library(db, settings_store.load(db), recommendation.project)
         library.own_skill(recommendation.draft.skill)  # Asks the hosts now, so that the transaction stays short.
         try:
             with transaction(db):
                 recommendation = _find_in_state(db, recommendation.id, "pending")
-                for problem in obstacles(db, recommendation, library, current_lessons(db, stored.load(db))):
+                for problem in obstacles(db, recommendation, library, current_lessons(db, settings_store.load(db))):
                     raise problem
                 _require_as_shown(recommendation, approval)
                 # What it ends is held back by today's support, or its lesson would be drafted again at once.
@@ -105,7 +105,7 @@ def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
             message = "This recommendation only takes something out, so there is nothing to edit."
             raise Problem("CANNOT_EDIT", message, "Apply or reject it as it is.")
         draft = replace(recommendation.draft, author="person", critic="")
-        library = Library(db, stored.load(db), recommendation.project)
+        library = Library(db, settings_store.load(db), recommendation.project)
         roots = projects.roots(db)
         findings = check(draft, replace(recommendation.change, content=content), library, roots)
         require_passed(findings, "Edit it again.")
@@ -145,5 +145,5 @@ def _require_as_shown(recommendation: Recommendation, approval: Approval) -> Non
 
 
 def _current_support(db: Database, recommendation: Recommendation) -> int:
-    lesson = support.lesson_of(recommendation, current_lessons(db, stored.load(db)))
+    lesson = support.lesson_of(recommendation, current_lessons(db, settings_store.load(db)))
     return max(recommendation.support, lesson.observations if lesson else 0)

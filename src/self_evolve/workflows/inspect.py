@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, to_builtins
 
 from self_evolve.control import projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.draft.eligibility import UNDRAFTED, Eligibility, eligibility_in
 from self_evolve.errors import Problem
@@ -79,7 +79,7 @@ def observations(limit: int | None, *, every_project: bool) -> list[Evidence]:
 
 
 def as_evidence(db: Database, found: Sequence[Observation], lessons: list[Lesson] | None = None) -> list[Evidence]:
-    lessons = current_lessons(db, stored.load(db)) if lessons is None else lessons
+    lessons = current_lessons(db, settings_store.load(db)) if lessons is None else lessons
     shown_as = {member.id: lesson.id for lesson in lessons for member in lesson.members}
     roots = {project.id: project.root for project in projects.every(db).values()}
     return [

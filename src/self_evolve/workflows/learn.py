@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.run import Progress, Run
 from self_evolve.draft.due import lessons_due
 from self_evolve.draft.eligibility import UNDRAFTED, Eligibility, eligibility_in
@@ -139,4 +139,4 @@ def _is_worth_naming(lesson: Eligibility, *, by_model: bool) -> bool:
 
 
 def _model(db: Database, offline: bool) -> Model | None:
-    return None if offline else open_model(stored.load(db).model_spec or "offline")
+    return None if offline else open_model(settings_store.load(db).model_spec or "offline")

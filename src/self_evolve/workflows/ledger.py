@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from self_evolve.control import blockers, off_periods, projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
@@ -138,7 +138,7 @@ def _entry(topic: str, area: str, summary: str) -> Entry:
 
 
 def _why_not_recorded(db: Database, root: Path) -> str:
-    settings = stored.load(db)
+    settings = settings_store.load(db)
     if held := blockers.off(settings) + blockers.revocations(settings):
         return held[0].reason
     if _is_excluded(db):

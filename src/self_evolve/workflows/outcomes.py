@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from self_evolve.control import blockers, off_periods
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.limits import DAY
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
@@ -41,7 +41,7 @@ def friction_trend(periods: int = 12, days: int = 7) -> list[Period]:
     first_day = int(time.time() // DAY) + 1 - periods * days
     with open_state(create=False) as db:
         by_day = outcome_store.friction_by_day(
-            db, first_day * DAY, stored.load(db).count_headless, off_periods.excluded_projects(db)
+            db, first_day * DAY, settings_store.load(db).count_headless, off_periods.excluded_projects(db)
         )
         applied = [change.applied for tracked in tracked_changes(db) for change in tracked.in_place]
     found = []

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from self_evolve.control import limits, projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import logged_in_hosts, open_model, remember_provider
@@ -36,7 +36,7 @@ class ModelChoice(Struct, frozen=True):
 
 def current_settings() -> Settings:
     with open_state(create=False) as db:
-        return stored.load(db)
+        return settings_store.load(db)
 
 
 def model_choice() -> ModelChoice:
@@ -63,15 +63,19 @@ def choose_model(spec: str) -> None:
     if destination_of(spec):
         require_person("choose where excerpts are sent")
     with open_state() as db, transaction(db):
-        if stored.load(db).model != spec:
-            stored.close_generation(db)
-        _change(db, "The model was chosen.", model=spec, agreed_model=stored.fingerprint(spec), error_lines="sent")
+        if settings_store.load(db).model != spec:
+            settings_store.close_generation(db)
+        _change(
+            db, "The model was chosen.", model=spec, agreed_model=settings_store.fingerprint(spec), error_lines="sent"
+        )
         remember_provider(spec)
 
 
 def agree_to_current_model() -> None:
     with open_state() as db, transaction(db):
-        stored.change(db, agreed_model=stored.fingerprint(stored.load(db).model_spec), error_lines="sent")
+        settings_store.change(
+            db, agreed_model=settings_store.fingerprint(settings_store.load(db).model_spec), error_lines="sent"
+        )
 
 
 def answer_about_error_lines(*, send: bool) -> None:
@@ -91,7 +95,7 @@ def budget(**changes: Any) -> dict[str, Any]:
         if changes:
             with transaction(db):
                 _change(db, "A budget was changed.", **changes)
-        settings = stored.load(db)
+        settings = settings_store.load(db)
         return {
             "calls_per_hour": settings.calls_per_hour,
             "calls_used": limits.calls_used(db),
@@ -137,7 +141,7 @@ def creation_root(path: Path | None) -> dict[str, Any]:
 
 def allowlist() -> dict[str, list[str]]:
     with open_state(create=False) as db:
-        settings = stored.load(db)
+        settings = settings_store.load(db)
         leads = {skill.link_root for skill in Library(db, settings, None).skills if skill.not_a_target}
         return {"roots": list(settings.allowlist), "suggested": sorted(str(root) for root in leads if root)}
 
@@ -150,7 +154,7 @@ def change_allowlist(path: Path, *, allowed: bool) -> None:
         require_person("allow writing in another folder")
     real = str(_writable_root(path, must_exist=True) if allowed else os.path.realpath(path))
     with open_state() as db, transaction(db):
-        roots = set(stored.load(db).allowlist)
+        roots = set(settings_store.load(db).allowlist)
         if not allowed and not roots & {real, str(path)}:
             raise Problem("NOT_FOUND", f"{path} is not on the allowlist.", "self-evolve allowlist list")
         _change(
@@ -163,7 +167,7 @@ def _change(db: Database, message: str, **values: Any) -> None:
         msgspec.convert(values, Settings)
     except msgspec.ValidationError as error:
         raise Problem("INVALID_FLAG", f"That value cannot be used: {error}.", "See the command's --help.") from error
-    stored.change(db, **values)
+    settings_store.change(db, **values)
     activity.record(db, "setting", message)
 
 
@@ -180,7 +184,7 @@ def _writable_root(path: Path, *, must_exist: bool) -> Path:
 
 def _refuse_if_in_a_project(db: Database, root: Path) -> None:
     for project in projects.every(db).values():
-        library = Library(db, stored.load(db), project.id)
+        library = Library(db, settings_store.load(db), project.id)
         if library.root and not library.is_home and root in library.skill_roots():
             message = f"{root} holds one project's skills, not global ones."
             raise Problem("UNSAFE_PATH", message, "`self-evolve creation-root` lists the hosts' global folders.")

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from self_evolve.control import blockers, projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.draft.eligibility import summary_of
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
@@ -109,7 +109,7 @@ def review(id_start: str | None) -> Review | None:
 
 def obstacles(db: Database, recommendation: Recommendation, library: Library, lessons: list[Lesson]) -> list[Problem]:
     """Returns everything that stands in the way of Apply."""
-    settings = stored.load(db)
+    settings = settings_store.load(db)
     held = blockers.for_apply(db, settings, recommendation.project)
     found = [blocker.as_problem("Nothing was written.") for blocker in held]
     lost = support.why_unsupported(recommendation, support.lesson_of(recommendation, lessons))
@@ -141,7 +141,7 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
 
 
 def _review(db: Database, recommendation: Recommendation) -> Review:
-    settings = stored.load(db)
+    settings = settings_store.load(db)
     library = Library(db, settings, recommendation.project)
     if recommendation.state == "pending":
         # What cannot be redrafted, as in a read-only sandbox, is shown as it is, with the obstacle.

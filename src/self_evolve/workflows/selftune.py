@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
@@ -140,7 +140,7 @@ def _suggestions(found: Improvement) -> list[str]:
 def rollback(options: Options, proposal_id: str | None) -> dict[str, Any]:
     """Undoes the last change to the skill, or the one that is named."""
     with open_state() as db:
-        target = str(find_subject(db, stored.load(db), options.skill, options.skill_path).skill.path)
+        target = str(find_subject(db, settings_store.load(db), options.skill, options.skill_path).skill.path)
         applied = [one for one in recommendations.in_states(db, ["applied"]) if one.target == target]
         chosen = max(
             (one for one in applied if one.id.startswith(proposal_id or "")), key=lambda one: one.updated, default=None

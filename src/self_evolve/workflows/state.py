@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.recommend import store as recommendations
@@ -56,7 +56,7 @@ def finish_erasure(db: Database) -> bool:
 
     Returns False if a reader kept the log open.
     """
-    settings = stored.load(db)
+    settings = settings_store.load(db)
     if settings.drafts_owed:
         from self_evolve.ledger.draft_files import delete_marked_drafts
 
@@ -65,18 +65,18 @@ def finish_erasure(db: Database) -> bool:
     if not erase_deleted_text(db):
         return False
     with transaction(db):
-        stored.change(db, erasure_owed=stored.load(db).generation != settings.generation)
+        settings_store.change(db, erasure_owed=settings_store.load(db).generation != settings.generation)
     return True
 
 
 def _finish_owed_erasure(db: Database) -> None:
-    if stored.load(db).erasure_owed:
+    if settings_store.load(db).erasure_owed:
         with without_waiting(db):
             finish_erasure(db)
 
 
 def _settle_writes(db: Database) -> None:
-    if stored.load(db).unfinished_decision or recommendations.in_states(db, ["applying", "undoing"]):
+    if settings_store.load(db).unfinished_decision or recommendations.in_states(db, ["applying", "undoing"]):
         from self_evolve.workflows.after_decision import finish_decision
 
         with lock("writer", timeout=0):
@@ -92,15 +92,15 @@ def _forget_provider_key(db: Database) -> None:
 
 def _forget_model_key(db: Database) -> None:
     """Goes offline if the stored model's command or URL holds a key, as the first release allowed."""
-    settings = stored.load(db)
+    settings = settings_store.load(db)
     if settings.model_is_keyless or not settings.model:
         return
     from self_evolve.text.scrub import holds_key, without_key
 
     with transaction(db):
-        spec = stored.load(db).model or ""
+        spec = settings_store.load(db).model or ""
         if holds_key(spec):
-            stored.change(db, model="offline", agreed_model=None, erasure_owed=True)
-            said = f"The model is now offline, because {without_key(spec)} held a key. {stored.KEY_ADVICE}"
+            settings_store.change(db, model="offline", agreed_model=None, erasure_owed=True)
+            said = f"The model is now offline, because {without_key(spec)} held a key. {settings_store.KEY_ADVICE}"
             activity.record(db, "setting", said)
-        stored.change(db, model_is_keyless=True)
+        settings_store.change(db, model_is_keyless=True)

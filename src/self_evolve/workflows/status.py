@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from self_evolve.control import limits
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.blockers import Blocker, exclusion, off, quiet, revocations, spent_budgets, stops
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.settings import PERMISSIONS, Settings
@@ -68,7 +68,7 @@ def status() -> Status:
 
 
 def status_in(db: Database) -> Status:
-    settings = stored.load(db)
+    settings = settings_store.load(db)
     project = known_project(db, str(Path.cwd()))
     blockers = _blockers(db, settings, project.id if project else None)
     awaiting = recommendations.count_awaiting(db)
@@ -120,7 +120,7 @@ def overview() -> Overview:
         return Overview(
             status=now,
             agent_shell=agent_shell_variable(),
-            settings=stored.load(db),
+            settings=settings_store.load(db),
             folder=str(Path.cwd()),
             calls_used=limits.calls_used(db),
             drafts_used=limits.drafts_used(db),

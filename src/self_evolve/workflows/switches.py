@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from self_evolve.control import off_periods
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import register
 from self_evolve.errors import Problem
 from self_evolve.history.store import sources
@@ -20,13 +20,13 @@ from self_evolve.workflows.state import finish_erasure, open_state, require_pers
 def turn_on() -> None:
     require_person("turn automatic recommendations On")
     with open_state() as db, transaction(db):
-        if stored.load(db).automatic:
+        if settings_store.load(db).automatic:
             return
         off_periods.end(db, None)
         mark_lines_everywhere(db)
         now = time.time()
-        stored.change(db, automatic=True, revoked=(), boundary=now, evidence_from=now)
-        stored.close_generation(db)
+        settings_store.change(db, automatic=True, revoked=(), boundary=now, evidence_from=now)
+        settings_store.close_generation(db)
         activity.record(db, "on", "Automatic recommendations were turned On, with all three permissions.")
 
 
@@ -39,15 +39,15 @@ def set_permission(name: str, *, granted: bool) -> None:
     require_person("grant a permission" if granted else "revoke a permission, which deletes data")
     with open_state() as db:
         with transaction(db):
-            revoked = stored.load(db).revoked
+            revoked = settings_store.load(db).revoked
             if granted == (name not in revoked):
                 return
-            stored.change(db, revoked=sorted(set(revoked) ^ {name}))
+            settings_store.change(db, revoked=sorted(set(revoked) ^ {name}))
             activity.record(db, "consent", f"The {name} permission was {'restored' if granted else 'revoked'}.")
             if granted:
                 return
             _turn_off(db)
-            stored.close_generation(db)
+            settings_store.close_generation(db)
             erase_for_revoked_permission(db, name)
         finish_erasure(db)
 
@@ -64,8 +64,8 @@ def set_included(*, included: bool) -> str:
             if included:
                 sources.mark_all_unread(db)
             mark_lines_everywhere(db)
-            stored.close_generation(db)
-            withdraw_unsupported(db, current_lessons(db, stored.load(db)))
+            settings_store.close_generation(db)
+            withdraw_unsupported(db, current_lessons(db, settings_store.load(db)))
             activity.record(db, "project", f"A project was {'included' if included else 'excluded'}.")
         if included and project.id in off_periods.excluded_projects(db):
             message = f"{project.root} lies inside an excluded folder."
@@ -82,23 +82,23 @@ def set_emergency_stop(*, engaged: bool) -> None:
     if not engaged:
         require_person("lift Emergency Stop")
     with open_state() as db, transaction(db):
-        if stored.load(db).emergency_stop != engaged:
-            stored.change(db, emergency_stop=engaged)
-            stored.close_generation(db)
+        if settings_store.load(db).emergency_stop != engaged:
+            settings_store.change(db, emergency_stop=engaged)
+            settings_store.close_generation(db)
             activity.record(db, "emergency-stop", f"Emergency Stop was turned {'on' if engaged else 'off'}.")
 
 
 def reset_breaker() -> None:
     require_person("reset the breaker")
     with open_state() as db, transaction(db):
-        stored.change(db, breaker_open=False, breaker_reset=time.time())
+        settings_store.change(db, breaker_open=False, breaker_reset=time.time())
         activity.record(db, "breaker", "The breaker was reset.")
 
 
 def _turn_off(db: Database) -> None:
-    if stored.load(db).automatic:
-        stored.change(db, automatic=False)
-        stored.close_generation(db)
+    if settings_store.load(db).automatic:
+        settings_store.change(db, automatic=False)
+        settings_store.close_generation(db)
         mark_lines_everywhere(db)
         off_periods.begin(db, None)
         activity.record(db, "off", "Automatic recommendations were turned Off.")

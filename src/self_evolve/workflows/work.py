@@ -6,7 +6,7 @@ import time
 from msgspec import Struct
 
 from self_evolve.control import blockers, limits
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.run import Run
 from self_evolve.draft.due import lessons_due
 from self_evolve.draft.with_model import CALLS_PER_DRAFT
@@ -64,9 +64,9 @@ def work() -> Worked:
 def _pass_unless_blocked(db: Database, deadline: float, result: Worked) -> None:
     """Runs one pass unless something blocks it, and records a failure for the breaker."""
     with transaction(db):
-        settings = stored.load(db)
+        settings = settings_store.load(db)
         if settings.boundary is None and settings.automatic:
-            stored.change(db, boundary=time.time())
+            settings_store.change(db, boundary=time.time())
             activity.record(db, "set-up", "Automatic work ran for the first time. It reads nothing older.")
     if not blockers.stops(settings):
         expire(db)

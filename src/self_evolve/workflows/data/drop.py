@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.recommend.support import withdraw_unsupported
@@ -24,7 +24,7 @@ def drop_evidence(observation_id: str) -> Dropped:
         with transaction(db):
             observation = evidence.find(db, observation_id)
             evidence.drop_for_good(db, observation)
-            withdrawn = withdraw_unsupported(db, current_lessons(db, stored.load(db)))
+            withdrawn = withdraw_unsupported(db, current_lessons(db, settings_store.load(db)))
             activity.record(db, "dropped", "A piece of evidence was dropped.")
         erase_deleted_text(db)
     return Dropped(observation.id, withdrawn)

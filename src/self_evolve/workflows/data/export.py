@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, current_lessons
@@ -62,12 +62,12 @@ def export(scope: Scope) -> Exported:
         except OSError as error:
             raise unwritable(error) from error
         activity.record(db, "exported", f"Exported: {scope}.")
-        expires = iso(int(time.time()) + stored.load(db).export_hours * 3600)
+        expires = iso(int(time.time()) + settings_store.load(db).export_hours * 3600)
     return Exported(file.name, scope, sum(map(len, chosen.values())), truncated, expires)
 
 
 def _sections(db: Database, project: str | None) -> dict[str, list[Any]]:
-    lessons, drafted = current_lessons(db, stored.load(db)), recommendations.in_states(db)
+    lessons, drafted = current_lessons(db, settings_store.load(db)), recommendations.in_states(db)
     return {
         "observations": as_evidence(db, evidence.observations(db, project, MOST_ITEMS + 1)),
         "lessons": [_lesson(one) for one in lessons if one.project and project in (None, one.project)],

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from self_evolve.control import projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.errors import Problem
 from self_evolve.learn import store as evidence
@@ -52,8 +52,8 @@ def purge(scope: Scope, id_start: str = "") -> Purged:
     result = Purged(scope)
     with open_state() as db:
         with transaction(db):
-            stored.close_generation(db)
-            stored.change(db, erasure_owed=True)
+            settings_store.close_generation(db)
+            settings_store.change(db, erasure_owed=True)
             if scope.startswith("global"):
                 _purge_global(db, id_start, result)
             elif project := known_project(db, str(Path.cwd())):
@@ -83,7 +83,7 @@ def erase_for_revoked_permission(db: Database, permission: str) -> None:
             erasure.forget_what_was_read(db, project)
     erasure.delete_global_lessons(db)
     evidence.drop_unsupported(db)
-    stored.change(db, erasure_owed=True)
+    settings_store.change(db, erasure_owed=True)
 
 
 def purge_all() -> None:
@@ -96,10 +96,10 @@ def purge_all() -> None:
     with suppress(Problem), open_state(create=False) as db:
         with transaction(db):
             # A worker may keep the deleted file open until after `reinitialize`. This stops it then too.
-            stored.close_generation(db)
+            settings_store.close_generation(db)
             # Only the state knows where the generated drafts are.
             _delete_recommendations(db, lambda found: found.draft.file is not None)
-            stored.change(db, erasure_owed=True)
+            settings_store.change(db, erasure_owed=True)
         delete_marked_drafts(db)
     with lock("writer"):
         tombstone_path().touch(mode=0o600)
@@ -126,7 +126,7 @@ def reinitialize() -> list[str]:
         stamp = time.strftime("%Y%m%d-%H%M%S")
         set_aside = [str(path.rename(path.with_name(f"damaged-{stamp}-{path.name}"))) for path in database_files()]
     with open_state() as db, transaction(db):
-        stored.change(db, boundary=time.time())
+        settings_store.change(db, boundary=time.time())
         activity.record(db, "reinitialized", "The state was started afresh, with the defaults.")
     return set_aside
 
@@ -134,7 +134,7 @@ def reinitialize() -> list[str]:
 def _is_sound() -> bool:
     try:
         with open_state(create=False) as db:
-            current_lessons(db, stored.load(db))
+            current_lessons(db, settings_store.load(db))
             recommendations.in_states(db)
             return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
     except Problem as problem:
@@ -178,7 +178,7 @@ def _purge_in_project(db: Database, scope: Scope, project: str, result: Purged) 
         return
     result.observations = erasure.delete_observations(db, project)
     erasure.forget_what_was_read(db, project)
-    withdraw_unsupported(db, current_lessons(db, stored.load(db)))
+    withdraw_unsupported(db, current_lessons(db, settings_store.load(db)))
     # A draft that has lost its evidence may still quote it.
     _delete_recommendations(db, lambda found: found.project is None and found.state == "superseded", result)
     undecided = ("pending", "superseded")

@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.limits import DAY, HOUR
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import current_lessons
@@ -20,7 +20,7 @@ from self_evolve.workflows.data import erasure
 def expire(db: Database) -> None:
     now = time.time()
     with transaction(db):
-        settings = stored.load(db)
+        settings = settings_store.load(db)
         deleted = erasure.expire_evidence(db, now - settings.evidence_days * DAY)
         if expired := _expire_lessons(db, now - settings.lesson_days * DAY):
             support.withdraw_unsupported(db, current_lessons(db, settings))
