@@ -1,11 +1,11 @@
-"""Keeps pending recommendations true to the files that they would change."""
+"""Renders pending recommendations again, or withdraws them, when their files have changed."""
 
 from typing import Any
 
 from msgspec.structs import asdict
 
 from self_evolve.control import projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.library.library import Library
 from self_evolve.recommend import store as recommendations
@@ -17,7 +17,8 @@ from self_evolve.store.database import Database, transaction
 
 
 def refresh_pending(db: Database) -> None:
-    settings, libraries = stored.load(db), {}
+    """Refreshes every pending recommendation, and withdraws those that no longer fit their file."""
+    settings, libraries = settings_store.load(db), {}
     for recommendation in recommendations.in_states(db, ["pending"]):
         if recommendation.project not in libraries:
             libraries[recommendation.project] = Library(db, settings, recommendation.project)
@@ -31,7 +32,10 @@ def refresh_pending(db: Database) -> None:
 
 
 def refresh(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
-    """Renders it again if its file has changed, and raises if it no longer fits. Follow a ledger's draft file first."""
+    """Returns the recommendation, rendered again if its file has changed.
+
+    Raises if it no longer fits. If it has a ledger's draft file, call `draft_files.sync_with_file` first.
+    """
     if recommendation.state != "pending":
         return recommendation
     change = change_now(recommendation, library)

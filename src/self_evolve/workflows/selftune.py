@@ -1,4 +1,4 @@
-"""What selftune's users rely on: the fields of a result, `evolve rollback` and `eval generate`."""
+"""The parts of selftune's interface: `--yes`, the fields of a result, `evolve rollback` and `eval generate`."""
 
 import time
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
@@ -32,12 +32,13 @@ from self_evolve.workflows.state import open_state
 
 
 def deploy(found: Improvement) -> None:
-    """`--yes` has decided ahead, for these bytes and only if they are proven."""
+    """Applies the finalist for `--yes`, which has decided ahead, but only if it is proven."""
     if found.recommendation and found.recommendation.verdict == "proven":
         decide.approve(found.recommendation.id, approval_of(found.recommendation))
 
 
 def summary(found: Improvement, options: Options, elapsed: float, *, verbose: bool) -> dict[str, Any]:
+    """Returns the result of `improve`, with selftune's field names."""
     proof, finalist, filed = found.proof, found.finalist, found.recommendation
     with open_state(create=False) as db:
         deployed = filed is not None and recommendations.find(db, filed.id).state == "applied"
@@ -139,7 +140,7 @@ def _suggestions(found: Improvement) -> list[str]:
 def rollback(options: Options, proposal_id: str | None) -> dict[str, Any]:
     """Undoes the last change to the skill, or the one that is named."""
     with open_state() as db:
-        target = str(find_subject(db, stored.load(db), options.skill, options.skill_path).skill.path)
+        target = str(find_subject(db, settings_store.load(db), options.skill, options.skill_path).skill.path)
         applied = [one for one in recommendations.in_states(db, ["applied"]) if one.target == target]
         chosen = max(
             (one for one in applied if one.id.startswith(proposal_id or "")), key=lambda one: one.updated, default=None
