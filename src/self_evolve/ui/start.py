@@ -13,7 +13,7 @@ def open_control_center(theme: str | None, *, is_sample: bool = False) -> int:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     with closing(Workers()) as workers:
         # The reader starts up while Textual loads.
-        workers.reading.start("self_evolve.workflows.overview")
+        workers.reading.start("self_evolve.workflows.status")
         from self_evolve.ui.app import ControlCenter
 
         app = ControlCenter(workers, theme, is_sample=is_sample)
