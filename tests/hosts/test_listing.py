@@ -14,8 +14,9 @@ import pytest
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import history, layout
 from self_evolve.library import host_lists
-from self_evolve.library.catalog import scan
+from self_evolve.library.catalog import skills_under
 from self_evolve.library.host_lists import disagreements, unlisted_by_us
+from self_evolve.skills.scan import Scan
 from tests.support.host_drivers import write
 from tests.support.processes import running_in
 
@@ -30,7 +31,9 @@ def skill(folder, name, *, called=None, extra=""):
 
 
 def catalog(project=None):
-    return scan([root for host in HOSTS for reach in {None, project} for root in layout(host).skill_roots(reach)], [])
+    return skills_under(
+        [root for host in HOSTS for reach in {None, project} for root in layout(host).skill_roots(reach)], [], Scan()
+    )
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@ import os
 
 import pytest
 
-from self_evolve.library.catalog import Skill, scan
+from self_evolve.library.catalog import Skill, skills_under
 from self_evolve.skills.roots import Root
+from self_evolve.skills.scan import Scan
 
 
 @pytest.fixture
@@ -14,6 +15,10 @@ def claude(home):
 @pytest.fixture
 def codex(home):
     return Root(home / ".agents/skills", "global", "codex", nested=True)
+
+
+def scan(roots, allowed):
+    return skills_under(roots, allowed, Scan())
 
 
 def write_skill(folder):

@@ -8,12 +8,13 @@ import pytest
 
 from self_evolve.apply import files
 from self_evolve.errors import Problem
-from self_evolve.library.catalog import scan
+from self_evolve.library.catalog import skills_under
 from self_evolve.skills.checks import check_skill
 from self_evolve.skills.document import parse
 from self_evolve.skills.edit import add_bullets, headings, set_description
 from self_evolve.skills.reading import digest
 from self_evolve.skills.roots import Root
+from self_evolve.skills.scan import Scan
 
 pytestmark = pytest.mark.shared
 
@@ -33,7 +34,7 @@ def library(shared, home):
 
 
 def test_every_skill_is_read(library, home):
-    skills = scan([Root(folder, "global", "claude") for folder in (home / "skills").iterdir()], [])
+    skills = skills_under([Root(folder, "global", "claude") for folder in (home / "skills").iterdir()], [], Scan())
     assert {skill.path for skill in skills} == set(library)
     for skill in skills:
         failures = library[skill.path]["yaml_failures"]

@@ -16,7 +16,7 @@ from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed
 
 if TYPE_CHECKING:
-    from self_evolve.doctor.checks.cost import HostView
+    from self_evolve.doctor.checks.cost import HostReport
     from self_evolve.workflows.doctor import Checkup
 
 _MOST_OF_A_KIND = 3
@@ -79,7 +79,7 @@ def _print_hosts(checkup: "Checkup", listing: bool) -> None:
         say((f"  Not installed here, and judged by their defaults: {listed(absent)}.", "dim"))
 
 
-def _seen(view: "HostView") -> str:
+def _seen(view: "HostReport") -> str:
     bare = sum(not skill.description for skill in view.listed)
     parts = [counted(len(view.listed), "skill")]
     parts += ["names only" if view.names_only else f"{bare:,} by name only"] if bare else []

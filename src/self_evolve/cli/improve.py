@@ -12,7 +12,7 @@ from self_evolve.cli.app import IMPROVE, app
 from self_evolve.cli.decide import Id
 from self_evolve.cli.output import at_terminal, say, say_next, show
 from self_evolve.errors import Problem
-from self_evolve.hosts import names
+from self_evolve.hosts.registry import agents
 from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
@@ -20,12 +20,15 @@ if TYPE_CHECKING:
     from self_evolve.prove.plan import Plan
     from self_evolve.prove.search.scopes import Scope, Surface
 
+    _Agent = str | None
+else:
+    _Agent = Literal[agents()] | None
+
 _SEARCH, _TEST, _MODELS = (
     "Search",
     "Testing",
     "Models (haiku, sonnet and opus stand for the cheap, gate and strong tiers)",
 )
-_Agent = names.Agent | None
 _Effort = Literal["low", "medium", "high", "max"] | None
 
 

@@ -38,7 +38,8 @@ def health() -> None:
                 (f"{HOSTS[host.host]}: ", "bold"),
                 f"{counted(host.sessions_found, 'transcript')}, {host.sessions_read} read",
             )
-            say(f"  Plugin: {host.plugin.in_words}.", (f" {host.plugin.next_step or ''}".rstrip(), "cyan"))
+            if host.plugin:
+                say(f"  Plugin: {host.plugin.in_words}.", (f" {host.plugin.next_step or ''}".rstrip(), "cyan"))
             if host.bad_lines:
                 say(f"  Skipped {counted(host.bad_lines, 'bad line')}.")
             if host.unknown_records:

@@ -8,11 +8,14 @@ from self_evolve.cli import output
 from self_evolve.cli.app import AUTOMATIC, app
 from self_evolve.cli.output import at_terminal, say, say_next, short_path, show
 from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import hosts_with
 
 if TYPE_CHECKING:
     from self_evolve.workflows.install import Plan, PluginState
 
-Hosts = Annotated[list[str] | None, typer.Argument(metavar="[HOST]...", help=f"{', '.join(HOSTS)}. Default: all.")]
+Hosts = Annotated[
+    list[str] | None, typer.Argument(metavar="[HOST]...", help=f"{', '.join(hosts_with('plugin'))}. Default: all.")
+]
 ProjectOnly = Annotated[bool, typer.Option("--project", help="The registration for this project alone.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]

@@ -12,6 +12,7 @@ from self_evolve.cli.automatic import Confirm, MoreWords, show_change
 from self_evolve.cli.output import at_terminal, say, short_path, show
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import hosts_with
 from self_evolve.text.sentences import listed
 
 
@@ -33,7 +34,7 @@ def model(
         if spec is None and choice.destination is None:
             for host in choice.logged_in_hosts:
                 say(f"To use your {HOSTS[host]} login: self-evolve model {host}")
-            say(f"To choose one: self-evolve model {'|'.join(HOSTS)}|URL#MODEL|command:CMD")
+            say(f"To choose one: self-evolve model {'|'.join(hosts_with('model'))}|URL#MODEL|command:CMD")
 
     if spec is not None and dry_run:
         said = disclosure(preferences.destination_of(spec))

@@ -29,7 +29,7 @@ TITLES = {
     "NOT_READ": "Where a host does not look",
     "NEVER_USED": "Not used in your history",
 }
-"""By code, the most harmful first."""
+"""The title of each code, the most harmful first."""
 _HARM = {code: rank for rank, code in enumerate(TITLES)}
 
 

@@ -1,102 +1,33 @@
-"""Checks the skill library, and on request queues the mechanical repairs."""
+"""The list of checks, and the function that runs them.
 
-from collections.abc import Iterator, Sequence
-from functools import cache
-from pathlib import Path
+To add a check, write a function in `checks/` that yields findings, and list it here. A new code of finding also needs
+its title in `findings.TITLES`.
+"""
 
-from msgspec import Struct
+from collections.abc import Callable, Iterable, Sequence
 
-from self_evolve.control import off_periods
-from self_evolve.control import settings as stored
-from self_evolve.control.project_identity import known_project
-from self_evolve.doctor.checks import cost, overlap, places, references, text
-from self_evolve.doctor.checks.places import hosts_missing
-from self_evolve.doctor.checks.usage import never_used
-from self_evolve.doctor.findings import Finding
-from self_evolve.doctor.repairs import Repairs
-from self_evolve.doctor.survey import Survey
-from self_evolve.errors import Problem
-from self_evolve.history.store import turns
-from self_evolve.hosts.common.view.shelf import SkillFile
-from self_evolve.library.library import Library
-from self_evolve.recommend.items import Item, item_of
-from self_evolve.store.database import Database
-from self_evolve.text.sentences import listed
+from self_evolve.doctor.checks import cost, overlap, places, references, text, usage
+from self_evolve.doctor.findings import Finding, by_harm
+from self_evolve.library.host_views import HostViews
 
-_CHECKS = (
+_FILE_CHECKS: Sequence[Callable[[HostViews], Iterable[Finding]]] = (
     text.text_faults,
     text.commands_on_load,
-    places.namesakes,
+    places.same_names,
     places.out_of_reach,
     places.unread_folders,
-    places.dead_ends,
+    places.unopenable_files,
     cost.over_budget,
     cost.cut_instructions,
     references.dangling_references,
-    overlap.lookalikes,
+    overlap.similar_skills,
 )
+_HISTORY_CHECKS: Sequence[Callable[[HostViews, usage.Usage], Iterable[Finding]]] = (usage.never_used,)
 
 
-class Examined(Struct, frozen=True):
-    name: str
-    path: str
-    description: str
-    reach: str
-    hosts: list[str]
-    """Those that offer it to their model."""
-
-
-class Unfixed(Struct, frozen=True):
-    path: str
-    reason: str
-
-
-def unused_skills(db: Database, survey: Survey) -> tuple[list[Finding], int]:
-    excluded, project = off_periods.excluded_projects(db), known_project(db, str(Path.cwd()))
-    sessions = [one for one in turns.session_starts(db) if one.project not in excluded]
-    loaded = turns.skills_loaded(db)
-    return list(never_used(survey, sessions, loaded, project.id if project else None)), len(sessions)
-
-
-def queue_repairs(db: Database, survey: Survey, findings: Sequence[Finding]) -> Iterator[Item | Unfixed]:
-    """One recommendation for each file, in the order of harm."""
-    settings, files = stored.load(db), {str(file.real): file for file in survey.files}
-    everywhere = Library(db, settings, None)
-    around = cache(lambda folder: Library.around(db, settings, folder))
-    repairs_in = cache(lambda library: Repairs(survey, library))
-    reasons: dict[str, list[Finding]] = {}
-    for finding in findings:
-        for path in (finding.related or [finding.path]) if finding.fixable else ():
-            reasons.setdefault(path, []).append(finding)
-    for path, found in reasons.items():
-        file = files[path]
-        library = around(file.root) if file.reach == "project" else everywhere
-        try:
-            yield _queue(db, survey, repairs_in(library), library, file, found)
-        except Problem as problem:
-            if problem.code not in ("UNSAFE_PATH", "CHECK_FAILED"):
-                raise
-            yield Unfixed(path, f"{problem.cause} {problem.suggestion}")
-
-
-def _queue(
-    db: Database, survey: Survey, repairs: Repairs, library: Library, file: SkillFile, found: Sequence[Finding]
-) -> Item | Unfixed:
-    from self_evolve.recommend.propose import offer
-
-    path, to_link = str(file.real), any(finding.code == "NOT_READ" for finding in found)
-    if library.root and not file.root.resolve().is_relative_to(library.root) and not file.path.is_symlink():
-        return Unfixed(path, f"Changes are made in the main worktree. Run this in {library.root}.")
-    if obstacle := repairs.obstacle(file):
-        return Unfixed(path, obstacle)
-    repair = repairs.of(file, hosts_missing(survey, file) if to_link else ())
-    if repair is None:
-        return Unfixed(path, "The place for its link is taken, or is not one that self-evolve may write to.")
-    title = f"Fix the {file.path.parent.name} skill: {listed(repair.steps)}."
-    why = " ".join(one.message if one.path == path else f"No host of yours reads {one.path}." for one in found)
-    queued = offer(db, library, kind="fix", title=title, why=why, change=repair.change)
-    return item_of(queued) if queued else Unfixed(path, "You have turned this repair down before.")
-
-
-def examine(survey: Survey) -> Iterator[Finding]:
-    return (finding for check in _CHECKS for finding in check(survey))
+def run_checks(views: HostViews, history: usage.Usage | None) -> list[Finding]:
+    """Returns the findings, the most harmful first. Without `history`, the checks that need it are left out."""
+    findings = [finding for check in _FILE_CHECKS for finding in check(views)]
+    if history:
+        findings += [finding for check in _HISTORY_CHECKS for finding in check(views, history)]
+    return by_harm(findings)

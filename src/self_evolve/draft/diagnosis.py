@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from self_evolve.doctor.hidden import Hidden, shows_names_only, why_hidden
 from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import hosts_with
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.records import Observation
 from self_evolve.library.catalog import Skill
@@ -59,7 +60,7 @@ def without(path: Path, incidents: Sequence[Observation], library: Library) -> l
     """The incidents in which the agent did not have that file before it."""
     if skill := _skill_at(path, library):
         return [one for one in incidents if not has_loaded(one.skills, (skill.name, path.parent.name))]
-    readers = {host for host in HOSTS if library.is_read_by(path, host)}
+    readers = {host for host in hosts_with("layout") if library.is_read_by(path, host)}
     return [one for one in incidents if one.host not in readers]
 
 

@@ -9,6 +9,8 @@ from self_evolve.draft.diagnosis import diagnose, without
 from self_evolve.draft.own_words import lines_for
 from self_evolve.draft.repair import FailingRule
 from self_evolve.errors import Problem
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import hosts_with
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
 from self_evolve.learn.records import Observation
 from self_evolve.library.coverage import files_saying, says
@@ -37,6 +39,8 @@ def examine(
     # The rule cannot be blamed for what happened before it was written, by self-evolve or by the person.
     since = [one.applied for one in own]
     recent = [one for one in _after(since, evidence) if not any(was_absent(change, one.at) for change in own)]
+    # Nor for what happened in a host whose folders are unknown, since it may never have seen the rule.
+    recent = [one for one in recent if one.host in hosts_with("layout") or one.host not in HOSTS]
     path = min(holders, key=lambda holder: len(without(holder, recent, library)))
     applied = _in_order_applied(recommendations.in_states(run.db, ["applied"]))
     if not own and lesson.kind != "missed-skill":

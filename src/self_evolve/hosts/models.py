@@ -4,7 +4,7 @@ import shutil
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import model_class
+from self_evolve.hosts.registry import hosts_with, model_class
 from self_evolve.models.base import Model
 
 
@@ -42,7 +42,7 @@ def open_model(spec: str) -> Model | None:
 
 def logged_in_hosts() -> list[str]:
     """The hosts that are installed and show signs of a login. Only a call can tell whether it still works."""
-    return [host for host in HOSTS if shutil.which(host) and model_class(host)(None).seems_logged_in()]
+    return [host for host in hosts_with("model") if shutil.which(host) and model_class(host)(None).seems_logged_in()]
 
 
 def remember_provider(spec: str | None) -> None:
@@ -81,5 +81,5 @@ def _bad_spec(message: str) -> Problem:
     return Problem(
         "INVALID_FLAG",
         message,
-        f"Use offline, a host ({', '.join(HOSTS)}), HOST:MODEL, command:CMD or an endpoint's URL#MODEL.",
+        f"Use offline, a host ({', '.join(hosts_with('model'))}), HOST:MODEL, command:CMD or an endpoint's URL#MODEL.",
     )

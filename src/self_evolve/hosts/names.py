@@ -1,7 +1,9 @@
-"""The names of the hosts. Each is also that of its package and of its program."""
+"""The hosts. To add one, add its line here and its package beside this file; `registry.py` lists a package's parts."""
 
-from typing import Literal
-
-HOSTS = {"claude": "Claude Code", "codex": "Codex", "copilot": "Copilot CLI", "opencode": "OpenCode"}
-Agent = Literal["claude", "codex", "opencode", "copilot", "pi"]
-"""What `--agent` takes, in the order in which PATH is searched for one."""
+HOSTS = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "copilot": "Copilot CLI",
+    "opencode": "OpenCode",
+}
+"""What people call each host, by the name of its package and of its program."""

@@ -1,18 +1,21 @@
-"""The hosts, and the parts that each one's package provides. A part is imported when first needed, for a quick start.
+"""Says which host has which part, and imports a part when it is first needed, for a quick start.
 
-A host's name is that of its package and of its program.
+A part is a module in the host's package. Every host has `history` and `sample`. The others are optional, so code that
+uses one loops over `hosts_with(part)`. A host with `view` or `listing` also needs `layout`.
 """
 
 import os
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Literal, cast
 
+from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 
 if TYPE_CHECKING:
-    from self_evolve.hosts.common.history.protocol import History
+    from self_evolve.hosts.common.history.protocol import History, Retention
     from self_evolve.hosts.common.history.sample import SampleWriter
     from self_evolve.hosts.common.model.protocol import HostModel
     from self_evolve.hosts.common.plugin.protocol import Plugin
@@ -20,6 +23,33 @@ if TYPE_CHECKING:
     from self_evolve.hosts.common.view.listed import Lister
     from self_evolve.hosts.common.view.protocol import Viewer
     from self_evolve.skills.roots import Layout
+
+Part = Literal["history", "sample", "layout", "view", "listing", "model", "replay", "plugin", "retention"]
+
+_PURPOSES: dict[Part, str] = {
+    "history": "read the history of",
+    "sample": "write a sample history for",
+    "layout": "find the skills and instruction files of",
+    "view": "tell which skills are shown to the model of",
+    "listing": "ask for the skill list of",
+    "model": "call a model through",
+    "replay": "replay requests on",
+    "plugin": "set up a plugin for",
+    "retention": "tell how long history is kept by",
+}
+_FIRST_AGENTS = ("claude", "codex", "opencode")
+
+
+@cache
+def hosts_with(part: Part) -> tuple[str, ...]:
+    """Returns the hosts that have the part, in the order of `HOSTS`, without importing it."""
+    return tuple(host for host in HOSTS if find_spec(f"self_evolve.hosts.{host}.{part}"))
+
+
+def require_part(host: str, part: Part) -> None:
+    if host not in hosts_with(part):
+        message = f"self-evolve cannot {_PURPOSES[part]} {HOSTS.get(host, host)}."
+        raise Problem("HOST_NOT_SUPPORTED", message, f"Use one of: {', '.join(hosts_with(part))}.")
 
 
 def history(host: str) -> "History":
@@ -54,12 +84,22 @@ def plugin(host: str) -> "Plugin":
     return cast("Plugin", _part(host, "plugin"))
 
 
+def retention(host: str) -> "Retention":
+    return cast("Retention", _part(host, "retention"))
+
+
+def agents() -> tuple[str, ...]:
+    """Returns the programs that `--agent` takes, in the order in which PATH is searched for one."""
+    return tuple(dict.fromkeys([*_FIRST_AGENTS, *hosts_with("model"), "pi"]))
+
+
 def agent_shell_variable() -> str | None:
-    """The variable that shows that an agent, not a person, is running this command."""
-    names = (name for host in HOSTS for name in layout(host).AGENT_SHELL_VARIABLES)
+    """Returns the variable that shows that an agent, not a person, is running this command."""
+    names = (name for host in hosts_with("layout") for name in layout(host).AGENT_SHELL_VARIABLES)
     return next((name for name in names if os.environ.get(name)), None)
 
 
 @cache
-def _part(host: str, name: str) -> ModuleType:
-    return import_module(f"self_evolve.hosts.{host}.{name}")
+def _part(host: str, part: Part) -> ModuleType:
+    require_part(host, part)
+    return import_module(f"self_evolve.hosts.{host}.{part}")

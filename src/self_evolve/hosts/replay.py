@@ -26,7 +26,7 @@ def open_stage(
 
     Entering makes no model call, and raises REPLAY_UNAVAILABLE if the host cannot be started.
     """
-    name = HOSTS[host]
+    name, stage_type = HOSTS[host], stage_class(host)
     if not (program := shutil.which(host)):
         raise unavailable(name, f"there is no `{host}` on PATH", "Install it and put it on PATH")
     with termination_unwinds(), ExitStack() as cleanup:
@@ -36,7 +36,7 @@ def open_stage(
             project = scratch / "project"
             project.mkdir()
             call = Call(name, str(Path(program).absolute()), "strong", TRIAL_SECONDS, scratch, project, model)
-            stage = stage_class(host)(call, stand_ins(skills), timeout)
+            stage = stage_type(call, stand_ins(skills), timeout)
             stage.set_up(cleanup)
         except (Problem, OSError) as error:
             cause = error.message if isinstance(error, Problem) else f"it could not be staged ({error.strerror})"

@@ -1,8 +1,8 @@
-"""Which hosts delete their own history."""
+"""Tells which hosts delete their own history."""
 
-from self_evolve.hosts.claude import retention as claude
+from self_evolve.hosts.registry import hosts_with, retention
 
 
 def deletion_notes(since: float) -> list[str]:
-    """A note for each host that can have deleted transcripts written after `since`."""
-    return [note for note in (claude.deletion_note(since),) if note]
+    """Returns a note for each host that can have deleted transcripts written after `since`."""
+    return [note for host in hosts_with("retention") if (note := retention(host).deletion_note(since))]

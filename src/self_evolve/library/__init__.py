@@ -1,1 +1,1 @@
-"""The instruction files that the hosts load, and where a new rule goes in them."""
+"""The skills and instruction files: what is on disk, what each host shows, and where something new goes."""

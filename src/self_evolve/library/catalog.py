@@ -1,32 +1,29 @@
-"""Every skill that the hosts can see, once each, and whether a change may be written to it. Only reads."""
+"""The `Skill` record: each skill that the hosts can find, once, and whether a change may be written to it."""
 
 import os
 import re
 import stat
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, structs
 
-from self_evolve.skills.discovery import SKILL_FILE, Sighting, sightings
-from self_evolve.skills.document import Document, parse
-from self_evolve.skills.reading import belongs_to_another, read_regular
+from self_evolve.skills.document import Document
+from self_evolve.skills.reading import belongs_to_another
 from self_evolve.skills.roots import Reach, Root
+from self_evolve.skills.scan import SKILL_FILE, Scan, SkillFile
 from self_evolve.text.visible import without_controls
 
 _MANAGED_FOLDER = re.compile(
     r"/(?:\.system|plugins/(?:cache|marketplaces)|installed-plugins|node_modules|\.cache/opencode)/"
 )
 _MANAGED = "It is a built-in or plugin skill, which its host or installer will overwrite."
-# The global skills are scanned again with each project's own.
-_parsed = lru_cache(maxsize=4096)(parse)
 
 
 class Skill(Struct, frozen=True):
     name: str
-    """From the frontmatter, else the name of its folder."""
+    """The name in the frontmatter, else that of its folder."""
     description: str
     path: Path
     """The real SKILL.md."""
@@ -43,23 +40,24 @@ class Skill(Struct, frozen=True):
     """Why not even a repair may be written to it, or "". A malformed, nested or duplicate skill may be repaired."""
 
 
-def scan(roots: Sequence[Root], allowed: Sequence[Path]) -> list[Skill]:
-    """Sorted by name. `allowed` holds real paths."""
-    by_file: dict[Path, list[Sighting]] = defaultdict(list)
-    walks: dict[tuple[Path, bool], list[Sighting]] = {}
+def skills_under(roots: Sequence[Root], allowed: Sequence[Path], scan: Scan) -> list[Skill]:
+    """Returns the skills under the roots, sorted by name. `allowed` holds real paths."""
+    files: dict[Path, list[SkillFile]] = defaultdict(list)
+    hosts: dict[Path, list[str]] = defaultdict(list)
+    searched_deep = {root.path for root in roots if root.nested}
     for root in roots:
-        if (root.path, root.nested) not in walks:
-            walks[root.path, root.nested] = list(sightings(root))
-        for sighting in walks[root.path, root.nested]:
-            by_file[sighting.real].append(structs.replace(sighting, root=root))
+        for file in scan.skills_in(root.path, root.reach, nested=root.path in searched_deep):
+            if root.nested or len(file.folders) == 1:
+                files[file.real].append(file)
+                hosts[file.real].append(root.host)
     # Global roots come last and so win, as when the home folder is itself a repository.
     reach_of = {_unlinked(root): root.reach for root in sorted(roots, key=lambda root: root.reach == "global")}
-    skills = [_skill(path, seen, reach_of, allowed) for path, seen in by_file.items()]
+    skills = [_skill(seen, hosts[path], reach_of, allowed) for path, seen in files.items()]
     return sorted(_with_duplicates_marked(skills), key=lambda skill: (skill.name, skill.path))
 
 
 def _unlinked(root: Root) -> Path:
-    """Where the root would be if neither it nor the host's folder were a link.
+    """Returns where the root would be if neither it nor the host's folder were a link.
 
     A link above those, such as one for the home or project folder, is just how this machine is laid out.
     """
@@ -69,18 +67,18 @@ def _unlinked(root: Root) -> Path:
     return Path(os.path.normpath(Path(os.path.realpath(above)) / root.path.relative_to(above)))
 
 
-def _skill(path: Path, seen: list[Sighting], reach_of: dict[Path, Reach], allowed: Sequence[Path]) -> Skill:
-    document, unsafe = _read(path)
+def _skill(seen: list[SkillFile], hosts: list[str], reach_of: dict[Path, Reach], allowed: Sequence[Path]) -> Skill:
+    path, document, unsafe = seen[0].real, seen[0].document, _why_unsafe(seen[0])
     reach = next((reach_of[folder] for folder in path.parents if folder in reach_of), None)
     is_approved = reach is not None or any(path.is_relative_to(folder) for folder in allowed)
     link_root = None if is_approved or unsafe or _is_managed(path) else _root_to_suggest(path)
-    listed_at = tuple(dict.fromkeys(sighting.path for sighting in seen))
+    listed_at = tuple(dict.fromkeys(file.path for file in seen))
     return Skill(
         name=document.name or listed_at[0].parent.name,
         description=document.description,
         path=path,
-        reach=reach or ("global" if any(sighting.root.reach == "global" for sighting in seen) else "project"),
-        hosts=tuple(dict.fromkeys(sighting.root.host for sighting in seen)),
+        reach=reach or ("global" if any(file.reach == "global" for file in seen) else "project"),
+        hosts=tuple(dict.fromkeys(hosts)),
         listed_at=listed_at,
         body=document.body,
         not_a_target=_why_not_a_target(path, seen, document, unsafe, link_root),
@@ -89,14 +87,16 @@ def _skill(path: Path, seen: list[Sighting], reach_of: dict[Path, Reach], allowe
     )
 
 
-def _why_not_a_target(path: Path, seen: list[Sighting], document: Document, unsafe: str, link_root: Path | None) -> str:
+def _why_not_a_target(
+    path: Path, seen: list[SkillFile], document: Document, unsafe: str, link_root: Path | None
+) -> str:
     if _is_managed(path) or unsafe:
         return _why_not_writable(path, unsafe, link_root)
     if document.error:
         return f"Its frontmatter is malformed. {document.error}"
-    if all(len(sighting.folders) > 1 for sighting in seen):
+    if all(len(file.folders) > 1 for file in seen):
         return "It is part of a nested collection, which not every host loads."
-    if all(any(name.startswith(".") for name in sighting.folders) for sighting in seen):
+    if all(file.in_dot_folder for file in seen):
         return "It is in a hidden folder, which not every host loads."
     return _why_not_writable(path, unsafe, link_root)
 
@@ -113,23 +113,26 @@ def _is_managed(path: Path) -> bool:
     return bool(_MANAGED_FOLDER.search(path.as_posix()))
 
 
-def _read(path: Path) -> tuple[Document, str]:
-    """The document, and why its file must not be replaced, if so."""
+def _why_unsafe(file: SkillFile) -> str:
+    """Returns why the file must not be replaced, or an empty string."""
+    if file.unreadable:
+        return file.unreadable
+    path = file.real
     try:
-        document, status = _parsed(read_regular(path)), path.stat()
+        status = path.stat()
     except OSError as error:
-        return parse(b""), str(error.strerror)
+        return str(error.strerror)
     doubts = {
         "it holds control or invisible characters": without_controls(str(path)) != str(path) or "\n" in str(path),
         "the file has other hard links": status.st_nlink > 1,
         "the file belongs to another user": belongs_to_another(status),
         "the file is read-only": not status.st_mode & stat.S_IWUSR,
     }
-    return document, next((doubt for doubt, holds in doubts.items() if holds), "")
+    return next((doubt for doubt, holds in doubts.items() if holds), "")
 
 
 def _root_to_suggest(path: Path) -> Path:
-    """The folder that holds the skill and its siblings, unless that would approve the whole home folder."""
+    """Returns the folder that holds the skill and its siblings, unless that would approve the whole home folder."""
     collection = path.parent.parent
     too_wide = Path(os.path.realpath(Path.home())).is_relative_to(collection)
     return collection if path.name == SKILL_FILE and not too_wide else path.parent
@@ -150,6 +153,6 @@ def _with_duplicates_marked(skills: list[Skill]) -> list[Skill]:
 
 
 def _compete(skill: Skill, other: Skill) -> bool:
-    """One host sees both, or they are two copies of one's own and a change would reach only one of them."""
+    """Returns whether one host sees both, or they are two copies of which a change would reach only one."""
     are_copies = skill.reach == other.reach and other.not_a_target != _MANAGED
     return other is not skill and (are_copies or not set(skill.hosts).isdisjoint(other.hosts))

@@ -24,7 +24,7 @@ _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
 
 
 def written_in(rules: Sequence[str], library: Library) -> Path | None:
-    """The file that already says all of it."""
+    """Returns the file that already says all of it."""
     return next(files_saying(rules, library), None)
 
 
@@ -42,13 +42,16 @@ def files_saying(rules: Sequence[str], library: Library) -> Iterator[Path]:
 
 
 def line_saying(text: str, rule: str) -> str:
-    """Without its list marker, or "" if no one line says it."""
+    """Returns the line that says the rule, without its list marker, or "" if no one line does."""
     lines = (_LIST_MARKER.sub("", line).strip() for line in text.splitlines() if not line.startswith("#"))
     return next((line for line in lines if says(line, rule)), "")
 
 
 def contradicted_in(rule: str, library: Library) -> Path | None:
-    """Of the skills, only those count that would be loaded when the rule matters."""
+    """Returns a file that says the opposite of the rule.
+
+    Of the skills, only those count that would be loaded when the rule matters.
+    """
     loaded = {skill.path: skill for skill in (*library.project_skills, *fitting_skills(rule, library))}
     skills = ((path, _text_of(skill)) for path, skill in sorted(loaded.items(), key=lambda item: item[1].name))
     for path, text in chain(library.instructions.items(), skills):
@@ -58,7 +61,7 @@ def contradicted_in(rule: str, library: Library) -> Path | None:
 
 
 def fit(rule: str, skill: Skill) -> float:
-    """Above 0 if the skill is about the rule's topic, going by its name and description."""
+    """Returns a score above 0 if the skill's name and description are about the rule's topic."""
     asked = gist(rule).terms
     name = vocabulary(skill.name.removeprefix("learned-").replace("_", " ")) - vocabulary(FILLER)
     described = name | vocabulary(skill.description)
@@ -88,7 +91,7 @@ def fitting_skills(rule: str, library: Library) -> list[Skill]:
 
 
 def _text_of(skill: Skill) -> str:
-    """Its description says what it is for and when to load it, so only a sentence there that is a rule counts."""
+    """Returns the body and the rules in the description, the rest of which only says when to load the skill."""
     rules = [one for one in sentences(skill.description) if cues.states_a_rule(one) or cues.forbids(one)]
     return "\n\n".join([*rules, skill.body])
 
@@ -114,7 +117,7 @@ def says(text: str, rule: str, on_topic: bool = True) -> bool:
 
 
 def _is_narrower(sentence: str, rule: str) -> bool:
-    """It holds on another occasion than the rule does, or bans under a condition what the rule bans outright."""
+    """Returns whether the sentence holds on another occasion, or puts a condition on what the rule bans outright."""
     said, meaning = gist(sentence), gist(rule)
     occasions = [one.order[1] - _LIGHT_VERBS for one in (said, meaning)]
     if all(occasions) and not occasions[0] & occasions[1]:
@@ -124,7 +127,7 @@ def _is_narrower(sentence: str, rule: str) -> bool:
 
 
 def _orders_the_same(rule: Gist, said: Gist) -> bool:
-    """As "the test suite must pass before any commit" does for "run the tests before you commit"."""
+    """Returns whether both ask for one order, as "tests must pass before a commit" and "test before you commit" do."""
     sides = [(own - _LIGHT_VERBS, other) for own, other in zip(rule.order, said.order, strict=True)]
     return all(own and own <= other for own, other in sides) and bool(rule.unwanted) == bool(said.unwanted)
 

@@ -52,7 +52,7 @@ class Generated(Struct, frozen=True):
 
 
 def generated_in(text: str) -> Generated:
-    """Between a start and an end marker, and from a notice such as "do not edit" to the end of what it speaks of."""
+    """Returns the parts between two markers, and from a notice such as "do not edit" to its subject's end."""
     body = text[body_start(text) :]
     lines, blocks = split_lines(body), outline(body)
     code = {
@@ -92,7 +92,7 @@ def _markers(lines: list[str], code: set[int]) -> Iterator[_Marker]:
 
 
 def _pairs(markers: list[_Marker]) -> Iterator[tuple[_Marker, _Marker]]:
-    """Each end marker, with the nearest open marker of its name, which may go on with a version or a notice."""
+    """Yields each end marker, with the nearest open marker of its name, which may go on with a version or a notice."""
     waiting: list[_Marker] = []
     for marker in markers:
         if not marker.closes:
@@ -106,5 +106,5 @@ def _pairs(markers: list[_Marker]) -> Iterator[tuple[_Marker, _Marker]]:
 
 
 def _is_for_people(marker: _Marker) -> bool:
-    """Some markers enclose the very part that a tool leaves alone."""
+    """Returns whether the marker encloses a part that the tool leaves alone."""
     return bool(_KEPT_BY_TOOLS.search(" ".join(marker.words))) and not _NOTICE.search(marker.text)

@@ -60,7 +60,10 @@ _OPENING_TERMS = 4
 
 
 def fitting_section(sections: Sections, rule: str, *, about_a_command: bool) -> Section | None:
-    """None unless one fits well, since a rule is better among the general ones than under a wrong heading."""
+    """Returns the section that fits well, if any.
+
+    A rule is better among the general ones than under a wrong heading.
+    """
     rule = _REVIEW_COMMENTS.sub("review", rule)
     reachable = [one for one in sections.editable if not one.is_title and sections.named(one.title) == one]
     scored = [(_fit(one, rule, about_a_command=about_a_command), one) for one in reachable if _takes_rules(one)]
@@ -69,7 +72,7 @@ def fitting_section(sections: Sections, rule: str, *, about_a_command: bool) -> 
 
 
 def general_section(sections: Sections) -> Section | None:
-    """The section for rules on no particular topic: by its heading, or a list with which the file starts."""
+    """Returns the section for rules on no particular topic: by its heading, or a list with which the file starts."""
     outer = [
         one for one in sections.editable if all(map(_is_general, one.parents)) and sections.named(one.title) == one
     ]
@@ -106,7 +109,7 @@ def _fit(section: Section, rule: str, *, about_a_command: bool) -> float:
 
 
 def _strength(topic: _Topic, topics: list[_Topic], rule: str) -> float:
-    """A rule is most about the topic with which it starts, and the one that has most of its topical words."""
+    """Returns how much the rule is about the topic: more if it starts with it, or has many of its words."""
     if topic is _COMMANDS:
         return 2
     said, signs = vocabulary(rule), vocabulary(topic.signs)
@@ -115,19 +118,19 @@ def _strength(topic: _Topic, topics: list[_Topic], rule: str) -> float:
 
 
 def _is_said_together(shared: frozenset[str], rule: str) -> bool:
-    """A rule with "integration" here and "tests" there is not about integration tests."""
+    """Returns whether the words stand together in the rule, as "integration" and "tests" must to name one topic."""
     words, size = terms(rule), len(shared) + 1
     return weight(shared) > 0.3 and any(shared <= set(words[start : start + size]) for start in range(len(words)))
 
 
 def _mentions(rule: str) -> set[str]:
-    """The paths in it, and the first two words of each piece of code."""
+    """Returns the paths in it, and the first two words of each piece of code."""
     code = (" ".join(span.split()[:2]) for span in _CODE_SPAN.findall(rule))
     return {mention.casefold() for mention in (*code, *_PATH.findall(rule)) if len(mention) > 2}
 
 
 def _subject(title: str) -> frozenset[str]:
-    """What a heading is about, without remarks in brackets and the words that any heading may have."""
+    """Returns what a heading is about, without remarks in brackets and the words that any heading may have."""
     plain = vocabulary(f"{_PLAIN_TITLE_WORDS} {_RULES} {_LESSER_RULES} workflow patterns")
     return vocabulary(re.sub(r"\(.*?\)", "", title)) - plain
 
@@ -139,7 +142,7 @@ def _is_general(title: str, kinds: str = f"{_RULES} {_LESSER_RULES}") -> bool:
 
 
 def _takes_rules(section: Section) -> bool:
-    """Under "Never", a rule would say its opposite. Nor does it belong among links, or after an introduction."""
+    """Returns whether a rule may be added: not under "Never", among links, or after an introducing line."""
     lines = [line for line in section.text.splitlines() if line.strip()]
     if (lines and lines[-1].rstrip("*_ ").endswith(":")) or _ends_in_an_introduced_list(section):
         return False
@@ -147,7 +150,7 @@ def _takes_rules(section: Section) -> bool:
 
 
 def _is_introduction(section: Section, sections: Sections) -> bool:
-    """A file called "Guidelines" starts with words about itself, and has its rules further down."""
+    """Returns whether the section is the file's opening words about itself, with the rules further down."""
     return section.is_title and len(sections.editable) > 1 and not section.blocks[-1].is_list
 
 
@@ -156,7 +159,7 @@ def _is_only_a_list(section: Section) -> bool:
 
 
 def _ends_in_an_introduced_list(section: Section) -> bool:
-    """A list below "Key files:" is of those, and a rule does not belong in it."""
+    """Returns whether the section ends in a list of something other than rules, as below "Key files:"."""
     *_, above, last = [None, None, *section.blocks]
     introduction = "".join(above.texts).rstrip("*_ ") if above and last and last.is_list else ""
     return introduction.endswith(":") and not vocabulary(introduction) & vocabulary(f"{_RULES} {_LESSER_RULES} points")

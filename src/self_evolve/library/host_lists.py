@@ -1,4 +1,4 @@
-"""Holds our catalog of global skills against the lists that the installed hosts print."""
+"""Checks the global skills on disk against the lists that the installed hosts print."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.common.model.protocol import Call
 from self_evolve.hosts.common.view.listed import Listed, Origin
 from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import lister
+from self_evolve.hosts.registry import hosts_with, lister
 from self_evolve.library.catalog import Skill
 from self_evolve.text.visible import without_controls
 
@@ -29,7 +29,7 @@ _NEVER_A_TARGET: dict[Origin, str] = {
 
 
 def disagreements(skills: Sequence[Skill]) -> dict[Path, str]:
-    """Why, by real path, a host that should read a global skill does not resolve its name to that file."""
+    """Returns, by real path, why a host that should read a global skill does not resolve its name to that file."""
     ours = [skill for skill in skills if skill.reach == "global"]
     reasons: dict[Path, str] = {}
     for host, theirs in _lists({host for skill in ours for host in skill.hosts}, ours).items():
@@ -40,11 +40,13 @@ def disagreements(skills: Sequence[Skill]) -> dict[Path, str]:
 
 
 def unlisted_by_us(skills: Sequence[Skill]) -> list[tuple[str, str, str]]:
-    """The host, name and reason for never being a target, of each skill that a host has and `skills` lacks."""
+    """Returns the host, the name and why it cannot be changed, of each skill that a host has and `skills` lacks."""
     files = {skill.path for skill in skills}
     found = {
         (host, _one_line(listed.name), _NEVER_A_TARGET[listed.origin].format(host=HOSTS[host]))
-        for host, theirs in _lists(HOSTS, [skill for skill in skills if skill.reach == "global"]).items()
+        for host, theirs in _lists(
+            hosts_with("listing"), [skill for skill in skills if skill.reach == "global"]
+        ).items()
         for listed in theirs
         if listed.path not in files
     }
@@ -65,21 +67,24 @@ def _disagreement(skill: Skill, host: str, theirs: Sequence[Listed]) -> str:
 
 
 def _one_line(text: str) -> str:
-    """Names and paths come from other people's files, and end up on a terminal."""
+    """Returns text from another person's file as one line that is safe on a terminal."""
     return without_controls(text).replace("\n", " ")
 
 
 def _lists(hosts: Collection[str], ours: Sequence[Skill]) -> dict[str, list[Listed]]:
-    """The list of each of these hosts that gives one."""
+    """Returns the list of each of these hosts that gives one."""
     circumstances = frozenset(ours), frozenset(os.environ.items())
     with ThreadPoolExecutor(len(HOSTS)) as pool:
-        asked = {host: pool.submit(_ask, host, circumstances) for host in HOSTS if host in hosts}
+        asked = {host: pool.submit(_ask, host, circumstances) for host in hosts_with("listing") if host in hosts}
     return {host: theirs for host, answer in asked.items() if (theirs := answer.result()) is not None}
 
 
 @lru_cache(maxsize=2 * len(HOSTS))
 def _ask(host: str, _circumstances: object) -> list[Listed] | None:
-    """Kept while the circumstances last, since an old list would disown a skill that was created after it."""
+    """Returns the host's list, or None.
+
+    It is cached by `_circumstances`, since an old list would lack a newer skill.
+    """
     if not (program := shutil.which(host)):
         return None
     try:

@@ -10,7 +10,7 @@ _NEW_GENERAL_HEADING = "General rules"
 
 
 def heading_for(text: str, rule: str, *, about_a_command: bool = False) -> str | None:
-    """The heading under which a maintainer would put the rule, else that of the general rules, else None."""
+    """Returns the heading under which a maintainer would put the rule, else that of the general rules, else None."""
     sections = sections_of(text)
     section = fitting_section(sections, rule, about_a_command=about_a_command) or general_section(sections)
     return (section.title or None) if section else None

@@ -7,8 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import layout
+from self_evolve.hosts.registry import hosts_with, layout
 from self_evolve.skills.outline import outline, split_lines
 from self_evolve.skills.reading import existing, read_regular, text_or_nothing
 
@@ -19,7 +18,7 @@ _SAYS_NOTHING = re.compile(r"\s*(?:#.*|This file provides guidance\b.*|-*)\s*")
 
 
 class LoadedFiles:
-    """Each host's settings are read once."""
+    """The instruction files that each host loads. Each host's settings are read once."""
 
     def __init__(self, project: Path | None) -> None:
         self.project = project
@@ -27,7 +26,7 @@ class LoadedFiles:
         self.listed = cache(_listed)
 
     def of(self, host: str, place: Path | None, new: Path | None = None) -> list[Path]:
-        """As the host's layout lists them, with the AGENTS.md to which one of them only sends the agent."""
+        """Returns the files that the host's layout lists, and the AGENTS.md to which one of them only points."""
         files = self.listed(host, place, new)
         return list(dict.fromkeys([*files, *filter(None, map(pointed_to, files if place else ()))]))
 
@@ -35,20 +34,20 @@ class LoadedFiles:
         return {p: text for host in hosts if self.project for p, text in layout(host).memory(self.project).items()}
 
     def is_read_by(self, path: Path, host: str) -> bool:
-        """Now, or once it has been created."""
+        """Returns whether the host loads the file, now or once it has been created."""
         new = None if existing(path) else path
         read = [*(file for place in self.places for file in self.of(host, place, new)), *self.memory([host])]
         return resolved(path) in map(resolved, read)
 
     def hidden_by(self, path: Path, host: str) -> list[Path]:
-        """The files that the host loads now, and would not once `path` has been created."""
+        """Returns the files that the host loads now, and would not once `path` has been created."""
         if existing(path):
             return []
         before = (file for place in self.places for file in existing(*self.of(host, place)))
         return [file for file in before if all(file not in self.of(host, place, path) for place in self.places)]
 
     def texts(self, hosts: Sequence[str]) -> dict[Path, str]:
-        """Of each file, the most that one of these hosts gives its model. Lines keep their numbers."""
+        """Returns the most that one of these hosts gives its model of each file. Lines keep their numbers."""
         found: dict[Path, str] = {}
         for path, text in self._texts(hosts):
             found[path] = max(found.get(path, ""), text, key=len)
@@ -65,7 +64,7 @@ class LoadedFiles:
 
 
 def pointed_to(file: Path) -> Path | None:
-    """The project's AGENTS.md, if this file does nothing but import it or send the agent to it."""
+    """Returns the project's AGENTS.md, if this file does nothing but import it or send the agent to it."""
     if file.name != "CLAUDE.md":
         return None
     lines = [
@@ -79,8 +78,9 @@ def pointed_to(file: Path) -> Path | None:
 
 
 def is_user_level(path: Path) -> bool:
-    """Whether a host loads it in all of this person's projects."""
-    return resolved(path) in (resolved(file) for host in HOSTS for file in layout(host).instruction_files(None))
+    """Returns whether a host loads it in all of this person's projects."""
+    files = (file for host in hosts_with("layout") for file in layout(host).instruction_files(None))
+    return resolved(path) in map(resolved, files)
 
 
 def resolved(path: Path) -> Path:
@@ -92,7 +92,7 @@ def _listed(host: str, place: Path | None, new: Path | None) -> list[Path]:
 
 
 def _without_comments(text: str) -> str:
-    """Those that stand by themselves, outside code."""
+    """Returns the text without the HTML comments that stand by themselves, outside code."""
     if "<!--" not in text:
         return text
     lines = split_lines(text)

@@ -12,7 +12,7 @@ from self_evolve.skills.frontmatter import body_start
 
 
 def place_notes(loaded: LoadedFiles, targets: Targets, path: Path, text: str, replaced: str) -> Iterator[str]:
-    """`text` is the file as it is, and `replaced` any part of it that the change mends."""
+    """Yields the notes. `text` is the file as it is, and `replaced` any part of it that the change mends."""
     project = loaded.project
     if project and is_user_level(path):
         yield f"This habit was seen in one project. {path} is your own file, and is read in all your projects."

@@ -12,7 +12,7 @@ from self_evolve.skills.outline import Block, split_lines
 
 class Section(Struct, frozen=True):
     title: str
-    """Empty for the text above the first heading."""
+    """The heading's words, or "" for the text above the first heading."""
     level: int
     parents: tuple[str, ...]
     """The titles of the sections that it lies in, without the title of the file."""
@@ -22,7 +22,7 @@ class Section(Struct, frozen=True):
     end: int
     """How many of the file's blocks lie above its end."""
     is_title: bool
-    """Its heading names the whole file, or it has none."""
+    """Whether its heading names the whole file, or it has none."""
 
 
 class Sections(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Sections(Struct, frozen=True):
     """How many of the file's blocks lie above a new section."""
 
     def named(self, heading: str) -> Section | None:
-        """Of several, the outermost."""
+        """Returns the outermost section with this heading."""
         found = [one for one in self.editable if one.title and _key(one.title) == _key(heading)]
         return min(found, key=lambda one: (one.title != heading_title(heading), one.level), default=None)
 
@@ -70,10 +70,10 @@ def sections_of(text: str) -> Sections:
 
 
 def _is_divider(block: Block, lines: list[str]) -> bool:
-    """A horizontal rule, a comment or a closing tag, which ends a section's text or belongs to what follows."""
+    """Returns whether the block is a horizontal rule, a comment or a closing tag, none of which is a section's text."""
     return block.kind == "hr" or (block.kind == "html_block" and lines[block.start].lstrip().startswith(("<!--", "</")))
 
 
 def _key(heading: str) -> str:
-    """A heading is the same whatever its case, emphasis, emoji or closing colon."""
+    """Returns the heading without its case, emphasis, emoji or closing colon."""
     return " ".join(re.findall(r"[\w+#]+", heading_title(heading).casefold())) or heading_title(heading)

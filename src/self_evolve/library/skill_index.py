@@ -11,18 +11,18 @@ _Places = dict[str, list[int]]
 
 
 class SkillIndex:
-    """Skills come back in the order in which they were given."""
+    """An index of skills by their words. It returns skills in the order in which they were given."""
 
     def __init__(self, skills: Sequence[Skill]) -> None:
         self._skills = skills
 
     def listed_with(self, terms: frozenset[str]) -> list[Skill]:
-        """Those with any of the terms in their name or description."""
+        """Returns the skills with any of the terms in their name or description."""
         places = {place for term in terms for place in self._in_listing.get(term, ())}
         return [self._skills[place] for place in sorted(places)]
 
     def written_with(self, terms: frozenset[str]) -> list[tuple[Skill, list[str]]]:
-        """Those with any of the terms in their description or body, each with the ones that it has."""
+        """Returns the skills with any of the terms in their description or body, each with the terms that it has."""
         found: dict[int, list[str]] = defaultdict(list)
         for term in terms:
             for place in self._in_text.get(term, ()):

@@ -2,15 +2,16 @@
 
 import shutil
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
-from self_evolve.hosts.names import HOSTS, Agent
+from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.pi import PiModel
+from self_evolve.hosts.registry import agents, hosts_with
 from self_evolve.models.base import Model, Tier
 from self_evolve.prove.search.scopes import Scope, Surface
 
@@ -18,7 +19,6 @@ Effort = Literal["low", "medium", "high", "max"]
 Kind = Literal["trigger", "behaviour"]
 Mode = Literal["auto", "replay", "judge"]
 
-_ON_PATH_IN_ORDER: tuple[Agent, ...] = get_args(Agent)
 _TIERS: dict[str, Tier] = {"haiku": "cheap", "sonnet": "gate", "opus": "strong"}
 
 
@@ -28,9 +28,9 @@ class Options(Struct, frozen=True):
     scope: Scope = "description"
     surface: Surface = "both"
     eval_set: Path | None = None
-    agent: Agent | None = None
-    teacher_agent: Agent | None = None
-    student_agent: Agent | None = None
+    agent: str | None = None
+    teacher_agent: str | None = None
+    student_agent: str | None = None
     mode: Mode = "auto"
     dry_run: bool = False
     yes: bool = False
@@ -100,7 +100,7 @@ def roles_for(options: Options, settings: Settings) -> Roles:
     usual_effort = "high" if rewrites and teacher_spec.partition(":")[0] in HOSTS else None
     gate = options.gate_model or (None if options.full_model else "sonnet")
     named = student_spec.partition(":")[0]
-    on_path = next((host for host in _ON_PATH_IN_ORDER if host in HOSTS and shutil.which(host)), None)
+    on_path = next((host for host in agents() if host in hosts_with("replay") and shutil.which(host)), None)
     return Roles(
         teacher=_role(
             teacher, options.proposal_model or ("opus" if rewrites else base), options.teacher_effort or usual_effort
@@ -108,7 +108,7 @@ def roles_for(options: Options, settings: Settings) -> Roles:
         judge=_role(student, options.validation_model or base),
         gate=_role(student, gate, options.gate_effort) if gate else None,
         strict_gate=_role(student, "opus", "max" if options.gate_effort == "max" else "high"),
-        replay_host=named if named in HOSTS else None if named == "pi" else on_path,
+        replay_host=named if named in hosts_with("replay") else None if named in agents() else on_path,
     )
 
 
@@ -121,7 +121,7 @@ def _spec(agent: str | None, settings: Settings) -> str:
     chosen = settings.model_spec
     if agent and chosen and chosen.partition(":")[0] == agent:
         return chosen
-    spec = agent or chosen or next((name for name in _ON_PATH_IN_ORDER if shutil.which(name)), None)
+    spec = agent or chosen or next((name for name in agents() if shutil.which(name)), None)
     if spec is None or spec == "offline":
         cause = "You have chosen to stay offline" if spec else "No coding agent is on PATH and no model is chosen"
         raise Problem(
@@ -132,7 +132,7 @@ def _spec(agent: str | None, settings: Settings) -> str:
 
 def _open(spec: str) -> Model:
     program = spec.partition(":")[0]
-    if program in _ON_PATH_IN_ORDER and not shutil.which(program):
+    if program in agents() and not shutil.which(program):
         raise Problem("AGENT_NOT_FOUND", f"{program} is not on PATH.", "Install it, or name another with --agent.")
     model = PiModel() if spec == "pi" else open_model(spec)
     assert model is not None

@@ -10,6 +10,7 @@ from self_evolve.errors import Problem
 from self_evolve.hosts import replay
 from self_evolve.hosts.common.replay.stage import Stage, Staged
 from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import hosts_with
 from self_evolve.library.catalog import Skill
 from self_evolve.prove import verdicts
 from self_evolve.prove.behaviour import JudgedBehaviour, ReplayedBehaviour
@@ -61,7 +62,7 @@ class TrialRunner(ExitStack):
         """Opens the host, which makes no call. `auto` falls back to the judge if that fails."""
         try:
             if mode != "judge" and self.host is None:
-                message = f"None of {listed(list(HOSTS.values()))} is there to replay on."
+                message = f"None of {listed([HOSTS[host] for host in hosts_with('replay')])} is there to replay on."
                 raise Problem("REPLAY_UNAVAILABLE", message, "Install one, or use --validation-mode judge.")
             if mode != "judge":
                 self.stage(version)

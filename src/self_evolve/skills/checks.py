@@ -45,7 +45,7 @@ _Found = TypeVar("_Found", bound=Hashable)
 
 
 class Finding(Struct, frozen=True):
-    """A message never holds a secret or a hidden character, so it is safe to print and to store."""
+    """The result of one check. Its message holds no secret or hidden character, so it is safe to print and to store."""
 
     code: str
     message: str
@@ -143,7 +143,7 @@ def _added(find: Callable[[str], Iterable[_Found]], old: str, new: str) -> list[
 
 
 def _secret_words(text: str) -> Iterable[str]:
-    """The words that scrubbing takes out, apart from e-mail addresses."""
+    """Returns the words that scrubbing takes out, apart from e-mail addresses."""
     if not has_secret(text):
         return []
     removed = Counter(text.split()) - Counter(scrub(text).split())

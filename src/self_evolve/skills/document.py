@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Document(Struct, frozen=True):
-    """With an `error`, the other fields hold whatever could still be read."""
+    """A parsed SKILL.md. With an `error`, the other fields hold whatever could still be read."""
 
     name: str
     description: str
@@ -16,7 +16,7 @@ class Document(Struct, frozen=True):
 
 
 def parse(data: bytes) -> Document:
-    """Never raises. `error` is "" when the frontmatter is strict YAML that gives a name and a description."""
+    """Returns the document, and never raises. `error` is "" for strict YAML that gives a name and a description."""
     from self_evolve.skills.frontmatter import body_start, read_frontmatter
 
     try:

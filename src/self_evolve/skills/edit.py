@@ -28,7 +28,7 @@ def new_skill(name: str, description: str, body: str) -> bytes:
 
 
 def set_description(data: bytes, text: str) -> bytes:
-    """Keeps the value's style (plain, quoted, folded or literal) where that style can hold the new text."""
+    """Sets the description, in the old value's style (plain, quoted, folded or literal) if that can hold the text."""
     source, text = _decode(data), text.strip()
     before = read_frontmatter(source)
     if not text:
@@ -49,7 +49,7 @@ def set_description(data: bytes, text: str) -> bytes:
 
 
 def set_name(data: bytes, name: str) -> bytes:
-    """A file that states no name is called by its folder, and stays as it is."""
+    """Sets the name. A file that states no name is called by its folder, and stays as it is."""
     source = _decode(data)
     old = read_frontmatter(source).values.get("name")
     if old is None:
@@ -68,7 +68,7 @@ def extend_description(data: bytes, sentence: str) -> bytes:
 
 
 def insert_lines(data: bytes, text: str, *, below: str) -> bytes:
-    """Under the last line of the body that reads `below`, or at the end of the file if there is none."""
+    """Inserts the text under the last line of the body that reads `below`, or at the end if there is none."""
     source = _decode(data)
     start, newline = body_start(source), _newline(source)
     lines = split_lines(source[start:])
@@ -123,7 +123,7 @@ def body_outline(source: str) -> list[Block]:
 
 
 def heading_title(heading: str) -> str:
-    """On one line, without the `#` marks."""
+    """Returns the heading on one line, without the `#` marks."""
     return re.sub(r"^#+ ", "", " ".join(heading.split()))
 
 
@@ -159,7 +159,7 @@ def headings(data: bytes) -> list[str]:
 
 
 def _with_description(source: str, old: Value | None, frontmatter_end: int, text: str) -> Iterator[str]:
-    """The file with the new description, in the old style first."""
+    """Yields the file with the new description, in the old style first."""
     newline = _newline(source)
     if old is None:
         yield f"{source[:frontmatter_end]}description: {_one_line(text)}{newline}{source[frontmatter_end:]}"
@@ -201,7 +201,7 @@ def _double_quoted(text: str) -> str:
 
 
 def _as_item(bullet: str) -> str:
-    """One line that Markdown reads as a paragraph, even if it starts like a heading, fence or list."""
+    """Returns the text as one line that Markdown reads as a paragraph, even if it starts like a heading or list."""
     text = " ".join(bullet.replace("\0", "").split()).removeprefix("- ")
     if not text:
         raise _cannot_edit("A bullet is empty.")
@@ -211,7 +211,7 @@ def _as_item(bullet: str) -> str:
 
 
 def _section(blocks: list[Block], title: str) -> list[Block]:
-    """The heading and what follows it, up to the next heading of any level."""
+    """Returns the heading and what follows it, up to the next heading of any level."""
     starts = [number for number, block in enumerate(blocks) if block.kind == "heading"]
     for start, end in zip(starts, [*starts[1:], len(blocks)], strict=False):
         if " ".join(blocks[start].texts[0].split()).casefold() == title.casefold():

@@ -1,6 +1,7 @@
 """The YAML block at the top of a Markdown file: where it is, what it holds, and where each value sits."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -25,7 +26,7 @@ class Value(Struct, frozen=True):
 
 
 class Frontmatter(Struct, frozen=True):
-    """Where the YAML is broken, `fields` and `values` hold what can be read entry by entry, as most hosts do."""
+    """A parsed frontmatter. For broken YAML, `fields` and `values` hold what most hosts read entry by entry."""
 
     fields: dict[str, Any]
     values: dict[str, Value]
@@ -40,7 +41,7 @@ def body_start(text: str) -> int:
 
 
 def split_block(text: str) -> tuple[str | None, str]:
-    """The YAML, if there is a block, and the body."""
+    """Returns the YAML, if there is a block, and the body."""
     block = _BLOCK.match(text)
     return (block["yaml"], text[block.end() :]) if block else (None, text)
 
@@ -69,11 +70,11 @@ def _why_none(text: str) -> str:
 
 
 class _Unreadable(Exception):
-    """Its message completes "The frontmatter …"."""
+    """YAML that cannot be used. The message completes "The frontmatter …"."""
 
 
 class _Loader(yaml.CSafeLoader):
-    """Keeps dates as text, as YAML 1.2 does."""
+    """A safe loader that keeps dates as text, as YAML 1.2 does."""
 
 
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
@@ -117,12 +118,12 @@ def _load(source: str, offset: int) -> tuple[dict[str, Any], dict[str, Value]]:
 
 
 def _line_at(source: str, offset: int) -> int:
-    """In the file, where the block starts on the second."""
+    """Returns the line number in the file, where the block starts on line 2."""
     return source.count("\n", 0, offset) + 2
 
 
 def _check_depth(source: str) -> None:
-    """Runs on the event stream, because building a deep tree would overflow the C stack."""
+    """Raises if the YAML is nested too deeply. It reads events, since building a deep tree overflows the C stack."""
     depth = 0
     for event in yaml.parse(source, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -131,7 +132,7 @@ def _check_depth(source: str) -> None:
 
 
 def _check_expansion(root: yaml.Node) -> None:
-    """Follows aliases as any consumer of the fields would, so that a cycle or an alias bomb stops here."""
+    """Raises on a key given twice, and on aliases that form a cycle or expand too far."""
     waiting = [(root, 0)]
     for _ in range(_MAX_VALUES):
         if not waiting:
@@ -164,3 +165,13 @@ def _load_each_entry(source: str, offset: int) -> tuple[dict[str, Any], dict[str
         fields |= entry_fields
         values |= entry_values
     return fields, values
+
+
+@lru_cache(maxsize=8192)
+def load_block(block: str) -> Frontmatter:
+    """Parses the YAML between the two lines of dashes. Most hosts cut out the same block, so the result is cached."""
+    return read_frontmatter(f"---\n{block}---\n" if block.endswith("\n") else f"---\n{block}\n---\n")
+
+
+def scalar(frontmatter: Frontmatter, key: str) -> str:
+    return frontmatter.values[key].text if key in frontmatter.values else ""

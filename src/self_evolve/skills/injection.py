@@ -76,7 +76,7 @@ _SOFT_BREAK = re.compile(r"[ \t]*+\r?\n[ \t]*+(?=[a-z])|[^\S\n]++")
 
 
 def attacks(text: str) -> Iterator[tuple[str, str]]:
-    """Each passage found, as what it does and its words."""
+    """Yields each passage found, as what it does and its words."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("**", "")
     text = _SOFT_BREAK.sub(" ", text)
     for effect, pattern in _ORDERS.items():

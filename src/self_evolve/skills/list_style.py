@@ -13,7 +13,7 @@ _MARKER = re.compile(r"( *)(\d*)([-*+.)])( {1,4}(?=\S))?")
 def item_lines(
     lines: list[str], blocks: list[Block], after: int, items: list[str], heading: str, *, ordered: bool
 ) -> list[str]:
-    """The lines to insert after that many blocks, with the blank ones that set them off."""
+    """Returns the lines to insert after that many blocks, with the blank ones that set them off."""
     above = blocks[after - 1] if after else None
     alike = [block for block in blocks if block.kind == ("ordered_list" if ordered else "bullet_list")]
     if above in alike and above and not heading:
@@ -35,7 +35,7 @@ def _marked(items: list[str], markers: Iterator[str], *, is_spaced: bool) -> lis
 
 
 def _next_markers(lines: list[str], listing: Block) -> Iterator[str]:
-    """A list that gives every item the same number goes on doing so."""
+    """Yields the markers that continue the list. One that gives every item the same number goes on doing so."""
     written = [found.groups(" ") for number in listing.item_lines if (found := _MARKER.match(lines[number]))]
     indent, digits, sign, gap = written[-1]
     if not digits:
@@ -45,12 +45,12 @@ def _next_markers(lines: list[str], listing: Block) -> Iterator[str]:
 
 
 def _is_spaced(lines: list[str], lists: list[Block]) -> bool:
-    """Whether most of their items have a blank line above."""
+    """Returns whether most of their items have a blank line above."""
     blank = [not lines[start - 1].strip() for block in lists for start in block.item_lines[1:]]
     return 2 * sum(blank) > len(blank)
 
 
 def _has_blank_below(blocks: list[Block], level: int) -> bool:
-    """Whether most headings of that level have a blank line above their text."""
+    """Returns whether most headings of that level have a blank line above their text."""
     blank = [below.start > one.end for one, below in pairwise(blocks) if one.level == level and not below.level]
     return 2 * sum(blank) >= len(blank)

@@ -33,7 +33,7 @@ class Block(Struct, frozen=True):
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends, counted as Markdown does; `str.splitlines` also splits at form feeds and the like."""
+    """Returns the lines with their ends, as Markdown counts them. `str.splitlines` also splits at form feeds."""
     return _LINE.findall(text)
 
 
@@ -56,7 +56,7 @@ def outline(text: str) -> list[Block]:
 
 
 def paragraphs(text: str) -> Iterator[str]:
-    """At any depth, as they are written, from after any list marker or checkbox. A table is none."""
+    """Yields the paragraphs at any depth, as written, without a list marker or checkbox. Tables are left out."""
     lines = [line.rstrip("\r\n") for line in split_lines(text)]
     for opening, token in pairwise(_parser().parse(text)):
         if opening.type == "paragraph_open" and token.map and not _TABLE_RULE.search(token.content):

@@ -19,7 +19,7 @@ _NEVER_BLOCK = getattr(os, "O_NONBLOCK", 0)
 
 
 def read_regular(path: Path) -> bytes:
-    """Raises OSError, and never blocks, unless `path` is a regular file of a sane size."""
+    """Returns the bytes. Raises OSError, and never blocks, unless `path` is a regular file of a sane size."""
     if not stat.S_ISREG(path.stat().st_mode):
         raise OSError(errno.EINVAL, "it is not a regular file", str(path))
     with open(path, "rb", opener=lambda name, flags: os.open(name, flags | _NEVER_BLOCK)) as file:
@@ -29,12 +29,12 @@ def read_regular(path: Path) -> bytes:
 
 
 def belongs_to_another(status: os.stat_result) -> bool:
-    """Never for the superuser, nor on Windows, whose owners Python does not see."""
+    """Returns whether another user owns the file. It is False for the superuser, and on Windows."""
     return sys.platform != "win32" and os.geteuid() not in {0, status.st_uid}
 
 
 def text_or_nothing(path: Path) -> str:
-    """For a host's settings, where a file that cannot be read means the defaults."""
+    """Returns the text, or "" if it cannot be read, which for a host's settings means the defaults."""
     try:
         return read_regular(path).decode("utf-8-sig")
     except (OSError, ValueError):
@@ -42,18 +42,18 @@ def text_or_nothing(path: Path) -> str:
 
 
 def existing(*paths: Path, new: Path | None = None) -> list[Path]:
-    """`new` counts as if it had been created."""
+    """Returns the paths that are files. `new` counts as if it had been created."""
     # Unlike Path.is_file, this does not raise inside a folder that we may not enter.
     return [path for path in paths if path == new or os.path.isfile(path)]  # noqa: PTH113
 
 
 def is_prose(path: Path) -> bool:
-    """Going by its name. A host also loads code or settings that it is pointed at, but those hold no rules."""
+    """Returns whether the name is that of a document. A host also loads code and settings, which hold no rules."""
     return path.suffix.lower() in _PROSE_SUFFIXES if "." in path.name else True
 
 
 def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path]:
-    """The rule files under `folder` whose frontmatter key `condition` does not tie them to some paths."""
+    """Returns the rule files under `folder` whose frontmatter key `condition` does not tie them to some paths."""
     from self_evolve.skills.document import parse
 
     return [
@@ -64,7 +64,7 @@ def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path
 
 
 def require_real(path: Path) -> None:
-    """A link that has appeared since the review would send the write somewhere that the person never saw."""
+    """Raises if the path passes through a link, which could send a write somewhere that the person never saw."""
     if not path.is_absolute() or Path(os.path.realpath(path)) != path or os.path.islink(path):  # noqa: PTH114
         raise unsafe(path, "is not a real path: it is relative or passes through a symbolic link")
 
@@ -83,7 +83,7 @@ def digest(data: bytes | None) -> str:
 
 
 def read(path: Path) -> bytes | None:
-    """None where there is no such file."""
+    """Returns the bytes at a real path, or None where there is no such file."""
     require_real(path)
     try:
         return read_regular(path)

@@ -1,5 +1,7 @@
 """Where skills and standing instructions live."""
 
+import os
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -15,32 +17,40 @@ class Root(Struct, frozen=True):
     reach: Reach
     host: str
     nested: bool = False
-    """The host also finds skills deeper than `<root>/<name>/SKILL.md`."""
+    """Whether the host also finds skills deeper than `<root>/<name>/SKILL.md`."""
 
 
 class Layout(Protocol):
-    """`project` is the top folder of a project, or None for the person's global set-up."""
+    """A host's `layout` part. `project` is the top folder of a project, or None for the person's global set-up."""
 
     AGENT_SHELL_VARIABLES: tuple[str, ...]
-    """Any of them is set in a shell that the host's agent runs."""
+    """The variables that mark a shell which the host's agent runs."""
 
     READS_COMMENTS: bool
-    """Its model is given the HTML comments of an instruction file."""
+    """Whether its model is given the HTML comments of an instruction file."""
 
     def skill_roots(self, project: Path | None) -> list[Root]:
-        """The roots of that reach alone, the best place for a new skill first."""
+        """Returns the roots of that reach alone, the best place for a new skill first."""
 
     def instruction_files(self, project: Path | None, new: Path | None = None) -> list[Path]:
-        """The files of that reach that the host loads in every session: now, or once `new` has been created.
+        """Returns the files of that reach that the host loads in every session: now, or once `new` has been created.
 
         Where no file for the whole team exists, the list starts with the one that it would load once created.
         """
 
     def instruction_limit(self, project: Path | None) -> int | None:
-        """How many bytes of such a file it reads, if not all."""
+        """Returns how many bytes of such a file it reads, if not all."""
 
     def personal_file(self, project: Path) -> Path | None:
-        """The file for one person's instructions about one project, if the host has one. It need not exist."""
+        """Returns the file for one person's instructions about one project, if the host has one. It need not exist."""
 
     def memory(self, project: Path) -> dict[Path, str]:
-        """The notes that the host writes for itself, as far as it loads them in every session."""
+        """Returns the notes that the host writes for itself, as far as it loads them in every session."""
+
+
+def folders_in_reach(start: Path) -> list[Path]:
+    """Returns the project folders whose skills a session finds: from `start` to its worktree's top, never home."""
+    home = Path.home().resolve()
+    folders = list(takewhile(lambda folder: folder != home, (start, *start.parents)))
+    top = next((depth for depth, folder in enumerate(folders) if os.path.lexists(folder / ".git")), 0)
+    return folders[: top + 1]

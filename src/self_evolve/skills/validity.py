@@ -38,7 +38,7 @@ def faults(data: bytes, document: Document, folder_name: str) -> Iterator[Fault]
 
 
 def utf16_length(text: str) -> int:
-    """How hosts written in JavaScript count."""
+    """Returns the length as hosts written in JavaScript count it."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 

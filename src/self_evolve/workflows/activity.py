@@ -73,8 +73,8 @@ def diagnostics() -> list[Diagnostic]:
     for host in now.hosts:
         name = HOSTS[host.host]
         read = f"{counted(host.sessions_found, 'transcript')} found, {host.sessions_read:,} read."
-        step = f" Next: {host.plugin.next_step}" if host.plugin.next_step else ""
-        found.append(Diagnostic(name, f"{read} Plugin: {host.plugin.in_words}.{step}"))
+        step = f" Next: {host.plugin.next_step}" if host.plugin and host.plugin.next_step else ""
+        found.append(Diagnostic(name, f"{read} Plugin: {host.plugin.in_words}.{step}" if host.plugin else read))
         if unknown := sum(host.unknown_records.values()):
             found.append(Diagnostic(name, f"Skipped {counted(unknown, 'record')} of a kind that is not known."))
         found += [

@@ -1,11 +1,10 @@
-"""The skills that the hosts can load here, and why some cannot be changed."""
+"""`catalog`: lists the skills that the hosts can load here, and why some cannot be changed."""
 
 from pathlib import Path
 
 from msgspec import Struct
 
 from self_evolve.control import settings as stored
-from self_evolve.library.host_lists import disagreements, unlisted_by_us
 from self_evolve.library.library import Library
 from self_evolve.workflows.state import open_state
 
@@ -24,12 +23,12 @@ class Listed(Struct, frozen=True):
 def catalog() -> list[Listed]:
     with open_state(create=False) as db:
         library = Library.around(db, stored.load(db), Path.cwd())
-    objections, found = disagreements(library.skills), []
+    objections, found = library.host_objections(), []
     for skill in library.skills:
         reason = skill.not_a_target or objections.get(skill.path, "")
         reason = reason or ("It belongs to this project." if skill.reach == "project" else "")
         found.append(
             Listed(skill.name, skill.description, str(skill.path), skill.reach, [*skill.hosts], not reason, reason)
         )
-    theirs = unlisted_by_us(library.skills)
+    theirs = library.skills_only_hosts_list()
     return found + [Listed(name, "", None, "global", [host], False, reason) for host, name, reason in theirs]

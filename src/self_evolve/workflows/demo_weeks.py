@@ -13,8 +13,7 @@ from msgspec.structs import replace
 
 from self_evolve.control.limits import DAY
 from self_evolve.hosts.common.history.sample import Conversation, Round, Step
-from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import sample_writer
+from self_evolve.hosts.registry import hosts_with, sample_writer
 from self_evolve.recommend import store as recommendations
 from self_evolve.store.database import transaction
 from self_evolve.store.rows import save
@@ -89,7 +88,7 @@ def _apply_weeks_ago(recommendation: str) -> str:
 
 def _write_days(home: Path, days_ago: range, skill: str = "") -> None:
     tasks = cycle(_TASKS)
-    for day, host in zip(days_ago, cycle(HOSTS)):
+    for day, host in zip(days_ago, cycle(hosts_with("layout"))):
         rounds = [Round(next(tasks)) for _ in range(5 + day % 3)]
         rounds.append(Round("Commit this and push it", (Step("git push"),), skill=skill))
         for said in (said for said, days in _CORRECTIONS.items() if day in days):

@@ -6,23 +6,33 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from self_evolve.doctor.checks.cost import HostView, host_view
-from self_evolve.doctor.findings import SEVERITIES, Finding, Severity, by_harm
-from self_evolve.doctor.run import Examined, Unfixed, examine, queue_repairs, unused_skills
-from self_evolve.doctor.survey import Survey
+from self_evolve.doctor.checks.cost import HostReport, host_report
+from self_evolve.doctor.checks.usage import stored_usage
+from self_evolve.doctor.findings import SEVERITIES, Finding, Severity
+from self_evolve.doctor.queue import Unfixed, queue_repairs
+from self_evolve.doctor.run import run_checks
 from self_evolve.errors import Problem
-from self_evolve.hosts.common.view.shelf import Shelf, folders_in_reach
+from self_evolve.library.library import Library
 from self_evolve.recommend.items import Item
 from self_evolve.workflows.state import open_state
 
 
+class CheckedSkill(Struct, frozen=True):
+    name: str
+    path: str
+    description: str
+    reach: str
+    hosts: list[str]
+    """The hosts that offer it to their model."""
+
+
 class Checkup(Struct):
-    skills: list[Examined]
+    skills: list[CheckedSkill]
     findings: list[Finding]
-    hosts: list[HostView]
+    hosts: list[HostReport]
     counts: dict[Severity, int]
     passed: bool
-    """There is no error and no warning."""
+    """Whether there is no error and no warning."""
     sessions: int | None
     """How many the stored history holds. None where it was not consulted."""
     state_problem: str | None
@@ -39,30 +49,29 @@ def doctor(
             raise Problem("NOT_FOUND", f"There is no {path}.", wanted)
         if not path.is_dir() and path.name.upper() != "SKILL.MD":
             raise Problem("INVALID_FLAG", f"{path} is not a SKILL.md.", wanted)
-    alone = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
-    survey = Survey(Shelf(alone=alone) if alone else Shelf(folders_in_reach(Path.cwd())), hosts)
-    findings, sessions, state_problem = list(examine(survey)), None, None
+    only = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
+    views = Library.without_state(Path(), only).host_views(hosts)
+    usage, state_problem = None, None
     try:
-        if not alone:
+        if not only:
             with open_state(create=False) as db:
-                unused, sessions = unused_skills(db, survey)
-            findings += unused
+                usage = stored_usage(db, Path.cwd())
     except Problem as problem:
         state_problem = f"{problem.message} {problem.suggestion}"
-    findings = by_harm(finding for finding in findings if finding.code not in ignored)
+    findings = [finding for finding in run_checks(views, usage) if finding.code not in ignored]
     counts = {severity: sum(one.severity == severity for one in findings) for severity in SEVERITIES}
     checkup = Checkup(
-        skills=[Examined(f.name, str(f.real), f.description, f.reach, survey.listing(f)) for f in survey.files],
+        skills=[CheckedSkill(f.name, str(f.real), f.description, f.reach, views.listing(f)) for f in views.files],
         findings=findings,
-        hosts=[host_view(survey, host) for host in survey.hosts],
+        hosts=[host_report(views, host) for host in views.hosts],
         counts=counts,
         passed=not counts["error"] and not counts["warning"],
-        sessions=sessions,
+        sessions=len(usage.sessions) if usage else None,
         state_problem=state_problem,
     )
     if fix and any(finding.fixable for finding in findings):
         with open_state() as db:
-            for result in queue_repairs(db, survey, findings):
+            for result in queue_repairs(db, views, findings):
                 if isinstance(result, Item):
                     checkup.recommendations.append(result)
                 else:

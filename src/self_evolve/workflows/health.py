@@ -1,4 +1,4 @@
-"""What was found of each host's history, what could not be read, and the state of its plugin."""
+"""`health`: reports what was found of each host's history, what could not be read, and the state of its plugin."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ from self_evolve.history.store import sources
 from self_evolve.history.store.sources import SeenSource
 from self_evolve.hosts.common.history.protocol import Source, Unreadable
 from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import history
+from self_evolve.hosts.registry import history, hosts_with
 from self_evolve.store.database import damaged
 from self_evolve.store.folder import state_folder
 from self_evolve.workflows.install import PluginState, plugin_state
@@ -31,7 +31,8 @@ class HostHealth(Struct, frozen=True):
     bad_lines: int
     unknown_records: dict[str, int]
     problems: list[Trouble]
-    plugin: PluginState
+    plugin: PluginState | None
+    """None for a host that has no plugin."""
 
 
 class Health(Struct, frozen=True):
@@ -74,7 +75,7 @@ def _of_host(host: str, seen: list[SeenSource]) -> HostHealth:
         bad_lines=sum(source.bad_lines for source in seen),
         unknown_records=dict(sum((Counter(source.unknown_records) for source in seen), Counter[str]())),
         problems=problems,
-        plugin=plugin_state(host),
+        plugin=plugin_state(host) if host in hosts_with("plugin") else None,
     )
 
 

@@ -12,7 +12,7 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.common.plugin.protocol import fired_path, plugins_folder
 from self_evolve.hosts.models import remember_provider
 from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import plugin
+from self_evolve.hosts.registry import hosts_with, plugin, require_part
 from self_evolve.store import activity
 from self_evolve.store.database import transaction
 from self_evolve.text.sentences import listed
@@ -66,8 +66,10 @@ def plugin_state(host: str) -> PluginState:
 
 def plan_install(hosts: Sequence[str], *, project_only: bool) -> Plan:
     require_person("install the plugins")
-    present = [host for host in HOSTS if shutil.which(host)]
-    if missing := [host for host in _checked(hosts) if host not in present] or ([] if present else list(HOSTS)):
+    present = [host for host in hosts_with("plugin") if shutil.which(host)]
+    if missing := [host for host in _checked(hosts) if host not in present] or (
+        [] if present else list(hosts_with("plugin"))
+    ):
         message = f"Not found on PATH: {', '.join(missing)}."
         raise Problem(
             "HOST_NOT_FOUND", message, "Install the host, or add it to PATH.", consequence="Nothing was changed."
@@ -79,7 +81,7 @@ def plan_install(hosts: Sequence[str], *, project_only: bool) -> Plan:
 def plan_uninstall(hosts: Sequence[str], *, project_only: bool) -> Plan:
     """It needs no state, so it works after `purge --all` too."""
     project = _scope(project_only=project_only)
-    known = [host for host in HOSTS if shutil.which(host) or plugin(host).status(project).registered]
+    known = [host for host in hosts_with("plugin") if shutil.which(host) or plugin(host).status(project).registered]
     return _plan(_checked(hosts) or known, project)
 
 
@@ -136,7 +138,10 @@ def _plan(hosts: Sequence[str], project: Path | None, off_because: str | None = 
 def _checked(hosts: Sequence[str]) -> Sequence[str]:
     for host in hosts:
         if host not in HOSTS:
-            raise Problem("INVALID_FLAG", f"`{host}` is not a host.", f"Name any of: {', '.join(HOSTS)}.")
+            raise Problem(
+                "INVALID_FLAG", f"`{host}` is not a host.", f"Name any of: {', '.join(hosts_with('plugin'))}."
+            )
+        require_part(host, "plugin")
     return hosts
 
 
@@ -157,7 +162,7 @@ def _scope(*, project_only: bool) -> Path | None:
 
 def _why_off() -> str | None:
     """The worker reads every host's history, so this holds whichever hosts are being set up."""
-    for host in HOSTS:
+    for host in hosts_with("plugin"):
         if where := plugin(host).status(None).predecessor or plugin(host).status(_project_root()).predecessor:
             return (
                 f"opencode-self-evolve is registered in {where}. Whether you turned it Off or excluded projects there "

@@ -13,7 +13,8 @@ from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import logged_in_hosts, open_model, remember_provider
 from self_evolve.ledger import draft_files
-from self_evolve.library.library import Library, global_root_choices
+from self_evolve.library.library import Library
+from self_evolve.library.places import global_root_choices
 from self_evolve.recommend.refresh import refresh_pending
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction

@@ -15,11 +15,13 @@ from self_evolve.control import settings as stored
 from self_evolve.draft.eligibility import summary_of
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import hosts_with
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, current_lessons
 from self_evolve.ledger import draft_files
-from self_evolve.library.library import Library, global_root_choices
+from self_evolve.library.library import Library
 from self_evolve.library.notes import place_notes
+from self_evolve.library.places import global_root_choices
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
 from self_evolve.recommend.change import change_now, change_of, diff, text_of, token_cost, why_unmeasurable
@@ -209,7 +211,7 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
 
 def _instruction_notes(recommendation: Recommendation, library: Library) -> list[str]:
     path, original, replaced = Path(recommendation.target or ""), recommendation.original, recommendation.draft.replaces
-    hidden = dict.fromkeys(file.name for host in HOSTS for file in library.loaded.hidden_by(path, host))
+    hidden = dict.fromkeys(file.name for host in hosts_with("layout") for file in library.loaded.hidden_by(path, host))
     notes = [f"Some hosts stop loading {name} once {path.name} exists beside it." for name in hidden]
     try:  # A draft is within the limits, but the person's edit of it may not be.
         library.targets.require_within_limits(path, original or b"", recommendation.content, mends=bool(replaced))

@@ -9,10 +9,10 @@ from statistics import mode
 from msgspec import Struct
 
 from self_evolve.doctor.findings import Finding, some_of
-from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.common.view.protocol import Entry, Loss
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import layout
+from self_evolve.library.host_views import HostViews
 from self_evolve.skills.reading import existing
 from self_evolve.text.sentences import counted
 from self_evolve.text.tokens import tokens
@@ -21,7 +21,7 @@ from self_evolve.text.tokens import tokens
 class Offered(Struct, frozen=True):
     name: str
     description: str
-    """As the model gets it, which may be cut or empty."""
+    """The description as the model gets it, which may be cut or empty."""
     path: str
     plugin: str | None
 
@@ -33,56 +33,56 @@ class Withheld(Struct, frozen=True):
     reason: str
 
 
-class HostView(Struct, frozen=True):
+class HostReport(Struct, frozen=True):
     host: str
     installed: bool
     names_only: bool
-    """It shows no descriptions, however much room there is."""
+    """Whether it shows no descriptions, however much room there is."""
     listed: list[Offered]
     hidden: list[Withheld]
     skill_tokens: int
-    """Of the whole list, with the host's built-in skills."""
+    """The tokens of the whole list, with the host's built-in skills."""
     instruction_files: list[str]
     instruction_tokens: int
 
 
-def host_view(survey: Survey, host: str) -> HostView:
-    view = survey.views[host]
+def host_report(views: HostViews, host: str) -> HostReport:
+    view = views.of(host)
     listed = [Offered(e.name, e.description, str(e.file.real), e.file.plugin or None) for e in view.entries if e.listed]
     hidden = [
         Withheld(one.name, str(one.file.real), one.losses[-1].code, one.losses[-1].sentence(host))
         for one in view.entries
         if not one.listed
     ]
-    in_projects = _instructions(host, survey.shelf.projects)
-    everywhere = _instructions(host, [None] if None in survey.shelf.places else [])
+    in_projects = _instructions(host, views.search.projects)
+    everywhere = _instructions(host, [None] if None in views.search.places else [])
     read = sum(in_projects.values())
     size = sum(everywhere.values()) + (read if view.instruction_limit is None else min(read, view.instruction_limit))
     files = [*map(str, everywhere | in_projects)]
-    is_installed = host in survey.installed
-    return HostView(host, is_installed, view.names_only, listed, hidden, tokens(view.size), files, tokens(size))
+    is_installed = host in views.installed
+    return HostReport(host, is_installed, view.names_only, listed, hidden, tokens(view.size), files, tokens(size))
 
 
-def over_budget(survey: Survey) -> Iterator[Finding]:
-    """One finding for each host: the fault is the crowd's, not that of the skill which happens to come last."""
-    for host in survey.hosts:
+def over_budget(views: HostViews) -> Iterator[Finding]:
+    """Finds lists that overflow. There is one finding for each host, since no single skill is at fault."""
+    for host in views.hosts:
         losers: dict[Loss, list[Entry]] = defaultdict(list)
-        for entry in survey.views[host].entries:
+        for entry in views.of(host).entries:
             for loss in (loss for loss in entry.losses if loss.code == "OVER_BUDGET"):
                 losers[loss].append(entry)
         for loss, entries in losers.items():
             names = some_of([entry.name for entry in entries])
             message = f"{loss.sentence(host)} This affects {counted(len(entries), 'skill')}: {names}."
             related = tuple(str(entry.file.real) for entry in entries)
-            fullest = mode(entry.file.root for entry in survey.views[host].entries)
-            folder = next(iter(survey.shelf.alone), fullest)
+            fullest = mode(entry.file.root for entry in views.of(host).entries)
+            folder = next(iter(views.search.only), fullest)
             yield Finding("OVER_BUDGET", "warning", str(folder), message, loss.remedy, (host,), related)
 
 
-def cut_instructions(survey: Survey) -> Iterator[Finding]:
-    for host in survey.hosts:
-        limit, read = survey.views[host].instruction_limit, 0
-        for path, size in _instructions(host, survey.shelf.projects).items() if limit else ():
+def cut_instructions(views: HostViews) -> Iterator[Finding]:
+    for host in views.hosts:
+        limit, read = views.of(host).instruction_limit, 0
+        for path, size in _instructions(host, views.search.projects).items() if limit else ():
             read += size
             if limit and read > limit:
                 message = (
@@ -94,6 +94,6 @@ def cut_instructions(survey: Survey) -> Iterator[Finding]:
 
 
 def _instructions(host: str, places: list[Path] | list[None]) -> dict[Path, int]:
-    """The size of each file, the outermost first."""
+    """Returns the size of each file, the outermost first."""
     files = (path for place in reversed(places) for path in existing(*layout(host).instruction_files(place)))
     return {Path(os.path.realpath(path)): path.stat().st_size for path in files}

@@ -4,9 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from self_evolve.hosts.common.view.skill_text import load, scalar
 from self_evolve.skills.document import parse
-from self_evolve.skills.frontmatter import BOM, read_frontmatter, split_block
+from self_evolve.skills.frontmatter import BOM, load_block, read_frontmatter, scalar, split_block
 from self_evolve.skills.validity import is_valid_name
 
 _PROSE_KEYS = ("description", "when_to_use")
@@ -24,13 +23,13 @@ _OLD_DESCRIPTION = re.compile(
 
 
 def holds_old_file(text: str) -> bool:
-    """selftune's rollback, where it finds no backup, writes the whole former SKILL.md into `description`."""
+    """Returns whether `description` holds a whole former SKILL.md, as selftune's rollback can leave it."""
     head = text[:8192].removeprefix(BOM).partition("\n---")[0]
     return head.startswith("---") and bool(_OLD_FILE.search(head))
 
 
 def lost_to_comment(text: str) -> str:
-    """The end of a description that YAML takes for a comment, or ""."""
+    """Returns the end of a description that YAML takes for a comment, or ""."""
     for entry in _ENTRY.finditer(split_block(text)[0] or ""):
         if entry["key"] in _PROSE_KEYS and _is_cut(entry["value"]):
             return " ".join(re.split(r"\s(?=#)", entry["value"], maxsplit=1)[1].split())
@@ -38,7 +37,10 @@ def lost_to_comment(text: str) -> str:
 
 
 def mended(data: bytes, name: str) -> tuple[bytes, list[str]]:
-    """The file, called `name` if one is given, and what was done to it. Nothing is done unless the result is sound."""
+    """Returns the file, called `name` if one is given, and what was done to it.
+
+    Nothing is done unless the result is sound.
+    """
     try:
         text = data.decode()
     except UnicodeDecodeError:
@@ -73,8 +75,8 @@ def _is_cut(value: str) -> bool:
 
 
 def _as_meant(entry: re.Match[str]) -> str:
-    """The text of a value that needs quotes and lacks them, or ""."""
-    key, value, alone = entry["key"], entry["value"], load(entry[0])
+    """Returns the text of a value that needs quotes and lacks them, or ""."""
+    key, value, alone = entry["key"], entry["value"], load_block(entry[0])
     words = " ".join(value.split())
     if key in _PROSE_KEYS and not alone.error and "---" in value and scalar(alone, key):
         return words if _is_cut(value) else scalar(alone, key).strip()
@@ -87,7 +89,7 @@ def _as_meant(entry: re.Match[str]) -> str:
 
 
 def _is_one_quoted_phrase(words: str) -> bool:
-    """Tells "say "no" to it" from "yes" or "no", whose first inner quote closes a phrase."""
+    """Returns True for "say "no" to it", and False for "yes" or "no", whose first inner quote closes a phrase."""
     if len(words) < 2 or words[0] not in "\"'" or words[0] != words[-1]:
         return False
     inner = words.index(words[0], 1)
@@ -95,13 +97,13 @@ def _is_one_quoted_phrase(words: str) -> bool:
 
 
 def _former_description(entry: str) -> str:
-    old_file = scalar(load(entry), "description")
+    old_file = scalar(load_block(entry), "description")
     if description := parse(old_file.encode(errors="replace")).description:
         return description
     found = _OLD_DESCRIPTION.search(" ".join(old_file.split()))
     if not found:
         return ""
-    return scalar(load(f"a: {found[1]}"), "a") if found[1][0] in "\"'" else found[1]
+    return scalar(load_block(f"a: {found[1]}"), "a") if found[1][0] in "\"'" else found[1]
 
 
 def _named(text: str, name: str) -> str:
@@ -110,7 +112,7 @@ def _named(text: str, name: str) -> str:
     is_right = old and old.text == name and isinstance(frontmatter.fields["name"], str | bool)
     if not frontmatter.end or is_right or (not old and "name" in frontmatter.fields):
         return text
-    written = name if isinstance(load(f"a: {name}").fields.get("a"), str) else f'"{name}"'
+    written = name if isinstance(load_block(f"a: {name}").fields.get("a"), str) else f'"{name}"'
     if old:
         return f"{text[: old.start].rstrip(' ')} {written}{text[old.end :]}"
     opening = text[: text.index("\n") + 1]

@@ -9,9 +9,9 @@ from zlib import crc32
 from msgspec import Struct
 
 from self_evolve.doctor.findings import Finding
-from self_evolve.doctor.survey import Survey
-from self_evolve.hosts.common.view.shelf import SkillFile
+from self_evolve.library.host_views import HostViews
 from self_evolve.skills.frontmatter import split_block
+from self_evolve.skills.scan import SkillFile
 from self_evolve.text.terms import UNSPACED, is_specific, likeness, terms, vocabulary, weight
 
 _SAME_TEXT = 0.6
@@ -36,9 +36,9 @@ class _Skill(Struct, frozen=True):
     """Hashes of the body's sentences and lines."""
 
 
-def lookalikes(survey: Survey) -> Iterator[Finding]:
-    """A plugin's skills come first, so that of a pair it is the person's own that is reported."""
-    skills = sorted(_skills(survey), key=lambda skill: (skill.file.is_own, str(skill.file.real)))
+def similar_skills(views: HostViews) -> Iterator[Finding]:
+    """Finds near copies and competing descriptions. Of a plugin's skill and the person's own, it reports the latter."""
+    skills = sorted(_skills(views), key=lambda skill: (skill.file.is_own, str(skill.file.real)))
     copies = set()
     for skill, other, share in _closest(skills, _sample_of_text, _shared_text, _SAME_TEXT):
         copies.add(skill.file.real)
@@ -52,9 +52,9 @@ def lookalikes(survey: Survey) -> Iterator[Finding]:
         yield Finding("COMPETING", "note", str(skill.file.real), message, step, *_pair(skill, other))
 
 
-def _skills(survey: Survey) -> Iterator[_Skill]:
-    for by_host in survey.entries.values():
-        entries = {host: entry for host, entry in by_host.items() if host in survey.hosts and entry.listed}
+def _skills(views: HostViews) -> Iterator[_Skill]:
+    for by_host in views.entries.values():
+        entries = {host: entry for host, entry in by_host.items() if host in views.hosts and entry.listed}
         if entries and not (file := next(iter(entries.values())).file).is_command:
             names = {host: entry.name for host, entry in entries.items()}
             description = file.description[:_MOST_DESCRIPTION]
@@ -76,7 +76,7 @@ def _closest(
     measure: Callable[[_Skill, _Skill], float],
     least: float,
 ) -> Iterator[tuple[_Skill, _Skill, float]]:
-    """Each own skill with the earlier one most like it. Only the few that share its rarest keys are measured."""
+    """Yields each own skill with the earlier one most like it. Only the few that share its rarest keys are measured."""
     index: dict[Hashable, list[int]] = defaultdict(list)
     for number, skill in enumerate(skills):
         holders = [index[key] for key in keys(skill)]
@@ -92,17 +92,17 @@ def _closest(
 
 
 def _are_rivals(skill: _Skill, other: _Skill) -> bool:
-    """A host lists both. Two of one name are copies for several hosts, or are reported as namesakes."""
+    """Returns whether a host lists both. Two of one name are copies for several hosts, or `same_names` reports them."""
     return not skill.names.keys().isdisjoint(other.names) and skill.names.items().isdisjoint(other.names.items())
 
 
 def _pair(skill: _Skill, other: _Skill) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The hosts that list both, and the other's path."""
+    """Returns the hosts that list both, and the other's path."""
     return tuple(host for host in skill.names if host in other.names), (str(other.file.real),)
 
 
 def _sample_of_text(skill: _Skill) -> list[int]:
-    """The lowest hashes, so that two copies give the same sample."""
+    """Returns the lowest hashes, so that two copies give the same sample."""
     return sorted(skill.sentences)[:_INDEXED_SENTENCES]
 
 

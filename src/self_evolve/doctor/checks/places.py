@@ -6,23 +6,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from self_evolve.doctor.checks.text import of_hosts
+from self_evolve.doctor.checks.text import sentences_by_host
 from self_evolve.doctor.findings import Finding, Severity, some_of
 from self_evolve.doctor.repairs import repaired_text
-from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.common.view.protocol import Loss
-from self_evolve.hosts.common.view.shelf import SkillFile
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import viewer
-from self_evolve.skills.discovery import SKILL_FILE
+from self_evolve.library.host_views import HostViews
+from self_evolve.skills.scan import SKILL_FILE, SkillFile
 from self_evolve.text.sentences import counted, listed
 
 
-def namesakes(survey: Survey) -> Iterator[Finding]:
-    """One finding for each pair, though the hosts may disagree on which of the two loses."""
+def same_names(views: HostViews) -> Iterator[Finding]:
+    """Finds skills that share a name. There is one finding for each pair, even if the hosts disagree on which loses."""
     pairs: dict[frozenset[Path], dict[str, tuple[SkillFile, Loss]]] = defaultdict(dict)
-    for file in survey.files:
-        for host, entry in survey.judged(file).items():
+    for file in views.files:
+        for host, entry in views.judged(file).items():
             for loss in entry.losses:
                 if loss.rival and not _is_needed_copy(entry.file, loss.rival, host):
                     pairs[frozenset((file.real, loss.rival.real))].setdefault(host, (entry.file, loss))
@@ -35,24 +34,24 @@ def namesakes(survey: Survey) -> Iterator[Finding]:
         yield Finding(loss.code, severity, str(file.real), message, loss.remedy, hosts, related)
 
 
-def out_of_reach(survey: Survey) -> Iterator[Finding]:
-    for file in survey.files:
-        losses = {host: loss for host, e in survey.judged(file).items() for loss in e.losses if loss.code == "NOT_READ"}
-        if losses and not survey.is_put_aside(file):
-            message = of_hosts({host: loss.reason for host, loss in losses.items()})
-            severity: Severity = "note" if survey.listing(file) else "warning"
+def out_of_reach(views: HostViews) -> Iterator[Finding]:
+    for file in views.files:
+        losses = {host: loss for host, e in views.judged(file).items() for loss in e.losses if loss.code == "NOT_READ"}
+        if losses and not views.is_put_aside(file):
+            message = sentences_by_host({host: loss.reason for host, loss in losses.items()})
+            severity: Severity = "note" if views.listing(file) else "warning"
             step = next(iter(losses.values())).remedy
             yield Finding("NOT_READ", severity, str(file.real), message, step, tuple(losses))
 
 
-def unread_folders(survey: Survey) -> Iterator[Finding]:
-    """One finding for each folder, since keeping skills for one host is often a choice."""
+def unread_folders(views: HostViews) -> Iterator[Finding]:
+    """Finds folders that a host does not read. There is one finding for each, since that is often a choice."""
     missed: dict[tuple[Path, bool], dict[Path, tuple[str, ...]]] = defaultdict(dict)
-    for file in survey.files if survey.present else ():
-        if hosts := hosts_missing(survey, file):
-            missed[file.root, not survey.judged(file)][file.real] = hosts
+    for file in views.files if views.present else ():
+        if hosts := hosts_missing(views, file):
+            missed[file.root, not views.judged(file)][file.real] = hosts
     for (root, by_none), files in missed.items():
-        hosts = tuple(host for host in HOSTS if any(host in missing for missing in files.values()))
+        hosts = tuple(host for host in views.all if any(host in missing for missing in files.values()))
         names = some_of([path.parent.name for path in files])
         message = (
             f"{listed([HOSTS[host] for host in hosts])} {'do' if hosts[1:] else 'does'} not read this folder, "
@@ -64,20 +63,20 @@ def unread_folders(survey: Survey) -> Iterator[Finding]:
         yield Finding("NOT_READ", severity, str(root), message, step, hosts, tuple(map(str, files)), by_none)
 
 
-def hosts_missing(survey: Survey, file: SkillFile) -> tuple[str, ...]:
-    """The judged hosts that never come upon the file, would list it once repaired, and have no skill of its name."""
-    if survey.is_switched_off(file) or survey.is_put_aside(file):
+def hosts_missing(views: HostViews, file: SkillFile) -> tuple[str, ...]:
+    """Returns the judged hosts that miss the file, would list it once repaired, and have no skill of its name."""
+    if views.is_switched_off(file) or views.is_put_aside(file):
         return ()
-    entries = {host: viewer(host).read(file) for host in survey.hosts if host not in survey.entries[file.real]}
+    entries = {host: viewer(host).read(file) for host in views.hosts if host not in views.entries[file.real]}
     if not all(entry.listed for entry in entries.values()):
-        repaired = file.holding(repaired_text(survey, file)[0])
+        repaired = file.with_data(repaired_text(views, file)[0])
         entries = {host: viewer(host).read(repaired) for host in entries}
-    return tuple(host for host, entry in entries.items() if entry.listed and entry.name not in survey.names[host])
+    return tuple(host for host, entry in entries.items() if entry.listed and entry.name not in views.names[host])
 
 
-def dead_ends(survey: Survey) -> Iterator[Finding]:
-    """What was meant as a skill, and no host can open."""
-    roots = [root.path for host in HOSTS for root in survey.shelf.roots(host)] + [*survey.shelf.alone]
+def unopenable_files(views: HostViews) -> Iterator[Finding]:
+    """Finds what was meant as a skill and no host can open: a link to nothing, or a misspelt SKILL.md."""
+    roots = [root.path for host in views.all for root in views.search.roots(host)] + [*views.search.only]
     for root in {os.path.realpath(root) if os.path.isdir(root) else root: root for root in roots}.values():  # noqa: PTH112
         for path in [root, *_inside(root)]:
             files = [] if path is root else _inside(path)
@@ -91,7 +90,7 @@ def dead_ends(survey: Survey) -> Iterator[Finding]:
 
 
 def _is_needed_copy(file: SkillFile, rival: SkillFile, host: str) -> bool:
-    """No folder is read by all hosts, so installers make copies. While these agree, most hosts do not mind."""
+    """Returns whether the two are an installer's equal copies for different hosts, which this host does not mind."""
     is_copy = file.data == rival.data and file.reach == rival.reach and file.root != rival.root
     return is_copy and not viewer(host).LISTS_NAMESAKES
 
@@ -102,7 +101,7 @@ def _about_namesakes(file: SkillFile, rival: SkillFile, by_host: dict[str, tuple
         for host, (loser, loss) in by_host.items()
     }
     same = " and text" if file.data == rival.data else ""
-    return f"{rival.path} has the same name{same}. {of_hosts(reasons)}"
+    return f"{rival.path} has the same name{same}. {sentences_by_host(reasons)}"
 
 
 def _inside(folder: Path) -> list[Path]:

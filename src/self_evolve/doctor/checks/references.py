@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from self_evolve.doctor.findings import Finding, some_of
-from self_evolve.doctor.survey import Survey
-from self_evolve.hosts.common.view.shelf import SkillFile
+from self_evolve.library.host_views import HostViews
 from self_evolve.skills.frontmatter import split_block
+from self_evolve.skills.scan import SkillFile
 
 _FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1[`~]*+[ \t\r]*+$|\Z)", re.MULTILINE | re.DOTALL)
 _SPAN = re.compile(r"(`++)[^\n]*?\1")
@@ -26,15 +26,15 @@ _EXAMPLE = re.compile(r"(?i)\b(?:e\.g\.|examples?\b(?![./])|such as)")
 _PLACEHOLDER = re.compile(r"(?i)path/to/|\.\.\.|\b(?:foo|xxx+|yyyy|your[\w-]*|my[-_]\w+|file(?:name)?)\b")
 
 
-def dangling_references(survey: Survey) -> Iterator[Finding]:
-    for file in survey.files:
-        if not survey.is_put_aside(file) and (missing := missing_files(file)):
+def dangling_references(views: HostViews) -> Iterator[Finding]:
+    for file in views.files:
+        if not views.is_put_aside(file) and (missing := missing_files(file)):
             step = "Add the files to the skill's folder, or correct the paths."
             yield Finding("DANGLING_REFERENCE", "warning", str(file.real), f"Not there: {some_of(missing)}.", step)
 
 
 def missing_files(file: SkillFile) -> list[str]:
-    """A project's skill may also mean a file of the project."""
+    """Returns the paths that the skill names and that are neither in its folder nor in its project."""
     folders = [file.real.parent, file.path.parent, *(file.path.parents if file.reach == "project" else ())]
     named = dict.fromkeys(os.path.normpath(path) for path in _paths(file) if not _PLACEHOLDER.search(path))
     return [path for path in named if not any(_exists(folder, path) for folder in folders)]
@@ -55,7 +55,7 @@ def _paths(file: SkillFile) -> Iterator[str]:
 
 
 def _is_bundled(found: re.Match[str], file: SkillFile) -> bool:
-    """Many repositories have `scripts` and `assets` of their own, which a skill may speak of."""
+    """Returns whether the path means a file of the skill's, and not the repository's own `scripts` or `assets`."""
     top = found["path"].partition("/")[0]
     return bool(found["own"]) or top == "references" or _exists(file.real.parent, top)
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from self_evolve.doctor.checks.frontmatter import holds_old_file, lost_to_comment
 from self_evolve.doctor.findings import Finding, Severity, by_harm, some_of
 from self_evolve.doctor.repairs import repaired_text
-from self_evolve.doctor.survey import Survey
 from self_evolve.hosts.common.view.protocol import Entry, Loss
-from self_evolve.hosts.common.view.shelf import SkillFile
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import viewer
+from self_evolve.library.host_views import HostViews
 from self_evolve.skills.document import parse
+from self_evolve.skills.scan import SkillFile
 from self_evolve.skills.validity import faults
 from self_evolve.text.scrub import scrub
 from self_evolve.text.sentences import listed, one_line
@@ -27,27 +27,27 @@ _OF_THE_TEXT: dict[str, Severity] = {
 }
 
 
-def text_faults(survey: Survey) -> Iterator[Finding]:
-    for file in survey.files:
-        if not survey.is_put_aside(file) and (found := _faults(survey, file, survey.judged(file))):
-            content, steps = repaired_text(survey, file)
-            after = file.holding(content)
-            left = _faults(survey, after, {host: viewer(host).read(after) for host in survey.judged(file)})
+def text_faults(views: HostViews) -> Iterator[Finding]:
+    for file in views.files:
+        if not views.is_put_aside(file) and (found := _faults(views, file, views.judged(file))):
+            content, steps = repaired_text(views, file)
+            after = file.with_data(content)
+            left = _faults(views, after, {host: viewer(host).read(after) for host in views.judged(file)})
             # The repair is of the text, so it cannot help with what a host objects to in the place.
-            of_the_text = _faults(survey, file, {host: viewer(host).read(file) for host in survey.judged(file)})
-            cured = {one.code for one in of_the_text} - {one.code for one in left} if steps else set()
+            of_the_text = _faults(views, file, {host: viewer(host).read(file) for host in views.judged(file)})
+            fixed = {one.code for one in of_the_text} - {one.code for one in left} if steps else set()
             offer = f"`--fix` offers to {listed(steps)}."
-            yield from (replace(one, fixable=True, next_step=offer) if one.code in cured else one for one in found)
+            yield from (replace(one, fixable=True, next_step=offer) if one.code in fixed else one for one in found)
 
 
-def commands_on_load(survey: Survey) -> Iterator[Finding]:
-    for file in survey.files:
-        loading = (host for host, entry in survey.judged(file).items() if entry.can_load)
+def commands_on_load(views: HostViews) -> Iterator[Finding]:
+    for file in views.files:
+        loading = (host for host, entry in views.judged(file).items() if entry.can_load)
         runs = {host: commands for host in loading if (commands := viewer(host).commands_on_load(file))}
         reasons = {host: f"runs {some_of([*map(_quoted, dict.fromkeys(runs[host]))])}" for host in runs}
         if not reasons:
             continue
-        message = of_hosts(reasons)
+        message = sentences_by_host(reasons)
         step = "Make sure that you trust them: they run with your rights, and not by the model's choice."
         if any(f"`!`{command}`" in file.text for commands in runs.values() for command in commands):
             message = f"The text after each `!` is taken for a command when you type /{file.name}. {message}"
@@ -55,8 +55,8 @@ def commands_on_load(survey: Survey) -> Iterator[Finding]:
         yield Finding("RUNS_ON_LOAD", "note", str(file.real), message, step, tuple(runs))
 
 
-def of_hosts(reasons: Mapping[str, str]) -> str:
-    """A sentence for each reason, however many hosts share it. A cause, which follows a colon, is given once."""
+def sentences_by_host(reasons: Mapping[str, str]) -> str:
+    """Returns a sentence for each reason, however many hosts share it. A cause, after a colon, is given once."""
     names: dict[str, list[str]] = defaultdict(list)
     for host, reason in reasons.items():
         names[reason].append(HOSTS[host])
@@ -69,12 +69,12 @@ def of_hosts(reasons: Mapping[str, str]) -> str:
     return " ".join(sentences)
 
 
-def _faults(survey: Survey, file: SkillFile, entries: Mapping[str, Entry]) -> list[Finding]:
+def _faults(views: HostViews, file: SkillFile, entries: Mapping[str, Entry]) -> list[Finding]:
     path = str(file.real)
     if holds_old_file(file.text):
         message = "Its description holds a whole former SKILL.md, as selftune's rollback leaves it."
         return [Finding("DESCRIPTION_OVERWRITTEN", "error", path, message, "Put the former description back.")]
-    found = _as_the_hosts_say(path, entries) or _in_other_hosts(survey, file)
+    found = _as_the_hosts_say(path, entries) or _in_other_hosts(views, file)
     if lost := lost_to_comment(file.text):
         message = f"YAML takes the end of its description for a comment: {_quoted(lost)}."
         found.append(Finding("DESCRIPTION_CUT", "error", path, message, "Put the description in quotes.", (*entries,)))
@@ -82,9 +82,9 @@ def _faults(survey: Survey, file: SkillFile, entries: Mapping[str, Entry]) -> li
 
 
 def _as_the_hosts_say(path: str, entries: Mapping[str, Entry]) -> list[Finding]:
-    """One finding, since a single slip shows in a different way in each host."""
+    """Returns at most one finding for what the hosts object to, since a single slip shows differently in each."""
     losses = {host: loss for host, entry in entries.items() if (loss := _text_loss(entry))}
-    message = of_hosts({host: loss.reason for host, loss in losses.items()})
+    message = sentences_by_host({host: loss.reason for host, loss in losses.items()})
     each = (
         Finding(loss.code, _severity(loss, entries[host]), path, message, loss.remedy, tuple(losses))
         for host, loss in losses.items()
@@ -92,13 +92,13 @@ def _as_the_hosts_say(path: str, entries: Mapping[str, Entry]) -> list[Finding]:
     return by_harm(each)[:1]
 
 
-def _in_other_hosts(survey: Survey, file: SkillFile) -> list[Finding]:
-    """Only for a file that is unsound by any standard. A key that one host dislikes is no concern of another's user."""
-    entries = {host: viewer(host).read(file) for host in survey.absent}
+def _in_other_hosts(views: HostViews, file: SkillFile) -> list[Finding]:
+    """Returns a finding if the file is unsound by any standard, and a host that is not judged would skip it."""
+    entries = {host: viewer(host).read(file) for host in views.absent}
     losses = {host: loss for host, entry in entries.items() if not entry.listed and (loss := _text_loss(entry))}
     if not losses or not next(faults(file.data, replace(parse(file.data), fields={}, name=""), ""), None):
         return []
-    message = of_hosts({host: loss.reason for host, loss in losses.items()})
+    message = sentences_by_host({host: loss.reason for host, loss in losses.items()})
     step = next(iter(losses.values())).remedy
     return [Finding("NOT_PORTABLE", "warning", str(file.real), message, step, tuple(losses))]
 

@@ -30,7 +30,7 @@ def instruction_files(project: Path | None, new: Path | None = None) -> list[Pat
         return [path for path in paths if not matches(path, excludes)]
 
     def may_import(path: Path) -> bool:
-        """A project cannot make a file outside it one of its own."""
+        """Returns whether the file is not excluded, and for a project lies inside it."""
         return bool(kept(path)) and (project is None or lies_in(path, project))
 
     if project is None:

@@ -8,9 +8,9 @@ from msgspec import Struct
 from self_evolve.hosts.claude.home import claude_home
 from self_evolve.hosts.common.model.protocol import Call, json_lines
 from self_evolve.hosts.common.view.listed import Listed, Origin
-from self_evolve.skills.discovery import SKILL_FILE
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import existing, text_or_nothing
+from self_evolve.skills.scan import SKILL_FILE
 
 _FLAGS = (
     *("--print", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
@@ -66,13 +66,13 @@ def listed_skills(call: Call) -> list[Listed]:
 
 
 def _installed(skill: _Skill) -> Listed:
-    """It prints no paths, but a person's own skill is named for its folder."""
+    """Returns the skill with its path. Claude Code prints none, but a person's own skill is named for its folder."""
     files = existing(claude_home() / "skills" / skill.name / SKILL_FILE) if skill.source == "user" else []
     origin: Origin = "plugin" if skill.source == "plugin" else "other"
     return Listed(skill.name, files[0] if files else None, origin, skill.state != "off")
 
 
 def _tied_to_paths() -> list[Listed]:
-    """It holds these back until the agent touches a matching file, so their absence is no disagreement."""
+    """Returns the skills with `paths`, which Claude Code leaves out until the agent touches a matching file."""
     files = claude_home().glob(f"skills/*/{SKILL_FILE}")
     return [Listed(path.parent.name, path) for path in files if "paths" in parse(text_or_nothing(path).encode()).fields]

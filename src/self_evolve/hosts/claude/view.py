@@ -13,13 +13,14 @@ from self_evolve.hosts.common.view.protocol import (
     Entry,
     Loss,
     View,
-    by_hand,
     first_of_each_name,
+    manual_fix,
     once_each,
     out_of_reach,
     rejected,
     switched_off,
 )
+from self_evolve.hosts.common.view.search import SkillSearch
 from self_evolve.hosts.common.view.settings_files import (
     json_file,
     merged,
@@ -29,9 +30,9 @@ from self_evolve.hosts.common.view.settings_files import (
     tables,
     texts,
 )
-from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
-from self_evolve.hosts.common.view.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
-from self_evolve.skills.frontmatter import BOM, Frontmatter
+from self_evolve.hosts.common.view.skill_text import as_reason, load_leniently, why_no_frontmatter
+from self_evolve.skills.frontmatter import BOM, Frontmatter, load_block, scalar
+from self_evolve.skills.scan import SkillFile
 from self_evolve.skills.validity import utf16_length
 
 home = claude_home
@@ -62,7 +63,7 @@ def read(file: SkillFile) -> Entry:
     entry = Entry(file, _name(file), description)
     if problem:
         entry = entry.losing(
-            Loss("FRONTMATTER_IGNORED", f"reads no field of it: {problem}", by_hand(file)), description
+            Loss("FRONTMATTER_IGNORED", f"reads no field of it: {problem}", manual_fix(file)), description
         )
     elif not written:
         entry = entry.losing(
@@ -82,9 +83,9 @@ def read(file: SkillFile) -> Entry:
     return entry
 
 
-def view(shelf: Shelf) -> View:
-    settings = merged(settings_layers(*reversed(shelf.projects)))
-    entries = [_as_set(read(file), table(settings, "skillOverrides")) for file in _files(shelf, settings)]
+def view(search: SkillSearch) -> View:
+    settings = merged(settings_layers(*reversed(search.projects)))
+    entries = [_with_settings(read(file), table(settings, "skillOverrides")) for file in _files(search, settings)]
     usage = table(json_file(state_file()), "skillUsage")
     entries, size = _within_budget(first_of_each_name(once_each(entries)), _budget(settings), usage)
     return View(entries, size, used=frozenset(usage))
@@ -99,14 +100,14 @@ def commands_on_load(file: SkillFile) -> list[str]:
 
 
 def _split(text: str) -> tuple[Frontmatter, str, str]:
-    """The fields, the body, and why there are no fields."""
+    """Returns the fields, the body, and why there are no fields."""
     text = text.removeprefix(BOM)
     block = _BLOCK.match(text)
     if not block:
-        return load(""), text, why_no_frontmatter(text)
+        return load_block(""), text, why_no_frontmatter(text)
     frontmatter = load_leniently(re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), block[1]), _needs_quotes)
     if frontmatter.error and "same key twice" not in frontmatter.error:
-        return load(""), text[block.end() :], as_reason(frontmatter.error)
+        return load_block(""), text[block.end() :], as_reason(frontmatter.error)
     return frontmatter, text[block.end() :], ""
 
 
@@ -130,34 +131,34 @@ def _name(file: SkillFile) -> str:
     return ":".join(filter(None, (file.plugin, *own)))
 
 
-def _files(shelf: Shelf, settings: dict[str, Any]) -> Iterator[SkillFile]:
-    """In the order of the list, which is also that of precedence."""
-    roots = sorted(shelf.roots("claude"), key=lambda root: root.reach != "global")
+def _files(search: SkillSearch, settings: dict[str, Any]) -> Iterator[SkillFile]:
+    """Yields the files in the order of the list, which is also that of precedence."""
+    roots = sorted(search.roots("claude"), key=lambda root: root.reach != "global")
     ranks = {root.path: rank for rank, root in enumerate(roots)}
-    yield from sorted(shelf.skills("claude"), key=lambda file: (ranks.get(file.root, 0), _alphabetical(file)))
+    yield from sorted(search.skills("claude"), key=lambda file: (ranks.get(file.root, 0), _alphabetical(file)))
     for root in roots:
-        yield from shelf.commands_in(root.path.with_name("commands"), root.reach)
-    plugins = [] if shelf.alone else list(_plugins(shelf, settings))
+        yield from search.scan.commands_in(root.path.with_name("commands"), root.reach)
+    plugins = [] if search.only else list(_plugins(search, settings))
     for name, folder in plugins:
-        yield from shelf.commands_in(folder / "commands", "global", name)
+        yield from search.scan.commands_in(folder / "commands", "global", name)
     for name, folder in plugins:
         for skills in plugin_skill_folders(folder):
-            yield from shelf.skills_in(skills, "global", name)
+            yield from search.scan.skills_in(skills, "global", name)
 
 
 def _alphabetical(file: SkillFile) -> tuple[str, str]:
     return _name(file).casefold().translate(_PUNCTUATION_FIRST), _name(file).swapcase()
 
 
-def _plugins(shelf: Shelf, settings: dict[str, Any]) -> Iterator[tuple[str, Path]]:
+def _plugins(search: SkillSearch, settings: dict[str, Any]) -> Iterator[tuple[str, Path]]:
     installed = table(json_file(claude_home() / "plugins/installed_plugins.json"), "plugins")
     for plugin, enabled in table(settings, "enabledPlugins").items():
         for copy in tables(installed.get(plugin)) if enabled else []:
-            if all(Path(project) in shelf.projects for project in texts(copy.get("projectPath"))):
+            if all(Path(project) in search.projects for project in texts(copy.get("projectPath"))):
                 yield from ((plugin.partition("@")[0], Path(folder)) for folder in texts(copy.get("installPath")))
 
 
-def _as_set(entry: Entry, overrides: dict[str, Any]) -> Entry:
+def _with_settings(entry: Entry, overrides: dict[str, Any]) -> Entry:
     file, setting = entry.file, "its entry under `skillOverrides` in Claude Code's settings"
     if not file.is_command and len(file.folders) != 1 and (file.folders or not file.plugin):
         return out_of_reach(entry, "at that depth")
@@ -178,7 +179,10 @@ def _budget(settings: dict[str, Any]) -> int:
 
 
 def _within_budget(entries: list[Entry], budget: int, usage: dict[str, Any]) -> tuple[list[Entry], int]:
-    """Every name stays. Descriptions go to the most used skills first, then down the list to each that still fits."""
+    """Fits the list to the budget.
+
+    Every name stays. Descriptions go to the most used skills, then to each that fits.
+    """
     listed = [entry for entry in entries if entry.listed]
     taken = {entry.name for entry in listed}
     size = _BUILT_IN_SIZE + sum(_width(f"- {entry.name}{_alias(entry, taken)}\n") for entry in listed)
@@ -198,7 +202,7 @@ def _within_budget(entries: list[Entry], budget: int, usage: dict[str, Any]) -> 
 
 
 def _width(text: str) -> int:
-    """The budget is counted in a terminal's columns."""
+    """Returns the width in a terminal's columns, in which the budget is counted."""
     return len(text) if text.isascii() else sum(1 + (east_asian_width(one) in "WF") for one in text)
 
 

@@ -21,7 +21,7 @@ def skill_roots(project: Path | None) -> list[Root]:
 
 
 def instruction_files(project: Path | None, new: Path | None = None) -> list[Path]:
-    """Codex loads one file from a folder: the first that exists, or in its own folder the first that is not empty."""
+    """Returns the file that Codex loads: the first that exists, or in its own folder the first that is not empty."""
     if project is None:
         override = codex_home() / "AGENTS.override.md"
         return [override if text_or_nothing(override).strip() else codex_home() / "AGENTS.md"]
@@ -31,7 +31,7 @@ def instruction_files(project: Path | None, new: Path | None = None) -> list[Pat
 
 
 def instruction_limit(project: Path | None) -> int | None:
-    """The file in its own folder is read whole."""
+    """Returns the limit for a project's file. The file in Codex's own folder is read whole."""
     if project is None:
         return None
     limit = _settings(project).get("project_doc_max_bytes")
@@ -47,7 +47,7 @@ def memory(project: Path) -> dict[Path, str]:
 
 
 def _settings(project: Path) -> dict[str, Any]:
-    """A project's own configuration counts once the person has trusted the project."""
+    """Returns the person's configuration, with the project's own once they have trusted the project."""
     own = config(codex_home())
     is_trusted = table(own, "projects", str(project)).get("trust_level") == "trusted"
     return own | config(project / ".codex") if is_trusted else own

@@ -9,7 +9,7 @@ from msgspec import Struct
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.common.model.protocol import Call, json_lines
 from self_evolve.hosts.common.view.listed import Listed
-from self_evolve.skills.discovery import SKILL_FILE
+from self_evolve.skills.scan import SKILL_FILE
 
 _REQUESTS = (
     {"id": "start", "method": "initialize", "params": {"clientInfo": {"name": "self-evolve", "version": "1"}}},
@@ -48,7 +48,10 @@ def listed_skills(call: Call) -> list[Listed]:
 
 
 def _ask_server(call: Call) -> str:
-    """At the end of its input the server quits without answering."""
+    """Returns the server's answer.
+
+    Its input is held open, since at the end of it the server quits without answering.
+    """
     server = ["app-server", *(word for setting in _SETTINGS for word in ("--config", setting))]
     requests = "".join(f"{json.dumps(request)}\n" for request in _REQUESTS)
     return call.run(*server, stdin=requests, variables=_VARIABLES, stop_at=_ANSWERED, hold_input_open=True).stdout
@@ -59,6 +62,6 @@ def _listed(skill: _Skill) -> Listed:
 
 
 def _in_plugins() -> list[Listed]:
-    """With plugins off the server leaves these out. They lie at `<marketplace>/<plugin>/<version>/skills/<skill>`."""
+    """Returns the plugins' skills, which the server leaves out. They lie at `<market>/<plugin>/<version>/skills`."""
     files = codex_home().glob(f"plugins/cache/*/*/*/skills/*/{SKILL_FILE}")
     return [Listed(f"{path.parents[3].name}:{path.parent.name}", path, "plugin") for path in files]

@@ -18,9 +18,9 @@ from self_evolve.hosts.common.model.protocol import Call, json_lines
 from self_evolve.hosts.common.replay.host_stage import HostStage
 from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
 from self_evolve.hosts.common.replay.steps import Move, Step, shell_move, tool_move
-from self_evolve.skills.discovery import sightings
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import text_or_nothing
+from self_evolve.skills.scan import sightings
 
 _FEATURES_OFF = (
     *("hooks", "plugins", "apps", "memories", "shell_snapshot", "multi_agent", "goals", "image_generation"),

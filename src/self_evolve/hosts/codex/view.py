@@ -20,18 +20,19 @@ from self_evolve.hosts.common.view.protocol import (
     switched_off,
     with_namesakes_marked,
 )
+from self_evolve.hosts.common.view.search import SkillSearch
 from self_evolve.hosts.common.view.settings_files import merged, plugin_skill_folders, positive, table, tables, texts
-from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
-from self_evolve.hosts.common.view.skill_text import as_reason, load, load_leniently, scalar, why_no_frontmatter
-from self_evolve.skills.frontmatter import BOM
+from self_evolve.hosts.common.view.skill_text import as_reason, load_leniently, why_no_frontmatter
+from self_evolve.skills.frontmatter import BOM, load_block, scalar
 from self_evolve.skills.reading import text_or_nothing
+from self_evolve.skills.scan import SkillFile
 from self_evolve.skills.validity import MAX_DESCRIPTION, MAX_NAME
 
 home = codex_home
 LISTS_NAMESAKES = True
 
 _BUILT_IN = {"imagegen": 570, "openai-docs": 624, "skill-creator": 106, "skill-installer": 225}
-"""With the lengths of their descriptions."""
+"""The built-in skills, with the lengths of their descriptions."""
 _CONTEXT_TOKENS, _SHARE = 272_000, 0.02
 _ROOT_TABLE_ALLOWANCE = 40
 _MAKE_ROOM = "Remove skills or plugins, shorten descriptions, or raise `skills.max_context_tokens` in its config.toml."
@@ -48,12 +49,12 @@ def read(file: SkillFile) -> Entry:
     block = _BLOCK.match(file.text)
     if not block:
         return rejected(file, why_no_frontmatter(file.text))
-    frontmatter = load(block[1])
+    frontmatter = load_block(block[1])
     if frontmatter.error:
         frontmatter = load_leniently(_COMMENT.sub("", block[1]), _needs_quotes)
     name, description = (" ".join(scalar(frontmatter, key).split()) for key in ("name", "description"))
     if frontmatter.error:
-        return rejected(file, as_reason(load(block[1]).error))
+        return rejected(file, as_reason(load_block(block[1]).error))
     if not description:
         return rejected(file, "it has no description")
     if len(name) > MAX_NAME:
@@ -67,15 +68,15 @@ def read(file: SkillFile) -> Entry:
     return entry
 
 
-def view(shelf: Shelf) -> View:
-    settings = merged(map(config, [codex_home(), *(project / ".codex" for project in reversed(shelf.projects))]))
+def view(search: SkillSearch) -> View:
+    settings = merged(map(config, [codex_home(), *(project / ".codex" for project in reversed(search.projects))]))
     switches = tables(table(settings, "skills").get("config"))
     off = {str(one.get("name")) for one in switches if one.get("enabled") is False}
     off |= {
         os.path.realpath(path) for one in switches if one.get("enabled") is False for path in texts(one.get("path"))
     }
-    files = [file for file in shelf.skills("codex") if file.folders[:1] != (".system",)]
-    entries = once_each(_as_set(read(file), off) for file in (*files, *_in_plugins(shelf, settings)))
+    files = [file for file in search.skills("codex") if file.folders[:1] != (".system",)]
+    entries = once_each(_with_settings(read(file), off) for file in (*files, *_in_plugins(search, settings)))
     entries.sort(key=lambda entry: (entry.file.reach == "global", entry.name))
     entries = with_namesakes_marked(entries, "lists both, so that `$name` loads neither")
     names_only = table(settings, "features").get("omit_skill_descriptions") is not False
@@ -94,26 +95,26 @@ def view(shelf: Shelf) -> View:
 
 
 def commands_on_load(file: SkillFile) -> list[str]:
-    """Its model reads a skill as it reads any file."""
+    """Returns none, since its model reads a skill as it reads any file."""
     return []
 
 
 def _needs_quotes(_key: str, value: str) -> bool:
-    return value[0] not in "\"'|>" and (": " in value or (value[0] in "[{@`" and bool(load(f"a: {value}").error)))
+    return value[0] not in "\"'|>" and (": " in value or (value[0] in "[{@`" and bool(load_block(f"a: {value}").error)))
 
 
-def _in_plugins(shelf: Shelf, settings: dict[str, Any]) -> Iterator[SkillFile]:
-    if shelf.alone or table(settings, "features").get("plugins") is False:
+def _in_plugins(search: SkillSearch, settings: dict[str, Any]) -> Iterator[SkillFile]:
+    if search.only or table(settings, "features").get("plugins") is False:
         return
     for plugin in table(settings, "plugins"):
         name, _, market = plugin.partition("@")
         versions = sorted((codex_home() / "plugins/cache" / market / name).glob("*/"))
         for version in versions[-1:] if table(settings, "plugins", plugin).get("enabled", True) else []:
             for folder in (*plugin_skill_folders(version), version / ".codex-plugin/migrated-command-skills"):
-                yield from shelf.skills_in(folder, "global", name)
+                yield from search.scan.skills_in(folder, "global", name)
 
 
-def _as_set(entry: Entry, off: set[str]) -> Entry:
+def _with_settings(entry: Entry, off: set[str]) -> Entry:
     file = entry.file
     if file.in_dot_folder:
         return out_of_reach(entry, "in folders that start with a dot")
@@ -121,14 +122,17 @@ def _as_set(entry: Entry, off: set[str]) -> Entry:
         return rejected(file, "its SKILL.md is a link", "Link the skill's folder instead of the file.")
     if not off.isdisjoint((entry.name, str(file.real))):
         return switched_off(entry, "its `[[skills.config]]` entry in Codex's config.toml")
-    policy = table(load(text_or_nothing(file.real.with_name("agents") / "openai.yaml")).fields, "policy")
+    policy = table(load_block(text_or_nothing(file.real.with_name("agents") / "openai.yaml")).fields, "policy")
     if policy.get("allow_implicit_invocation") is False:
         return switched_off(entry, "`allow_implicit_invocation: false` in its agents/openai.yaml")
     return entry
 
 
 def _within_budget(entries: list[Entry], budget: int, names_only: bool) -> tuple[list[Entry], int]:
-    """All descriptions are cut to one length. Where even the names do not fit, the last skills are left out."""
+    """Fits the list to the budget.
+
+    All descriptions are cut to one length. Where even the names do not fit, the last skills are left out.
+    """
     listed = [entry for entry in entries if entry.listed]
     roots = {codex_home() / "skills/.system", *(entry.file.root for entry in listed)}
     root_table = "### Skill roots\n" + "".join(f"- `r0` = `{root}`\n" for root in roots)

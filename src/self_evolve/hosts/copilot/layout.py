@@ -22,7 +22,7 @@ def skill_roots(project: Path | None) -> list[Root]:
 
 
 def instruction_files(project: Path | None, new: Path | None = None) -> list[Path]:
-    """It follows no import in GEMINI.md or a rule file, nor one that leaves the project or its own folder."""
+    """Returns the files and their imports. It follows none in GEMINI.md or a rule file, nor out of the folder."""
     folder = project / ".github" if project else copilot_home()
     own = folder / "copilot-instructions.md"
     rules = unconditional_rules(folder / "instructions", "*.instructions.md", "applyTo")

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from self_evolve.hosts.common.model.protocol import Call
 from self_evolve.hosts.common.view.listed import Listed, Origin
-from self_evolve.skills.discovery import SKILL_FILE
+from self_evolve.skills.scan import SKILL_FILE
 
 _ORIGINS: dict[str, Origin] = {"builtin": "built-in", "plugin": "plugin", "remote": "remote"}
 

@@ -16,11 +16,12 @@ from self_evolve.hosts.common.view.protocol import (
     rejected,
     switched_off,
 )
+from self_evolve.hosts.common.view.search import SkillSearch
 from self_evolve.hosts.common.view.settings_files import json_file, merged, plugin_skill_folders, table, tables, texts
-from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
-from self_evolve.hosts.common.view.skill_text import as_reason, is_text, load, scalar, why_no_frontmatter
+from self_evolve.hosts.common.view.skill_text import as_reason, is_text, why_no_frontmatter
 from self_evolve.hosts.copilot.home import copilot_home
-from self_evolve.skills.frontmatter import Frontmatter, split_block
+from self_evolve.skills.frontmatter import Frontmatter, load_block, scalar, split_block
+from self_evolve.skills.scan import SkillFile
 from self_evolve.skills.validity import MAX_DESCRIPTION, MAX_NAME, utf16_length
 
 home = copilot_home
@@ -35,7 +36,7 @@ def read(file: SkillFile) -> Entry:
     block, body = split_block(file.text)
     if file.unreadable or (block is None and not file.is_command):
         return rejected(file, file.unreadable or why_no_frontmatter(file.text))
-    frontmatter = load(block or "")
+    frontmatter = load_block(block or "")
     name = scalar(frontmatter, "name") or (file.path.stem if file.is_command else file.path.parent.name)
     description = scalar(frontmatter, "description")
     if why := as_reason(frontmatter.error) if frontmatter.error else _wrong_type(frontmatter):
@@ -56,18 +57,18 @@ def read(file: SkillFile) -> Entry:
     return entry
 
 
-def view(shelf: Shelf) -> View:
-    in_projects = [project / ".github/copilot/settings.json" for project in reversed(shelf.projects)]
+def view(search: SkillSearch) -> View:
+    in_projects = [project / ".github/copilot/settings.json" for project in reversed(search.projects)]
     settings = merged(map(json_file, [copilot_home() / "config.json", copilot_home() / "settings.json", *in_projects]))
-    files, off = list(_files(shelf, settings)), texts(settings.get("disabledSkills"))
+    files, off = list(_files(search, settings)), texts(settings.get("disabledSkills"))
     skill_folders = {(file.root, file.folders) for file in files if file.folders and not file.is_command}
-    entries = first_of_each_name(once_each(_as_set(read(file), skill_folders, off) for file in files))
+    entries = first_of_each_name(once_each(_with_settings(read(file), skill_folders, off) for file in files))
     ranks = {root: rank for rank, root in enumerate(dict.fromkeys(file.root for file in files))}
     return _within_budget(sorted(entries, key=lambda entry: (ranks[entry.file.root], entry.name)))
 
 
 def commands_on_load(file: SkillFile) -> list[str]:
-    """It hands the body to the model as it is."""
+    """Returns none, since it hands the body to the model as it is."""
     return []
 
 
@@ -83,17 +84,21 @@ def _wrong_type(frontmatter: Frontmatter) -> str:
     return ""
 
 
-def _files(shelf: Shelf, settings: dict[str, Any]) -> Iterator[SkillFile]:
-    """In the order of precedence, which is also that of the list."""
-    skills, plugins = shelf.skills("copilot"), [] if shelf.alone else list(_plugins(settings))
+def _files(search: SkillSearch, settings: dict[str, Any]) -> Iterator[SkillFile]:
+    """Yields the files in the order of precedence, which is also that of the list."""
+    skills, plugins = search.skills("copilot"), [] if search.only else list(_plugins(settings))
     yield from (file for file in skills if file.reach == "project")
     for name, plugin in plugins:
-        yield from (file for folder in plugin_skill_folders(plugin) for file in shelf.skills_in(folder, "global", name))
+        yield from (
+            file for folder in plugin_skill_folders(plugin) for file in search.scan.skills_in(folder, "global", name)
+        )
     yield from (file for file in skills if file.reach == "global")
     commands = [
-        file for project in shelf.projects for file in shelf.commands_in(project / ".claude/commands", "project")
+        file for project in search.projects for file in search.scan.commands_in(project / ".claude/commands", "project")
     ]
-    commands += [file for name, plugin in plugins for file in shelf.commands_in(plugin / "commands", "global", name)]
+    commands += [
+        file for name, plugin in plugins for file in search.scan.commands_in(plugin / "commands", "global", name)
+    ]
     yield from (file for file in commands if not file.folders)
 
 
@@ -111,7 +116,7 @@ def _plugins(settings: dict[str, Any]) -> Iterator[tuple[str, Path]]:
                     yield from ((str(plugin["name"]), folder / source) for source in texts(plugin.get("source")))
 
 
-def _as_set(entry: Entry, skill_folders: set[tuple[Path, tuple[str, ...]]], off: list[str]) -> Entry:
+def _with_settings(entry: Entry, skill_folders: set[tuple[Path, tuple[str, ...]]], off: list[str]) -> Entry:
     file = entry.file
     if file.in_dot_folder:
         return out_of_reach(entry, "in folders that start with a dot")
@@ -123,7 +128,7 @@ def _as_set(entry: Entry, skill_folders: set[tuple[Path, tuple[str, ...]]], off:
 
 
 def _within_budget(entries: list[Entry]) -> View:
-    """From the first skill that does not fit, the rest are only named."""
+    """Fits the list to the budget. From the first skill that does not fit, the rest are only named."""
     needed = sum(_size(entry) for entry in entries if entry.listed)
     loss = Loss(
         "OVER_BUDGET",

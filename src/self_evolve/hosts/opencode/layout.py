@@ -24,7 +24,7 @@ def skill_roots(project: Path | None) -> list[Root]:
 
 
 def instruction_files(project: Path | None, new: Path | None = None) -> list[Path]:
-    """OpenCode loads the first that exists, so a new AGENTS.md would switch off a CLAUDE.md that it reads now."""
+    """Returns the first usual file that exists, and the configured ones. So a new AGENTS.md hides a CLAUDE.md."""
     if project:
         own, claude, older = project / "AGENTS.md", project / "CLAUDE.md", [project / "CONTEXT.md"]
     else:
@@ -48,7 +48,7 @@ def memory(project: Path) -> dict[Path, str]:
 
 
 def _configured_instructions(project: Path | None) -> list[Path]:
-    """The local files under `instructions`, to which each layer of configuration adds.
+    """Returns the local files under `instructions`, to which each layer of configuration adds.
 
     A relative pattern is the project's, wherever it is set. A project cannot make a file outside it one of its own.
     """
@@ -69,7 +69,7 @@ def _global_roots() -> list[Path]:
 
 
 def _project_roots(project: Path) -> list[Path]:
-    """A project's configuration cannot make a folder outside it one of its roots."""
+    """Returns the project's roots. Its configuration cannot add a folder outside it."""
     if _is_disabled("PROJECT_CONFIG"):
         return _shared_roots(project)
     configured = (Path(os.path.normpath(project / path)) for path in _skill_paths(project))
@@ -89,7 +89,7 @@ def _own_roots(folders: list[Path]) -> list[Path]:
 
 
 def _skill_paths(project: Path | None) -> list[Path]:
-    """`skills.paths`, where each layer of configuration replaces the list of the one before."""
+    """Returns `skills.paths`, where each layer of configuration replaces the list of the one before."""
     for layer in reversed(config_layers([project, project / ".opencode"] if project else [])):
         if (names := json_setting(layer, "skills", "paths")) is not None:
             return [_expanded(name) for name in names]

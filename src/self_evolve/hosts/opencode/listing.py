@@ -10,7 +10,7 @@ from msgspec import Struct
 from self_evolve.hosts.common.model.protocol import Call
 from self_evolve.hosts.common.view.listed import Listed
 from self_evolve.hosts.opencode.home import cache_folder, config_layers
-from self_evolve.skills.discovery import SKILL_FILE
+from self_evolve.skills.scan import SKILL_FILE
 from self_evolve.text.formats import json_setting
 
 _BUILT_IN = "<built-in>"
@@ -50,7 +50,7 @@ def _without_downloads() -> str:
 
 
 def _downloaded() -> list[Listed]:
-    """What `skills.urls` gave OpenCode when the person last ran it."""
+    """Returns what `skills.urls` gave OpenCode when the person last ran it."""
     settings = (json_setting(layer, "skills", "urls") for layer in reversed(config_layers()))
     if not next((urls for urls in settings if urls is not None), None):
         return []

@@ -5,11 +5,12 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from self_evolve.hosts.common.view.protocol import Entry, View, once_each, rejected, switched_off, with_namesakes_marked
+from self_evolve.hosts.common.view.search import SkillSearch
 from self_evolve.hosts.common.view.settings_files import merged, table
-from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
-from self_evolve.hosts.common.view.skill_text import as_reason, is_text, load, scalar, why_no_frontmatter
+from self_evolve.hosts.common.view.skill_text import as_reason, is_text, why_no_frontmatter
 from self_evolve.hosts.opencode.home import config_folder, config_layers
-from self_evolve.skills.frontmatter import BOM, split_block
+from self_evolve.skills.frontmatter import BOM, load_block, scalar, split_block
+from self_evolve.skills.scan import SkillFile
 from self_evolve.text.formats import lenient_json
 
 home = config_folder
@@ -29,9 +30,9 @@ def read(file: SkillFile) -> Entry:
     block = _BLOCK.match(file.text.removeprefix(BOM))
     if not block:
         return rejected(file, file.unreadable or why_no_frontmatter(file.text))
-    frontmatter = load(block[1])
+    frontmatter = load_block(block[1])
     if error := frontmatter.error:
-        frontmatter = load(_WITH_COLON.sub(r"\1: |-\n  \2", block[1].replace("\n\t", "\n ")))
+        frontmatter = load_block(_WITH_COLON.sub(r"\1: |-\n  \2", block[1].replace("\n\t", "\n ")))
     if frontmatter.error:
         return rejected(file, as_reason(error) if split_block(file.text)[0] else why_no_frontmatter(file.text))
     for key in ("name", "description"):
@@ -42,12 +43,12 @@ def read(file: SkillFile) -> Entry:
     return Entry(file, scalar(frontmatter, "name"), scalar(frontmatter, "description"))
 
 
-def view(shelf: Shelf) -> View:
-    """The list has no limit."""
-    folders = [folder for project in reversed(shelf.projects) for folder in (project, project / ".opencode")]
+def view(search: SkillSearch) -> View:
+    """Returns the whole list, since OpenCode sets no limit."""
+    folders = [folder for project in reversed(search.projects) for folder in (project, project / ".opencode")]
     settings = merged(table(lenient_json(layer)) for layer in config_layers(folders))
     rules = table(settings, "permission").get("skill")
-    entries = once_each(_as_set(read(file), table(rules) or {"*": rules}) for file in shelf.skills("opencode"))
+    entries = once_each(_with_settings(read(file), table(rules) or {"*": rules}) for file in search.skills("opencode"))
     entries = with_namesakes_marked(entries, "picks either by chance")
     sizes = {
         one.name: len(f"{one.name}{one.description}{one.file.path}") + _MARKUP_SIZE for one in entries if one.listed
@@ -56,12 +57,12 @@ def view(shelf: Shelf) -> View:
 
 
 def commands_on_load(file: SkillFile) -> list[str]:
-    """When the skill is used as a slash command. It looks for them everywhere, even across two code spans."""
+    """Returns what runs when the skill is used as a slash command. OpenCode looks even across two code spans."""
     return _RUNS.findall(split_block(file.text)[1]) if "!`" in file.text else []
 
 
-def _as_set(entry: Entry, rules: dict[str, Any]) -> Entry:
-    """The last rule that matches decides."""
+def _with_settings(entry: Entry, rules: dict[str, Any]) -> Entry:
+    """Applies the `permission.skill` rules, of which the last that matches decides."""
     action = next((action for pattern, action in reversed(rules.items()) if fnmatchcase(entry.name, pattern)), None)
     return (
         switched_off(entry, "the `deny` under `permission.skill` in OpenCode's settings") if action == "deny" else entry

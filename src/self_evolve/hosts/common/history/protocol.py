@@ -55,3 +55,10 @@ class History(Protocol):
 
     def read(self, source: Source, skipped: Skipped) -> Iterator[Event]:
         """The events in order. Raises `OSError` or `Problem` if the source as a whole cannot be read."""
+
+
+class Retention(Protocol):
+    """The part of a host that deletes its own history."""
+
+    def deletion_note(self, since: float) -> str | None:
+        """Returns what to tell the person if the host can have deleted transcripts written after `since`."""

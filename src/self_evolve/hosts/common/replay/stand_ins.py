@@ -8,8 +8,8 @@ import yaml
 from msgspec import Struct
 
 from self_evolve.hosts.common.replay.stage import Staged
-from self_evolve.skills.discovery import SKILL_FILE
 from self_evolve.skills.document import Document, parse
+from self_evolve.skills.scan import SKILL_FILE
 from self_evolve.skills.validity import MAX_NAME
 
 # A host does not take it for a space, and a model reads past it.

@@ -13,7 +13,7 @@ _MAX_FILES = 50
 
 
 def imported(files: list[Path], may_load: Callable[[Path], bool], most_hops: int = _MAX_FILES) -> list[Path]:
-    """The documents that `files` import, directly or through each other, the nearest first."""
+    """Returns the documents that `files` import, directly or through each other, the nearest first."""
     found, importing = list(files), files
     for _ in range(most_hops):
         named = dict.fromkeys(path for file in importing for path in _named_in(file))
@@ -23,7 +23,7 @@ def imported(files: list[Path], may_load: Callable[[Path], bool], most_hops: int
 
 
 def lies_in(path: Path, folder: Path) -> bool:
-    """Whether it is inside the folder once links are followed."""
+    """Returns whether it is inside the folder once links are followed."""
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 

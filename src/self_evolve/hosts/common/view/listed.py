@@ -20,7 +20,7 @@ class Listed(Struct, frozen=True):
 
 class Lister(Protocol):
     def listed_skills(self, call: Call) -> list[Listed]:
-        """The host's skills outside any project, got without a model, a login, a session or the network.
+        """Returns the host's skills outside any project, got without a model, a login, a session or the network.
 
         Raises ValueError or Problem where the host gives no such list.
         """

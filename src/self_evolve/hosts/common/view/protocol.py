@@ -8,9 +8,10 @@ from typing import Literal, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.hosts.common.view.shelf import Shelf, SkillFile
+from self_evolve.hosts.common.view.search import SkillSearch
 from self_evolve.hosts.names import HOSTS
 from self_evolve.skills.frontmatter import split_block
+from self_evolve.skills.scan import SkillFile
 from self_evolve.skills.validity import MAX_DESCRIPTION
 
 Code = Literal[
@@ -32,7 +33,7 @@ class Loss(Struct, frozen=True):
 
     code: Code
     reason: str
-    """Completes a sentence that starts with the host's name."""
+    """The rest of a sentence that starts with the host's name."""
     next_step: str = ""
     rival: SkillFile | None = None
     """The namesake of which the reason speaks."""
@@ -54,20 +55,20 @@ class Entry(Struct, frozen=True):
     file: SkillFile
     name: str
     description: str = ""
-    """As the model gets it."""
+    """The description as the model gets it."""
     listed: bool = True
     losses: tuple[Loss, ...] = ()
 
     @property
     def can_load(self) -> bool:
-        """If only at the person's request."""
+        """Whether the host can load it, if only at the person's request."""
         return self.listed or self.losses[-1].code in ("DISABLED", "OVER_BUDGET")
 
     def losing(self, loss: Loss, description: str) -> "Entry":
         return replace(self, description=description, losses=(*self.losses, loss))
 
     def unlisted(self, loss: Loss) -> "Entry":
-        """The first reason stands."""
+        """Returns the entry as one that is not listed. If it is not listed already, the first reason stays."""
         return replace(self.losing(loss, ""), listed=False) if self.listed else self
 
 
@@ -84,23 +85,23 @@ class View(Struct, frozen=True):
 
 class Viewer(Protocol):
     LISTS_NAMESAKES: bool
-    """Two skills of one name both stay in its list, even where they are copies."""
+    """Whether two skills of one name both stay in its list, even where they are copies."""
 
     def home(self) -> Path:
-        """The folder whose presence shows that the host has been used here."""
+        """Returns the folder whose presence shows that the host has been used here."""
 
     def read(self, file: SkillFile) -> Entry:
-        """What the host makes of this file's text, wherever it lies and whatever else is installed."""
+        """Returns what the host makes of this file's text, wherever it lies and whatever else is installed."""
 
-    def view(self, shelf: Shelf) -> View:
-        """Every file under the host's roots and plugins, once each."""
+    def view(self, search: SkillSearch) -> View:
+        """Returns an entry for every file under the host's roots and plugins, once each."""
 
     def commands_on_load(self, file: SkillFile) -> list[str]:
-        """What the host runs when the skill is used, without the model having chosen to."""
+        """Returns what the host runs when the skill is used, without the model having chosen to."""
 
 
-def by_hand(file: SkillFile) -> str:
-    """What to do about a file whose frontmatter a host cannot use."""
+def manual_fix(file: SkillFile) -> str:
+    """Returns what to do about a file whose frontmatter a host cannot use."""
     if file.unreadable:
         return "Put a readable text file in its place."
     if "\0" in file.text or file.text.encode() != file.data:
@@ -113,7 +114,9 @@ def by_hand(file: SkillFile) -> str:
 
 
 def rejected(file: SkillFile, why: str, next_step: str = "") -> Entry:
-    return Entry(file, file.path.parent.name).unlisted(Loss("REJECTED", f"skips it: {why}", next_step or by_hand(file)))
+    return Entry(file, file.path.parent.name).unlisted(
+        Loss("REJECTED", f"skips it: {why}", next_step or manual_fix(file))
+    )
 
 
 def switched_off(entry: Entry, by: str) -> Entry:
@@ -127,7 +130,7 @@ def out_of_reach(entry: Entry, where: str) -> Entry:
 
 
 def once_each(entries: Iterable[Entry]) -> list[Entry]:
-    """Several links to one file are one skill, which keeps the place of the first that the host loads."""
+    """Returns one entry for each real file, in the place of the first link to it that the host loads."""
     chosen: dict[Path, Entry] = {}
     for entry in entries:
         earlier = chosen.get(entry.file.real)
@@ -151,7 +154,7 @@ def first_of_each_name(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def with_namesakes_marked(entries: list[Entry], consequence: str) -> list[Entry]:
-    """For a host that has no order of precedence."""
+    """Adds a loss to each entry that shares its name with another, for a host that has no order of precedence."""
     by_name: dict[str, list[SkillFile]] = defaultdict(list)
     for entry in entries:
         if entry.listed:

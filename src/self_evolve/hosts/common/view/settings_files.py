@@ -1,4 +1,4 @@
-"""Looking things up in a host's settings and plugin manifests, which may be missing or hold anything."""
+"""Reads values from a host's settings and plugin manifests, which may be missing or hold anything."""
 
 import os
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _MANIFESTS = (".claude-plugin", ".codex-plugin", ".github/plugin", ".plugin", ".
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:
-    """The mapping under `keys`, or an empty one."""
+    """Returns the mapping under `keys`, or an empty one."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
@@ -23,7 +23,7 @@ def tables(value: object) -> list[dict[str, Any]]:
 
 
 def texts(value: object) -> list[str]:
-    """A setting that takes one string or a list of them."""
+    """Returns the strings of a setting that takes one string or a list of them."""
     return [
         item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and "\0" not in item
     ]
@@ -38,7 +38,7 @@ def json_file(path: Path) -> dict[str, Any]:
 
 
 def merged(layers: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    """The weakest layer first. Mappings are merged one level down."""
+    """Merges layers of settings, given the weakest first. Mappings are merged one level down."""
     settings: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():
