@@ -27,23 +27,25 @@ _LIBRARIES = (
     "filelock",
     "openai",
 )
-_idle = []
+_idle = {}
+"""The waiting servers, by the PYTHONPATH from which they imported the product."""
 
 
 def run(arguments, cwd, env, fault=None):
     """`fault` names a function of faults.py, followed by its arguments. It is called before the command."""
-    server = _idle.pop() if _idle else _start_server(env)
+    idle = _idle.setdefault(env.get("PYTHONPATH"), [])
+    server = idle.pop() if idle else _start_server(env)
     with tempfile.TemporaryDirectory() as folder:
         outputs = [str(Path(folder, name)) for name in ("out", "err")]
         print(json.dumps([arguments, str(cwd), env, outputs, fault]), file=server.stdin, flush=True)
         code = int(server.stdout.readline())
-        _idle.append(server)
+        idle.append(server)
         return subprocess.CompletedProcess(arguments, code, *(Path(path).read_text() for path in outputs))
 
 
 def _start_server(env):
     # With no home, a module that looked for one while it was imported would not find any test's.
-    plain = {"PATH": env["PATH"], "LANG": "C.UTF-8", "HOME": os.devnull}
+    plain = {"PATH": env["PATH"], "LANG": "C.UTF-8", "HOME": os.devnull, "PYTHONPATH": env.get("PYTHONPATH", "")}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     server = subprocess.Popen([sys.executable, "-P", __file__], env=plain, cwd="/", text=True, **pipes)
     atexit.register(server.communicate)
