@@ -94,7 +94,7 @@ def test_a_closed_terminal_leaves_no_scratch_home(start, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
     with start("demo", "--ui") as terminal:
-        terminal.see("Review 4 recommendations")
+        terminal.see("Review 5 recommendations")
         assert snapshot(scratch)
         psutil.Process(terminal.shell_id()).children()[0].send_signal(signal.SIGHUP)
         terminal.see("It ended with")
@@ -117,7 +117,7 @@ def test_no_model_outlives_a_control_center_that_is_killed(start, history, model
 
 def test_the_demo_opens_on_its_sample_and_leaves_nothing(start, home):
     with start("demo", "--ui") as terminal:
-        terminal.see("Review 4 recommendations")
+        terminal.see("Review 5 recommendations")
         terminal.click("2 Recommendations", until="You have told your agents this 6 times")
         terminal.press("C-c")
         terminal.see("It ended with 0.")

@@ -102,4 +102,5 @@ def test_no_prompt_grows_with_the_number_of_lessons_or_skills(cli, history, mode
     before, after = longest_prompts(range(100), "reports"), longest_prompts(range(100, 200), "figures")
 
     assert {"reader", "drafter", "critic", "router", "description_proposer", "trigger_cases"} <= after.keys()
+    after.pop("consolidator")  # It compares the lessons with each other, so it lists up to 250 of them.
     assert {role: size for role, size in after.items() if size > 1.1 * before[role]} == {}

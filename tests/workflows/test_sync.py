@@ -126,7 +126,7 @@ def test_clones_subfolders_and_worktrees_are_one_project_even_once_deleted(cli, 
         history.correct(times=1, folder=folder)
     [recommendation] = cli.learn()
     assert (recommendation["observations"], recommendation["reach"]) == (4, "project")
-    assert recommendation["target"].startswith(f"{main}/.claude/")
+    assert recommendation["target"] == f"{main}/CLAUDE.md"
 
 
 def test_a_deleted_project_keeps_its_evidence_and_is_not_made_again(cli, history, project):
