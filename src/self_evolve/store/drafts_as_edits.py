@@ -13,21 +13,23 @@ _Json = dict[str, Any]
 
 
 def rewrite_drafts(db: sqlite3.Connection) -> None:
-    for name, stored in db.execute("SELECT id, draft FROM recommendations").fetchall():
+    for name, stored, requested in db.execute("SELECT id, draft, requested FROM recommendations").fetchall():
         with suppress(ValueError, KeyError, TypeError):  # A damaged draft stays as it is, and is reported when read.
-            _rewrite(db, name, json.loads(stored))
+            _rewrite(db, name, json.loads(stored), requested=requested)
 
 
-def _rewrite(db: sqlite3.Connection, name: str, old: _Json) -> None:
+def _rewrite(db: sqlite3.Connection, name: str, old: _Json, *, requested: bool) -> None:
     reason = {key: old[key] for key in ("kind", "why", "cause", "diagnosis") if key in old}
     kept = {key: old[key] for key in ("title", "author", "critic", "ends") if key in old}
     absent = old.get("absent", [])
+    # The first release did not note a hand edit. Nothing else made the person the author of a draft not asked for.
+    is_edited = old["author"] == "person" and not requested and not old.get("file")
     db.execute(
         "UPDATE recommendations SET draft = ?, rejection_key = ?, hand_edit = ?, overwritten = ? WHERE id = ?",
         (
             json.dumps({**kept, "edits": _edits(old), "reason": reason}),
             old.get("mark", ""),
-            old.get("edit"),
+            old.get("edit") or ("held" if is_edited else None),
             json.dumps(list(zip_longest(absent[::2], absent[1::2]))),
             name,
         ),
