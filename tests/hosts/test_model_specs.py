@@ -64,7 +64,7 @@ def test_opening_an_endpoint_does_not_load_its_client():
     program = (
         "from self_evolve.hosts.models import *; import sys; open_model('http://127.0.0.1:9'); print(*sys.modules)"
     )
-    assert "openai" not in subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "httpx2" not in subprocess.check_output([sys.executable, "-c", program], text=True).split()
 
 
 @pytest.mark.parametrize("name", DRIVERS)

@@ -25,7 +25,7 @@ _LIBRARIES = (
     "importlib.metadata",
     "detect_secrets.plugins.aws",
     "filelock",
-    "openai",
+    "httpx2",
 )
 _idle = []
 

@@ -5,10 +5,8 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
@@ -16,19 +14,16 @@ from msgspec import Struct
 
 from self_evolve.errors import Problem
 from self_evolve.models import failures
-from self_evolve.models.base import MAX_OUTPUT_BYTES, Tier
+from self_evolve.models.base import Tier
 from self_evolve.models.completion import completion_in
 from self_evolve.models.context_size import ASKING_SECONDS, LOADING_SECONDS, SMALLEST_CONTEXT, listed_size, served_size
+from self_evolve.models.endpoint_client import Client, Reply, RequestFailedError, error_in, open_client
 from self_evolve.models.prompt_limit import PromptLimit, says_too_long
 from self_evolve.models.retry_after import seconds_to_wait
-
-if TYPE_CHECKING:
-    from openai import APIStatusError, AsyncOpenAI
 
 MOST_RETRIES = 3
 
 _HOW_TO_LOG_IN = "Set SELF_EVOLVE_API_KEY to a key for this endpoint"
-_LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 _NAMES_SHOWN = 8
 _BUSY = (429, 503)
 _LONGEST_COMPLAINT = 2000
@@ -70,35 +65,34 @@ class EndpointModel:
 
     def prompt_room(self) -> int | None:
         """Asks the server the first time. What goes wrong in that is left for `complete` to report."""
-        import openai
 
         async def ask() -> None:
             async with self._client() as client:
                 await self._find_context(client, await self._usual_model(client))
 
         if not self._limits[self._model].was_asked:
-            with suppress(Problem, openai.APIError, ValueError, OSError):
+            with suppress(Problem, RequestFailedError, TimeoutError):
                 asyncio.run(asyncio.wait_for(ask(), 2 * LOADING_SECONDS))
         return self._limits[self._model].room()
 
     def complete(
         self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
     ) -> str:
-        import openai
-
         try:
-            # The client's own timeout applies to each read, so a server that trickles would outlast it.
-            body = asyncio.run(asyncio.wait_for(self._ask(prompt, model, effort, time.monotonic() + timeout), timeout))
+            # One deadline for all of it: a timeout for each read would let a server that trickles run on.
+            reply = asyncio.run(asyncio.wait_for(self._ask(prompt, model, effort, time.monotonic() + timeout), timeout))
         except TimeoutError:
             raise failures.timed_out(self._name, timeout) from None
-        except openai.APIStatusError as error:
-            raise self._refusal(error, prompt, self._limits[model or self._model]) from None
-        except (openai.APIConnectionError, ValueError, OSError) as error:
-            cause = failures.with_quote("the connection failed", str(error.__cause__ or error), prompt)
-            raise failures.failed(self._name, cause) from None
-        return self._answer_in(body, prompt, self._limits[model or self._model])
+        except RequestFailedError as error:
+            raise failures.failed(
+                self._name, failures.with_quote("the connection failed", str(error), prompt)
+            ) from None
+        limit = self._limits[model or self._model]
+        if not reply.is_success:
+            raise self._refusal(reply, prompt, limit)
+        return self._answer_in(reply.body, prompt, limit)
 
-    async def _ask(self, prompt: str, model: str | None, effort: str | None, deadline: float) -> bytes:
+    async def _ask(self, prompt: str, model: str | None, effort: str | None, deadline: float) -> Reply:
         async with self._client() as client:
             model = model or await self._usual_model(client)
             limit = await self._find_context(client, model)
@@ -109,13 +103,13 @@ class EndpointModel:
             if effort:
                 # Few servers know a level above high.
                 body["reasoning_effort"] = "high" if effort == "max" else effort
-            return await _post_completion(client, body, deadline)
+            return await _post_with_retries(client, f"{self._base_url}/chat/completions", body, deadline)
 
-    async def _usual_model(self, client: "AsyncOpenAI") -> str:
+    async def _usual_model(self, client: Client) -> str:
         self._model = self._model or await self._only_model(client)
         return self._model
 
-    async def _find_context(self, client: "AsyncOpenAI", model: str) -> PromptLimit:
+    async def _find_context(self, client: Client, model: str) -> PromptLimit:
         limit = self._limits[model]
         # OpenAI lists no sizes, and refuses a prompt that is too long.
         if not (limit.was_asked or self._is_openai):
@@ -126,24 +120,11 @@ class EndpointModel:
         limit.was_asked = True
         return limit
 
-    def _client(self) -> "AsyncOpenAI":
-        import openai
-
-        key = self._key()
-        http_client = openai.DefaultAsyncHttpxClient(
-            # A redirect, or a proxy in front of a local server, would take the prompt somewhere else.
-            follow_redirects=False,
-            trust_env=self._url.hostname not in _LOCAL_HOSTS,
-            event_hooks={"request": [] if self._is_openai else [_only_our_headers(key)], "response": [_limit_size]},
-        )
-        return openai.AsyncOpenAI(
-            base_url=self._base_url,
-            default_query=dict(parse_qsl(self._url.query)),
-            api_key=key or "none",
-            max_retries=0,
-            timeout=None,
-            http_client=http_client,
-        )
+    def _client(self) -> AbstractAsyncContextManager[Client]:
+        headers = {"authorization": f"Bearer {key}"} if (key := self._key()) else {}
+        if self._is_openai:
+            headers |= _openai_account_headers()
+        return open_client(self._url.hostname, headers, dict(parse_qsl(self._url.query)))
 
     @property
     def _is_openai(self) -> bool:
@@ -162,15 +143,13 @@ class EndpointModel:
             )
         return key
 
-    async def _only_model(self, client: "AsyncOpenAI") -> str:
-        import openai
-
-        try:
-            listing = msgspec.json.decode(await client.get("/models", cast_to=bytes), type=_Listing)
-        except (openai.APIStatusError, ValueError, RecursionError):
-            # A server with a single model often lists nothing, and takes any name.
-            listing = _Listing([])
-        names = [model.id for model in listing.data]
+    async def _only_model(self, client: Client) -> str:
+        reply = await client.request(f"{self._base_url}/models")
+        # A server with a single model often lists nothing, and takes any name.
+        names = []
+        if reply.is_success:
+            with suppress(ValueError, RecursionError):
+                names = [model.id for model in msgspec.json.decode(reply.body, type=_Listing).data]
         if len(names) > 1:
             cause = f"The endpoint at {self._url.netloc} offers {len(names)} models, and none was chosen"
             raise Problem(
@@ -181,13 +160,13 @@ class EndpointModel:
             )
         return names[0] if names else "default"
 
-    def _refusal(self, error: "APIStatusError", prompt: str, limit: PromptLimit) -> Problem:
-        status = error.status_code
-        complaint = str((error.body.get("message") if isinstance(error.body, dict) else error.body) or "")
+    def _refusal(self, reply: Reply, prompt: str, limit: PromptLimit) -> Problem:
+        status = reply.status
+        code, complaint = error_in(reply)
         cause = failures.with_quote(f"it answered HTTP {status}", complaint, prompt)
-        if says_too_long(status, said := f"{error.code} {complaint[:_LONGEST_COMPLAINT]}"):
+        if says_too_long(status, said := f"{code} {complaint[:_LONGEST_COMPLAINT]}"):
             return self._too_long(prompt, limit, cause, said)
-        if status in _BUSY and (wait := seconds_to_wait(error.response.headers)):
+        if status in _BUSY and (wait := seconds_to_wait(reply.headers)):
             return failures.asked_to_wait(self._name, status, wait)
         return failures.from_status(self._name, status, cause, _HOW_TO_LOG_IN)
 
@@ -219,57 +198,29 @@ def _split_context(spec: str) -> tuple[str, int | None]:
     return address, int(tokens) if given else None
 
 
-async def _post_completion(client: "AsyncOpenAI", body: dict[str, object], deadline: float) -> bytes:
-    """Waits and sends it again if the server is busy and names a time before the deadline."""
-    import openai
+def _openai_account_headers() -> dict[str, str]:
+    """Returns the headers that OpenAI's own client takes from the OPENAI_* variables."""
+    named = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+    headers = {header: value for header, variable in named.items() if (value := os.environ.get(variable))}
+    custom = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    return headers | {name.strip().lower(): value.strip() for name, colon, value in custom if colon}
 
-    retries = 0
-    while True:
-        try:
-            # As bytes, because the client would pass on a malformed completion without checking it.
-            return await client.post("/chat/completions", body=body, cast_to=bytes)
-        except openai.APIStatusError as error:
-            wait = seconds_to_wait(error.response.headers) if error.status_code in _BUSY else None
-            if wait is None or retries == MOST_RETRIES or time.monotonic() + wait >= deadline:
-                raise
-        retries += 1
+
+async def _post_with_retries(client: Client, url: str, body: dict[str, object], deadline: float) -> Reply:
+    """Posts `body`, and again after a wait if the server is busy and names a time before the deadline."""
+    for _ in range(MOST_RETRIES):
+        reply = await client.request(url, body)
+        wait = seconds_to_wait(reply.headers) if reply.status in _BUSY else None
+        if wait is None or time.monotonic() + wait >= deadline:
+            return reply
         await asyncio.sleep(wait)
+    return await client.request(url, body)
 
 
-async def _fetch(client: "AsyncOpenAI", root: str, path: str, body: dict[str, str] | None, timeout: float) -> object:
-    """The JSON at a path that the server need not have, or None."""
-    import openai
-
-    url = root + path
+async def _fetch(client: Client, root: str, path: str, body: dict[str, str] | None, timeout: float) -> object:
+    """Returns the JSON at a path that the server need not have, or None."""
     try:
-        request = client.post(url, body=body, cast_to=bytes) if body else client.get(url, cast_to=bytes)
-        return msgspec.json.decode(await asyncio.wait_for(request, timeout))
-    except (openai.APIError, TimeoutError, ValueError, RecursionError):
+        reply = await asyncio.wait_for(client.request(root + path, body), timeout)
+        return msgspec.json.decode(reply.body) if reply.is_success else None
+    except (RequestFailedError, TimeoutError, ValueError, RecursionError):
         return None
-
-
-async def _limit_size(response: Any) -> None:
-    """The client would read an endless reply into memory."""
-    unlimited = response.aiter_bytes
-
-    async def limited() -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in unlimited():
-            if (size := size + len(chunk)) > MAX_OUTPUT_BYTES:
-                raise ValueError(f"it sent more than {MAX_OUTPUT_BYTES // 2**20} MB")
-            yield chunk
-
-    response.aiter_bytes = limited
-
-
-def _only_our_headers(key: str) -> Callable[[Any], Awaitable[None]]:
-    """The client adds keys, account ids and custom headers from OPENAI_* variables. Those are for OpenAI alone."""
-
-    async def replace_headers(request: Any) -> None:
-        for name in set(request.headers) - {"host", "accept", "content-type", "content-length"}:
-            del request.headers[name]
-        request.headers["User-Agent"] = "self-evolve"
-        if key:
-            request.headers["Authorization"] = f"Bearer {key}"
-
-    return replace_headers

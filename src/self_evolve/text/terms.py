@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import chain
 
-import snowballstemmer
+import Stemmer
 
 from self_evolve.text.memo import remembered
 
@@ -37,7 +37,7 @@ version web whole write"""
 
 _ANY_AS_A_TYPE = re.compile(r"[`'\"]any[`'\"](?: types?\b)?|\bany types?\b(?! of)")
 # It hands the work to PyStemmer, which is the same algorithm in C.
-_stemmer = snowballstemmer.stemmer("english")
+_stemmer = Stemmer.Stemmer("english")
 _words = re.compile(WORD)
 _unspaced = re.compile(f"[{UNSPACED}]")
 _SAME_WORD = {
