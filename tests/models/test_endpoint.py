@@ -83,6 +83,8 @@ def test_a_bare_url_never_guesses_among_several_models(model_server):
         (Raw(429, headers={}), "MODEL_RATE_LIMIT", True, "rate limit"),
         (Raw(404), "MODEL_FAILED", False, "HTTP 404 (scripted failure)"),
         (Raw(500, "out of memory", "text/plain"), "MODEL_FAILED", True, "HTTP 500 (out of memory)"),
+        (Raw(400, '{"error": "no such model"}'), "MODEL_FAILED", False, "HTTP 400 (no such model)"),
+        pytest.param(Raw(200, "x" * 17 * 2**20), "MODEL_FAILED", True, "more than 16 MB", id="too large"),
         (Raw(200, "<html>Sign in</html>", "text/html"), "MODEL_FAILED", True, "not a chat completion"),
         (Raw(200, '{"choices": []}'), "MODEL_FAILED", True, "not a chat completion"),
         (Raw(200, CUT_OFF), "MODEL_FAILED", False, "cut off"),

@@ -34,18 +34,18 @@ def sync_folder(folder: Path) -> None:
 
 
 @contextmanager
-def writing(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]:
+def writing(path: Path, consequence: str = "Nothing was written.") -> Iterator[None]:
     """As `write_failures`, but a name that has come or gone means that someone else was at work."""
-    with write_failures(path, outcome):
+    with write_failures(path, consequence):
         try:
             yield
         except FileExistsError as error:
-            raise changed(path, "already exists", outcome) from error
+            raise changed(path, "already exists", consequence) from error
         except (FileNotFoundError, NotADirectoryError) as error:
-            raise changed(path, "has lost its folder", outcome) from error
+            raise changed(path, "has lost its folder", consequence) from error
 
 
-def changed(path: Path, how: str, outcome: str = "Nothing was written.") -> Problem:
+def changed(path: Path, how: str, consequence: str = "Nothing was written.") -> Problem:
     return Problem(
-        "TARGET_CHANGED", f"{path} {how}.", "Look at the file, then review the change again.", consequence=outcome
+        "TARGET_CHANGED", f"{path} {how}.", "Look at the file, then review the change again.", consequence=consequence
     )

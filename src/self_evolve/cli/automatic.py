@@ -6,34 +6,17 @@ import typer
 
 from self_evolve.cli import values
 from self_evolve.cli.app import AUTOMATIC, app
+from self_evolve.cli.arguments import Confirm, MoreWords
 from self_evolve.cli.output import say, short_path, show
+from self_evolve.cli.printing import show_change
 
 Switch = Annotated[Literal["on", "off"], typer.Argument(case_sensitive=False)]
-Confirm = Annotated[str | None, typer.Option(metavar="PHRASE", help="The phrase that the error without it names.")]
-MoreWords = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
 
 _OFF = (
     "Nothing from this period will ever be read, even by `learn`. Your data and recommendations stay, and Apply still "
     "works. Once you are On again, earlier evidence counts only in an explicit `learn`.\n"
     "If you only want no model calls in the background, stay On and run: self-evolve budget --calls-per-hour 0"
 )
-
-
-def show_change(message: str) -> None:
-    """What was done, then the state that it leads to."""
-    from msgspec.structs import asdict
-
-    from self_evolve.cli.everyday import print_status
-    from self_evolve.workflows.status import status
-
-    now = status()
-
-    def as_text(_: object) -> None:
-        say(message)
-        say()
-        print_status(now)
-
-    show({**asdict(now), "message": message}, as_text)
 
 
 @app.command(rich_help_panel=AUTOMATIC)

@@ -7,8 +7,9 @@ import typer
 
 from self_evolve.cli import values
 from self_evolve.cli.app import DATA, app
-from self_evolve.cli.automatic import Confirm, MoreWords, show_change
+from self_evolve.cli.arguments import Confirm, MoreWords
 from self_evolve.cli.output import say, show
+from self_evolve.cli.printing import show_change
 from self_evolve.errors import Problem
 from self_evolve.text.sentences import counted
 

@@ -1,24 +1,18 @@
 """inbox, review, approve, reject, snooze and undo."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from self_evolve.cli import completion, everyday, values
+from self_evolve.cli import completion, values, without_parser
 from self_evolve.cli.app import DECIDE, app
-from self_evolve.cli.output import at_terminal, say, short_path, show
+from self_evolve.cli.arguments import Id, id_argument
+from self_evolve.cli.output import at_terminal, say, show
+from self_evolve.cli.printing import print_decision, print_nothing_awaits
 from self_evolve.text.sentences import listed
 
 if TYPE_CHECKING:
-    from self_evolve.recommend.items import Item
-
-
-def _id(*states: str) -> Any:
-    about = "The recommendation's id, or its start."
-    return typer.Argument(metavar="ID", help=about, autocompletion=completion.recommendations(*states))
-
-
-Id = Annotated[str, _id("pending", "snoozed")]
+    pass
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -28,7 +22,7 @@ def ui(
     ] = None,
 ) -> None:
     """Open the control center: review, decide and change the settings on one screen."""
-    everyday.ui(theme)
+    without_parser.ui(theme)
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -36,7 +30,7 @@ def inbox(
     everything: Annotated[bool, typer.Option("--all", help="Also the snoozed and decided ones.")] = False,
 ) -> None:
     """List the recommendations that await your decision, the best first."""
-    everyday.inbox(everything=everything)
+    without_parser.inbox(everything=everything)
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -52,7 +46,7 @@ def review(
 
     shown = workflow.review(recommendation)
     if shown is None:
-        show(None, lambda _: everyday.print_nothing_awaits())
+        show(None, lambda _: print_nothing_awaits())
     elif at_terminal() and shown.is_open:
         reviewing.decide_at_terminal(shown)
     else:
@@ -95,26 +89,11 @@ def snooze(
 
 
 @app.command(rich_help_panel=DECIDE)
-def undo(recommendation: Annotated[str, _id("applied")]) -> None:
+def undo(recommendation: Annotated[str, id_argument("applied")]) -> None:
     """Restore the exact bytes from before a change, unless the file has been edited since."""
     from self_evolve.workflows import decide
 
     show(decide.undo(recommendation), print_decision)
-
-
-def print_decision(item: "Item") -> None:
-    target = short_path(item.target or "")
-    done = {"retire": f"Deleted {target}.", "undo": f"Took the change out of {target}."}
-    applied = done.get(item.kind, f"Applied to {target}. New sessions will see it.")
-    again = "come back until its support has doubled" if item.is_drafted else "be offered again"
-    say(
-        {
-            "applied": f"{applied} To take it back: self-evolve undo {item.id}",
-            "undone": f"Undone. {target} is as it was before.",
-            "rejected": f"Rejected. It will not {again}.",
-            "snoozed": "Snoozed. `self-evolve inbox --all` still lists it.",
-        }.get(item.state, f"It is {item.state}.")
-    )
 
 
 @app.command(rich_help_panel=DECIDE)

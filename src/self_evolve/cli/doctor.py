@@ -10,13 +10,14 @@ import typer
 
 from self_evolve.cli.app import LOOK, app
 from self_evolve.cli.output import say, say_next, show
-from self_evolve.doctor.findings import TITLES, Finding
+from self_evolve.cli.printing import print_item
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed
 
 if TYPE_CHECKING:
     from self_evolve.doctor.checks.cost import HostView
+    from self_evolve.doctor.findings import Finding
     from self_evolve.workflows.doctor import Checkup
 
 _MOST_OF_A_KIND = 3
@@ -39,6 +40,7 @@ def doctor(
     listing: Annotated[bool, typer.Option("--listing", help="Also print each host's list of skills.")] = False,
 ) -> None:
     """Check your skills: what each host's model really sees, what that costs, and what is broken."""
+    from self_evolve.doctor.findings import TITLES
     from self_evolve.workflows import doctor as workflow
 
     def as_text(checkup: "Checkup") -> None:
@@ -86,7 +88,9 @@ def _seen(view: "HostView") -> str:
     return ", ".join(parts) + (f"; {len(view.hidden):,} more not listed" if view.hidden else "")
 
 
-def _print_findings(alike: Sequence[Finding], everything: bool) -> None:
+def _print_findings(alike: Sequence["Finding"], everything: bool) -> None:
+    from self_evolve.doctor.findings import TITLES
+
     first, shown = alike[0], alike if everything or len(alike) == _MOST_OF_A_KIND + 1 else alike[:_MOST_OF_A_KIND]
     say()
     say((f"{first.severity.capitalize()}: {TITLES[first.code]}", _STYLES[first.severity]), (f"  {first.code}", "dim"))
@@ -101,7 +105,6 @@ def _print_findings(alike: Sequence[Finding], everything: bool) -> None:
 
 
 def _print_summary(checkup: "Checkup", fix: bool) -> None:
-    from self_evolve.cli.reports import print_item
     from self_evolve.doctor.checks.usage import LEAST_SESSIONS
 
     counts = [counted(count, severity) for severity, count in checkup.counts.items() if count]

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from self_evolve.cli.app import IMPROVE, app
-from self_evolve.cli.decide import Id
+from self_evolve.cli.arguments import Id
 from self_evolve.cli.output import at_terminal, say, say_next, show
+from self_evolve.cli.printing import print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts import names
 from self_evolve.text.sentences import counted
@@ -149,7 +150,6 @@ def prove(
     verbose: Verbose = False,
 ) -> None:
     """Measure a recommendation in the inbox: does the skill load, and does the agent then do better?"""
-    from self_evolve.cli.reports import print_proof
     from self_evolve.prove.measure import Proved
     from self_evolve.prove.options import Options
     from self_evolve.workflows import measure as workflow

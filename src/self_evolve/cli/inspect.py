@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from self_evolve.cli import completion, everyday
+from self_evolve.cli import completion, without_parser
 from self_evolve.cli.app import LOOK, app
 from self_evolve.cli.output import ago, say, say_next, short_path, show
+from self_evolve.cli.printing import print_evidence, print_lesson
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed
 
@@ -20,7 +21,7 @@ app.add_typer(inspect, name="inspect", rich_help_panel=LOOK)
 @app.command(rich_help_panel=LOOK)
 def status() -> None:
     """Show your preference, the real state, and the one next step."""
-    everyday.status()
+    without_parser.status()
 
 
 @app.command(rich_help_panel=LOOK)
@@ -107,7 +108,6 @@ def observations(
     everything: Annotated[bool, typer.Option("--all", help="Every project's, with no limit.")] = False,
 ) -> None:
     """List this project's stored evidence, the newest first."""
-    from self_evolve.cli.reports import print_evidence
     from self_evolve.workflows import inspect as workflow
 
     def as_text(found: list[workflow.Evidence]) -> None:
@@ -125,7 +125,6 @@ def eligibility(
     lesson: Annotated[str | None, typer.Argument(metavar="[ID]", autocompletion=completion.lessons)] = None,
 ) -> None:
     """List each lesson, and what it still lacks."""
-    from self_evolve.cli.reports import print_lesson
     from self_evolve.draft.eligibility import Eligibility
     from self_evolve.workflows import inspect as workflow
 

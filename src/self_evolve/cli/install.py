@@ -32,7 +32,7 @@ def install(
     """Register the plugin with your agents, so that recommendations appear by themselves."""
     from msgspec.structs import asdict
 
-    from self_evolve.cli.model_consent import offer_a_model, tell_of_kept_provider
+    from self_evolve.cli.model_consent import offer_a_model, print_provider_advice
     from self_evolve.workflows import install as workflow
     from self_evolve.workflows import preferences
 
@@ -44,11 +44,11 @@ def install(
         return
     asks = at_terminal() and not yes
     offers_notice = notice is None and preferences.current_settings().session_notice is None
-    offers_notice &= not workflow.WITH_A_SIDEBAR.issuperset(plan.changes)
+    offers_notice &= plan.can_use_notice
     if offers_notice and asks:
         notice = typer.confirm("Show you one line at session start when there is a new recommendation?", default=True)
     states = workflow.install(plan, notice=notice, ledger=ledger)
-    tell_of_kept_provider()
+    print_provider_advice()
     if asks:
         offer_a_model(among=plan.changes)
 
@@ -80,13 +80,6 @@ def uninstall(hosts: Hosts = None, project: ProjectOnly = False, yes: Yes = Fals
     if _goes_ahead(plan, ["Your data and applied changes stay."], yes=yes, dry_run=dry_run):
         states = workflow.uninstall(plan)
         show({**asdict(plan), "changed": True, "hosts": states}, lambda _: _print_states(states))
-
-
-@app.command(hidden=True)
-def session_start(host: str) -> None:
-    from self_evolve.hook import session_start as workflow
-
-    print(workflow.session_start(host), end="")
 
 
 def _print_states(states: list["PluginState"]) -> None:

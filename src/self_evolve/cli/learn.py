@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from self_evolve.cli import completion, everyday, values
+from self_evolve.cli import completion, values, without_parser
 from self_evolve.cli.app import LEARN, app
 from self_evolve.cli.output import at_terminal, progress_bar, say, say_next, show
+from self_evolve.cli.printing import print_item, print_learned
 
 if TYPE_CHECKING:
     from self_evolve.workflows.learn import Estimate
@@ -23,7 +24,6 @@ def learn(
 ) -> None:
     """Read your agents' history, find what repeats, and draft changes for you to review."""
     from self_evolve.cli.model_consent import agrees, offer_a_model
-    from self_evolve.cli.reports import print_learned
     from self_evolve.workflows import learn as workflow
 
     start = values.since(since)
@@ -45,7 +45,7 @@ def sync(
     force: Annotated[bool, typer.Option("--force", help="Also re-read transcripts that look unchanged.")] = False,
 ) -> None:
     """Take note of new activity, with no model and no text stored."""
-    everyday.sync(since, force=force)
+    without_parser.sync(since, force=force)
 
 
 @app.command(rich_help_panel=LEARN)
@@ -60,7 +60,6 @@ def draft(
 ) -> None:
     """Draft one lesson now, ready or not, or draft it again in another form."""
     from self_evolve.cli.model_consent import agrees_to_draft
-    from self_evolve.cli.reports import print_item
     from self_evolve.recommend.items import Item
     from self_evolve.workflows import learn as workflow
 
@@ -80,7 +79,6 @@ def demo(
     from msgspec.structs import replace
 
     from self_evolve.cli import output
-    from self_evolve.cli.reports import print_learned
     from self_evolve.cli.review import print_review
     from self_evolve.history.short_history import ShortHistory
     from self_evolve.workflows import decide
@@ -96,7 +94,7 @@ def demo(
         from self_evolve.workflows.demo_weeks import lived_in_home
 
         with lived_in_home():
-            everyday.ui(is_sample=True)
+            without_parser.ui(is_sample=True)
         return
     with sample_home():
         learned = workflow.learn(0, offline=True, max_calls=None, progress=lambda *_: None, agree=lambda _: False)

@@ -16,7 +16,7 @@ def disclose(destination: str) -> None:
     say(consent.disclosure(destination), aside=True)
 
 
-def tell_of_kept_provider() -> None:
+def print_provider_advice() -> None:
     if advice := provider_advice():
         say(advice, aside=True)
 
@@ -31,7 +31,7 @@ def offer_a_model(among: Collection[str] = HOSTS) -> None:
         disclose(preferences.destination_of(host) or host)
         if typer.confirm(f"Use {HOSTS[host]} as the model?", default=False):
             preferences.choose_model(host)
-            tell_of_kept_provider()
+            print_provider_advice()
             return
     preferences.choose_model("offline")
     say("Reading offline. `self-evolve model` changes that at any time.")

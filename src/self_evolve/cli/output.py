@@ -1,25 +1,23 @@
 """Printing: one JSON value for programs, or text for people. Whatever is printed stays text."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
-
-import msgspec
+from typing import TextIO, TypeVar
 
 from self_evolve.errors import Problem
 from self_evolve.text.paths import short_path as short_path
 from self_evolve.text.times import ago as ago
 from self_evolve.text.visible import visible
 
-if TYPE_CHECKING:
-    from rich.console import Console
-
 Value = TypeVar("Value")
 Piece = str | tuple[str, str]
 """Text, or text and its style."""
+
+_ATTRIBUTES = {"bold": "1", "dim": "2"}
+_COLOURS = {"red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 
 as_json = False
 
@@ -32,16 +30,23 @@ def show(value: Value, as_text: Callable[[Value], None]) -> None:
 
 
 def print_json(value: object) -> None:
+    import msgspec
+
     # ASCII only, so that neither the terminal's encoding nor a hidden character in a transcript has any effect.
     print(json.dumps(msgspec.to_builtins(value), indent=2))
 
 
 def say(*pieces: Piece, aside: bool = False) -> None:
-    """An aside goes to stderr."""
-    from rich.text import Text
-
-    styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
-    _console(aside).print(Text.assemble(*((visible(text), style) for text, style in styled)), soft_wrap=True)
+    """Prints one line, to stderr if it is an aside. Not with rich, whose import is a quarter of a quick command."""
+    stream = sys.stderr if aside else sys.stdout
+    codes = _style_codes(stream)
+    line = ""
+    for piece in pieces:
+        text, style = (piece, "") if isinstance(piece, str) else piece
+        text = visible(text).replace("\r\n", "\n")
+        chosen = ";".join(codes[word] for word in style.split() if word in codes)
+        line += f"\x1b[{chosen}m{text}\x1b[0m" if chosen and text else text
+    print(line, file=stream, flush=True)
 
 
 def say_next(step: str) -> None:
@@ -68,10 +73,12 @@ class ProgressBar:
     """On stderr. Without a terminal, one line for each stage."""
 
     def __init__(self) -> None:
+        from rich.console import Console
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
         columns = (SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-        self._bar = Progress(*columns, console=_console(True), transient=True, redirect_stdout=False)
+        console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+        self._bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
         self._task = self._bar.add_task("")
         self._stage = ""
 
@@ -97,8 +104,10 @@ def progress_bar() -> Iterator[ProgressBar]:
         bar.hide()
 
 
-@cache
-def _console(aside: bool) -> "Console":
-    from rich.console import Console
-
-    return Console(stderr=aside, highlight=False, markup=False, emoji=False)
+def _style_codes(stream: TextIO | None) -> dict[str, str]:
+    """Returns the ANSI code of each style word that the stream can show."""
+    # Windows' older console would print the codes.
+    is_plain = os.environ.get("TERM") in ("dumb", "unknown") or (os.name == "nt" and "WT_SESSION" not in os.environ)
+    if is_plain or not (os.environ.get("FORCE_COLOR") or (stream and stream.isatty())):
+        return {}
+    return _ATTRIBUTES if os.environ.get("NO_COLOR") else _ATTRIBUTES | _COLOURS

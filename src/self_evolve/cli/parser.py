@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from self_evolve.cli import everyday, output
+from self_evolve.cli import output, without_parser
 from self_evolve.cli.app import app
 from self_evolve.cli.examples import add_examples
 from self_evolve.errors import Problem
@@ -40,7 +40,7 @@ def _root(
         output.show({"version": installed("self-evolve")}, lambda shown: print(f"self-evolve {shown['version']}"))
         raise typer.Exit
     if context.invoked_subcommand is None:
-        everyday.status()
+        without_parser.status()
 
 
 @app.command("help", hidden=True)

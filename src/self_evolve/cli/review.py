@@ -6,9 +6,8 @@ from pathlib import Path
 import typer
 
 from self_evolve.cli import values
-from self_evolve.cli.decide import print_decision
 from self_evolve.cli.output import say, say_next, short_path
-from self_evolve.cli.reports import print_evidence, print_proof
+from self_evolve.cli.printing import print_decision, print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.paths import with_short_paths

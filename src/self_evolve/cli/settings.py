@@ -8,8 +8,9 @@ import typer
 
 from self_evolve.cli import values
 from self_evolve.cli.app import SETTINGS, app
-from self_evolve.cli.automatic import Confirm, MoreWords, show_change
+from self_evolve.cli.arguments import Confirm, MoreWords
 from self_evolve.cli.output import at_terminal, say, short_path, show
+from self_evolve.cli.printing import show_change
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import listed
@@ -23,7 +24,7 @@ def model(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be sent where.")] = False,
 ) -> None:
     """Show or choose the model that reads and drafts."""
-    from self_evolve.cli.model_consent import disclose, tell_of_kept_provider
+    from self_evolve.cli.model_consent import disclose, print_provider_advice
     from self_evolve.workflows import preferences
     from self_evolve.workflows.consent import disclosure
 
@@ -43,7 +44,7 @@ def model(
             disclose(destination)
         if not destination or not at_terminal() or typer.confirm("Use this model?", default=True):
             preferences.choose_model(spec)
-            tell_of_kept_provider()
+            print_provider_advice()
     return show(preferences.model_choice(), as_text)
 
 

@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from self_evolve.control.values import CLOCK_RANGE
 from self_evolve.errors import Problem
 from self_evolve.store.database import Database, damaged, transaction
 from self_evolve.store.rows import as_json
 
 Amount = Annotated[int, Meta(ge=0)]
-CLOCK_RANGE = r"([01]\d|2[0-3]):[0-5]\d-([01]\d|2[0-3]):[0-5]\d"
 PERMISSIONS = ("observations", "excerpts", "cross-repo")
 KEY_ADVICE = (
     "Let a command read its key from a variable, and put an endpoint's in SELF_EVOLVE_API_KEY. "

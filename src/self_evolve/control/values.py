@@ -4,13 +4,13 @@ import re
 import time
 from datetime import datetime
 
-from self_evolve.control.settings import CLOCK_RANGE
 from self_evolve.errors import Problem
 from self_evolve.text.times import day_in
 
 PURGE_ALL = "PURGE ALL SELF-EVOLVE"
 REINITIALIZE = "REINITIALIZE SELF-EVOLVE"
 RESET_BREAKER = "RESET SELF-EVOLVE BREAKER"
+CLOCK_RANGE = r"([01]\d|2[0-3]):[0-5]\d-([01]\d|2[0-3]):[0-5]\d"
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DURATION = re.compile(r"(\d{1,6}) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)")

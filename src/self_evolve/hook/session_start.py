@@ -8,7 +8,7 @@ from self_evolve.ledger.places import wants_ledger
 from self_evolve.recommend.announcements import take_unannounced
 
 
-def session_start(host: str) -> str:
+def answer(host: str) -> str:
     """What the hook prints. The plugins' launcher runs this in the session's folder, and names the state folder."""
     instruction = ""
     if wants_ledger(Path.cwd()):

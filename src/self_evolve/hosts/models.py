@@ -1,11 +1,16 @@
 """Turns the spec that a person chose into a model."""
 
 import shutil
+from importlib import import_module
+from importlib.util import find_spec
+from typing import cast
 
 from self_evolve.errors import Problem
+from self_evolve.hosts.common.model.provider import Provider
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import model_class
 from self_evolve.models.base import Model
+from self_evolve.store.folder import provider_path
 
 
 def open_model(spec: str) -> Model | None:
@@ -33,7 +38,7 @@ def open_model(spec: str) -> Model | None:
     if kind in HOSTS:
         if colon and (not rest or rest.startswith("-")):
             raise _bad_spec(f"`{kind}:` needs a model's name after the colon.")
-        if kind == "copilot" and _provider_is_hidden():
+        if (provider := _provider(kind)) and provider.is_unreachable():
             return None
         return model_class(kind)(rest or None)
     # Not quoted: a key pasted in the wrong place would end up in logs.
@@ -46,35 +51,27 @@ def logged_in_hosts() -> list[str]:
 
 
 def remember_provider(spec: str | None) -> None:
-    """Keeps what a worker needs to reach this model and will not find in its environment. Forgets any other's."""
-    from self_evolve.hosts.copilot import provider
-
-    provider.remember(provider.in_environment() if (spec or "").partition(":")[0].strip() == "copilot" else {})
+    """Stores what a worker needs to reach this model and will not find in its environment. Forgets any other's."""
+    if provider := _provider((spec or "").partition(":")[0].strip()):
+        provider.store()
+    else:
+        provider_path().unlink(missing_ok=True)
 
 
 def forget_provider_key() -> None:
-    """The first release kept it."""
-    from self_evolve.hosts.copilot import provider
-
-    provider.remember(provider.remembered())
+    """Erases the provider's key, which the first release stored."""
+    for provider in filter(None, map(_provider, HOSTS)):
+        provider.erase_stored_key()
 
 
 def provider_advice() -> str | None:
-    """What the person has to do before automatic work can use the model."""
-    from self_evolve.hosts.copilot import provider
-
-    if not (lacking := provider.out_of_reach()):
-        return None
-    return (
-        f"Copilot hides {', '.join(lacking)} from its hooks, and self-evolve stores no key. So the automatic work that "
-        f"Copilot starts reads offline, and `learn` uses the model. To change that: {provider.how_to_pass(lacking)}"
-    )
+    """Returns what the person has to do before automatic work can use the model, if anything."""
+    return next(filter(None, (provider.advice() for provider in filter(None, map(_provider, HOSTS)))), None)
 
 
-def _provider_is_hidden() -> bool:
-    from self_evolve.hosts.copilot import provider
-
-    return provider.is_hidden_from_us()
+def _provider(host: str) -> Provider | None:
+    module = f"self_evolve.hosts.{host}.provider"
+    return cast(Provider, import_module(module)) if host in HOSTS and find_spec(module) else None
 
 
 def _bad_spec(message: str) -> Problem:

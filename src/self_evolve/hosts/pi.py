@@ -27,5 +27,5 @@ class PiModel:
                 ["pi", *_PLAIN, *named, *thinking], name="pi", stdin=prompt, timeout=timeout, folder=Path(empty)
             )
         if finished.exit_code or not finished.stdout.strip():
-            raise failures.failed("pi", failures.with_quote("it gave no answer", finished.stderr, prompt))
+            raise failures.NoUsableAnswer("pi", failures.with_quote("it gave no answer", finished.stderr, prompt))
         return finished.stdout

@@ -13,6 +13,7 @@ from self_evolve.hosts.common.replay.stage import Stage, Staged
 from self_evolve.hosts.common.replay.stand_ins import stand_ins
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import stage_class
+from self_evolve.models.failures import NoUsableAnswer
 from self_evolve.models.process import termination_unwinds
 
 TRIAL_SECONDS = 120.0
@@ -39,7 +40,16 @@ def open_stage(
             stage = stage_class(host)(call, stand_ins(skills), timeout)
             stage.set_up(cleanup)
         except (Problem, OSError) as error:
-            cause = error.message if isinstance(error, Problem) else f"it could not be staged ({error.strerror})"
-            cause = cause.removeprefix(f"No usable answer came from {name}: ").removesuffix(" Nothing was sent.")
-            raise unavailable(name, cause, f"Check that `{host}` works on its own") from None
+            raise unavailable(name, _cause_of(error), f"Check that `{host}` works on its own") from None
         yield stage
+
+
+def obeys_disable_model_invocation(host: str) -> bool:
+    """Whether that frontmatter key hides a skill from the host's model. Starts no host."""
+    return stage_class(host).obeys_disable_model_invocation
+
+
+def _cause_of(error: Problem | OSError) -> str:
+    if isinstance(error, OSError):
+        return f"it could not be staged ({error.strerror})"
+    return error.reason if isinstance(error, NoUsableAnswer) else error.cause

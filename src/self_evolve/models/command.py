@@ -40,4 +40,4 @@ class CommandModel:
         if answer := finished.exit_code == 0 and finished.stdout.strip():
             return answer
         cause = f"it exited with code {finished.exit_code}" if finished.exit_code else "it printed nothing"
-        raise failures.failed(_NAME, failures.with_quote(cause, finished.stderr, prompt))
+        raise failures.NoUsableAnswer(_NAME, failures.with_quote(cause, finished.stderr, prompt))

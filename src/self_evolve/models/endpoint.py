@@ -84,7 +84,7 @@ class EndpointModel:
         except TimeoutError:
             raise failures.timed_out(self._name, timeout) from None
         except RequestFailedError as error:
-            raise failures.failed(
+            raise failures.NoUsableAnswer(
                 self._name, failures.with_quote("the connection failed", str(error), prompt)
             ) from None
         limit = self._limits[model or self._model]
@@ -172,19 +172,21 @@ class EndpointModel:
 
     def _answer_in(self, body: bytes, prompt: str, limit: PromptLimit) -> str:
         if not (completion := completion_in(body)):
-            raise failures.failed(self._name, "its reply is not a chat completion")
+            raise failures.NoUsableAnswer(self._name, "its reply is not a chat completion")
         if cause := limit.overflow_in(completion, prompt):
             raise self._too_long(prompt, limit, f"{cause}, so the answer was discarded")
         limit.note_fit(completion, prompt)
         if completion.used_tool:
             raise failures.used_tool(self._name)
         if completion.was_cut_off:
-            raise failures.failed(self._name, "the answer was cut off at the model's token limit", retryable=False)
+            raise failures.NoUsableAnswer(
+                self._name, "the answer was cut off at the model's token limit", retryable=False
+            )
         if completion.finish_reason in ("content_filter", "error"):
-            raise failures.failed(self._name, f"the answer was cut off ({completion.finish_reason})")
+            raise failures.NoUsableAnswer(self._name, f"the answer was cut off ({completion.finish_reason})")
         if completion.text:
             return completion.text
-        raise failures.failed(self._name, "the answer was empty")
+        raise failures.NoUsableAnswer(self._name, "the answer was empty")
 
     def _too_long(self, prompt: str, limit: PromptLimit, cause: str, complaint: str = "") -> Problem:
         limit.note_too_long(prompt, complaint)

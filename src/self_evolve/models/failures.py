@@ -17,6 +17,19 @@ _SHORTEST_ECHO = 20
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
+class NoUsableAnswer(Problem):
+    """A call that failed for `reason`, which is a clause that another message can quote."""
+
+    def __init__(self, name: str, reason: str, *, retryable: bool = True) -> None:
+        super().__init__(
+            "MODEL_FAILED",
+            f"No usable answer came from {name}: {reason.rstrip('.')}.",
+            f"Check that it works on its own and run this again, or {_CHOOSE_ANOTHER}.",
+            retryable=retryable,
+        )
+        self.reason = reason
+
+
 def timed_out(name: str, timeout: float) -> Problem:
     return Problem(
         "MODEL_TIMEOUT",
@@ -73,17 +86,8 @@ def too_long(name: str, characters: int, context: int | None, cause: str) -> Pro
     )
 
 
-def failed(name: str, cause: str, *, retryable: bool = True) -> Problem:
-    return Problem(
-        "MODEL_FAILED",
-        f"No usable answer came from {name}: {cause.rstrip('.')}.",
-        f"Check that it works on its own and run this again, or {_CHOOSE_ANOTHER}.",
-        retryable=retryable,
-    )
-
-
 def used_tool(name: str) -> Problem:
-    return failed(name, "the model tried to use a tool, so its answer was discarded")
+    return NoUsableAnswer(name, "the model tried to use a tool, so its answer was discarded")
 
 
 def from_status(name: str, status: int | None, cause: str, how_to_log_in: str) -> Problem:
@@ -92,7 +96,7 @@ def from_status(name: str, status: int | None, cause: str, how_to_log_in: str) -
         return not_logged_in(name, how_to_log_in)
     if status in (402, 429):
         return rate_limited(name)
-    return failed(name, cause, retryable=status is None or status == 408 or status >= 500)
+    return NoUsableAnswer(name, cause, retryable=status is None or status == 408 or status >= 500)
 
 
 def with_quote(cause: str, complaint: str, prompt: str) -> str:

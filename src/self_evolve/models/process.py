@@ -168,7 +168,7 @@ def _is_worth_waiting_for(
     for output in outputs:
         size = os.fstat(output.fileno()).st_size
         if size > MAX_OUTPUT_BYTES:
-            raise failures.failed(name, f"it printed more than {MAX_OUTPUT_BYTES // 2**20} MB")
+            raise failures.NoUsableAnswer(name, f"it printed more than {MAX_OUTPUT_BYTES // 2**20} MB")
         if stop_at and stop_at.search(_bytes(output)):
             return False
     return child.returncode is None

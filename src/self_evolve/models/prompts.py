@@ -47,8 +47,9 @@ def answer_as(shape: type[Shape], answer: str) -> Shape:
             continue
     raise Problem(
         "MODEL_BAD_ANSWER",
-        "The model did not answer with the JSON that was asked for. Nothing from this answer was stored.",
+        "The model did not answer with the JSON that was asked for.",
         "Run the command again, or choose another model, or none, with `self-evolve model`.",
+        consequence="Nothing from this answer was stored.",
         retryable=True,
     )
 

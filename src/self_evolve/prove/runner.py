@@ -73,11 +73,8 @@ class TrialRunner(ExitStack):
         self.host = None
 
     def why_hidden(self, version: Version) -> str:
-        if str(parse(version.main).fields.get("disable-model-invocation")).lower() == "true" and self.host in (
-            None,
-            "claude",
-            "copilot",
-        ):
+        is_disabled = str(parse(version.main).fields.get("disable-model-invocation")).lower() == "true"
+        if is_disabled and (self.host is None or replay.obeys_disable_model_invocation(self.host)):
             return "It sets `disable-model-invocation`, so rewording the description cannot help. Remove that key."
         return self.stage(version).why_hidden(version.name) if self.host else ""
 

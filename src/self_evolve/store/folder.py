@@ -50,6 +50,7 @@ def wake_path() -> Path:
 
 
 def provider_path() -> Path:
+    """The file in which a host's model may keep its provider's variables, for the workers."""
     return state_folder() / "provider.json"
 
 

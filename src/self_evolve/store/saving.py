@@ -36,14 +36,15 @@ def sweep_temporaries(path: Path) -> None:
 
 
 @contextmanager
-def write_failures(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]:
-    """Turns the system's errors into a Problem that ends with `outcome`."""
+def write_failures(path: Path, consequence: str = "Nothing was written.") -> Iterator[None]:
+    """Turns the system's errors into a Problem with that consequence."""
     try:
         yield
     except OSError as error:
         raise Problem(
             "WRITE_FAILED",
-            f"Could not write {path}: {error.strerror or error}. {outcome}",
+            f"Could not write {path}: {error.strerror or error}.",
             "Check the free space and the folder's permissions, then try again.",
+            consequence=consequence,
             retryable=True,
         ) from error

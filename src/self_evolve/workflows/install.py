@@ -21,8 +21,6 @@ from self_evolve.workflows.preferences import current_settings
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.switches import turn_off
 
-WITH_A_SIDEBAR = frozenset({"opencode"})
-
 
 class PluginState(Struct, frozen=True):
     host: str
@@ -50,6 +48,11 @@ class Plan(Struct, frozen=True):
     plugins_folder: str
     off_because: str | None = None
     """Why automatic work will start Off."""
+
+    @property
+    def can_use_notice(self) -> bool:
+        """Whether any of the hosts has no sidebar, and so needs a line at session start to tell of news."""
+        return not all(plugin(host).HAS_SIDEBAR for host in self.changes)
 
 
 def plugin_state(host: str) -> PluginState:

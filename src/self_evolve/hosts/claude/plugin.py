@@ -8,6 +8,8 @@ from self_evolve.hosts.common.plugin import marketplace
 from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, NAME, PLUGIN
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 
+HAS_SIDEBAR = False
+
 
 def config_files(project: Path | None) -> list[Path]:
     return [_settings(project), claude_home() / "plugins"]

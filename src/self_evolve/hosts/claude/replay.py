@@ -60,6 +60,7 @@ class _Event(Struct):
 
 class ClaudeStage(HostStage):
     plain_model = ClaudeModel
+    obeys_disable_model_invocation = True
     why_name_only = (
         "Claude Code shows its model only the name of this skill, as it does when the skill list is over budget",
         "Remove or shorten other skills, raise `skillListingBudgetFraction`, or check `skillOverrides`",

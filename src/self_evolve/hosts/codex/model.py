@@ -111,7 +111,7 @@ def mcp_servers_off(call: Call) -> str:
         servers = msgspec.json.decode(listing.stdout, type=list[_Server])
     except msgspec.DecodeError:
         cause = failures.with_quote("it could not list its MCP servers", listing.stderr, prompt="")
-        raise failures.failed(call.name, cause, retryable=False) from None
+        raise failures.NoUsableAnswer(call.name, cause, retryable=False) from None
     tables = (f"{json.dumps(server.name, ensure_ascii=False)}={{enabled=false}}" for server in servers)
     return f"mcp_servers={{{','.join(tables)}}}"
 

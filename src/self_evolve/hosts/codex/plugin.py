@@ -15,6 +15,8 @@ from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.formats import lenient_toml, toml_table
 
+HAS_SIDEBAR = False
+
 _MARKETPLACE_TABLE, _PLUGIN_TABLE = f"[marketplaces.{NAME}]", f'[plugins."{PLUGIN}"]'
 _TURN_END_HOOK = f"{PLUGIN}:hooks/hooks.json:stop:0:0"
 

@@ -95,7 +95,7 @@ def throwaway_home(folder: Path, **settings: object) -> Path:
 def _settings_in(path: Path) -> dict[str, object]:
     settings = json_text.parsed(text_or_nothing(path).strip("\ufeff \r\n") or "{}")
     if settings is None:
-        raise failures.failed(HOSTS["copilot"], f"{path} is not valid JSON", retryable=False)
+        raise failures.NoUsableAnswer(HOSTS["copilot"], f"{path} is not valid JSON", retryable=False)
     return settings
 
 

@@ -8,6 +8,8 @@ from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, N
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 from self_evolve.hosts.copilot.home import copilot_home
 
+HAS_SIDEBAR = False
+
 
 def config_files(project: Path | None) -> list[Path]:
     return [_settings(project)]

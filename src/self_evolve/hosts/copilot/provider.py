@@ -22,13 +22,45 @@ _NEVER_SECRET = re.compile(
 )
 
 
-def in_environment() -> dict[str, str]:
+def store() -> None:
+    _write(_in_environment())
+
+
+def erase_stored_key() -> None:
+    _write(_stored())
+
+
+def is_unreachable() -> bool:
+    return "COPILOT_PLUGIN_ROOT" in os.environ and not _in_environment() and bool(_lacking())
+
+
+def advice() -> str | None:
+    if not (lacking := _lacking()):
+        return None
+    return (
+        f"Copilot hides {', '.join(lacking)} from its hooks, and self-evolve stores no key. So the automatic work that "
+        f"Copilot starts reads offline, and `learn` uses the model. To change that: {_how_to_pass(lacking)}"
+    )
+
+
+def missing_variables() -> dict[str, str]:
+    """Returns the stored variables to add to the environment, unless it names a provider itself."""
+    if _in_environment():
+        return {}
+    missing = {name: value for name, value in _for_a_worker().items() if name not in os.environ}
+    if lacking := [name for name, value in missing.items() if not value]:
+        message = f"Copilot's provider needs {', '.join(lacking)}, which is not set here."
+        raise Problem("MODEL_AUTH", message, _how_to_pass(lacking), consequence="Nothing was sent.")
+    return missing
+
+
+def _in_environment() -> dict[str, str]:
     prefixes = ("COPILOT_PROVIDER_", "COPILOT_OFFLINE", "COPILOT_MODEL")
     found = {name: value for name, value in os.environ.items() if name.startswith(prefixes) and value}
     return found if found.get("COPILOT_PROVIDER_BASE_URL") or found.get("COPILOT_OFFLINE") else {}
 
 
-def remember(variables: Mapping[str, str]) -> None:
+def _write(variables: Mapping[str, str]) -> None:
     kept = {name: value if _is_public(name, value) else "" for name, value in variables.items()}
     if kept:
         replace_file(provider_path(), msgspec.json.encode(kept))
@@ -36,8 +68,8 @@ def remember(variables: Mapping[str, str]) -> None:
         provider_path().unlink(missing_ok=True)
 
 
-def remembered() -> dict[str, str]:
-    """A value that was not kept is empty."""
+def _stored() -> dict[str, str]:
+    """Returns the stored variables. The value of a secret one is empty."""
     if not provider_path().exists():
         return {}
     try:
@@ -47,33 +79,17 @@ def remembered() -> dict[str, str]:
         raise Problem("MODEL_FAILED", message, "self-evolve model copilot", consequence="Nothing was sent.") from None
 
 
-def out_of_reach() -> list[str]:
-    """The variables that a worker needs and this environment does not pass to it."""
+def _lacking() -> list[str]:
+    """Returns the variables that a worker needs and this environment does not pass to it."""
     return [name for name, value in _for_a_worker().items() if not value]
 
 
-def is_hidden_from_us() -> bool:
-    """Whether this runs under one of Copilot's hooks, and cannot reach the provider from there."""
-    return "COPILOT_PLUGIN_ROOT" in os.environ and not in_environment() and bool(out_of_reach())
-
-
-def missing_variables() -> dict[str, str]:
-    """Those that were remembered, unless the environment names a provider itself."""
-    if in_environment():
-        return {}
-    missing = {name: value for name, value in _for_a_worker().items() if name not in os.environ}
-    if lacking := [name for name, value in missing.items() if not value]:
-        message = f"Copilot's provider needs {', '.join(lacking)}, which is not set here."
-        raise Problem("MODEL_AUTH", message, how_to_pass(lacking), consequence="Nothing was sent.")
-    return missing
-
-
-def how_to_pass(names: list[str]) -> str:
+def _how_to_pass(names: list[str]) -> str:
     return f"Export the same value as {', '.join(_PASSED_AS + name for name in names)} wherever you start your agents."
 
 
 def _for_a_worker() -> dict[str, str]:
-    return {name: value or os.environ.get(_PASSED_AS + name, "") for name, value in remembered().items()}
+    return {name: value or os.environ.get(_PASSED_AS + name, "") for name, value in _stored().items()}
 
 
 def _is_public(name: str, value: str) -> bool:

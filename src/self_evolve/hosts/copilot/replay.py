@@ -44,6 +44,7 @@ class _Event(Struct):
 
 class CopilotStage(HostStage):
     plain_model = CopilotModel
+    obeys_disable_model_invocation = True
     why_name_only = (
         "Copilot CLI shows its model only the name of this skill, because the skill list is over budget",
         "Remove or shorten the skills that sort before it, or give it a name that says when to load it",

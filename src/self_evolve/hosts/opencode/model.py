@@ -110,7 +110,7 @@ def read_config(call: Call) -> Config:
         return msgspec.json.decode(printed.stdout, type=Config)
     except msgspec.DecodeError:
         # Its complaint is not quoted, because it reprints the config file, keys and all.
-        raise failures.failed(call.name, "`opencode debug config` failed", retryable=False) from None
+        raise failures.NoUsableAnswer(call.name, "`opencode debug config` failed", retryable=False) from None
 
 
 def _cheap_model(config: Config) -> str | None:
@@ -135,7 +135,7 @@ def overrides(call: Call, config: Config, agent: str, its_settings: Mapping[str,
         theirs = msgspec.json.decode(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}", type=dict[str, object])
     except msgspec.DecodeError:
         # Dropping it could send the excerpts to a provider that the person has overridden.
-        raise failures.failed(call.name, "OPENCODE_CONFIG_CONTENT is not plain JSON", retryable=False) from None
+        raise failures.NoUsableAnswer(call.name, "OPENCODE_CONFIG_CONTENT is not plain JSON", retryable=False) from None
     ours = {
         "agent": {agent: {"mode": "primary", **its_settings}},
         # If --agent were ever not found, OpenCode would only warn, and run the default agent with its tools.

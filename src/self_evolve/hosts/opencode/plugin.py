@@ -11,6 +11,7 @@ from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_
 from self_evolve.skills.reading import existing, text_or_nothing
 from self_evolve.text.formats import json_value
 
+HAS_SIDEBAR = True
 PACKAGE = Path(__file__).with_name("package")
 _COPY = "opencode"
 _PREDECESSOR = "opencode-self-evolve"

@@ -37,10 +37,10 @@ class Server:
                 connection.request(method, path, None if body is None else msgspec.json.encode(body), headers)
                 response = connection.getresponse()
                 if response.status >= 300:
-                    raise failures.failed(self.name, f"its server answered HTTP {response.status}")
+                    raise failures.NoUsableAnswer(self.name, f"its server answered HTTP {response.status}")
                 return msgspec.json.decode(response.read() or b"null", type=shape)
         except (OSError, HTTPException, msgspec.DecodeError):
-            raise failures.failed(self.name, "its server gave no usable answer") from None
+            raise failures.NoUsableAnswer(self.name, "its server gave no usable answer") from None
 
 
 @contextmanager
@@ -52,5 +52,5 @@ def serve(call: Call, variables: Variables) -> Iterator[Server]:
         child.wait(time.monotonic() + call.timeout, _LISTENING, None)
         if not (listening := _LISTENING.search(child.printed().encode())):
             # Its complaint is not quoted, because it can reprint the configuration, keys and all.
-            raise failures.failed(call.name, "`opencode serve` did not start")
+            raise failures.NoUsableAnswer(call.name, "`opencode serve` did not start")
         yield Server(call.name, int(listening[1]), password)

@@ -137,7 +137,7 @@ class HostModel(ABC):
             cause = failures.with_quote(cause, outcome.error or outcome.finished.stderr, prompt)
             return failures.from_status(self.name, outcome.status, cause, self.how_to_log_in)
         if not outcome.answer.strip():
-            return failures.failed(self.name, "it ended without an answer")
+            return failures.NoUsableAnswer(self.name, "it ended without an answer")
         return None
 
 

@@ -41,6 +41,9 @@ class Registration(Struct, frozen=True):
 class Plugin(Protocol):
     """`project` is the root of a project-only registration, and None means the one for all projects."""
 
+    HAS_SIDEBAR: bool
+    """Whether the plugin shows new recommendations in the host's own interface."""
+
     def config_files(self, project: Path | None) -> list[Path]:
         """The host's files that `register` and `unregister` change, to show beforehand."""
 

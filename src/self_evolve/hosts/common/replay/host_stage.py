@@ -40,6 +40,8 @@ def unavailable(name: str, cause: str, remedy: str) -> Problem:
 
 class HostStage(ABC):
     plain_model: ClassVar[type[HostModel]]
+    obeys_disable_model_invocation: ClassVar[bool] = False
+    """Whether that frontmatter key hides a skill from the host's model."""
     why_name_only = ("The host shows its model only the name of this skill", "Name it for the task that should load it")
     """The cause and the remedy, for a skill that is listed without its description."""
 
@@ -81,7 +83,7 @@ class HostStage(ABC):
         finished = self.call.run(*arguments)
         if finished.exit_code:
             cause = failures.with_quote(f"it exited with code {finished.exit_code}", finished.stderr, prompt="")
-            raise failures.failed(self.call.name, cause)
+            raise failures.NoUsableAnswer(self.call.name, cause)
         return finished.stdout
 
     def _hidden(self, name: str) -> tuple[str, str] | None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from self_evolve.cli.output import ago, say, say_next, short_path
+from self_evolve.cli.output import ago, say, say_next, short_path, show
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed, one_line
 
@@ -14,9 +14,57 @@ if TYPE_CHECKING:
     from self_evolve.recommend.proofs import Proof
     from self_evolve.workflows.inspect import Evidence
     from self_evolve.workflows.learn import Learned
+    from self_evolve.workflows.status import Status
 
 _MOST_LISTED = 10
 _INDENT = " " * 14
+
+
+def print_status(shown: "Status") -> None:
+    say("Automatic recommendations: ", ("On", "bold green") if shown.automatic else ("Off", "bold yellow"))
+    say(f"State: {shown.state}. {shown.reason}")
+    for blocker in shown.blockers[1:]:
+        say((f"Also: {blocker.reason}", "dim"))
+    if shown.model:
+        say(f"Model: {shown.model}")
+        say(f"Awaiting your decision: {shown.awaiting_decision}")
+    say_next(shown.next_step)
+
+
+def show_change(message: str) -> None:
+    """What was done, then the state that it leads to."""
+    from msgspec.structs import asdict
+
+    from self_evolve.workflows.status import status
+
+    now = status()
+
+    def as_text(_: object) -> None:
+        say(message)
+        say()
+        print_status(now)
+
+    show({**asdict(now), "message": message}, as_text)
+
+
+def print_nothing_awaits() -> None:
+    say("Nothing awaits your decision.")
+    say_next("self-evolve learn")
+
+
+def print_decision(item: "Item") -> None:
+    target = short_path(item.target or "")
+    done = {"retire": f"Deleted {target}.", "undo": f"Took the change out of {target}."}
+    applied = done.get(item.kind, f"Applied to {target}. New sessions will see it.")
+    again = "come back until its support has doubled" if item.is_drafted else "be offered again"
+    say(
+        {
+            "applied": f"{applied} To take it back: self-evolve undo {item.id}",
+            "undone": f"Undone. {target} is as it was before.",
+            "rejected": f"Rejected. It will not {again}.",
+            "snoozed": "Snoozed. `self-evolve inbox --all` still lists it.",
+        }.get(item.state, f"It is {item.state}.")
+    )
 
 
 def print_item(item: "Item", summary: str = "") -> None:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 from self_evolve.cli import values
 from self_evolve.cli.output import at_terminal, say, say_next, show
+from self_evolve.cli.printing import print_item, print_nothing_awaits, print_status
 from self_evolve.errors import Problem
 from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
     from self_evolve.recommend.items import Item
-    from self_evolve.workflows.status import Status
 
 _SET_FOR_COMPLETION = "_SELF_EVOLVE_COMPLETE"
 
 
-def named_by(arguments: list[str]) -> Callable[[], None] | None:
+def command_for(arguments: list[str]) -> Callable[[], None] | None:
     """None for any other command line, which is the parser's to run, explain or refuse."""
     match arguments:
         case _ if _SET_FOR_COMPLETION in os.environ:
@@ -41,19 +41,7 @@ def status() -> None:
     show(workflow.status(), print_status)
 
 
-def print_status(shown: "Status") -> None:
-    say("Automatic recommendations: ", ("On", "bold green") if shown.automatic else ("Off", "bold yellow"))
-    say(f"State: {shown.state}. {shown.reason}")
-    for blocker in shown.blockers[1:]:
-        say((f"Also: {blocker.reason}", "dim"))
-    if shown.model:
-        say(f"Model: {shown.model}")
-        say(f"Awaiting your decision: {shown.awaiting_decision}")
-    say_next(shown.next_step)
-
-
 def inbox(*, everything: bool) -> None:
-    from self_evolve.cli.reports import print_item
     from self_evolve.workflows import inbox as workflow
 
     def as_text(items: list["Item"]) -> None:
@@ -65,11 +53,6 @@ def inbox(*, everything: bool) -> None:
             print_nothing_awaits()
 
     show(workflow.inbox(everything=everything), as_text)
-
-
-def print_nothing_awaits() -> None:
-    say("Nothing awaits your decision.")
-    say_next("self-evolve learn")
 
 
 def sync(since: str, *, force: bool = False) -> None:

@@ -1,0 +1,42 @@
+"""What a hook and the quick commands load, since imports are most of their time."""
+
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import atexit, sys
+before = set(sys.modules)
+atexit.register(lambda: print(*{name.partition(".")[0] for name in set(sys.modules) - before}, file=sys.stderr))
+from self_evolve.cli.main import main
+main()
+"""
+
+
+def run(*arguments, cwd):
+    """Returns what the command printed, and the libraries that it loaded."""
+    done = subprocess.run([sys.executable, "-c", PROGRAM, *arguments], cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout, set(done.stderr.split()) - sys.stdlib_module_names - {"self_evolve"}
+
+
+def test_the_session_start_hook_loads_only_the_standard_library(tmp_path):
+    for name in (".git", ".omp"):
+        (tmp_path / "shop" / name).mkdir(parents=True)
+    printed, libraries = run("session-start", "claude", cwd=tmp_path / "shop")
+    assert "correction ledger" in printed
+    assert not libraries
+
+
+@pytest.mark.parametrize(
+    ("command", "slow"),
+    [
+        ("status", {"typer", "rich", "markdown_it"}),
+        ("inbox", {"typer", "rich", "markdown_it"}),
+        ("--help", {"msgspec"}),
+    ],
+)
+def test_a_quick_command_loads_no_slow_library_that_it_does_not_need(tmp_path, command, slow):
+    _, libraries = run(command, cwd=tmp_path)
+    assert not libraries & slow
