@@ -154,7 +154,7 @@ async def test_a_refresh_moves_neither_the_selection_nor_the_scroll(learned, his
         decide.reject(second.id)
         screen = await person.see("Dismissed 1")
         assert f"▌{second.title}" in screen
-        assert (len(person.app.screen_stack), person.app.desk.notice.display) == (1, False)
+        assert (len(person.app.screen_stack), person.app.controller.notice.display) == (1, False)
 
 
 async def test_an_unavailable_action_says_why(learned, monkeypatch):

@@ -50,7 +50,7 @@ _TEMPORARY_NAME = re.compile(r"\.self-evolve-[0-9a-f]{16}\.tmp")
 
 
 def replace(path: Path, expected: str, content: bytes) -> None:
-    """Keeps the file's mode, owner, group and extended attributes."""
+    """Replaces the file if its hash is `expected`. Keeps its mode, owner, group and extended attributes."""
     if expected == MUST_NOT_EXIST:
         create(path, content)
         return
@@ -92,7 +92,7 @@ def sweep_temporaries(folder: Path) -> None:
 
 
 def _put_in_place(temporary: Path, path: Path) -> None:
-    """A rename would overwrite a file that someone has created since we looked; a link refuses."""
+    """Gives the temporary file its name by a link. A rename would overwrite a file created since we looked."""
     try:
         os.link(temporary, path)
     except OSError as error:
@@ -123,7 +123,7 @@ def _access(status: os.stat_result) -> tuple[int, int, int]:
 
 @contextmanager
 def _temporary(path: Path, content: bytes, original: os.stat_result | None) -> Iterator[Path]:
-    """A synced and verified copy of `content` beside `path`, under a name that no host loads."""
+    """Yields a synced and verified copy of `content` beside `path`, under a name that no host loads."""
     require_writable_folder(path.parent)
     temporary = path.with_name(f".self-evolve-{secrets.token_hex(8)}.tmp")
     mode = 0o600 if original else 0o666

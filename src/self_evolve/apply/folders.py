@@ -12,7 +12,7 @@ from self_evolve.skills.reading import require_real
 
 
 def missing_folders(path: Path) -> list[Path]:
-    """The folders, outermost first, that must be made before `path` can be created."""
+    """Returns the folders, outermost first, that must be made before `path` can be created."""
     return list(takewhile(lambda folder: not os.path.lexists(folder), path.parents))[::-1]
 
 
@@ -34,7 +34,7 @@ def make_folders(folders: Sequence[Path]) -> None:
 
 
 def remove_empty_folders(folders: Sequence[Path]) -> None:
-    """Innermost first. A folder that is gone, holds something or has become a link is left as it is."""
+    """Removes the folders, innermost first. One that is gone, holds something or has become a link is left alone."""
     for folder in sorted(folders, key=lambda folder: len(folder.parts), reverse=True):
         with suppress(OSError, Problem):
             require_real(folder)
@@ -42,7 +42,7 @@ def remove_empty_folders(folders: Sequence[Path]) -> None:
 
 
 def link_folder(link: Path, target: Path) -> None:
-    """The link is relative, so it still works in a clone or after the project has moved."""
+    """Makes a relative link, which still works in a clone or after the project has moved."""
     require_real(link.parent)
     require_real(target)
     with writing(link):
@@ -53,7 +53,7 @@ def link_folder(link: Path, target: Path) -> None:
 
 
 def unlink_folder(link: Path, target: Path) -> None:
-    """Does nothing unless `link` still is the link that `link_folder` made."""
+    """Removes `link`, if it still is the link that `link_folder` made."""
     with writing(link, "The link may still be there."):
         in_place = Path(os.path.realpath(link.parent)) == link.parent and link.is_symlink()
         if in_place and link.readlink() == Path(os.path.relpath(target, link.parent)):

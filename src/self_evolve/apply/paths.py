@@ -1,4 +1,4 @@
-"""What every write checks about its path, and how a failed write is told. The paths given are already real."""
+"""The checks on every write's path, and the problems of a failed write. The paths given are already real."""
 
 import errno
 import os
@@ -35,7 +35,7 @@ def sync_folder(folder: Path) -> None:
 
 @contextmanager
 def writing(path: Path, consequence: str = "Nothing was written.") -> Iterator[None]:
-    """As `write_failures`, but a name that has come or gone means that someone else was at work."""
+    """Reports errors as `write_failures` does, but a name that has come or gone as someone else's change."""
     with write_failures(path, consequence):
         try:
             yield

@@ -1,4 +1,4 @@
-"""What a finished Apply or Undo means for the stored state. The caller holds the transaction."""
+"""Records a finished Apply or Undo in the state. The caller holds the transaction."""
 
 from msgspec.structs import replace
 

@@ -17,7 +17,7 @@ from self_evolve.store.database import Database, transaction
 
 
 def intend_apply(db: Database, recommendation: Recommendation) -> Recommendation:
-    """Goes in the transaction that checks the approval."""
+    """Stores the intent to apply. Call it in the transaction that checks the approval."""
     paths = [_target(recommendation), *map(Path, recommendation.links)]
     made = [str(folder) for path in paths for folder in folders.missing_folders(path)]
     if recommendation.removes:  # The folders that were made for the file go with it.
@@ -88,7 +88,7 @@ def _target(recommendation: Recommendation) -> Path:
 
 
 def _changes(recommendation: Recommendation) -> list[FileChange]:
-    """In the order of writing. The last is written last and restored first, so it tells the state of them all."""
+    """Returns the changes in writing order. The last is also restored first, so it shows the state of them all."""
     return [change for change in recommendation.files if change.content != change.original]
 
 
@@ -134,7 +134,7 @@ def _is_in_place(intent: Recommendation) -> bool:
 
 
 def _settle(db: Database, intent: Recommendation) -> Recommendation:
-    """The last file says how far the work got. The other files, the links and the folders follow it."""
+    """Settles an interrupted write by the last file's hash, and makes the other files, links and folders agree."""
     in_place = _is_in_place(intent)
     for change in _changes(intent)[:-1] if not in_place else ():
         with suppress(Problem):  # A file that was edited meanwhile stays as it is.

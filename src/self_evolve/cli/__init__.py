@@ -1,1 +1,1 @@
-"""Parse a command line, call a workflow, print. No rules live here."""
+"""Parses a command line, calls a workflow and prints. No rules live here."""

@@ -1,4 +1,4 @@
-"""work, on, off, include, exclude, budget, kill-switch and reset-breaker."""
+"""The commands for automatic work: work, on, off, include, exclude, budget, kill-switch and reset-breaker."""
 
 from typing import Annotated, Any, Literal
 

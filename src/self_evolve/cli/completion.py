@@ -13,7 +13,7 @@ _MOST = 50
 
 
 def recommendations(*states: str) -> Callable[[str], Completions]:
-    """In any state, if none is named."""
+    """Returns a completer of the recommendations in those states, or in any if none is named."""
 
     def complete(incomplete: str) -> Completions:
         from self_evolve.workflows.inbox import inbox
@@ -35,6 +35,6 @@ def lessons(incomplete: str) -> Completions:
 
 
 def _starting_with(incomplete: str, titled: Iterable[tuple[str, str]]) -> Completions:
-    """zsh evaluates what it is given, so a title keeps only its words."""
+    """Returns the matching ids. A title keeps only its words, because zsh evaluates what it is given."""
     found = [(name, title) for name, title in titled if name.startswith(incomplete)][:_MOST]
     return [(name, one_line(re.sub(r"[^\w .,-]", "", title), 60)) for name, title in found]

@@ -1,4 +1,4 @@
-"""retention, export, purge and reinitialize."""
+"""The commands for stored data: retention, export, purge and reinitialize."""
 
 from datetime import datetime
 from typing import Annotated, Literal, cast, get_args

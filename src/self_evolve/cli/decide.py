@@ -1,4 +1,4 @@
-"""inbox, review, approve, reject, snooze and undo."""
+"""The commands for deciding: ui, inbox, review, approve, reject, snooze, undo and drop."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 

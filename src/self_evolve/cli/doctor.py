@@ -1,4 +1,4 @@
-"""doctor."""
+"""The doctor command."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -133,7 +133,7 @@ def _print_summary(checkup: "Checkup", fix: bool) -> None:
 
 
 def _short(text: str) -> str:
-    """Paths as a person would type them here."""
+    """Shortens the paths in the text to what a person would type here."""
     here, home = Path.cwd(), Path.home()
     for folder, name in [(here, "")] * (not home.is_relative_to(here)) + [(home, f"~{os.sep}")]:
         text = f" {text}".replace(f" {folder}{os.sep}", f" {name}")[1:]

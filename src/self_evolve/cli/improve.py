@@ -1,4 +1,4 @@
-"""improve and its aliases, prove, and eval generate."""
+"""The commands for measuring: improve and its aliases, prove, and eval generate."""
 
 import time
 from collections.abc import Callable
@@ -161,7 +161,7 @@ def prove(
         say_next(f"self-evolve review {proved.id}")
 
     options = Options(agent=agent, mode=validation_mode, max_calls=max_calls)
-    show(workflow.prove(recommendation, options, show_plan, tell_for(verbose=verbose)), as_text)
+    show(workflow.prove(recommendation, options, show_plan, step_printer(verbose=verbose)), as_text)
 
 
 @evals.command()
@@ -198,7 +198,7 @@ def _improve(options: "Options", *, verbose: bool) -> None:
     from self_evolve.workflows.review import review
 
     started = time.monotonic()
-    found = workflow.improve(options, partial(show_plan, ask=not options.yes), tell_for(verbose=verbose))
+    found = workflow.improve(options, partial(show_plan, ask=not options.yes), step_printer(verbose=verbose))
     elapsed = time.monotonic() - started
     for remark in filter(
         None, [found.fallback_reason and f"{found.fallback_reason} A judge was used.", *found.warnings]
@@ -246,8 +246,8 @@ def show_plan(plan: "Plan", *, ask: bool = True) -> None:
         raise typer.Abort
 
 
-def tell_for(*, verbose: bool) -> Callable[[str, str], None]:
-    """In a pipe, the steps are shown only with --verbose."""
+def step_printer(*, verbose: bool) -> Callable[[str, str], None]:
+    """Returns a callback that prints each step. In a pipe, it does so only with --verbose."""
 
     def tell(_action: str, message: str) -> None:
         if verbose or at_terminal():

@@ -1,4 +1,4 @@
-"""status, health, activity, catalog and inspect. None of them changes anything."""
+"""The commands that only look: status, health, activity, catalog and inspect."""
 
 from pathlib import Path
 from typing import Annotated, Any

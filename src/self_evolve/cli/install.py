@@ -1,4 +1,4 @@
-"""install and uninstall, and the command behind the plugins' session-start hook."""
+"""The commands for the plugins: install and uninstall."""
 
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,4 +1,4 @@
-"""learn, sync, draft and demo."""
+"""The commands for learning: learn, sync, draft and demo."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""log and promote."""
+"""The commands for the ledger: log and promote."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

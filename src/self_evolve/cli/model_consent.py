@@ -54,7 +54,7 @@ def _ask_about_error_lines() -> None:
 
 
 def agrees_to_draft() -> bool:
-    """A model that SELF_EVOLVE_MODEL names has not been agreed to yet. Without a terminal, setting it is the choice."""
+    """Whether the model may be sent excerpts. Asks about one that SELF_EVOLVE_MODEL names, if there is a terminal."""
     choice = preferences.model_choice()
     if choice.destination is None:
         return True

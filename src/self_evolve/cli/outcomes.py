@@ -1,4 +1,4 @@
-"""outcomes, its alias watch, and retire."""
+"""The commands for applied changes: outcomes, its alias watch, and retire."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from self_evolve.cli.app import IMPROVE, app
-from self_evolve.cli.improve import Agent, MaxCalls, Mode, show_plan, tell_for
+from self_evolve.cli.improve import Agent, MaxCalls, Mode, show_plan, step_printer
 from self_evolve.cli.output import ago, say, say_next, short_path, show
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def retire(
             say_next("self-evolve doctor")
 
     options = Options(agent=agent, mode=validation_mode, max_calls=max_calls)
-    show(measure.retire(skill, options, show_plan, tell_for(verbose=False)), as_text)
+    show(measure.retire(skill, options, show_plan, step_printer(verbose=False)), as_text)
 
 
 def _print_outcomes(found: list["Outcome"], asked_for: str | Path | None) -> None:

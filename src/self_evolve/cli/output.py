@@ -1,4 +1,4 @@
-"""Printing: one JSON value for programs, or text for people. Whatever is printed stays text."""
+"""Prints one JSON value for programs, or text for people. Control characters in that text are shown, never obeyed."""
 
 import json
 import os
@@ -70,7 +70,7 @@ def at_terminal() -> bool:
 
 
 class ProgressBar:
-    """On stderr. Without a terminal, one line for each stage."""
+    """A progress bar on stderr. Without a terminal, it prints one line for each stage."""
 
     def __init__(self) -> None:
         from rich.console import Console

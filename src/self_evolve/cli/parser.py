@@ -54,7 +54,7 @@ def _help(context: typer.Context) -> None:
 
 
 def run(arguments: list[str]) -> int:
-    """Returns the exit code."""
+    """Runs the command line, and returns the exit code."""
     root = typer.main.get_command(app)
     _show_flags_bare(root)
     try:
@@ -70,7 +70,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _show_flags_bare(command: Any) -> None:
-    """Typer's help puts `<bool>` beside a flag, as if it took a value."""
+    """Removes the `<bool>` that Typer's help puts beside a flag, as if it took a value."""
     for parameter in command.get_params(typer.Context(command, **app.info.context_settings or {})):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""

@@ -1,4 +1,4 @@
-"""Recommendations, lessons and the result of `learn`, as text."""
+"""Prints what several command families show: the status, recommendations, decisions, lessons and proofs."""
 
 import time
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def print_status(shown: "Status") -> None:
 
 
 def show_change(message: str) -> None:
-    """What was done, then the state that it leads to."""
+    """Prints what was done, then the status that it leads to."""
     from msgspec.structs import asdict
 
     from self_evolve.workflows.status import status

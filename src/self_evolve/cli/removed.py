@@ -1,4 +1,4 @@
-"""Verbs that people may still type from opencode-self-evolve. They print guidance and touch nothing."""
+"""The removed commands of opencode-self-evolve, which people may still type. They print guidance and touch nothing."""
 
 from collections.abc import Callable
 

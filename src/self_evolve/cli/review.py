@@ -1,4 +1,4 @@
-"""One recommendation in full, and the questions that follow it at a terminal."""
+"""Prints one recommendation in full, and at a terminal asks what to do with it."""
 
 import shlex
 from pathlib import Path
@@ -105,7 +105,7 @@ def _readers(hosts: list[str]) -> str:
 
 
 def _act(shown: Review) -> bool:
-    """True if the recommendation changed and is to be shown again."""
+    """Asks for one action and takes it. Returns True if the recommendation changed and is to be shown again."""
     actions = {
         **({"c": "choose a folder"} if shown.creation_roots else {} if shown.blockers else {"a": "apply"}),
         **({} if shown.kind in ("undo", "retire") else {"e": "edit first"}),

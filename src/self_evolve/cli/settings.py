@@ -1,4 +1,4 @@
-"""model, creation-root, allowlist, headless and consent."""
+"""The commands for settings: model, creation-root, allowlist, headless and consent."""
 
 import shlex
 from pathlib import Path

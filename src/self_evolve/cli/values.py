@@ -12,7 +12,7 @@ USUAL_SINCE = "30d"
 
 
 def require_phrase(given: str | None, more_words: Sequence[str], phrase: str, command: str) -> None:
-    """The phrase may be quoted or not, and may end in a version number."""
+    """Raises unless the phrase was typed. It may be quoted or not, and may end in a version number."""
     words = " ".join([given or "", *more_words]).replace('"', " ").replace("'", " ").split()
     if words and re.fullmatch(r"v?\d+(\.\d+)+", words[-1]):
         words.pop()

@@ -1,4 +1,4 @@
-"""status, inbox, sync and ui. Loading the parser takes long, so their plain spellings run without it."""
+"""Runs the plain spellings of status, inbox, sync and ui without the parser, which is slow to load."""
 
 import os
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _SET_FOR_COMPLETION = "_SELF_EVOLVE_COMPLETE"
 
 
 def command_for(arguments: list[str]) -> Callable[[], None] | None:
-    """None for any other command line, which is the parser's to run, explain or refuse."""
+    """Returns the command, or None for a command line that the parser has to run, explain or refuse."""
     match arguments:
         case _ if _SET_FOR_COMPLETION in os.environ:
             return None

@@ -1,4 +1,4 @@
-"""What holds automatic work or Apply back. None of it rewrites the person's preference."""
+"""The conditions that hold automatic work or Apply back. None of them changes the person's preference."""
 
 import time
 
@@ -20,7 +20,7 @@ class Blocker(Struct, frozen=True):
 
 
 def stops(settings: Settings) -> list[Blocker]:
-    """These block both automatic work and Apply."""
+    """Returns the blockers of both automatic work and Apply."""
     found = []
     if settings.stopped_by_variable:
         found.append(Blocker("emergency-stop", "SELF_EVOLVE_KILL is set.", "Unset SELF_EVOLVE_KILL."))

@@ -8,13 +8,13 @@ _PATIENCE = 5
 
 
 def is_ignored(path: Path, root: Path) -> bool | None:
-    """False for a file that git tracks. None outside a repository, or if git cannot be asked."""
+    """Whether git ignores the path: never one that it tracks. None outside a repository, or if git cannot be asked."""
     done = run_git(root, "check-ignore", "--quiet", "--", str(path))
     return {0: True, 1: False}.get(done.returncode) if done else None
 
 
 def run_git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes] | None:
-    """None if git is missing or too slow."""
+    """Runs git in `root`. Returns None if git is missing or too slow."""
     try:
         return subprocess.run(
             # A repository's own settings may name a monitor program, which git would run.

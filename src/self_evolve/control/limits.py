@@ -32,7 +32,7 @@ def record_fault(db: Database, what: str) -> None:
 
 
 def is_quiet(quiet_hours: str, clock: str) -> bool:
-    """`clock` is the local time as HH:MM. The range may run over midnight."""
+    """Whether `clock`, the local time as HH:MM, is in the quiet hours. The range may run over midnight."""
     if not quiet_hours:
         return False
     start, end = quiet_hours.split("-")

@@ -31,7 +31,7 @@ _COVERED = """FROM blind_periods JOIN projects AS outer_one ON outer_one.id = pr
 
 
 def of_project(db: Database, project: str) -> OffPeriods:
-    """While a project is excluded, none of it is read, however old."""
+    """Returns a project's Off periods. While it is excluded, they cover all time."""
     if project in excluded_projects(db):
         return OffPeriods(((-math.inf, math.inf),))
     query = f"""SELECT began, ended FROM blind_periods WHERE project IS NULL

@@ -29,7 +29,7 @@ def root_of(db: Database, folder: str) -> str:
 
 
 def register(db: Database, folder: str, remote: str = "") -> Project:
-    """The answer is remembered, since the folder may be deleted before its transcripts are."""
+    """Returns the folder's project, and stores the answer: the folder may be deleted before its transcripts are."""
     if known := projects.of_folder(db, folder):
         return known
     identity, root = _identify(db, folder, remote)
@@ -45,14 +45,14 @@ def register(db: Database, folder: str, remote: str = "") -> Project:
 
 
 def _with_new_remote(db: Database, identity: str) -> Project | None:
-    """A project that had no remote when it was first seen, and has since been given this one."""
+    """Returns the project that had no remote when it was first seen, and has since been given this one."""
     without = (project for project in projects.every(db).values() if project.identity == _hashed(project.root))
     found = (one for one in without if Path(one.root, ".git").is_dir() and _identify(db, one.root, "")[0] == identity)
     return next((replace(project, identity=identity) for project in found), None)
 
 
 def _identify(db: Database, folder: str, remote: str) -> tuple[str, str]:
-    """The project's identity and root."""
+    """Returns the project's identity and root."""
     root = Path(os.path.realpath(folder)) if Path(folder).is_absolute() else None
     if root is None:
         return _hashed(_normal_remote(remote) or folder), folder
@@ -71,7 +71,7 @@ def _identify(db: Database, folder: str, remote: str) -> tuple[str, str]:
 
 
 def _repository_of(folder: Path) -> tuple[Path, Path] | None:
-    """The main worktree and the git folder that all worktrees share."""
+    """Returns the main worktree, and the git folder that all worktrees share."""
     for top in (folder, *folder.parents):
         # A home folder kept in git does not make one project of everything in it.
         if top != folder and top == Path.home().resolve():
@@ -87,7 +87,7 @@ def _repository_of(folder: Path) -> tuple[Path, Path] | None:
 
 
 def _repository_of_lost_worktree(db: Database, folder: Path) -> tuple[Path, Path] | None:
-    """Git remembers a deleted worktree until it is pruned. Its repository is a known project or lies beside it."""
+    """Finds a deleted worktree's repository in or beside the known projects. Git lists it until it is pruned."""
     roots = [Path(project.root) for project in projects.every(db).values() if project.root]
     notes = [note for root in roots for note in root.glob(".git/worktrees/*/gitdir")]
     for note in notes + list(folder.parent.glob("*/.git/worktrees/*/gitdir")):
@@ -103,12 +103,12 @@ def _origin(git_folder: Path) -> str:
 
 
 def _as_git_reads(value: str) -> str:
-    """Without its quotes, a comment, or the lines below it that are indented further."""
+    """Returns a git config value without its quotes, a comment, or the lines below it that are indented further."""
     return next(_BEFORE_COMMENT.finditer(value))[0].replace('"', "")
 
 
 def _normal_remote(remote: str) -> str:
-    """The same for a repository's SSH and HTTPS addresses, and without any credentials."""
+    """Returns a form that is the same for a repository's SSH and HTTPS addresses, and holds no credentials."""
     parts = _REMOTE.fullmatch(remote.strip().strip('"'))
     if not parts or not remote:
         return ""

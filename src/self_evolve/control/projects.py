@@ -13,7 +13,7 @@ class Project(Struct, frozen=True):
     root: str
     """The main worktree, or "" once the project has been purged."""
     purged_at: float = 0
-    """Automatic work reads nothing older, or it would bring purged evidence back."""
+    """The time of the last purge. Automatic work reads nothing older, or it would bring purged evidence back."""
 
 
 def every(db: Database) -> dict[str, Project]:
@@ -21,7 +21,7 @@ def every(db: Database) -> dict[str, Project]:
 
 
 def roots(db: Database) -> list[str]:
-    """Of the projects that have one."""
+    """Returns the root of each project that has one."""
     return [project.root for project in every(db).values() if project.root]
 
 
@@ -35,7 +35,7 @@ def of_folder(db: Database, folder: str) -> Project | None:
 
 
 def matching(db: Database, identity: str, root: str) -> Project | None:
-    """The root matches too, since a repository can gain or change its remote."""
+    """Returns the project with that identity or that root, since a repository can gain or change its remote."""
     query = "SELECT * FROM projects WHERE identity = ?1 OR (root = ?2 AND root != '') ORDER BY identity = ?1 DESC"
     return next(iter(select(db, Project, query, (identity, root))), None)
 

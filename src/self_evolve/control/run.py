@@ -20,21 +20,21 @@ from self_evolve.store.database import Database
 from self_evolve.text.sentences import counted
 
 Progress = Callable[[str, int, int], None]
-"""Told the stage, how much of it is done, and how much there is."""
+"""A callback that takes the stage, how much of it is done, and how much there is."""
 
 CALL_TIMEOUT = 300
 _LEAST_ROOM = 6000
-"""Characters. The instructions of a prompt take nearly that."""
+"""The smallest useful room, in characters. The instructions of a prompt take nearly that."""
 
 Result = TypeVar("Result")
 
 
 class OutOfCalls(Exception):
-    """A limit was reached. What is left waits for the next run."""
+    """Raised when a limit is reached. What is left waits for the next run."""
 
 
 def ends_the_run(problem: Problem) -> bool:
-    """Otherwise it concerns one lesson or file, and the work goes on with the next."""
+    """Whether the problem ends the run. Any other concerns one lesson or file, and the work goes on with the next."""
     return problem.code.startswith(("MODEL_", "AGENT_", "STATE_", "SUPERSEDED", "PURGED"))
 
 
@@ -88,7 +88,7 @@ class Run:
         return periods.and_before(max(self.window.since, project.purged_at) if self.automatic else self.window.since)
 
     def storing(self) -> AbstractContextManager[None]:
-        """A transaction that fails if the person has switched something off since the run began."""
+        """Returns a transaction that fails if the person has switched something off since the run began."""
         return stored.transaction_in(self.db, self.settings.generation)
 
     def calls_left(self) -> float:
@@ -97,7 +97,7 @@ class Run:
         return math.inf if self.max_calls is None else self.max_calls - self.calls
 
     def spend(self, calls: int, what: str) -> None:
-        """Calls are counted before they are made, so a crash or a second process cannot overspend."""
+        """Counts calls before they are made, so that a crash or a second process cannot overspend."""
         with self.storing():
             if self.calls_left() < calls:
                 raise OutOfCalls
@@ -106,14 +106,14 @@ class Run:
 
     @property
     def sends_error_lines(self) -> bool:
-        """Read afresh, since the person may have been asked after the run began."""
+        """Whether error lines may be sent. Read afresh, since the person may have been asked after the run began."""
         return stored.load(self.db).error_lines == "sent"
 
     def prompt_room(self) -> int | None:
         return self.model.prompt_room() if self.model else None
 
     def within_room(self, call: Callable[[], Result]) -> Result:
-        """Tries again for as long as a prompt that was too long has shown the model's room to be smaller."""
+        """Runs `call`, and again whenever a prompt that was too long has shown the model's room to be smaller."""
         while True:
             room = self.prompt_room()
             try:

@@ -28,13 +28,13 @@ class Settings(Struct, frozen=True):
     emergency_stop: bool = False
     generation: int = 0
     boundary: float | None = None
-    """Automatic work reads nothing older. None until its first run."""
+    """The oldest time that automatic work reads. None until its first run."""
     evidence_from: float = 0
-    """Older evidence is from before an Off period, and does not count towards an automatic recommendation."""
+    """The end of the last Off period. Older evidence does not count towards an automatic recommendation."""
     reread_before: float = 0
-    """Older turns were last read under an earlier release's rules, so a `learn` that covers them reads them again."""
+    """The time before which turns were read under an earlier release's rules. A `learn` reads those again."""
     erasure_owed: bool = False
-    """Data was deleted, and exports or the database's free pages and log may still hold a copy."""
+    """Whether exports, or the database's free pages and log, may still hold a copy of deleted data."""
     drafts_owed: tuple[tuple[str, str, bool], ...] = ()
     """Generated draft files that are part of that erasure: path, hash, and whether it may be drafted again."""
     unfinished_decision: str | None = None
@@ -47,7 +47,7 @@ class Settings(Struct, frozen=True):
     error_lines: Literal["sent", "unasked", "refused"] = "sent"
     """Whether a model may see a failure's error line. `unasked` for a person who agreed before any was sent."""
     model_is_keyless: bool = False
-    """False for a model that the first release stored, until it has been checked."""
+    """Whether the model is known to hold no key. False for one that the first release stored, until it is checked."""
     creation_root: str | None = None
     allowlist: tuple[str, ...] = ()
     count_headless: bool = False
@@ -74,7 +74,7 @@ class Settings(Struct, frozen=True):
 
 
 def fingerprint(spec: str | None) -> str:
-    """A spec that comes from the environment may hold a key, so it is not stored itself."""
+    """Returns a hash to store in place of the spec, which may hold a key if it comes from the environment."""
     return hashlib.sha256(os.fsencode(spec or "")).hexdigest()
 
 
@@ -103,7 +103,7 @@ def change(db: Database, **values: Any) -> None:
 
 
 def close_generation(db: Database) -> None:
-    """Work that began before this stores nothing more."""
+    """Starts a new generation, so that work which began earlier stores nothing more."""
     change(db, generation=load(db).generation + 1)
 
 

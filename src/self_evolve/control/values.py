@@ -27,7 +27,7 @@ def duration(text: str) -> int:
 
 
 def since(text: str) -> float:
-    """A date with no zone is in local time."""
+    """Returns the time that a `--since` value names. A date with no zone is in local time."""
     text = text.strip()
     if text.lower() == "all":
         return 0

@@ -14,7 +14,7 @@ from self_evolve.store.folder import provider_path
 
 
 def open_model(spec: str) -> Model | None:
-    """The model that `spec` names, or None for `offline`. Starts no process and makes no request.
+    """Returns the model that `spec` names, or None for `offline`. Starts no process and makes no request.
 
     A worker from which its host hides the provider's key also gets None: it reads offline rather than fail each time.
     """
@@ -46,7 +46,7 @@ def open_model(spec: str) -> Model | None:
 
 
 def logged_in_hosts() -> list[str]:
-    """The hosts that are installed and show signs of a login. Only a call can tell whether it still works."""
+    """Returns the hosts that are installed and show signs of a login. Only a call can tell whether it still works."""
     return [host for host in HOSTS if shutil.which(host) and model_class(host)(None).seems_logged_in()]
 
 

@@ -19,7 +19,7 @@ class PiModel:
     def complete(
         self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
     ) -> str:
-        """Every tier is the person's own model."""
+        """Returns pi's answer. The person's usual model serves every tier."""
         named = ["--model", model] if model else []
         thinking = ["--thinking", "xhigh" if effort == "max" else effort] if effort else []
         with tempfile.TemporaryDirectory(prefix="self-evolve-") as empty:

@@ -1,4 +1,4 @@
-"""Opens a stage on a real host."""
+"""Opens a stage: a scratch set-up of a real host, in which to try skills out."""
 
 import shutil
 import tempfile
@@ -14,7 +14,7 @@ from self_evolve.hosts.common.replay.stand_ins import stand_ins
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import stage_class
 from self_evolve.models.failures import NoUsableAnswer
-from self_evolve.models.process import termination_unwinds
+from self_evolve.models.process import signals_as_exit
 
 TRIAL_SECONDS = 120.0
 
@@ -23,14 +23,14 @@ TRIAL_SECONDS = 120.0
 def open_stage(
     host: str, skills: Sequence[Staged], *, model: str | None = None, timeout: float = TRIAL_SECONDS
 ) -> Iterator[Stage]:
-    """`model` None is the person's usual one, and `timeout` is the deadline of each trial.
+    """Yields a stage with these skills. `model` None is the person's usual one, and `timeout` is for each trial.
 
     Entering makes no model call, and raises REPLAY_UNAVAILABLE if the host cannot be started.
     """
     name = HOSTS[host]
     if not (program := shutil.which(host)):
         raise unavailable(name, f"there is no `{host}` on PATH", "Install it and put it on PATH")
-    with termination_unwinds(), ExitStack() as cleanup:
+    with signals_as_exit(), ExitStack() as cleanup:
         try:
             temporary = tempfile.TemporaryDirectory(prefix="self-evolve-replay-", ignore_cleanup_errors=True)
             scratch = Path(cleanup.enter_context(temporary)).resolve()

@@ -1,4 +1,4 @@
-"""What every model backend offers."""
+"""The protocol of a model backend."""
 
 from typing import Literal, Protocol
 
@@ -12,10 +12,10 @@ PROMPT_TOO_LONG = "PROMPT_TOO_LONG"
 class Model(Protocol):
     @property
     def destination(self) -> str:
-        """Who receives the prompts, worded to follow "Excerpts will go to"."""
+        """The recipient of the prompts, worded to follow "Excerpts will go to"."""
 
     def prompt_room(self) -> int | None:
-        """The most characters of prompt that safely fit with space for the answer, or None if no limit is known.
+        """Returns the most characters of prompt that safely fit beside the answer, or None if no limit is known.
 
         It is smaller after `complete` has raised `PROMPT_TOO_LONG`, so ask again for each prompt.
         """
@@ -23,7 +23,7 @@ class Model(Protocol):
     def complete(
         self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
     ) -> str:
-        """The answer to one prompt, with no tools. Raises `Problem` if there is none within `timeout` seconds.
+        """Returns the answer to one prompt, with no tools. Raises `Problem` if none comes within `timeout` seconds.
 
         `model` takes the place of the one that would serve the tier. `effort` is one of `EFFORTS`.
         """

@@ -24,7 +24,7 @@ class _Choice(Struct):
 class _Reply(Struct):
     choices: list[_Choice]
     usage: object = None
-    """Of any shape, since odd counts are no reason to lose an answer."""
+    """The token counts, of any shape: odd counts are no reason to lose an answer."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Completion:
     finish_reason: str | None
     used_tool: bool
     prompt_tokens: int
-    """0 where the server reports none, like `answer_tokens`."""
+    """The tokens read, or 0 where the server reports none. The same goes for `answer_tokens`."""
     answer_tokens: int
 
     @property

@@ -7,13 +7,13 @@ from typing import Any
 from urllib.parse import quote
 
 Fetch = Callable[[str, dict[str, str] | None, float], Awaitable[object]]
-"""Given a path under the server's root, a body to post or None, and a timeout: the JSON reply, or None."""
+"""Takes a path under the server's root, a body to post or None, and a timeout. Returns the JSON reply, or None."""
 
 ASKING_SECONDS = 5
 LOADING_SECONDS = 120
 SMALLEST_CONTEXT = 256
 OLLAMA_DEFAULT = 4096
-"""With under 24 GiB of video memory. It is larger with more."""
+"""Ollama's context with under 24 GiB of video memory. It is larger with more."""
 
 _LISTED_AS = (
     ("max_model_len",),
@@ -30,18 +30,18 @@ _NUM_CTX = re.compile(r"^num_ctx\s+(\d{1,9})\s*$", re.MULTILINE)
 class ContextSize:
     tokens: int
     is_assumed: bool = False
-    """It is the server's usual default, and the one in force may be any other."""
+    """Whether this is only the server's usual default, so that the size in force may be any other."""
 
 
 def listed_size(listing: object, model: str) -> ContextSize | None:
-    """From the reply to `/v1/models`, as vLLM, OpenRouter and newer releases of llama.cpp fill it."""
+    """Returns the size in a reply to `/v1/models`, as vLLM, OpenRouter and newer releases of llama.cpp give it."""
     entry = _entry(listing, "data", "id", model)
     sizes = [tokens for keys in _LISTED_AS if (tokens := _tokens_at(entry, *keys))]
     return ContextSize(min(sizes)) if sizes else None
 
 
 async def served_size(fetch: Fetch, model: str) -> ContextSize | None:
-    """From the API that Ollama, llama.cpp or LM Studio has beside the OpenAI one. No request holds a prompt."""
+    """Asks the API that Ollama, llama.cpp or LM Studio has beside the OpenAI one. No request holds a prompt."""
     if isinstance(_at(await fetch("/api/ps", None, ASKING_SECONDS), "models"), list):
         return await _ollama_size(fetch, model)
     properties = await fetch(f"/props?model={quote(model, safe='')}", None, ASKING_SECONDS)
@@ -52,9 +52,9 @@ async def served_size(fetch: Fetch, model: str) -> ContextSize | None:
 
 
 async def _ollama_size(fetch: Fetch, model: str) -> ContextSize:
-    """Only a loaded model shows its context, and another program may have loaded it with a size that we will not get.
+    """Loads the model as our first call would, by a request to generate with no prompt, and returns its context.
 
-    So the model is loaded first, as our first call would load it: a request to generate with no prompt does that.
+    Only a loaded model shows its context, and another program may have loaded it with a size that we will not get.
     """
     shown = await fetch("/api/show", {"model": model}, ASKING_SECONDS)
     trained = _tokens_at(shown, "model_info", f"{_at(shown, 'model_info', 'general.architecture')}.context_length")

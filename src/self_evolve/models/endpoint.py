@@ -38,10 +38,10 @@ class _Listing(Struct):
 
 
 class EndpointModel:
-    """One model serves every tier, and each call is one completion request, repeated only when the server asks."""
+    """An endpoint's model, for every tier. Each call is one request, repeated only when the server asks."""
 
     def __init__(self, spec: str) -> None:
-        """`spec` is `URL[#MODEL][,context=TOKENS]`. Raises `ValueError`, without quoting it, if it is unusable."""
+        """Parses `URL[#MODEL][,context=TOKENS]`. Raises `ValueError`, without quoting the spec, if it is unusable."""
         spec, context = _split_context(spec)
         url = urlsplit(spec)
         try:
@@ -64,7 +64,7 @@ class EndpointModel:
         return f"{self._url.fragment.strip() or 'the model'} at {self._url.scheme}://{self._url.netloc}"
 
     def prompt_room(self) -> int | None:
-        """Asks the server the first time. What goes wrong in that is left for `complete` to report."""
+        """Returns the room, asking the server the first time. A failure in that is left for `complete` to report."""
 
         async def ask() -> None:
             async with self._client() as client:

@@ -16,7 +16,7 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 
 
 class RequestFailedError(Exception):
-    """No whole reply arrived. The message may quote the server."""
+    """A request that got no whole reply. The message may quote the server."""
 
 
 @dataclass(frozen=True)

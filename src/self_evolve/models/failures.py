@@ -91,7 +91,7 @@ def used_tool(name: str) -> Problem:
 
 
 def from_status(name: str, status: int | None, cause: str, how_to_log_in: str) -> Problem:
-    """The problem that a provider's HTTP status stands for. Without a status, the call may be worth repeating."""
+    """Returns the problem that a provider's HTTP status stands for. Without a status, it is retryable."""
     if status in (401, 403):
         return not_logged_in(name, how_to_log_in)
     if status in (402, 429):
@@ -100,7 +100,7 @@ def from_status(name: str, status: int | None, cause: str, how_to_log_in: str) -
 
 
 def with_quote(cause: str, complaint: str, prompt: str) -> str:
-    """`cause`, followed by the end of another program's complaint, minus keys and any line that echoes the prompt."""
+    """Returns `cause` and the end of another program's complaint, without keys or lines that echo the prompt."""
     plain = without_keys(without_controls(complaint[-_LONGEST_COMPLAINT:]))
     lines = (" ".join(line.split())[:_LONGEST_QUOTE] for line in plain.splitlines()[-20:])
     spaced_prompt = " ".join(without_keys(prompt).split())

@@ -42,8 +42,8 @@ class Child:
     stderr: IO[bytes]
 
     def wait(self, deadline: float, stop_at: re.Pattern[bytes] | None, cancelled: threading.Event | None) -> bool:
-        """Whether it exited, or printed a match of `stop_at`, before the deadline and before being cancelled."""
-        while _is_worth_waiting_for(self.process, (self.stdout, self.stderr), self.name, stop_at):
+        """Returns whether it exited or printed a match of `stop_at`, before the deadline and any cancellation."""
+        while _should_keep_waiting(self.process, (self.stdout, self.stderr), self.name, stop_at):
             if time.monotonic() >= deadline or (cancelled and cancelled.is_set()):
                 return False
         return True
@@ -65,13 +65,13 @@ def run_child(
     cancelled: threading.Event | None = None,
     hold_input_open: bool = False,
 ) -> Finished:
-    """Run a shell line or an argument list, with `variables` added to our environment. Errors call it `name`.
+    """Runs a shell line or an argument list, with `variables` added to our environment. Errors call it `name`.
 
     `timeout` counts from `started`, a `time.monotonic` reading, or else from now. A child that prints a match of
     `stop_at` is ended early, and its output so far is returned.
 
-    A timeout, too much output, Ctrl-C, SIGTERM and SIGHUP each end the whole process tree. Python delivers signals
-    to the main thread only, so a child that another thread started runs on until `cancelled` is set or time is up.
+    A timeout, too much output, Ctrl-C, SIGTERM and SIGHUP each end the whole process tree. Python delivers signals to
+    the main thread only, so a child that another thread started runs on until `cancelled` is set or time is up.
     """
     deadline = (started or time.monotonic()) + timeout
     with running_child(
@@ -93,7 +93,7 @@ def running_child(
     folder: Path | None = None,
     hold_input_open: bool = False,
 ) -> Iterator[Child]:
-    """A child whose whole process tree ends with the block."""
+    """Starts a child, and ends its whole process tree when the block ends."""
     environment = {**os.environ, **(variables or {}), "SELF_EVOLVE_INTERNAL": "1"}
     if folder:
         environment["PWD"] = str(folder)
@@ -102,7 +102,7 @@ def running_child(
         # Nameless files rather than pipes: nothing can block on a full pipe, or on one that a grandchild keeps open.
         tempfile.TemporaryFile() as stdout,
         tempfile.TemporaryFile() as stderr,
-        termination_unwinds(),
+        signals_as_exit(),
     ):
         try:
             process = subprocess.Popen(
@@ -126,7 +126,7 @@ def running_child(
 
 @contextmanager
 def _input(text: str, *, held_open: bool) -> Iterator[IO[bytes]]:
-    """Input that is held open is a pipe, so it has to be short enough to fit in one."""
+    """Yields the child's stdin. Input that is held open is a pipe, so it has to be short enough to fit in one."""
     if held_open:
         reading, writing = os.pipe()
         with os.fdopen(reading, "rb") as given, os.fdopen(writing, "wb", buffering=0) as held:
@@ -145,7 +145,7 @@ def _input(text: str, *, held_open: bool) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _ended_if_we_are_killed(group: int) -> Iterator[None]:
-    """SIGKILL runs none of our code. It does close the pipe that this guard reads."""
+    """Runs a shell that kills the group when our pipe to it closes, since SIGKILL runs none of our own code."""
     if sys.platform == "win32":
         yield
         return
@@ -160,7 +160,7 @@ def _ended_if_we_are_killed(group: int) -> Iterator[None]:
             guard.kill()
 
 
-def _is_worth_waiting_for(
+def _should_keep_waiting(
     child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], name: str, stop_at: re.Pattern[bytes] | None
 ) -> bool:
     with suppress(subprocess.TimeoutExpired):
@@ -175,7 +175,7 @@ def _is_worth_waiting_for(
 
 
 def _end_tree(child: subprocess.Popen[bytes]) -> None:
-    """The group holds descendants whose parent has gone; the tree holds those that left the group."""
+    """Kills the child's group and its tree. The group holds orphans, and the tree those that left the group."""
     descendants = []
     if child.returncode is None:
         # Stopped first, so that it starts nothing between being listed and being killed.
@@ -204,7 +204,7 @@ def _signal_group(leader: int, name: str) -> None:
 
 
 def _is_alive(process: psutil.Process) -> bool:
-    """A zombie counts as gone: in a container, nothing may ever collect it."""
+    """Whether the process runs. A zombie counts as gone: in a container, nothing may ever collect it."""
     try:
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
@@ -212,8 +212,8 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 @contextmanager
-def termination_unwinds() -> Iterator[None]:
-    """The child has its own session, so a signal that ended us on the spot would leave it running."""
+def signals_as_exit() -> Iterator[None]:
+    """Turns SIGTERM and SIGHUP into `SystemExit`, so that clean-up ends a child, which has its own session."""
     on_main_thread = threading.current_thread() is threading.main_thread()
     fatal = [
         number
@@ -234,7 +234,7 @@ def _text(output: IO[bytes]) -> str:
 
 
 def _bytes(output: IO[bytes]) -> bytes:
-    """Mapped, because reading would move the position at which the child writes."""
+    """Returns the output so far. It is mapped, because reading would move the position at which the child writes."""
     if not (size := min(os.fstat(output.fileno()).st_size, MAX_OUTPUT_BYTES)):
         return b""
     with mmap.mmap(output.fileno(), size, access=mmap.ACCESS_READ) as printed:

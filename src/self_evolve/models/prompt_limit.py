@@ -11,14 +11,14 @@ from self_evolve.models.completion import Completion
 from self_evolve.models.context_size import SMALLEST_CONTEXT, ContextSize
 
 CHARACTERS_PER_TOKEN = 2.7
-"""What a small vocabulary, that of SmolLM2, gave on the densest part of a real reading prompt."""
+"""The ratio that a small vocabulary, that of SmolLM2, gave on the densest part of a real reading prompt."""
 MOST_ANSWER_TOKENS = 8192
 
 _KEPT_TOKENS = 5
-"""How far from the context's size, or its half, a cut can end: a server keeps a few tokens from the start."""
+"""The most that a cut ends away from the context's size, or its half: a server keeps a few tokens from the start."""
 _USUAL_SIZES = tuple(2**power for power in range(11, 19))
 _MOST_BYTES_PER_TOKEN = 4
-"""In prompts like ours. Plain prose has a little more, so this alone proves no cut."""
+"""The highest ratio in prompts like ours. Plain prose has a little more, so this alone proves no cut."""
 _WORD = re.compile(r"[A-Za-z]+|[0-9]{1,3}|[^\x00-\x7f]{1,4}")
 _FEWEST_TOKENS_PER_WORD = 0.8
 _TOO_LONG = re.compile(
@@ -51,18 +51,18 @@ class PromptLimit:
         return self.served.tokens if self.served and not self.served.is_assumed else None
 
     def room(self) -> int | None:
-        """In characters. A quarter of the context is left for the answer."""
+        """Returns the characters that a prompt may have. A quarter of the context is left for the answer."""
         most = self._most_characters
         if context := self.context:
             most = min(most, (context - min(context // 4, MOST_ANSWER_TOKENS)) * self._characters_per_token)
         return None if most == math.inf else int(most)
 
     def cannot_hold(self, prompt: str) -> bool:
-        """Whether it is too long for any tokenizer, so that sending it would be a waste."""
+        """Whether the prompt is too long with any tokenizer, so that sending it would be a waste."""
         return self.in_force is not None and _fewest_tokens(prompt) > self.in_force
 
     def overflow_in(self, completion: Completion, prompt: str) -> str | None:
-        """What shows that the model did not have the whole prompt while it answered, if anything does."""
+        """Returns the sign that the model did not have the whole prompt while it answered, if there is one."""
         read, context = completion.prompt_tokens, self.in_force
         # Some servers report nothing, or a placeholder.
         if read < SMALLEST_CONTEXT:
@@ -76,7 +76,7 @@ class PromptLimit:
         return "too little of the context was left for the answer" if is_full and read >= used / 4 else None
 
     def note_fit(self, completion: Completion, prompt: str) -> None:
-        """Chinese, for one, has far fewer characters to a token than the estimate."""
+        """Lowers the estimate of characters per token to what this prompt had. Chinese, for one, has far fewer."""
         if completion.prompt_tokens >= 2 * SMALLEST_CONTEXT:
             self._characters_per_token = min(self._characters_per_token, len(prompt) / completion.prompt_tokens)
 
@@ -88,7 +88,7 @@ class PromptLimit:
         self._most_characters = max(1, before * (0.75 if self.in_force else 0.5))
 
     def _ends_at_a_cut(self, read: int, prompt: str) -> bool:
-        """Ollama cuts a prompt to the size of the context or, in newer releases, to half of it."""
+        """Whether the tokens read are where Ollama cuts a prompt: the context's size or, in newer releases, half."""
         if self.context and abs(read - self.context) <= _KEPT_TOKENS:
             return True
         sizes = [self.in_force] if self.in_force else [*_USUAL_SIZES, *filter(None, [self.chosen])]

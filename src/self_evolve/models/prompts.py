@@ -13,7 +13,7 @@ from self_evolve.errors import Problem
 from self_evolve.models.base import Tier
 
 OWN_PROMPT_MARK = "[self-evolve "
-"""Starts every prompt, so that one which a host has saved is never read back as the person's words."""
+"""The start of every prompt, so that one which a host has saved is never read back as the person's words."""
 
 Ask = Callable[[str, Tier], str]
 Shape = TypeVar("Shape")
@@ -22,7 +22,7 @@ _MOST_STARTS = 50
 
 
 def build_prompt(package: str, name: str, data: dict[str, Any]) -> str:
-    """The data goes in as JSON, one list item a line, so no text in it can pass for an instruction."""
+    """Returns the named instructions, then the data as JSON, so that no text in it can pass for an instruction."""
     from importlib.resources import files
 
     instructions = files(package).joinpath(f"{name}.txt").read_text(encoding="utf-8")
@@ -32,7 +32,7 @@ def build_prompt(package: str, name: str, data: dict[str, Any]) -> str:
 
 
 def answer_as(shape: type[Shape], answer: str) -> Shape:
-    """The first JSON value of that shape. Models wrap it in fences or prose, and some think aloud first."""
+    """Returns the first JSON value of that shape. Models wrap it in fences or prose, and some think aloud first."""
     text = answer.rpartition("</think>")[2]
     end = 0
     for start in islice(re.finditer(r"[{\[]", text), _MOST_STARTS):
@@ -55,7 +55,7 @@ def answer_as(shape: type[Shape], answer: str) -> Shape:
 
 
 def valid_items(shape: type[Shape], items: list[Any]) -> list[Shape]:
-    """A bad item of an answer is dropped alone."""
+    """Returns the items that have that shape, so that one bad item does not lose the whole answer."""
     found = []
     for item in items:
         with suppress(msgspec.ValidationError):

@@ -10,7 +10,7 @@ _SECONDS = re.compile(r"[0-9]{1,9}(?:\.[0-9]+)?")
 
 
 def seconds_to_wait(headers: Mapping[str, str]) -> float | None:
-    """From `Retry-After`, in seconds or as a date. A date is held against the server's clock, which may not be ours."""
+    """Returns the wait in `Retry-After`. A date is compared with the server's clock, which may not be ours."""
     value = headers.get("retry-after", "").strip()
     if _SECONDS.fullmatch(value):
         return float(value)

@@ -33,7 +33,7 @@ _OUT_OF_REACH = {
 
 @contextmanager
 def opened(*, create: bool = True) -> Iterator[Database]:
-    """The state. Without `create`, a person who has none yet sees the defaults and nothing is written."""
+    """Opens the state. Without `create`, a person who has none yet sees the defaults and nothing is written."""
     _refuse_if_purged()
     try:
         if create and not database_path().exists():
@@ -56,7 +56,7 @@ def opened(*, create: bool = True) -> Iterator[Database]:
 
 @contextmanager
 def transaction(db: Database) -> Iterator[None]:
-    """Takes the write lock at once, so that what is checked inside still holds at the commit."""
+    """Opens a transaction with the write lock taken, so that what is checked inside still holds at the commit."""
     db.execute("BEGIN IMMEDIATE")
     with db:
         _refuse_if_purged()
@@ -64,14 +64,14 @@ def transaction(db: Database) -> Iterator[None]:
 
 
 def erase_deleted_text(db: Database) -> bool:
-    """Leaves no copy of deleted rows in free pages or the write-ahead log. False if a reader kept the log open."""
+    """Erases deleted rows from free pages and the write-ahead log. Returns False if a reader kept the log open."""
     db.execute("VACUUM")
     return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
 @contextmanager
 def without_waiting(db: Database) -> Iterator[None]:
-    """For work that can be left to a later command, should another process hold the database."""
+    """Makes a locked database fail at once, for work that can be left to a later command."""
     db.execute("PRAGMA busy_timeout = 0")
     try:
         yield
@@ -101,7 +101,7 @@ def _code(error: sqlite3.Error) -> int:
 
 
 def _create() -> None:
-    """The file appears whole, so an empty one can only be damage and is never mistaken for a fresh install."""
+    """Creates the database whole, so that an empty file can only be damage and is never taken for a fresh install."""
 
     fresh = make_private(state_folder()) / "state.db.new"
     try:
@@ -144,7 +144,7 @@ def _has_log(path: Path) -> bool:
 
 
 def _up_to_date(db: Database) -> Database:
-    """Older state that cannot be written is migrated in a copy, which refuses writes as the original would."""
+    """Returns the database, migrated. Read-only state is migrated in a copy, which refuses writes too."""
     if _version(db) > len(MIGRATIONS):
         raise Problem(
             "STATE_TOO_NEW",

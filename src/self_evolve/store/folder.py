@@ -24,7 +24,7 @@ def database_path() -> Path:
 
 
 def database_files() -> list[Path]:
-    """The database, with its log and the log's index."""
+    """Returns the database, its log and the log's index, as far as they exist."""
     paths = (Path(f"{database_path()}{ending}") for ending in ("", "-wal", "-shm"))
     return [path for path in paths if path.exists()]
 
@@ -50,7 +50,7 @@ def wake_path() -> Path:
 
 
 def provider_path() -> Path:
-    """The file in which a host's model may keep its provider's variables, for the workers."""
+    """Returns the file in which a host's `provider` module keeps variables for the workers."""
     return state_folder() / "provider.json"
 
 
@@ -62,7 +62,7 @@ def delete_exports() -> None:
 
 
 def data_files() -> list[Path]:
-    """Only our own, in case SELF_EVOLVE_HOME names a folder that holds other things."""
+    """Returns our own data files, and no others: SELF_EVOLVE_HOME may name a folder that holds other things."""
     patterns = ("damaged-*-state.db*", "state.db.new*", "new-*/state.db*", wake_path().name, provider_path().name)
     return [*database_files(), *(path for one in patterns for path in state_folder().glob(one)), *export_files()]
 
@@ -94,7 +94,7 @@ def unwritable(cause: Exception) -> Problem:
 
 @contextmanager
 def lock(name: LockName, timeout: float = -1) -> Iterator[None]:
-    """A lock across processes, which the system releases when its holder dies. Raises `TimeoutError`."""
+    """Holds a lock across processes, which the system releases when its holder dies. Raises `TimeoutError`."""
     from filelock import FileLock
 
     held = FileLock(_lock_path(name), mode=0o600)

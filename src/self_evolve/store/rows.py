@@ -49,7 +49,7 @@ def _upsert(table: str, columns: tuple[str, ...], key: str) -> str:
 
 
 def only_one(found: Sequence[Record], noun: str, id_start: str, next_step: str) -> Record:
-    """Of the records whose id starts so."""
+    """Returns the one record that was found for the start of an id, or raises the problem of none or several."""
     if len(found) != 1:
         many = f"More than one {noun} has an id that starts with" if found else f"No {noun} has the id"
         raise Problem("AMBIGUOUS_ID" if found else "NOT_FOUND", f"{many} {id_start!r}.", next_step)

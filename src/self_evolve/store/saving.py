@@ -1,4 +1,4 @@
-"""Saving a file other than a skill, which has stricter rules in `apply`. Hooks import this, so it stays light."""
+"""Saves a file other than a skill, which has stricter rules in `apply`. Hooks import this, so it stays light."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from self_evolve.errors import Problem
 
 
 def replace_file(path: Path, content: bytes, mode: int | None = 0o600) -> None:
-    """A reader sees the old bytes or the new ones, also after a crash. With no `mode`, the umask decides."""
+    """Replaces a file atomically, also across a crash. With no `mode`, the umask decides."""
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     with write_failures(path):
         if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:

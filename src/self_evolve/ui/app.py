@@ -1,4 +1,4 @@
-"""The frame around the four sections, and the refresh that keeps the one in view true."""
+"""The frame around the four sections, and the refresh that keeps the one in view up to date."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from textual.widgets import Footer
 
 from self_evolve.errors import Problem
 from self_evolve.ui import themes
-from self_evolve.ui.desk import Desk
+from self_evolve.ui.controller import Controller
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.widgets.tabs import Tabs
@@ -53,7 +53,7 @@ class ControlCenter(App[None]):
         for one in (themes.DARK, themes.LIGHT, themes.PLAIN):
             self.register_theme(one)
         self.theme, self.animation_level = first, "none"
-        self.desk = Desk(self, workers, self.read_again)
+        self.controller = Controller(self, workers, self.read_again)
         self._is_sample = is_sample
         self._tabs, self._state, self._body = Tabs(SECTIONS, id="sections"), Panel(id="state"), Container(id="body")
         self._sections: dict[str, Section] = {}
@@ -67,13 +67,13 @@ class ControlCenter(App[None]):
             yield self._state
         yield self._body
         with VerticalGroup():
-            yield self.desk.progress
-            yield self.desk.notice
+            yield self.controller.progress
+            yield self.controller.notice
             yield Footer(compact=True)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.desk.keyboard.take(event)
+            self.controller.keyboard.enqueue(event)
         else:
             await super().on_event(event)
 
@@ -82,22 +82,22 @@ class ControlCenter(App[None]):
         for number, name in enumerate(SECTIONS, 1):
             self._tabs.label(name, f"{number} {name}")
         await self._show_section()
-        self.run_worker(self.desk.keyboard.hand_over(super().on_event))
+        self.run_worker(self.controller.keyboard.dispatch(super().on_event))
         self.set_interval(REFRESH_SECONDS, self._refresh_quietly)
         self.set_timer(_WARM_UP_SECONDS, self._warm_up)
         if self._is_sample:
-            self.desk.tell(
+            self.controller.tell(
                 "This is a made-up history in a scratch home. Try anything: nothing of yours changes.", MUTED
             )
 
     def _warm_up(self) -> None:
         """Loads what the first review needs while the person is still reading Home."""
-        self.desk.workers.reviewing.start("self_evolve.workflows.detail")
+        self.controller.workers.reviewing.start("self_evolve.workflows.detail")
         self.run_worker(partial(import_module, "self_evolve.ui.sections.recommendations"), thread=True)
 
     def on_unmount(self) -> None:
         self.workers.cancel_all()
-        self.desk.workers.close()
+        self.controller.workers.close()
 
     @property
     def section(self) -> Section:
@@ -105,14 +105,14 @@ class ControlCenter(App[None]):
 
     @on(Tabs.Changed)
     async def _turn_to_section(self) -> None:
-        self.desk.tell("")
+        self.controller.tell("")
         await self._show_section()
 
     async def _show_section(self) -> None:
-        """A section is loaded when it is first wanted, which keeps the first paint quick."""
+        """Shows the chosen section, loading it on first use, which keeps the first paint quick."""
         name = self._tabs.current
         if name not in self._sections:
-            new = getattr(import_module(f"self_evolve.ui.sections.{name.lower()}"), name)(self.desk)
+            new = getattr(import_module(f"self_evolve.ui.sections.{name.lower()}"), name)(self.controller)
             await self._body.mount(new)
             self._sections[name] = new  # Only now, or a refresh could fill it before it has its parts.
         for other, section in self._sections.items():
@@ -125,10 +125,10 @@ class ControlCenter(App[None]):
             self.run_worker(self.read_again(quietly=True))
 
     async def read_again(self, *, quietly: bool = False) -> None:
-        """Quietly is in the background, where nothing may move."""
+        """Reads the state again. `quietly` is for a refresh in the background, in which nothing may move."""
         async with self._reading:
             try:
-                self.desk.overview = now = await self.desk.workers.reading.call(overview)
+                self.controller.overview = now = await self.controller.workers.reading.call(overview)
                 self._show_state(now)
                 name = self._tabs.current
                 read, when = self._last_read.get(name, (None, 0.0))
@@ -138,7 +138,7 @@ class ControlCenter(App[None]):
             except Problem as problem:
                 self._state.show(text(("● Unreadable", BAD)))
                 if not quietly:
-                    self.desk.complain(problem)
+                    self.controller.show_problem(problem)
 
     def _show_state(self, now: Overview) -> None:
         status = now.status
@@ -151,7 +151,7 @@ class ControlCenter(App[None]):
             self._state.show(text(("● On", GOOD) if status.automatic else ("○ Off", WARNING)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return self.desk.job is not None if action == "cancel_job" else True
+        return self.controller.job is not None if action == "cancel_job" else True
 
     def action_go(self, name: str) -> None:
         self._tabs.go_to(name)
@@ -159,19 +159,19 @@ class ControlCenter(App[None]):
     def action_learn(self) -> None:
         from self_evolve.ui.learning import begin_learning
 
-        self.desk.act(lambda: begin_learning(self.desk))
+        self.controller.act(lambda: begin_learning(self.controller))
 
     def action_choose_model(self) -> None:
         from self_evolve.ui.learning import choose_model
 
-        self.desk.act(lambda: choose_model(self.desk))
+        self.controller.act(lambda: choose_model(self.controller))
 
     def action_cancel_job(self) -> None:
-        self.desk.cancel_job()
+        self.controller.cancel_job()
 
     def action_turn_theme(self) -> None:
         if self.theme == themes.PLAIN.name:
-            self.desk.tell("NO_COLOR is set, so the terminal's own colours are used.", WARNING)
+            self.controller.tell("NO_COLOR is set, so the terminal's own colours are used.", WARNING)
         else:
             self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
 
@@ -179,16 +179,16 @@ class ControlCenter(App[None]):
         from self_evolve.ui.dialogs import Reading
         from self_evolve.ui.help import keys
 
-        self.run_worker(self.desk.ask(Reading("Keys", keys)))
+        self.run_worker(self.controller.ask(Reading("Keys", keys)))
 
     async def action_interrupt(self) -> None:
-        self.desk.cancel_job() if self.desk.job else await self.action_quit()
+        self.controller.cancel_job() if self.controller.job else await self.action_quit()
 
     async def action_quit(self) -> None:
         async def leave() -> None:
             # A decision that was confirmed just before is carried out first.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.desk.writing.acquire(), _QUIT_WAIT_SECONDS)
+                await asyncio.wait_for(self.controller.writing.acquire(), _QUIT_WAIT_SECONDS)
             self.exit()
 
         self.run_worker(leave())

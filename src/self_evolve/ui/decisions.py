@@ -12,14 +12,14 @@ from self_evolve.prove.plan import Plan
 from self_evolve.recommend.effects import Effect
 from self_evolve.recommend.items import Item
 from self_evolve.text.sentences import counted, one_line
-from self_evolve.ui.desk import Desk
+from self_evolve.ui.controller import Controller
 from self_evolve.ui.dialogs import Choice, Confirm, Prompt
 from self_evolve.ui.review_page import cautions, drawn_effects, source_of, under_headings, words_of
 from self_evolve.ui.setting_changes import choose_creation_root
 from self_evolve.ui.widgets.diff import drawn_diff
 from self_evolve.ui.widgets.page import Drawing
 from self_evolve.ui.words import BAD, MUTED, WARNING, flat, lines, text
-from self_evolve.ui.worker import waited_for
+from self_evolve.ui.worker import as_blocking
 from self_evolve.workflows import consent, decide, editor, learn, measure
 from self_evolve.workflows.data.drop import drop_evidence
 from self_evolve.workflows.detail import Action
@@ -32,7 +32,7 @@ _SNOOZES = {"1d": "A day", "1h": "An hour", "1w": "A week", "30d": "A month"}
 class Decision(NamedTuple):
     key: str
     label: str
-    take: Callable[[Desk, Review], Awaitable[str | None]]
+    take: Callable[[Controller, Review], Awaitable[str | None]]
     in_footer: bool = True
 
 
@@ -52,42 +52,44 @@ def _what_happens(shown: Review, effects: list[Effect], diff: str) -> Drawing:
     return draw
 
 
-async def _apply(desk: Desk, shown: Review) -> str | None:
-    """The hashes are those of the diff in the dialog, so nothing is written if the file or the draft has changed."""
-    if not await desk.ask(Confirm("Apply this change?", _what_happens(shown, shown.effects, shown.diff), "Apply")):
+async def _apply(controller: Controller, shown: Review) -> str | None:
+    """Asks, then applies with the hashes of the diff shown, so nothing is written if the file or draft has changed."""
+    if not await controller.ask(
+        Confirm("Apply this change?", _what_happens(shown, shown.effects, shown.diff), "Apply")
+    ):
         return None
-    await desk.change(decide.approve, shown.id, shown.approve)
+    await controller.change(decide.approve, shown.id, shown.approve)
     return f"Applied {_named(shown)}. To undo it, look under Applied."
 
 
-async def _undo(desk: Desk, shown: Review) -> str | None:
+async def _undo(controller: Controller, shown: Review) -> str | None:
     assert shown.undo
-    if not await desk.ask(
+    if not await controller.ask(
         Confirm("Undo this change?", _what_happens(shown, shown.undo.effects, shown.undo.diff), "Undo")
     ):
         return None
-    await desk.change(decide.undo, shown.id)
+    await controller.change(decide.undo, shown.id)
     return "Undone. Every file is as it was before."
 
 
-async def _edit(desk: Desk, shown: Review) -> str | None:
+async def _edit(controller: Controller, shown: Review) -> str | None:
     content = shown.content.encode()
-    while (content := _in_editor(desk, content)) != shown.content.encode():
+    while (content := _in_editor(controller, content)) != shown.content.encode():
         try:
-            await desk.change(decide.replace_content, shown.id, shown.approve, content)
+            await controller.change(decide.replace_content, shown.id, shown.approve, content)
         except Problem as problem:
-            desk.tell("")
-            shown = await desk.workers.deciding.call(decide.still_open, shown.id)
+            controller.tell("")
+            shown = await controller.workers.deciding.call(decide.still_open, shown.id)
             said = f"{problem.message}\n\nIf you do not edit it again, the edit is dropped."
-            if not await desk.ask(Confirm("That edit cannot be used", said, "Edit again", expires=False)):
+            if not await controller.ask(Confirm("That edit cannot be used", said, "Edit again", expires=False)):
                 break
         else:
             return "Your edit is in the draft. Press a to apply it."
     return "The draft is unchanged."
 
 
-def _in_editor(desk: Desk, content: bytes) -> bytes:
-    with desk.app.suspend():
+def _in_editor(controller: Controller, content: bytes) -> bytes:
+    with controller.app.suspend():
         # Textual takes the terminal back only if the block ends without an error.
         try:
             return editor.edited(content)
@@ -96,67 +98,69 @@ def _in_editor(desk: Desk, content: bytes) -> bytes:
     raise failure
 
 
-async def _prove(desk: Desk, shown: Review) -> None:
+async def _prove(controller: Controller, shown: Review) -> None:
     async def show_plan(plan: Plan) -> None:
-        if not await desk.interject(Confirm("Start measuring?", "\n\n".join(consent.plan_in_words(plan)), "Start")):
+        if not await controller.ask_when_idle(
+            Confirm("Start measuring?", "\n\n".join(consent.plan_in_words(plan)), "Start")
+        ):
             raise Problem("INTERRUPTED", "Nothing was measured.", "")
-        desk.progress.advance("Measuring")
+        controller.progress.advance("Measuring")
 
     def tell(_action: str, message: str) -> None:
-        desk.progress.advance(message)
+        controller.progress.advance(message)
 
     async def proving() -> str:
-        proved = await desk.workers.job.call(measure.prove, shown.id, Options(), waited_for(show_plan), tell)
+        proved = await controller.workers.job.call(measure.prove, shown.id, Options(), as_blocking(show_plan), tell)
         return f"The verdict on {_named(shown)} is {proved.verdict}, after {counted(proved.llm_calls, 'call')}."
 
-    desk.require_no_job()
-    desk.start_job("Proving", proving)
+    controller.require_no_job()
+    controller.start_job("Proving", proving)
 
 
-async def _reject(desk: Desk, shown: Item) -> str | None:
+async def _reject(controller: Controller, shown: Item) -> str | None:
     about = f"{flat(shown.title)}\n\nWhy? You may leave this empty. A later draft is told."
-    if (reason := await desk.ask(Prompt("Reject it?", about, str, verb="Reject"))) is None:
+    if (reason := await controller.ask(Prompt("Reject it?", about, str, verb="Reject"))) is None:
         return None
-    await desk.change(decide.reject, shown.id, reason)
+    await controller.change(decide.reject, shown.id, reason)
     may_return = bool(shown.lesson) and shown.is_drafted
     return f"Rejected {_named(shown)}." + " It stays away until its support has doubled." * may_return
 
 
-async def _snooze(desk: Desk, shown: Item) -> str | None:
-    if not (length := await desk.ask(Choice("Snooze it for how long?", flat(shown.title), _SNOOZES, "Snooze"))):
+async def _snooze(controller: Controller, shown: Item) -> str | None:
+    if not (length := await controller.ask(Choice("Snooze it for how long?", flat(shown.title), _SNOOZES, "Snooze"))):
         return None
-    await desk.change(decide.snooze, shown.id, values.duration(length))
+    await controller.change(decide.snooze, shown.id, values.duration(length))
     return f"Snoozed for {_SNOOZES[length].lower()}. Until then it is under Dismissed."
 
 
-async def _drop(desk: Desk, shown: Review) -> str | None:
+async def _drop(controller: Controller, shown: Review) -> str | None:
     labels = {one: text(one_line(words_of(one), 60), (f"  {source_of(one)}", MUTED)) for one in shown.evidence}
-    if not (wrong := await desk.ask(Choice("Which evidence is wrong?", "", labels))):
+    if not (wrong := await controller.ask(Choice("Which evidence is wrong?", "", labels))):
         return None
     said = [text(words_of(wrong)), text((source_of(wrong), MUTED)), text()]
     said.append(text(("It is deleted for good. With too little left, the recommendation is withdrawn.", WARNING)))
-    if not await desk.ask(Confirm("Drop this evidence?", lambda _: lines(said), "Drop")):
+    if not await controller.ask(Confirm("Drop this evidence?", lambda _: lines(said), "Drop")):
         return None
-    dropped = await desk.change(drop_evidence, wrong.id)
+    dropped = await controller.change(drop_evidence, wrong.id)
     return "Dropped." + " Too little evidence is left, so the recommendation is withdrawn." * bool(dropped.withdrawn)
 
 
-async def _reword(desk: Desk, shown: Review) -> str | None:
-    desk.require_no_job()
+async def _reword(controller: Controller, shown: Review) -> str | None:
+    controller.require_no_job()
     about = f"The rule, in one sentence. {_REPLACED}"
-    if not (rule := await desk.ask(Prompt("Reword it", about, str.strip, value=shown.title))):
+    if not (rule := await controller.ask(Prompt("Reword it", about, str.strip, value=shown.title))):
         return None
-    await desk.change(learn.draft, shown.lesson or "", rule=rule, offline=True)
+    await controller.change(learn.draft, shown.lesson or "", rule=rule, offline=True)
     return "It is drafted again, in your words."
 
 
-async def _switch(desk: Desk, shown: Review) -> str | None:
-    desk.require_no_job()
+async def _switch(controller: Controller, shown: Review) -> str | None:
+    controller.require_no_job()
     is_skill = shown.form == "skill"
     other = "a line in the instruction file" if is_skill else "a skill"
-    if not await desk.ask(Confirm(f"Make it {other}?", _REPLACED, "Draft again")):
+    if not await controller.ask(Confirm(f"Make it {other}?", _REPLACED, "Draft again")):
         return None
-    await desk.change(learn.draft, shown.lesson or "", form="instruction" if is_skill else "skill", offline=True)
+    await controller.change(learn.draft, shown.lesson or "", form="instruction" if is_skill else "skill", offline=True)
     return f"It is drafted again, as {other}."
 
 
@@ -170,7 +174,12 @@ DECISIONS: dict[Action, Decision] = {
     "drop": Decision("d", "Drop", _drop),
     "reword": Decision("w", "Reword", _reword, in_footer=False),
     "switch": Decision("m", "Changing the form", _switch, in_footer=False),
-    "folder": Decision("c", "Choosing a folder", lambda desk, _: choose_creation_root(desk), in_footer=False),
+    "folder": Decision(
+        "c", "Choosing a folder", lambda controller, _: choose_creation_root(controller), in_footer=False
+    ),
 }
 # These need not wait for the checks, which can take seconds.
-WITHOUT_REVIEW: dict[Action, Callable[[Desk, Item], Awaitable[str | None]]] = {"reject": _reject, "snooze": _snooze}
+WITHOUT_REVIEW: dict[Action, Callable[[Controller, Item], Awaitable[str | None]]] = {
+    "reject": _reject,
+    "snooze": _snooze,
+}

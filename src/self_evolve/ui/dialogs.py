@@ -1,4 +1,4 @@
-"""Questions. Each returns the answer, or None, and decides nothing."""
+"""The dialogs. Each returns the answer, or None, and decides nothing."""
 
 from collections.abc import Callable, Mapping
 from math import ceil, inf
@@ -28,7 +28,7 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
 
     def __init__(self, title: str, body: Drawing | str, accept: tuple[str, str] | None, *, expires: bool) -> None:
-        """`accept` is the key that says yes, and what that does."""
+        """Sets the dialog up. `accept` is the key that says yes, and what that does."""
         super().__init__()
         self._heading, self._accept, self._expires = title, accept, expires
         self._body = body
@@ -82,7 +82,7 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
 
 
 class Confirm(Dialog[bool]):
-    """Enter opens many things, so it does not say yes to any."""
+    """A yes-or-no dialog. Enter does not say yes, since it also opens many things."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "accept"), Binding("n", "cancel")]
 
@@ -94,7 +94,7 @@ class Confirm(Dialog[bool]):
         self._opened_at = events.Event().time  # By the clock that keys are timed with.
 
     def on_key(self, event: events.Key) -> None:
-        """A yes that was typed ahead is not a yes to what is shown."""
+        """Ignores a yes that was typed before the dialog was shown."""
         if event.key == "y" and event.time < self._opened_at:
             event.stop()
 
@@ -103,7 +103,7 @@ class Confirm(Dialog[bool]):
 
 
 class Prompt(Dialog[Answer]):
-    """Stays open, with what was typed, until `read` accepts it."""
+    """A dialog that asks for text. It stays open, with what was typed, until `read` accepts it."""
 
     AUTO_FOCUS = "Input"
 

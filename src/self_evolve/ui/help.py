@@ -1,4 +1,4 @@
-"""What `?` shows."""
+"""The help that `?` shows."""
 
 from itertools import zip_longest
 

@@ -16,10 +16,10 @@ from self_evolve.workflows.outcomes import friction_trend, outcomes
 async def draw_history(worker: Worker, friction: Fitted, changes: Fitted, lessons: Fitted, chart_height: int) -> None:
     friction.draw(partial(friction_chart, await worker.call(friction_trend), chart_height))
     changes.draw(partial(in_brief, await worker.call(outcomes)))
-    lessons.draw(partial(_on_their_way, *await worker.call(coming)))
+    lessons.draw(partial(_draw_upcoming, *await worker.call(coming)))
 
 
-def _on_their_way(nearest: list[Coming], total: int, width: int) -> Content:
+def _draw_upcoming(nearest: list[Coming], total: int, width: int) -> Content:
     drawn = []
     for one in nearest:
         count = text(("●" * one.has, ACCENT), ("○" * (one.needs - one.has), MUTED), f" {one.has} of {one.needs}  ")

@@ -1,4 +1,4 @@
-"""Hands over one key at a time, so that keys which arrive together do what they would do one by one."""
+"""Dispatches one key at a time, so that keys which arrive together do what they would do one by one."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -21,11 +21,11 @@ class Keyboard:
         self._waiting: asyncio.Queue[events.Event] = asyncio.Queue()
         self._last_typed = 0.0
 
-    def take(self, event: events.Event) -> None:
+    def enqueue(self, event: events.Event) -> None:
         self._last_typed = monotonic()
         self._waiting.put_nowait(event)
 
-    async def hand_over(self, handle: Callable[[events.Event], Awaitable[None]]) -> None:
+    async def dispatch(self, handle: Callable[[events.Event], Awaitable[None]]) -> None:
         while True:
             await handle(await self._waiting.get())
             for _ in range(_TRIPS):

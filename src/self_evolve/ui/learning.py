@@ -7,10 +7,10 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.models import provider_advice
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted
-from self_evolve.ui.desk import Desk
+from self_evolve.ui.controller import Controller
 from self_evolve.ui.dialogs import Choice, Confirm, Prompt
 from self_evolve.ui.words import MUTED, text
-from self_evolve.ui.worker import waited_for
+from self_evolve.ui.worker import as_blocking
 from self_evolve.workflows import consent, learn, preferences
 
 _ANOTHER = "another"
@@ -18,21 +18,21 @@ _SPECS = "URL#MODEL for an OpenAI-compatible endpoint, command:CMD for a program
 _PERIODS = {"30d": "The last 30 days", "7d": "The last 7 days", "90d": "The last 90 days", "all": "All of it"}
 
 
-async def choose_model(desk: Desk) -> str | None:
-    choice = await desk.workers.deciding.call(preferences.model_choice)
+async def choose_model(controller: Controller) -> str | None:
+    choice = await controller.workers.deciding.call(preferences.model_choice)
     options = {host: (HOSTS[host], "your login, no key needed") for host in choice.logged_in_hosts}
     options["offline"] = ("Offline", "finds the plain cases; nothing leaves this machine")
     options[_ANOTHER] = ("Another…", "an endpoint, a command, or a host's model")
     labels = {spec: text(f"{name:<13}", (about, MUTED)) for spec, (name, about) in options.items()}
-    spec = await desk.ask(Choice("Choose a model", consent.WHY_A_MODEL, labels))
+    spec = await controller.ask(Choice("Choose a model", consent.WHY_A_MODEL, labels))
     if spec == _ANOTHER:
-        spec = await desk.ask(Prompt("Which model?", _SPECS, _valid_spec, verb="Go on"))
+        spec = await controller.ask(Prompt("Which model?", _SPECS, _valid_spec, verb="Go on"))
     if not spec:
         return None
     destination = preferences.destination_of(spec)
-    if destination and not await desk.ask(Confirm("Use this model?", consent.disclosure(destination), "Use it")):
+    if destination and not await controller.ask(Confirm("Use this model?", consent.disclosure(destination), "Use it")):
         return None
-    await desk.change(preferences.choose_model, spec)
+    await controller.change(preferences.choose_model, spec)
     overridden = "But SELF_EVOLVE_MODEL overrides your choice." * choice.from_variable
     chosen = f"The model is {destination}." if destination else consent.disclosure(None)
     return " ".join(filter(None, [chosen, overridden, provider_advice()]))
@@ -43,41 +43,46 @@ def _valid_spec(spec: str) -> str:
     return spec.strip()
 
 
-async def begin_learning(desk: Desk) -> None:
-    desk.require_no_job()
-    choice = await desk.workers.deciding.call(preferences.model_choice)
-    if not choice.chosen and not (desk.overview and desk.overview.agent_shell):
-        if not (chosen := await choose_model(desk)):
+async def begin_learning(controller: Controller) -> None:
+    controller.require_no_job()
+    choice = await controller.workers.deciding.call(preferences.model_choice)
+    if not choice.chosen and not (controller.overview and controller.overview.agent_shell):
+        if not (chosen := await choose_model(controller)):
             return
-        desk.tell(chosen)
+        controller.tell(chosen)
     about = "It reads your agents' history and drafts changes for you to review. It writes no skill."
-    if period := await desk.ask(Choice("Learn from how far back?", about, _PERIODS, "Learn")):
-        desk.start_job("Learning", lambda: _learn(desk, values.since(period)))
+    if period := await controller.ask(Choice("Learn from how far back?", about, _PERIODS, "Learn")):
+        controller.start_job("Learning", lambda: _learn(controller, values.since(period)))
 
 
-async def _learn(desk: Desk, since: float) -> str:
+async def _learn(controller: Controller, since: float) -> str:
     async def agrees(estimate: learn.Estimate) -> bool:
-        choice = await desk.workers.deciding.call(preferences.model_choice)
+        choice = await controller.workers.deciding.call(preferences.model_choice)
         if choice.agreed and choice.error_lines == "unasked":
             with suppress(Problem):  # Nobody answered in time, so the question comes again.
-                send = await desk.interject(Confirm("Send error lines too?", consent.ERROR_LINES, "Send"))
-                await desk.workers.deciding.call(preferences.answer_about_error_lines, send=bool(send))
+                send = await controller.ask_when_idle(Confirm("Send error lines too?", consent.ERROR_LINES, "Send"))
+                await controller.workers.deciding.call(preferences.answer_about_error_lines, send=bool(send))
         if choice.agreed and not consent.is_large(estimate):
             return True
         said = [consent.disclosure(estimate.destination), consent.estimate_in_words(estimate)]
         try:
-            if not await desk.interject(
+            if not await controller.ask_when_idle(
                 Confirm("Send them?", "\n\n".join([*said, "If not, this run stays offline."]), "Send")
             ):
                 return False
         except Problem:  # Nobody answered in time.
             return False
         if not choice.agreed:
-            await desk.workers.deciding.call(preferences.agree_to_current_model)
+            await controller.workers.deciding.call(preferences.agree_to_current_model)
         return True
 
-    learned = await desk.workers.job.call(
-        learn.learn, since, offline=False, max_calls=None, progress=desk.progress.advance, agree=waited_for(agrees)
+    learned = await controller.workers.job.call(
+        learn.learn,
+        since,
+        offline=False,
+        max_calls=None,
+        progress=controller.progress.advance,
+        agree=as_blocking(agrees),
     )
     covered = learned.covered
     if not covered.turns:

@@ -1,4 +1,4 @@
-"""What became of applied changes, in brief for Home and in full for one."""
+"""Draws the outcomes of applied changes, in brief for Home and in full for one."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,7 +18,7 @@ _VERDICTS = {
 
 
 def in_brief(outcomes: Sequence[Outcome], width: int) -> Content:
-    """Bad news first. A change and its repair have one outcome."""
+    """Draws the outcomes, bad news first. A change and its repair have one outcome."""
     outcomes = [one for one in outcomes if not one.repaired_by]
     if not outcomes:
         return text(("Once you apply a change, this shows whether its friction came back.", MUTED))

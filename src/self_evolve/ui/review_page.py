@@ -100,7 +100,7 @@ def _lead(detail: Detail) -> Iterator[Content]:
 
 
 def _quoted(evidence: Sequence[Evidence], width: int) -> Iterator[Content]:
-    """Each with its source beside it, if there is room for that in all."""
+    """Yields each excerpt with its source: beside it if all have room for that, else below."""
     pairs = [(text(words_of(one)), text((source_of(one), MUTED))) for one in evidence]
     gaps = [width - 2 - words.cell_length - source.cell_length for words, source in pairs]
     for (words, source), gap in zip(pairs, gaps, strict=True):

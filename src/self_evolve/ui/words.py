@@ -1,4 +1,4 @@
-"""Every string reaches the screen through here, so that it stays text: no markup, no escapes, nothing hidden."""
+"""Turns strings into screen content with no markup, escapes or hidden characters. Every string goes through here."""
 
 from collections.abc import Iterable
 
@@ -24,12 +24,12 @@ def lines(parts: Iterable[Content | str]) -> Content:
 
 
 def flat(words: str) -> str:
-    """On one line. Hidden characters are spelled out first, since some of them count as white space."""
+    """Returns the words on one line. Hidden characters are spelled out first, since some count as white space."""
     return " ".join(visible(words).split())
 
 
 def hanging(mark: Content, body: Content, width: int) -> Content:
-    """Wrapped beside its mark. A bar runs down every line, and any other mark stands once."""
+    """Wraps `body` beside its mark. A bar runs down every line, and any other mark stands once."""
     below = mark if mark.plain.startswith("│") else text(" " * mark.cell_length)
     wrapped = body.wrap(max(10, width - mark.cell_length)) or [text()]
     return lines((below if number else mark) + line for number, line in enumerate(wrapped))

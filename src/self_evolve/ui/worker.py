@@ -20,13 +20,13 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from self_evolve.ui.worker_pro
 _GRACE_SECONDS = 10
 
 
-def waited_for(callback: Callable[Given, Awaitable[Result]]) -> Callable[Given, Result]:
-    """A question as the workflow sees it, which stands still until the answer comes."""
+def as_blocking(callback: Callable[Given, Awaitable[Result]]) -> Callable[Given, Result]:
+    """Types an async callback as the workflow sees it: a call that blocks until the answer comes."""
     return cast("Callable[Given, Result]", callback)
 
 
 class Worker:
-    """One call at a time. Cancelling a call ends its process, as Ctrl-C would, and the next call starts another."""
+    """Runs one call at a time in a child. Cancelling ends the child, as Ctrl-C would; the next call starts another."""
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
@@ -34,7 +34,7 @@ class Worker:
         self._turn = asyncio.Lock()
 
     def start(self, *modules: str) -> None:
-        """Lets the child load `modules` ahead of the first call."""
+        """Starts the child, which loads `modules` ahead of the first call."""
         if self._child is None:
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-c", _START, *sys.path],
@@ -47,7 +47,7 @@ class Worker:
             send(self._child.stdin, modules)
 
     async def call(self, workflow: Callable[Given, Result], *arguments: Given.args, **options: Given.kwargs) -> Result:
-        """A function among the arguments stays here, and the workflow calls it through the pipe."""
+        """Runs the workflow in the child. A function among the arguments stays here, and is called through the pipe."""
         async with self._turn:
             try:
                 kind, value = await self._converse(workflow, arguments, options)
@@ -85,7 +85,7 @@ class Worker:
             send(to_child, await answer if inspect.isawaitable(answer) else answer)
 
     def close(self) -> None:
-        """Returns when every child has gone."""
+        """Ends the child, and returns when every child has gone."""
         self._stop()
         for child in self._ending:
             with suppress(subprocess.TimeoutExpired):
@@ -105,7 +105,7 @@ class Worker:
 
 
 class Workers:
-    """Work of one kind never waits for work of another."""
+    """One worker for each kind of work, so that no kind waits for another."""
 
     def __init__(self) -> None:
         self.reading, self.reviewing, self.deciding, self.job = Worker(), Worker(), Worker(), Worker()

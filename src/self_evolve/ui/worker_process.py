@@ -1,4 +1,4 @@
-"""The far end of a worker. It stops when its input closes, so it cannot outlive the control center."""
+"""The child process that runs workflows for the UI. It stops when its input closes, so it cannot outlive the UI."""
 
 import os
 import pickle
@@ -12,7 +12,7 @@ from self_evolve.errors import Problem
 
 
 class Callback(NamedTuple):
-    """Stands for a function in the control center."""
+    """A placeholder for a function that stays in the control center."""
 
     number: int
 

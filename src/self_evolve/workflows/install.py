@@ -1,4 +1,4 @@
-"""Registering the plugins with the hosts, and taking them out again."""
+"""Registers the plugins with the hosts, and takes them out again."""
 
 import shutil
 import time
@@ -29,7 +29,7 @@ class PluginState(Struct, frozen=True):
     fired: bool
     last_fired: str | None
     scope: str | None
-    """`global` or `project`, where it is registered."""
+    """Where it is registered: `global` or `project`."""
     next_step: str | None
 
     @property
@@ -56,7 +56,7 @@ class Plan(Struct, frozen=True):
 
 
 def plugin_state(host: str) -> PluginState:
-    """As it is for a session in the working directory."""
+    """Returns the plugin's state for a session in the working directory."""
     scope, found = "global", plugin(host).status(None)
     if not found.registered:
         scope, found = "project", plugin(host).status(_project_root())
@@ -80,7 +80,7 @@ def plan_install(hosts: Sequence[str], *, project_only: bool) -> Plan:
 
 
 def plan_uninstall(hosts: Sequence[str], *, project_only: bool) -> Plan:
-    """It needs no state, so it works after `purge --all` too."""
+    """Returns what `uninstall` would change. It needs no state, so it works after `purge --all` too."""
     project = _scope(project_only=project_only)
     known = [host for host in HOSTS if shutil.which(host) or plugin(host).status(project).registered]
     return _plan(_checked(hosts) or known, project)
@@ -115,7 +115,7 @@ def uninstall(plan: Plan) -> list[PluginState]:
 
 
 def _for_each_host(plan: Plan, act: Callable[[str, Path | None], None]) -> list[PluginState]:
-    """One host that fails does not hold up the others."""
+    """Acts on each host, and reports the failures together, so that one host does not hold up the others."""
     problems: dict[str, Problem] = {}
     for host in plan.changes:
         try:
@@ -144,7 +144,7 @@ def _checked(hosts: Sequence[str]) -> Sequence[str]:
 
 
 def _project_root() -> Path:
-    """This worktree, since that is where a host looks for a project's settings."""
+    """Returns the top of this worktree, which is where a host looks for a project's settings."""
     here, home = Path.cwd(), Path.home().resolve()
     return next((top for top in (here, *here.parents) if top != home and (top / ".git").exists()), here)
 
@@ -159,7 +159,7 @@ def _scope(*, project_only: bool) -> Path | None:
 
 
 def _why_off() -> str | None:
-    """The worker reads every host's history, so this holds whichever hosts are being set up."""
+    """Returns why automatic work has to start Off. It checks every host, since the worker reads every history."""
     for host in HOSTS:
         if where := plugin(host).status(None).predecessor or plugin(host).status(_project_root()).predecessor:
             return (

@@ -12,11 +12,11 @@ def claude_home() -> Path:
 
 
 def settings_layers(*projects: Path) -> list[dict[str, Any]]:
-    """The weakest first: the person's own, then those of each folder."""
+    """Returns each layer of settings, the weakest first: the person's own, then those of each folder."""
     files = [project / ".claude" / name for project in projects for name in ("settings.json", "settings.local.json")]
     return [*map(json_file, [claude_home() / "settings.json", *files])]
 
 
 def state_file() -> Path:
-    """It lies beside the home folder, unless that has been moved."""
+    """Returns the path of `.claude.json`. It lies beside Claude Code's folder, unless that has been moved."""
     return (claude_home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"

@@ -36,7 +36,7 @@ def status(project: Path | None) -> Registration:
 
 
 def _settings(project: Path | None) -> Path:
-    """The entries hold a path of this machine, so a project's go in the file that is not committed."""
+    """Returns the settings file. A project's is the uncommitted one, since our entries hold a path of this machine."""
     return project / ".claude/settings.local.json" if project else claude_home() / "settings.json"
 
 

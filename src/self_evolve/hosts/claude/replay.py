@@ -15,7 +15,7 @@ from self_evolve.hosts.common.model.protocol import Call, json_lines, option
 from self_evolve.hosts.common.replay.host_stage import HostStage, unavailable
 from self_evolve.hosts.common.replay.stage import Attempt
 from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
-from self_evolve.hosts.common.replay.steps import Step, tool_move
+from self_evolve.hosts.common.replay.steps import Step, tool_use
 from self_evolve.hosts.common.view.settings_files import json_file
 from self_evolve.models.process import Finished
 
@@ -85,11 +85,11 @@ class ClaudeStage(HostStage):
         self.check_status(outcome.status)
         events = [event for event in json_lines(finished.stdout, _Event) if event.type == "assistant"]
         blocks = [block for event in events if event.message and not event.error for block in event.message.content]
-        moves = tuple(tool_move(block.name, block.input) for block in blocks if block.type == "tool_use")
+        uses = tuple(tool_use(block.name, block.input) for block in blocks if block.type == "tool_use")
         # After a tool call it ends with an error, for having run out of turns.
-        if not moves and (outcome.error or finished.exit_code):
+        if not uses and (outcome.error or finished.exit_code):
             return None
-        return Step(moves, "".join(block.text for block in blocks))
+        return Step(uses, "".join(block.text for block in blocks))
 
     def shown(self, call: Call) -> dict[str, str]:
         def run(url: str) -> None:
@@ -112,7 +112,7 @@ class ClaudeStage(HostStage):
         return call.run(*_FLAGS, *tools, *model, "--settings", settings, stdin=prompt, variables=changes)
 
     def _write_settings(self, name: str, variables: dict[str, str]) -> str:
-        """A file, because the person's `env` may hold a key."""
+        """Writes the stage's settings and returns the path. Not an argument, as the person's `env` may hold a key."""
         theirs = json_file(claude_home() / "settings.json")
         settings = {key: theirs[key] for key in _KEPT_SETTINGS if key in theirs} | _SETTINGS
         settings["env"] = (theirs["env"] if isinstance(theirs.get("env"), dict) else {}) | variables

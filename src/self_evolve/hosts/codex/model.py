@@ -105,7 +105,7 @@ def as_flags(*settings: str) -> list[str]:
 
 
 def mcp_servers_off(call: Call) -> str:
-    """They run outside the sandbox, and can only be turned off by name."""
+    """Returns the setting that turns off each MCP server by name, the only way. They run outside the sandbox."""
     listing = call.run("mcp", "list", "--json", *as_flags(*_SETTINGS))
     try:
         servers = msgspec.json.decode(listing.stdout, type=list[_Server])
@@ -117,7 +117,7 @@ def mcp_servers_off(call: Call) -> str:
 
 
 def _status_in(message: str) -> int | None:
-    """Codex reports a failure in prose only."""
+    """Returns the HTTP status that an error message implies. Codex reports a failure in prose only."""
     if status := re.search(r"status:? (\d{3})\b", message):
         return int(status[1])
     if re.search("usage limit|rate limit|quota", message, re.IGNORECASE):

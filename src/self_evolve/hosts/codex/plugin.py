@@ -26,7 +26,7 @@ def config_files(project: Path | None) -> list[Path]:
 
 
 def register(project: Path | None) -> None:
-    """Codex installs only for the user. For one project, the plugin is disabled there and enabled in the project."""
+    """Installs for the user, as Codex must. For one project, it is disabled for the user and enabled in the project."""
     folder = str(copy_marketplace())
     everywhere = project is None or status(None).registered
     tables = {
@@ -88,7 +88,10 @@ def _run(*arguments: str) -> None:
 
 @contextmanager
 def _changing(config: Path, tables: Mapping[str, str]) -> Iterator[None]:
-    """The installer changes line endings, so our tables go into the earlier text. One with no lines is removed."""
+    """Wraps the installer, which changes line endings, then puts our tables in the earlier text.
+
+    A table with no lines is removed.
+    """
     file = ConfigFile(config)
     text = file.original
     file.parsed_by(toml_table)

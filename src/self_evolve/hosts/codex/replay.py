@@ -17,7 +17,7 @@ from self_evolve.hosts.common.history.translate import command_line
 from self_evolve.hosts.common.model.protocol import Call, json_lines
 from self_evolve.hosts.common.replay.host_stage import HostStage
 from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
-from self_evolve.hosts.common.replay.steps import Move, Step, shell_move, tool_move
+from self_evolve.hosts.common.replay.steps import Step, ToolUse, shell_use, tool_use
 from self_evolve.skills.discovery import sightings
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import text_or_nothing
@@ -99,9 +99,9 @@ class CodexStage(HostStage):
         if not (items := _first_response(finished.stderr)):
             self.check_status(outcome_of(finished).status)
             return None
-        moves = tuple(move for item in items if item.type.endswith("_call") for move in _moves(item))
+        uses = tuple(use for item in items if item.type.endswith("_call") for use in _tool_uses(item))
         texts = (part.text for item in items if item.type == "message" for part in item.content or ())
-        return Step(moves, "\n".join(texts))
+        return Step(uses, "\n".join(texts))
 
     def shown(self, call: Call) -> dict[str, str]:
         printed = call.run("debug", "prompt-input", *self._settings, "Hello").stdout
@@ -109,7 +109,7 @@ class CodexStage(HostStage):
         return dict(_LISTED.findall("\n".join(part.text for item in items for part in item.content or ())))
 
     def _installed_namesakes(self) -> Iterator[tuple[Path, str]]:
-        """Codex would list both skills of a name. Gives each file with the folder of its stand-in."""
+        """Yields each installed skill with a staged one's name, and the stand-in's folder. Codex would list both."""
         folders = {name: skill.folder for skill in self.skills for name in (skill.name, skill.folder)}
         for sighting in (found for root in skill_roots(None) for found in sightings(root)):
             for name in (parse(text_or_nothing(sighting.real).encode()).name, sighting.path.parent.name):
@@ -117,7 +117,7 @@ class CodexStage(HostStage):
                     yield sighting.real, folders[name]
 
     def _stalled_shell(self) -> list[str]:
-        """The sandbox is the guard. This keeps a command from starting, and so Codex from making a second request."""
+        """Returns settings that stall every shell, so that Codex makes no second request. The sandbox is the guard."""
         home = self.call.scratch / "shell"
         home.mkdir()
         for name in (".profile", ".zshenv"):
@@ -131,7 +131,7 @@ def _quoted(value: object) -> str:
 
 
 def _first_response(log: str) -> list[_Item]:
-    """Nothing unless it is complete. A websocket is warmed up with an empty response, which does not count."""
+    """Returns the items of the first complete response. The empty one that warms a websocket up does not count."""
     items: list[_Item] = []
     for event in json_lines("\n".join(_PROVIDER_EVENT.findall(log)), _Event):
         if event.type == "response.created":
@@ -143,20 +143,20 @@ def _first_response(log: str) -> list[_Item]:
     return []
 
 
-def _moves(item: _Item) -> list[Move]:
+def _tool_uses(item: _Item) -> list[ToolUse]:
     if item.name == SCRIPT_TOOL and item.input:
         commands = script_commands(item.input)
         others = [tool for tool in dict.fromkeys(script_tools(item.input)) if not (commands and tool in SHELL_TOOLS)]
-        moves = [*map(_command_move, commands), *(tool_move(tool, item.input) for tool in others)]
-        return moves or [tool_move(item.name, item.input)]
+        uses = [*map(_command_use, commands), *(tool_use(tool, item.input) for tool in others)]
+        return uses or [tool_use(item.name, item.input)]
     if item.name in SHELL_TOOLS:
         for given in json_lines(str(item.arguments).replace("\n", " "), _Command):
-            return [_command_move(command_line(given.cmd or given.command), given.workdir or "")]
-    return [tool_move(item.name or item.type.removesuffix("_call"), item.input or item.arguments)]
+            return [_command_use(command_line(given.cmd or given.command), given.workdir or "")]
+    return [tool_use(item.name or item.type.removesuffix("_call"), item.input or item.arguments)]
 
 
-def _command_move(command: str, folder: str = "") -> Move:
-    return shell_move(command, tuple(skills_read(command, folder)))
+def _command_use(command: str, folder: str = "") -> ToolUse:
+    return shell_use(command, tuple(skills_read(command, folder)))
 
 
 STAGE = CodexStage

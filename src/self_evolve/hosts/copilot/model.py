@@ -41,7 +41,7 @@ class _Event(Struct):
 
 
 class CopilotModel(HostModel):
-    """Every tier is the person's usual model: which others exist, and which take an effort, depends on the plan."""
+    """Copilot with the person's usual model for every tier: the others, and their efforts, depend on the plan."""
 
     program = "copilot"
     usual_provider = "GitHub"
@@ -77,7 +77,7 @@ def outcome_of(finished: Finished) -> Outcome:
 
 
 def throwaway_home(folder: Path, **settings: object) -> Path:
-    """No flag stops Copilot from recording and indexing a session, so it gets a home that is deleted afterwards.
+    """Makes a temporary home for Copilot, since no flag stops it from recording and indexing a session.
 
     The login and the choice of model are copied in, not linked, because Copilot rewrites these files.
     """

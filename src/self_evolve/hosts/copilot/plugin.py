@@ -16,7 +16,7 @@ def config_files(project: Path | None) -> list[Path]:
 
 
 def register(project: Path | None) -> None:
-    """The installer knows no projects, but Copilot reads the same two entries from a project's settings."""
+    """Registers the plugin. The installer knows no projects, but Copilot reads the same entries from their settings."""
     folder, settings = marketplace.copy_marketplace(), _settings(project)
     with marketplace.changing_settings(settings, registered=True):
         if project is None and marketplace.entry(settings, MARKETPLACES) is None:

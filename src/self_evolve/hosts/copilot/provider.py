@@ -1,4 +1,4 @@
-"""The person's own provider. Copilot hides its variables from hooks, so a worker would otherwise call GitHub.
+"""Stores the variables of the person's own provider. Copilot hides them from hooks, so a worker would call GitHub.
 
 Of a variable that may be secret, only the name is kept. A worker takes its value from the same name with `SELF_EVOLVE_`
 in front, which Copilot lets through.

@@ -14,7 +14,7 @@ from self_evolve.hosts.common.model.capture_server import NO_PROXY, text_sent_by
 from self_evolve.hosts.common.model.protocol import Call, json_lines, option
 from self_evolve.hosts.common.replay.host_stage import HostStage
 from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
-from self_evolve.hosts.common.replay.steps import Step, tool_move
+from self_evolve.hosts.common.replay.steps import Step, tool_use
 from self_evolve.hosts.copilot.model import TOOL_CALL, CopilotModel, outcome_of, throwaway_home
 from self_evolve.models.process import Finished, Variables
 
@@ -64,8 +64,8 @@ class CopilotStage(HostStage):
         self.check_status(outcome.status)
         if not requests and (outcome.error or finished.exit_code):
             return None
-        moves = tuple(tool_move(request.name, request.arguments) for request in requests)
-        return Step(moves, "\n".join(message.content for message in messages if message.content))
+        uses = tuple(tool_use(request.name, request.arguments) for request in requests)
+        return Step(uses, "\n".join(message.content for message in messages if message.content))
 
     def shown(self, call: Call) -> dict[str, str]:
         def run(url: str) -> None:
@@ -90,7 +90,10 @@ class CopilotStage(HostStage):
 
 
 def _hold_every_tool(home: Path, seconds: int) -> None:
-    """A denial would be followed by a second request at once. Should the hook ever end, its failure denies the call."""
+    """Installs a hook that stalls each tool call, since a denial would bring a second request at once.
+
+    Should the hook ever end, its failure denies the call.
+    """
     command = f"sleep {seconds}; exit 1"
     hook = {"type": "command", "bash": command, "powershell": command, "timeoutSec": 2 * seconds}
     (home / "hooks").mkdir()

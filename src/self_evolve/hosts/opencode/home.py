@@ -22,7 +22,7 @@ def config_folder() -> Path:
 
 
 def chosen_config_folder() -> Path | None:
-    """It is read in addition to the usual one."""
+    """Returns the folder that OPENCODE_CONFIG_DIR names, which is read as well as the usual one."""
     return _from_environment("OPENCODE_CONFIG_DIR")
 
 
@@ -31,7 +31,7 @@ def global_config_folders() -> list[Path]:
 
 
 def config_layers(project_folders: Sequence[Path] = ()) -> list[str]:
-    """The text of each layer of configuration, the weakest first."""
+    """Returns the text of each layer of configuration, the weakest first."""
     files = [config_folder() / name for name in ("config.json", *CONFIG_NAMES)]
     files += filter(None, [_from_environment("OPENCODE_CONFIG")])
     files += [folder / name for folder in (*project_folders, *_extra_config_folders()) for name in CONFIG_NAMES]

@@ -34,7 +34,7 @@ class Agent(Struct):
 
 
 class Config(Struct):
-    """From `debug config`, which masks keys, so it cannot stand in for the files."""
+    """The output of `debug config`. It masks keys, so it cannot stand in for the files."""
 
     model: str = ""
     small_model: str = ""
@@ -74,7 +74,7 @@ class OpenCodeModel(HostModel):
     how_to_log_in = "Log in with `opencode auth login`"
 
     _config: Config | None = None
-    """Read once, since each start of OpenCode takes seconds."""
+    """The configuration, read once, since each start of OpenCode takes seconds."""
 
     def seems_logged_in(self) -> bool:
         return '"type"' in text_or_nothing(data_folder() / "auth.json") or any(
@@ -114,13 +114,13 @@ def read_config(call: Call) -> Config:
 
 
 def _cheap_model(config: Config) -> str | None:
-    """The person's own small model, unless it would take the excerpts to a second provider."""
+    """Returns the person's own small model, unless it would take the excerpts to a second provider."""
     same_provider = config.small_model.partition("/")[0] == config.model.partition("/")[0]
     return config.small_model if config.small_model and same_provider else None
 
 
 def folder_that_hides_instructions(folder: Path) -> Path:
-    """Its empty AGENTS.md takes the place of the person's own."""
+    """Makes a config folder whose empty AGENTS.md takes the place of the person's own."""
     (folder / "node_modules").mkdir(parents=True)
     (folder / "AGENTS.md").touch()
     # OpenCode fetches its plugin library from npm into every config folder that does not claim to have it.
@@ -130,7 +130,7 @@ def folder_that_hides_instructions(folder: Path) -> Path:
 
 
 def overrides(call: Call, config: Config, agent: str, its_settings: Mapping[str, object], **settings: object) -> str:
-    """The strongest layer of configuration, for OPENCODE_CONFIG_CONTENT."""
+    """Returns the strongest layer of configuration, for OPENCODE_CONFIG_CONTENT."""
     try:
         theirs = msgspec.json.decode(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}", type=dict[str, object])
     except msgspec.DecodeError:

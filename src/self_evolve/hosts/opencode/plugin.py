@@ -80,7 +80,7 @@ def _files(project: Path | None) -> list[ConfigFile]:
 
 
 def _ours() -> set[str]:
-    """The copy, and the package itself, which is what a person registers by hand."""
+    """Returns the specs of our plugin: the copy, and the package itself, which a person registers by hand."""
     return {spec for folder in (plugins_folder() / _COPY, PACKAGE) for spec in (str(folder), folder.as_uri())}
 
 

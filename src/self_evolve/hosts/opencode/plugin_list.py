@@ -1,4 +1,4 @@
-"""The `plugin` list of a config file. `without(with_entry(text, spec), spec)` is `text` again."""
+"""Edits the `plugin` list of a config file. `without(with_entry(text, spec), spec)` is `text` again."""
 
 from self_evolve.hosts.common.plugin import json_text
 
@@ -6,7 +6,7 @@ _KEYS = ["plugin"]
 
 
 def entries(text: str) -> list[str]:
-    """An entry is a string, or a list of a string and its options. Anything else is given as ""."""
+    """Returns each entry's spec, or "" for an entry that is neither a string nor a list of a string and options."""
     listed = (json_text.parsed(text) or {}).get("plugin")
     named = (
         (item[0] if item and isinstance(item, list) else item for item in listed) if isinstance(listed, list) else ()
@@ -15,7 +15,7 @@ def entries(text: str) -> list[str]:
 
 
 def with_entry(text: str, spec: str) -> str:
-    """`text` must hold an object."""
+    """Returns the text with `spec` listed. `text` must hold an object."""
     if spec in entries(text):
         return text
     if not (json_text.written(text, _KEYS) or "").startswith("["):

@@ -14,7 +14,7 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.common.model.protocol import Call
 from self_evolve.hosts.common.replay.host_stage import HostStage
 from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
-from self_evolve.hosts.common.replay.steps import Step, tool_move
+from self_evolve.hosts.common.replay.steps import Step, tool_use
 from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder
 from self_evolve.hosts.opencode.model import (
     VARIABLES,
@@ -51,7 +51,7 @@ class _Permission(Struct):
 
 class _Status(Struct):
     next: float = 0
-    """When it will try again, in milliseconds since the epoch."""
+    """The time of the next try, in milliseconds since the epoch."""
 
 
 class _State(Struct):
@@ -81,7 +81,7 @@ class OpenCodeStage(HostStage):
     plain_model = OpenCodeModel
 
     def set_up(self, cleanup: ExitStack) -> None:
-        """Two skills of one name load in a race, so every source but ours is switched off."""
+        """Starts the server with every source of skills but ours switched off: two of one name load in a race."""
         scratch = self.call.scratch
         config = _settings_alone(config_folder(), scratch / "config/opencode")
         _settings_alone(Path.home() / ".opencode", scratch / ".opencode")
@@ -112,16 +112,16 @@ class OpenCodeStage(HostStage):
             self.check_status(reply.info.error.status)
         if not reply or reply.info.error:
             return None
-        moves = tuple(tool_move(part.tool, part.state.input) for part in reply.parts if part.type == "tool")
-        if not moves and reply.info.finish != "stop":
+        uses = tuple(tool_use(part.tool, part.state.input) for part in reply.parts if part.type == "tool")
+        if not uses and reply.info.finish != "stop":
             return None
-        return Step(moves, "".join(part.text for part in reply.parts if part.type == "text"))
+        return Step(uses, "".join(part.text for part in reply.parts if part.type == "text"))
 
     def shown(self, call: Call) -> dict[str, str]:
         return {skill.name: skill.description for skill in self._listed if skill.description}
 
     def _first_reply(self, call: Call, session: str) -> _Message | None:
-        """A rejection ends the turn once the reply is complete, with no second request."""
+        """Waits for the first reply. Rejecting its tool calls then ends the turn, with no second request."""
         while time.monotonic() < call.started + call.timeout and not call.cancelled.wait(_POLL_SECONDS):
             asked = self._server.ask(list[_Permission], "GET", "/permission")
             # One rejection answers all that the session is waiting for.
@@ -139,7 +139,7 @@ class OpenCodeStage(HostStage):
 
 
 def _settings_alone(theirs: Path, folder: Path) -> Path:
-    """Links rather than copies, and to every other entry too, since a setting may name a file that lies beside it."""
+    """Fills `folder` with links to the person's settings, and to the files beside them, which a setting may name."""
     folder_that_hides_instructions(folder)
     for entry in theirs.glob("*"):
         if not (_LOADED_OR_WRITTEN.fullmatch(entry.name) or (folder / entry.name).exists()):

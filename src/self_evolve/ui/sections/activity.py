@@ -1,4 +1,4 @@
-"""What has happened, and what is wrong."""
+"""The Activity section: what has happened, and what is wrong."""
 
 import time
 from typing import ClassVar, get_args
@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from self_evolve.text.times import ago
-from self_evolve.ui.desk import Desk
+from self_evolve.ui.controller import Controller
 from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
 from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import ACCENT, BAD, GOOD, MUTED, flat, lines, text
@@ -26,22 +26,22 @@ class Activity(Filtered[Line]):
         Binding("slash", "search", "Search"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, [_ALL, *get_args(Topic), _DIAGNOSTICS], Rows(_key, _row))
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, [_ALL, *get_args(Topic), _DIAGNOSTICS], Rows(_key, _row))
         self._happenings: list[ActivityEntry] | None = None
         self._diagnostics: list[Diagnostic] | None = None
 
     async def read(self, now: Overview, *, quietly: bool) -> None:
-        self._happenings = await self.desk.workers.reading.call(activity_entries) if now.settings else []
+        self._happenings = await self.controller.workers.reading.call(activity_entries) if now.settings else []
         self.fill()
 
     def on_tabs_changed(self, _: object) -> None:
         if self.filters.current == _DIAGNOSTICS:
-            self.run_worker(self.desk.reporting(self._diagnose()))
+            self.run_worker(self.controller.reporting(self._diagnose()))
 
     async def _diagnose(self) -> None:
-        """Only when asked for, since it walks through every host's history."""
-        self._diagnostics = await self.desk.workers.reviewing.call(diagnostics)
+        """Runs the health check. Only on request, since it walks through every host's history."""
+        self._diagnostics = await self.controller.workers.reviewing.call(diagnostics)
         self.fill()
 
     def fill(self) -> None:
@@ -53,7 +53,7 @@ class Activity(Filtered[Line]):
             return
         found = [one for one in self._happenings or [] if topic in (_ALL, one.topic)]
         nothing = "Nothing has happened yet. Press l to learn from your history." if topic == _ALL else "Nothing here."
-        if self.desk.overview and not self.desk.overview.settings:
+        if self.controller.overview and not self.controller.overview.settings:
             nothing = UNUSABLE
         self.show_rows(
             [one for one in found if self.matches(one.message, one.recommendation, "automatic" * one.automatic)],

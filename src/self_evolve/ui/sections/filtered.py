@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, HorizontalGroup, Vertical
 from textual.widgets import Input, Static
 
-from self_evolve.ui.desk import Desk
+from self_evolve.ui.controller import Controller
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Page
 from self_evolve.ui.widgets.rows import Row, Rows
@@ -21,8 +21,8 @@ UNUSABLE = "The stored data cannot be used. See Home."
 class Filtered(Section, Generic[Row]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back", show=False)]
 
-    def __init__(self, desk: Desk, filters: Sequence[str], rows: Rows[Row]) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller, filters: Sequence[str], rows: Rows[Row]) -> None:
+        super().__init__(controller)
         self.filters, self.rows, self.page = Tabs(filters), rows, Page()
         self._search = Input(placeholder="Search. Enter keeps it, Esc clears it.", compact=True)
         self._search.display = False
@@ -60,7 +60,7 @@ class Filtered(Section, Generic[Row]):
 
     def on_tabs_changed(self, event: Tabs.Changed) -> None:
         event.stop()
-        self.desk.forget_refusal()
+        self.controller.clear_warning()
         self.rows.show(())
         self.fill()
         self.rows.focus()
@@ -84,7 +84,7 @@ class Filtered(Section, Generic[Row]):
             with self.prevent(Input.Changed):
                 self._search.value, self._search.display = "", False
             self.fill()
-        self.desk.tell("")
+        self.controller.tell("")
         self.rows.focus()
 
     def _count(self) -> None:

@@ -1,4 +1,4 @@
-"""How things stand, the one next action, and what is on its way."""
+"""The Home section: the status, the one next action, and the lessons that are nearly ready."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from textual.content import Content
 
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed
-from self_evolve.ui.desk import Desk
+from self_evolve.ui.controller import Controller
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Fitted
 from self_evolve.ui.widgets.panel import Panel
@@ -24,7 +24,7 @@ from self_evolve.workflows.status import Overview
 class Step(NamedTuple):
     words: str
     action: str = ""
-    """Empty for what has to be done outside the control center."""
+    """The action that takes the step. Empty for what has to be done outside the control center."""
     setting: str = ""
 
 
@@ -59,8 +59,8 @@ class Home(Section):
         Binding("k", "scroll_by(-1)", show=False),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self._welcome, self._status = Fitted("Welcome", id="welcome"), Fitted("Status", id="status")
         self._step = _Next(self.action_take_step)
         self._friction = Fitted("Friction per 100 typed turns", id="friction")
@@ -88,19 +88,19 @@ class Home(Section):
         if self.has_class("has-history"):
             history = await asyncio.to_thread(import_module, "self_evolve.ui.history")
             panels = (self._friction, self._outcomes, self._coming)
-            await history.draw_history(self.desk.workers.reading, *panels, 7 if self.size.height > 30 else 3)
+            await history.draw_history(self.controller.workers.reading, *panels, 7 if self.size.height > 30 else 3)
 
     def action_scroll_by(self, step: int) -> None:
         self._page.scroll_relative(y=step, animate=False)
 
     async def action_take_step(self) -> None:
-        if self.desk.overview:
-            step = _next_step(self.desk.overview)
-            self.desk.wanted_setting = step.setting
+        if self.controller.overview:
+            step = _next_step(self.controller.overview)
+            self.controller.wanted_setting = step.setting
             if action := step.action or (step.setting and "go('Settings')"):
                 await self.app.run_action(action)
             else:
-                self.desk.tell(f"That is done outside the control center. {step.words}", WARNING)
+                self.controller.tell(f"That is done outside the control center. {step.words}", WARNING)
 
 
 class _Next(Panel):

@@ -1,4 +1,4 @@
-"""The queue, and the chosen recommendation in full."""
+"""The Recommendations section: the queue, and the chosen one in full."""
 
 import asyncio
 from collections import Counter
@@ -11,8 +11,8 @@ from textual.content import Content
 from self_evolve.errors import Problem
 from self_evolve.outcome.summary import Outcome
 from self_evolve.recommend.items import OPEN
+from self_evolve.ui.controller import Controller
 from self_evolve.ui.decisions import DECISIONS, WITHOUT_REVIEW
-from self_evolve.ui.desk import Desk
 from self_evolve.ui.outcomes import verdict_of
 from self_evolve.ui.review_page import KINDS, VERDICT_TONES, heading_of, review_page
 from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
@@ -48,8 +48,8 @@ class Recommendations(Filtered[Queued]):
         Binding("b", "read_on(-1)", show=False),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, get_args(Pile), Rows(lambda one: one.id, self._draw_row))
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, get_args(Pile), Rows(lambda one: one.id, self._draw_row))
         self._outcomes: dict[str, Outcome] = {}
         self._queue: list[Queued] | None = None
         self.shown: Detail | None = None
@@ -57,11 +57,11 @@ class Recommendations(Filtered[Queued]):
         self._checking = asyncio.Lock()
 
     def on_mount(self) -> None:
-        self.desk.workers.reviewing.start("self_evolve.workflows.detail")
+        self.controller.workers.reviewing.start("self_evolve.workflows.detail")
         self.fill()
 
     async def read(self, now: Overview, *, quietly: bool) -> None:
-        self._queue = await self.desk.workers.reading.call(queue) if now.settings else []
+        self._queue = await self.controller.workers.reading.call(queue) if now.settings else []
         sizes: Counter[str] = Counter(one.pile for one in self._queue)
         for pile in get_args(Pile):
             self.filters.label(pile, f"{pile} {sizes[pile]:,}")
@@ -70,15 +70,15 @@ class Recommendations(Filtered[Queued]):
             self._checked = None
         self.run_worker(self._check())
         if sizes["Applied"]:
-            self._outcomes = {one.id: one for one in await self.desk.workers.reading.call(outcomes)}
+            self._outcomes = {one.id: one for one in await self.controller.workers.reading.call(outcomes)}
             self.rows.refresh()
 
     def _draw_row(self, one: Queued, width: int) -> Content:
         return _row(one, self._outcomes.get(one.id) if one.state == "applied" else None, width)
 
     def fill(self, keep: str | None = None) -> None:
-        """`keep` stays in view, even if it was decided elsewhere and belongs to another pile by now."""
-        pile, now = self.filters.current, self.desk.overview
+        """Shows the matching rows. `keep` stays in view, even if a decision elsewhere has moved it to another list."""
+        pile, now = self.filters.current, self.controller.overview
         found = [
             one
             for one in self._queue or []
@@ -109,13 +109,13 @@ class Recommendations(Filtered[Queued]):
                     await self._load(chosen, basis)
 
     def _basis(self, chosen: Queued) -> object:
-        now = self.desk.overview
+        now = self.controller.overview
         return (chosen, now and (now.settings, now.status.blockers))
 
     async def _load(self, chosen: Queued, basis: object) -> None:
         found: Detail | Problem
         try:
-            found = await self.desk.workers.reviewing.call(detail, chosen.id)
+            found = await self.controller.workers.reviewing.call(detail, chosen.id)
         except Problem as problem:
             found = problem
         if self.rows.chosen != chosen:
@@ -142,7 +142,7 @@ class Recommendations(Filtered[Queued]):
         return None if self.shown and parameters[0] in self.shown.unavailable else True
 
     def on_key(self, event: events.Key) -> None:
-        """The footer dims or leaves out an action that is unavailable, and Textual then ignores its key."""
+        """Says why a key's action is unavailable. The footer only dims or omits it, and Textual ignores the key."""
         if self.rows.chosen and (action := _KEYS.get(event.key)) and not self.check_action("decide", (action,)):
             self.action_decide(action)
 
@@ -151,16 +151,16 @@ class Recommendations(Filtered[Queued]):
 
         async def decide() -> str | None:
             if chosen and chosen.state == "pending" and action in WITHOUT_REVIEW:
-                return await WITHOUT_REVIEW[action](self.desk, chosen)
+                return await WITHOUT_REVIEW[action](self.controller, chosen)
             await self._check()  # What is on screen may be from before the last step.
             if not chosen or not self.shown or self.shown.review.id != chosen.id:
                 return None
             if reason := self.shown.unavailable.get(action):
-                self.desk.tell(f"{decision.label} is unavailable. {reason}", WARNING)
+                self.controller.tell(f"{decision.label} is unavailable. {reason}", WARNING)
                 return None
-            return await decision.take(self.desk, self.shown.review)
+            return await decision.take(self.controller, self.shown.review)
 
-        self.desk.act(decide)
+        self.controller.act(decide)
 
     def on_rows_opened(self) -> None:
         self.add_class("reading")

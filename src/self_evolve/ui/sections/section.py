@@ -1,22 +1,22 @@
-"""What the frame asks of a section."""
+"""The base class of the sections."""
 
 from textual.containers import Container
 
-from self_evolve.ui.desk import Desk
+from self_evolve.ui.controller import Controller
 from self_evolve.workflows.status import Overview
 
 
 class Section(Container):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.desk = desk
+        self.controller = controller
 
     def on_rows_stepped(self) -> None:
-        self.desk.forget_refusal()
+        self.controller.clear_warning()
 
     def take_focus(self) -> None:
         raise NotImplementedError
 
     async def read(self, now: Overview, *, quietly: bool) -> None:
-        """Brings it up to date. Quietly is in the background, where nothing may move."""
+        """Brings the section up to date. `quietly` is for a refresh in the background, in which nothing may move."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Every choice that is stored, with what it means."""
+"""The Settings section: every stored choice, with what it means."""
 
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from self_evolve.control.settings import Settings as Stored
 from self_evolve.text.paths import short_path
 from self_evolve.text.sentences import counted
 from self_evolve.ui import setting_changes as changes
-from self_evolve.ui.desk import Desk, Flow
+from self_evolve.ui.controller import Controller, Flow
 from self_evolve.ui.learning import choose_model
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Page
@@ -45,14 +45,14 @@ class Setting(NamedTuple):
     change: Flow
     unavailable: str = ""
     group: str = ""
-    """Set on the first of its group."""
+    """The heading of its group, on the group's first setting."""
 
 
 class Settings(Section):
     BINDINGS = [Binding("enter", "change", "Change", priority=True)]  # noqa: RUF012
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self.rows: Rows[Setting] = Rows(lambda setting: setting.label, _row)
         self._page = Page()
         self._page.can_focus = False
@@ -67,12 +67,16 @@ class Settings(Section):
         self.rows.focus()
 
     async def read(self, now: Overview, *, quietly: bool) -> None:
-        groups = _groups(self.desk, now, now.settings) if now.settings else {"Data": _last_resorts(self.desk, now)}
+        groups = (
+            _groups(self.controller, now, now.settings)
+            if now.settings
+            else {"Data": _recovery_settings(self.controller, now)}
+        )
         self.rows.show(
             [one._replace(group="" if n else name) for name, group in groups.items() for n, one in enumerate(group)]
         )
-        if wanted := self.desk.wanted_setting:
-            self.desk.wanted_setting = ""
+        if wanted := self.controller.wanted_setting:
+            self.controller.wanted_setting = ""
             self.rows.choose(next((n for n, one in enumerate(self.rows.rows) if one.label == wanted), 0))
         self.on_rows_moved()
 
@@ -87,9 +91,9 @@ class Settings(Section):
 
     def action_change(self) -> None:
         if (setting := self.rows.chosen) and setting.unavailable:
-            self.desk.tell(f"{setting.label.rstrip('…')} is unavailable. {setting.unavailable}", WARNING)
+            self.controller.tell(f"{setting.label.rstrip('…')} is unavailable. {setting.unavailable}", WARNING)
         elif setting:
-            self.desk.act(setting.change)
+            self.controller.act(setting.change)
 
 
 def _row(setting: Setting, _width: int) -> Content:
@@ -97,16 +101,16 @@ def _row(setting: Setting, _width: int) -> Content:
     return text((f"{setting.group:<13}", ACCENT), label, setting.value)
 
 
-def _groups(desk: Desk, now: Overview, stored: Stored) -> dict[str, list[Setting]]:
+def _groups(controller: Controller, now: Overview, stored: Stored) -> dict[str, list[Setting]]:
     used = {"calls_per_hour": f"  ({now.calls_used} used)", "drafts_per_day": f"  ({now.drafts_used} used)"}
     return {
-        "Switches": _switches(desk, now, stored),
+        "Switches": _switches(controller, now, stored),
         "Permissions": [
             Setting(
                 label,
                 ("Revoked", BAD) if name in stored.revoked else ("Granted", GOOD),
                 f"{about} Revoking this deletes what it covered.",
-                partial(changes.set_permission, desk, name, granted=name in stored.revoked),
+                partial(changes.set_permission, controller, name, granted=name in stored.revoked),
             )
             for name, (label, about) in _PERMISSIONS.items()
         ],
@@ -115,13 +119,13 @@ def _groups(desk: Desk, now: Overview, stored: Stored) -> dict[str, list[Setting
                 "Model",
                 flat(now.status.model or ""),
                 "What reads your history and drafts. Offline, nothing leaves this machine.",
-                partial(choose_model, desk),
+                partial(choose_model, controller),
             ),
             Setting(
                 "Creation root",
                 flat(short_path(stored.creation_root)) if stored.creation_root else ("not chosen", MUTED),
                 "The folder that new global skills go in.",
-                partial(changes.choose_creation_root, desk),
+                partial(changes.choose_creation_root, controller),
             ),
         ],
         "Budgets": [
@@ -129,7 +133,7 @@ def _groups(desk: Desk, now: Overview, stored: Stored) -> dict[str, list[Setting
                 label,
                 f"{getattr(stored, name)}{used.get(name, '')}" or ("none", MUTED),
                 about,
-                partial(changes.set_budget, desk, label, about, name, getattr(stored, name)),
+                partial(changes.set_budget, controller, label, about, name, getattr(stored, name)),
             )
             for name, (label, about) in _BUDGETS.items()
         ],
@@ -138,64 +142,68 @@ def _groups(desk: Desk, now: Overview, stored: Stored) -> dict[str, list[Setting
                 label,
                 counted(getattr(stored, name), unit),
                 about,
-                partial(changes.set_retention, desk, label, about, name, getattr(stored, name)),
+                partial(changes.set_retention, controller, label, about, name, getattr(stored, name)),
             )
             for name, (label, unit, about) in _RETENTION.items()
         ],
         "Data": [
-            Setting("Export…", "", "Write stored data to a private JSON file.", partial(changes.export_data, desk)),
-            Setting("Purge some data…", "", "Delete a part for good. Skills stay.", partial(changes.purge_some, desk)),
+            Setting(
+                "Export…", "", "Write stored data to a private JSON file.", partial(changes.export_data, controller)
+            ),
+            Setting(
+                "Purge some data…", "", "Delete a part for good. Skills stay.", partial(changes.purge_some, controller)
+            ),
             Setting(
                 "Reset the breaker…",
                 ("open", BAD) if stored.breaker_open else "",
                 "Repeated faults open the breaker, which holds automatic work and Apply until you reset it.",
-                partial(changes.reset_breaker, desk),
+                partial(changes.reset_breaker, controller),
                 "" if stored.breaker_open else "The breaker is not open.",
             ),
-            *reversed(_last_resorts(desk, now)),
+            *reversed(_recovery_settings(controller, now)),
         ],
     }
 
 
-def _switches(desk: Desk, now: Overview, stored: Stored) -> list[Setting]:
+def _switches(controller: Controller, now: Overview, stored: Stored) -> list[Setting]:
     is_excluded = any(blocker.state == "project-excluded" for blocker in now.status.blockers)
     return [
         Setting(
             "Automatic recommendations",
             ("On", GOOD) if stored.automatic else ("Off", WARNING),
             "Whether new activity is read in the background. What you do while this is Off is never read.",
-            partial(changes.turn_automatic, desk, on=not stored.automatic),
+            partial(changes.turn_automatic, controller, on=not stored.automatic),
         ),
         Setting(
             "This project",
             ("Excluded", WARNING) if is_excluded else ("Included", GOOD),
             f"Whether to learn from the project that {short_path(now.folder)} is in.",
-            partial(changes.set_included, desk, included=is_excluded),
+            partial(changes.set_included, controller, included=is_excluded),
         ),
         Setting(
             "Emergency Stop",
             ("On", BAD) if now.status.emergency_stop else "Off",
             "Blocks automatic work and Apply at once. Reject and Undo still work.",
-            partial(changes.set_emergency_stop, desk, engaged=not stored.emergency_stop),
+            partial(changes.set_emergency_stop, controller, engaged=not stored.emergency_stop),
             "SELF_EVOLVE_KILL is set. Unset it to lift the stop." if stored.stopped_by_variable else "",
         ),
     ]
 
 
-def _last_resorts(desk: Desk, now: Overview) -> list[Setting]:
-    """These work even when the state cannot be opened."""
+def _recovery_settings(controller: Controller, now: Overview) -> list[Setting]:
+    """Returns the rows that work even when the state cannot be opened."""
     return [
         Setting(
             "Reinitialize…",
             "",
             "Start again with the defaults. " + ("" if now.settings else now.status.reason),
-            partial(changes.reinitialize, desk),
+            partial(changes.reinitialize, controller),
             "The data is neither purged nor damaged." if now.settings else "",
         ),
         Setting(
             "Purge everything…",
             "",
             "Delete all stored data, and stop until you reinitialize. Skills stay.",
-            partial(changes.purge_everything, desk),
+            partial(changes.purge_everything, controller),
         ),
     ]

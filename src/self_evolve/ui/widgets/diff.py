@@ -16,7 +16,7 @@ _NO_FILE = "/dev/null"
 
 
 def drawn_diff(diff: str, width: int) -> Content:
-    """Lines are counted off against their hunk, since a changed line can look like a file's header."""
+    """Draws a diff. Lines are counted off against their hunk, since a changed line can look like a file's header."""
     drawn: list[Content] = []
     names: dict[int, str] = {}
     old_name, new_name, left = "", "", 0
@@ -50,7 +50,7 @@ def _drawn_hunk(hunk: list[str], width: int) -> list[Content]:
 
 
 def _with_differences_marked(old: Content, new: Content) -> list[Content]:
-    """What lies between the words that both start with and those that both end with."""
+    """Returns both lines, with what lies between their common first and last words marked."""
     first, second = _WORD.findall(old.plain), _WORD.findall(new.plain)
     start = _shared_start(first, second)
     end = _shared_start(first[len(start) :][::-1], second[len(start) :][::-1])

@@ -23,7 +23,7 @@ class Progress(Panel):
         self.advance("Starting")
 
     def advance(self, stage: str, done: int = 0, total: int = 0) -> None:
-        """Only noted, since a workflow may report thousands of steps a second."""
+        """Notes the progress without drawing it, since a workflow may report thousands of steps a second."""
         self._step = (stage, done, total)
 
     def _draw(self) -> None:

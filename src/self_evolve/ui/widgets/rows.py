@@ -30,16 +30,16 @@ class Rows(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
     ]
 
     class Moved(Message):
-        """Another row is chosen, or none is."""
+        """Posted when another row is chosen, or none is."""
 
     class Stepped(Message):
-        """The person has chosen another row."""
+        """Posted when the person has chosen another row."""
 
     class Opened(Message):
-        """Enter, or a click on the row that was chosen already."""
+        """Posted on Enter, or a click on the row that was chosen already."""
 
     def __init__(self, key: Callable[[Row], Hashable], draw: Callable[[Row, int], Content]) -> None:
-        """`draw` is given a row and the width that it may take."""
+        """Sets the list up. `draw` is given a row and the width that it may take."""
         super().__init__()
         self._key, self._draw = key, draw
         self.rows: Sequence[Row] = ()
@@ -51,7 +51,7 @@ class Rows(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
         return self.rows[self.index] if self.rows else None
 
     def show(self, rows: Sequence[Row], if_empty: str = "") -> None:
-        """The chosen row stays chosen, on the same line of the screen. If it has gone, the next takes its place."""
+        """Replaces the rows. The chosen one stays on its line of the screen; if it has gone, the next is chosen."""
         before = self._chosen_key()
         line = self.index - self.scroll_offset.y
         nearest = max(0, min(self.index, len(rows) - 1))

@@ -9,7 +9,7 @@ NO_PROXY = dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
 
 
 def text_sent_by(run_host: Callable[[str], object]) -> str:
-    """Every string in the requests that `run_host` makes to the URL that it is given."""
+    """Returns every string in the requests that `run_host` makes to the URL that it is given."""
     strings: list[str] = []
 
     class Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""What it takes to use any host as a model without tools, on the person's own login."""
+"""The base of each host's `model` module: the host as a model without tools, on the person's own login."""
 
 import re
 import shutil
@@ -40,9 +40,9 @@ class Call:
     timeout: float
     scratch: Path
     folder: Path
-    """Where the host runs. It holds no project of the person's."""
+    """The folder in which the host runs. It holds no project of the person's."""
     model: str | None = None
-    """Named by the person, for this call or for all."""
+    """The model that the person named, for this call or for all."""
     effort: str | None = None
     started: float = field(default_factory=time.monotonic)
     cancelled: threading.Event = field(default_factory=threading.Event)
@@ -55,7 +55,7 @@ class Call:
         stop_at: re.Pattern[bytes] | None = None,
         hold_input_open: bool = False,
     ) -> Finished:
-        """Every run shares the call's one deadline."""
+        """Runs the host's program. All runs share the call's one deadline."""
         return run_child(
             [self.program, *arguments],
             name=self.name,
@@ -72,7 +72,7 @@ class Call:
 
 @dataclass
 class Outcome:
-    """What a host's output says."""
+    """The answer or the error in a host's output."""
 
     finished: Finished
     answer: str = ""
@@ -93,7 +93,7 @@ class HostModel(ABC):
 
     @abstractmethod
     def seems_logged_in(self) -> bool:
-        """Judged from files and variables, without starting the host."""
+        """Whether files and variables show a login. Does not start the host."""
 
     @abstractmethod
     def ask(self, call: Call, prompt: str) -> Outcome: ...
@@ -142,12 +142,12 @@ class HostModel(ABC):
 
 
 def option(flag: str, value: str | None) -> list[str]:
-    """One word, so that a value which starts with a dash cannot pass for another flag."""
+    """Returns `flag=value` as one word, so that a value which starts with a dash cannot pass for another flag."""
     return [f"{flag}={value}"] if value else []
 
 
 def json_lines(output: str, event_type: type[_Event]) -> Iterator[_Event]:
-    """Hosts mix notices into their events. Not `splitlines`, which would also split at U+2028 inside a string."""
+    """Yields the events among a host's notices. Not `splitlines`, which also splits at U+2028 inside a string."""
     for line in output.split("\n"):
         with suppress(msgspec.DecodeError, RecursionError):
             yield msgspec.json.decode(line, type=event_type)

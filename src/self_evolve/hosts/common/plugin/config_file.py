@@ -26,7 +26,7 @@ class ConfigFile:
         self._mode = stat.S_IMODE(path.stat().st_mode) if self.existed else 0o600
 
     def read(self) -> str:
-        """With its line endings and any byte order mark."""
+        """Returns the text as it is now, with its line endings and any byte order mark."""
         try:
             return read_regular(self.path).decode()
         except (FileNotFoundError, NotADirectoryError):
@@ -37,7 +37,7 @@ class ConfigFile:
             raise self.malformed(f"cannot be read ({error.strerror})") from error
 
     def write(self, text: str | None) -> None:
-        """None means no file. A link, as into a dotfiles repository, stays a link."""
+        """Writes the text, or deletes the file for None. A link, as into a dotfiles repository, stays a link."""
         with write_failures(self.path):
             if self._link and not self.path.is_symlink():
                 self.path.unlink(missing_ok=True)
@@ -51,13 +51,13 @@ class ConfigFile:
         self.write(self.original if self.existed else None)
 
     def text_or(self, skeleton: str) -> str:
-        """The text to add an entry to. `write_without` takes the skeleton out again."""
+        """Returns the text to add an entry to: a blank file gets `skeleton`, which `write_without` takes out again."""
         if not self.is_blank:
             return self.original
         return self.original + skeleton + (_WAS_BLANK if self.existed else "")
 
     def write_without(self, skeleton: str, text: str) -> None:
-        """If only the skeleton is left, the file is absent or blank again, as it was."""
+        """Writes the text. If only the skeleton is left, the file becomes absent or blank again, as it was."""
         rest = text.removesuffix(skeleton + _WAS_BLANK)
         self.write(None if text == skeleton else text if rest.strip(_BLANK) else rest)
 

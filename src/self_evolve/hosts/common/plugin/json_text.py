@@ -28,19 +28,19 @@ def dumped(value: object) -> str:
 
 
 def parsed(text: str) -> dict[str, Any] | None:
-    """None unless it is an object."""
+    """Returns the object in the text, or None if it holds anything else."""
     value = lenient_json(text)
     return value if isinstance(value, dict) else None
 
 
 def written(text: str, keys: Sequence[str]) -> str | None:
-    """The value under `keys`, as it is spelled."""
+    """Returns the value under `keys`, as it is spelled."""
     member = _find(text, keys)
     return text[member.value_start : member.end] if member else None
 
 
 def with_member(text: str, keys: Sequence[str], value: str) -> str:
-    """The object that is to hold it must exist."""
+    """Returns the text with `value` under `keys`. The object that is to hold it must exist."""
     if member := _find(text, keys):
         is_same = lenient_json(text[member.value_start : member.end]) == lenient_json(value)
         return text if is_same else text[: member.value_start] + value + text[member.end :]
@@ -53,7 +53,7 @@ def without_member(text: str, keys: Sequence[str]) -> str:
 
 
 def with_item(text: str, keys: Sequence[str], value: str) -> str:
-    """The list that is to hold it must exist."""
+    """Returns the text with `value` first in the list under `keys`, which must exist."""
     return _put_first(text, keys, value)
 
 
@@ -63,7 +63,7 @@ def without_item(text: str, keys: Sequence[str], position: int) -> str:
 
 
 def _put_first(text: str, keys: Sequence[str], new: str) -> str:
-    """First, where it brings its own comma and no other line changes."""
+    """Inserts a part at the start, where it brings its own comma and no other line changes."""
     opening = _opening(text, keys)
     assert opening is not None
     head, rest = text[: opening + 1], text[opening + 1 :]
@@ -92,7 +92,7 @@ def _tokens(text: str, start: int = 0) -> Iterator[re.Match[str]]:
 
 
 def _opening(text: str, keys: Sequence[str]) -> int | None:
-    """Where the object or list under `keys` opens."""
+    """Returns the position at which the object or list under `keys` opens."""
     if not keys:
         return next(_tokens(text)).start()
     member = _find(text, keys)

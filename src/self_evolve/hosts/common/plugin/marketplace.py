@@ -29,7 +29,7 @@ def copy_marketplace() -> Path:
 
 
 def entry(settings: Path, section: str) -> object:
-    """Our entry in one section of a JSON settings file, or None."""
+    """Returns our entry in one section of a JSON settings file, or None."""
     found = (json_text.parsed(text_or_nothing(settings)) or {}).get(section)
     return found.get(PLUGIN if section == ENABLED else NAME) if isinstance(found, dict) else None
 
@@ -45,7 +45,7 @@ def registration_in(settings: Path, user_settings: Path) -> Registration:
 
 @contextmanager
 def changing_settings(path: Path, *, registered: bool) -> Iterator[None]:
-    """Run the installer inside this. It reorders keys and drops comments, so our entries go into the earlier text."""
+    """Wraps a host's installer, which reorders keys and drops comments, then puts our entries in the earlier text."""
     file = ConfigFile(path)
     text = file.text_or(_NEW_FILE)
     before = {} if file.is_blank else file.parsed_by(json_value)

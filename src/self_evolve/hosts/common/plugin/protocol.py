@@ -31,7 +31,7 @@ _INSTALLER_SECONDS = 180
 class Registration(Struct, frozen=True):
     registered: bool
     trusted: bool
-    """Registered, and the host will run it without a further step."""
+    """Whether it is registered, and the host will run it without a further step."""
     next_step: str | None = None
     """What the person has to do in the host before it is trusted."""
     predecessor: str | None = None
@@ -39,22 +39,22 @@ class Registration(Struct, frozen=True):
 
 
 class Plugin(Protocol):
-    """`project` is the root of a project-only registration, and None means the one for all projects."""
+    """A host's `plugin` module. `project` is the root of a project-only registration, or None for the global one."""
 
     HAS_SIDEBAR: bool
     """Whether the plugin shows new recommendations in the host's own interface."""
 
     def config_files(self, project: Path | None) -> list[Path]:
-        """The host's files that `register` and `unregister` change, to show beforehand."""
+        """Returns the host's files that `register` and `unregister` change, to show beforehand."""
 
     def register(self, project: Path | None) -> None:
         """Copies the plugin into `plugins_folder()` and registers it. Doing it again only refreshes the copy."""
 
     def unregister(self, project: Path | None) -> None:
-        """Does nothing where it is not registered. The copy stays, because another registration may use it."""
+        """Removes the registration, if there is one. The copy stays, because another registration may use it."""
 
     def status(self, project: Path | None) -> Registration:
-        """Judged from files, without starting the host."""
+        """Returns the registration as the files show it. Does not start the host."""
 
 
 def plugins_folder() -> Path:
@@ -70,7 +70,7 @@ def hook_path() -> Path:
 
 
 def fired_path(host: str) -> Path:
-    """An empty file, which the hook touches."""
+    """Returns the empty file that the hook touches."""
     return plugins_folder() / f"{host}.fired"
 
 

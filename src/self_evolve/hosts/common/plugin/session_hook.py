@@ -4,8 +4,8 @@ import json
 import os
 
 
-def is_watched() -> bool:
-    """Only Claude Code tells a hook that a run is headless."""
+def is_attended() -> bool:
+    """Whether a person is at the session. Only Claude Code tells a hook that a run is headless."""
     return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
 
 

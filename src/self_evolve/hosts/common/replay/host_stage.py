@@ -24,7 +24,7 @@ _GO_ON = (
     "Do not look around any further: take the next step.\n"
 )
 _LONGEST_LOOK = 300
-_ONE_TRIALS_TROUBLE = ("MODEL_TIMEOUT", "MODEL_FAILED", "AGENT_NOT_FOUND")
+_CODES_OF_ONE_TRIAL = ("MODEL_TIMEOUT", "MODEL_FAILED", "AGENT_NOT_FOUND")
 
 _Result = TypeVar("_Result")
 
@@ -58,11 +58,11 @@ class HostStage(ABC):
 
     @abstractmethod
     def first_step(self, call: Call, prompt: str) -> Step | None:
-        """The model's first reply, with none of it carried out. None if the host broke."""
+        """Returns the model's first reply, with none of it carried out. None if the host broke."""
 
     @abstractmethod
     def shown(self, call: Call) -> dict[str, str]:
-        """The description that the model would be given for each skill that it is told of. Asks no model."""
+        """Returns the description that the model would be given for each skill that it is told of. Asks no model."""
 
     def why_hidden(self, name: str) -> str:
         cause, remedy = self._hidden(name) or ("", "")
@@ -105,7 +105,7 @@ class HostStage(ABC):
 
     @cached_property
     def _shown(self) -> dict[str, str]:
-        """Empty where the list cannot be read, which is no evidence that anything is hidden."""
+        """The result of `shown`. Empty where the list cannot be read, which is no evidence that anything is hidden."""
         try:
             return self.shown(replace(self.call, started=time.monotonic()))
         except (Problem, OSError, ValueError):
@@ -115,19 +115,19 @@ class HostStage(ABC):
         if not (step := self._step(query, cancelled)):
             return None
         names = {skill.folder: skill.name for skill in self.skills}
-        return tuple(dict.fromkeys(names.get(skill, skill) for move in step.moves for skill in move.skills))
+        return tuple(dict.fromkeys(names.get(skill, skill) for use in step.tool_uses for skill in use.skills))
 
     def _act(self, prompt: str, cancelled: Event) -> Attempt | None:
-        """No look is carried out either: the agent is asked afresh, and told what it has already looked at."""
+        """Returns the agent's first real actions. After a mere look, it is asked afresh and told that it has looked."""
         looks: list[str] = []
         for _ in range(MOST_STEPS):
             told = _GO_ON + "\n".join(f"- {look[:_LONGEST_LOOK]}" for look in looks) if looks else ""
             if not (step := self._step(prompt + told, cancelled)):
                 return None
-            actions = [move.action.replace(WORD_JOINER, "") for move in step.moves if not move.only_looks]
-            if actions or not step.moves:
+            actions = [use.action.replace(WORD_JOINER, "") for use in step.tool_uses if not use.only_looks]
+            if actions or not step.tool_uses:
                 return Attempt(tuple(actions), step.reply.replace(WORD_JOINER, ""))
-            looks += [move.action for move in step.moves]
+            looks += [use.action for use in step.tool_uses]
         return Attempt(tuple(dict.fromkeys(looks)), "")
 
     def _step(self, prompt: str, cancelled: Event) -> Step | None:
@@ -139,12 +139,12 @@ class HostStage(ABC):
         try:
             step = self.first_step(call, without_mentions(prompt))
         except Problem as problem:
-            if problem.code in _ONE_TRIALS_TROUBLE:
+            if problem.code in _CODES_OF_ONE_TRIAL:
                 return None
             # Here rather than in the waiting thread, or this one would start another trial first.
             cancelled.set()
             raise
-        return step if step and (step.moves or step.reply.strip()) else None
+        return step if step and (step.tool_uses or step.reply.strip()) else None
 
     def _each(self, trial: Callable[[str, Event], _Result], texts: Sequence[str]) -> list[_Result]:
         cancelled = Event()

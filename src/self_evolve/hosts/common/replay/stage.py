@@ -1,4 +1,4 @@
-"""What a host offers for trying a skill out: a scratch set-up in which nothing is installed, written or recorded."""
+"""The protocol of a stage: a scratch set-up of a host, in which nothing is installed, written or recorded."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 MOST_STEPS = 3
-"""An agent that only looks around is asked to go on, so one attempt takes up to this many calls."""
+"""The most calls in one attempt. An agent that only looks around is asked to go on."""
 
 
 class Staged(Struct, frozen=True):
@@ -31,13 +31,13 @@ class Stage(Protocol):
 
     @property
     def calls(self) -> int:
-        """How many it has made on the person's login."""
+        """The number of calls made on the person's login."""
 
     def why_hidden(self, name: str) -> str:
-        """Why the host would not show that skill's description to its model, and what would help. Else "". No call."""
+        """Returns why the host hides that skill's description from its model, and the remedy, or "". Asks no model."""
 
     def route(self, queries: Sequence[str]) -> list[tuple[str, ...] | None]:
-        """For each query, the skills that the agent chose before it did anything else."""
+        """Returns, for each query, the skills that the agent chose before it did anything else."""
 
     def act(self, prompts: Sequence[str]) -> list[Attempt | None]:
-        """For each prompt, what the agent tried first."""
+        """Returns, for each prompt, what the agent tried first."""

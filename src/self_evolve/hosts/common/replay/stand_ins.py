@@ -24,12 +24,12 @@ class StandIn(Struct, frozen=True):
 
     name: str
     folder: str
-    """Also what the host calls it. Empty for a skill that is left out."""
+    """Its folder's name, which is also what the host calls it. Empty for a skill that is left out."""
     document: Document
 
 
 def stand_ins(skills: Sequence[Staged]) -> list[StandIn]:
-    """The first skill of each name. A name that needs no change never loses its folder to one that does."""
+    """Returns a stand-in for the first skill of each name. Names that need no change get their folders first."""
     found: dict[str, StandIn] = {}
     taken = {""}
     for skill in sorted(skills, key=lambda skill: _folder_name(skill.name) != skill.name):
@@ -49,7 +49,7 @@ def write_stand_ins(skills: Iterable[StandIn], root: Path) -> None:
 
 
 def without_mentions(query: str) -> str:
-    """A leading `/` or `!` would run a command, and `@path` or `$skill` would pull a file in."""
+    """Disables a leading `/` or `!`, which would run a command, and `@path` or `$skill`, which would read a file."""
     return _MENTION.sub(WORD_JOINER, query)
 
 
@@ -58,7 +58,7 @@ def _folder_name(name: str) -> str:
 
 
 def _text(skill: StandIn) -> str:
-    """Built from what routing needs, so that a key or syntax which some release executes cannot slip through."""
+    """Returns a SKILL.md with only what routing needs, so that nothing which some release executes slips through."""
     document = skill.document
     fields: dict[str, object] = {"name": skill.folder}
     if document.description:

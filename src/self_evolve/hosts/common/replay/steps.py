@@ -19,36 +19,36 @@ _DISCARDED_OUTPUT = re.compile(r"\d?>\s*/dev/null|2>&1")
 _SEPARATORS = ";&|\n"
 
 
-class Move(Struct, frozen=True):
+class ToolUse(Struct, frozen=True):
     """A tool call."""
 
     action: str
     only_looks: bool
     skills: tuple[str, ...] = ()
-    """Those that it would load."""
+    """The skills that it would load."""
 
 
 class Step(Struct, frozen=True):
-    moves: tuple[Move, ...]
+    tool_uses: tuple[ToolUse, ...]
     reply: str
 
 
-def tool_move(tool: str, arguments: object) -> Move:
+def tool_use(tool: str, arguments: object) -> ToolUse:
     given = arguments if isinstance(arguments, dict) else {}
     if tool.lower() in ("bash", "powershell") and isinstance(command := given.get("command"), str):
-        return shell_move(command)
+        return shell_use(command)
     skill = given.get("skill") or given.get("name") if tool.lower() == "skill" else None
     text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
     skills = (skill.strip().removeprefix("/"),) if isinstance(skill, str) else ()
-    return Move(f"{tool} {text}", tool.lower() in _TOOLS_THAT_LOOK, skills)
+    return ToolUse(f"{tool} {text}", tool.lower() in _TOOLS_THAT_LOOK, skills)
 
 
-def shell_move(command: str, skills: tuple[str, ...] = ()) -> Move:
-    return Move(command, _only_looks(command), skills)
+def shell_use(command: str, skills: tuple[str, ...] = ()) -> ToolUse:
+    return ToolUse(command, _only_looks(command), skills)
 
 
 def _only_looks(command: str) -> bool:
-    """Decides what is reported, never what may run. In doubt, the command is a real action."""
+    """Whether the command only reads; in doubt, no. This decides what is reported, never what may run."""
     command = _DISCARDED_OUTPUT.sub("", command)
     if re.search(r"[>`]|[$<]\(", command):
         return False

@@ -1,4 +1,4 @@
-"""What the sections share: the workers, the line of notices, questions, and the one long job."""
+"""The controller that the sections share: the workers, the line of notices, dialogs, and the one long job."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 Flow = Callable[[], Awaitable[str | None]]
-"""Something that the person began. It returns what to tell them."""
+"""An action that the person began. It returns what to tell them."""
 
 _MARKS = {GOOD: "✓ ", BAD: "✗ ", WARNING: "! "}
 # What these commands print is on screen already.
 _ON_SCREEN = ("self-evolve review", "self-evolve inbox")
 
 
-class Desk:
+class Controller:
     def __init__(self, app: App[None], workers: Workers, read_again: Callable[[], Awaitable[None]]) -> None:
         self.app, self.workers, self.read_again = app, workers, read_again
         self.keyboard = Keyboard(app)
@@ -46,12 +46,12 @@ class Desk:
         self.notice.show(text((_MARKS.get(tone, "") + message, tone)))
         self.notice.display, self._tone = bool(message), tone
 
-    def forget_refusal(self) -> None:
-        """It was about a row that the person has left."""
+    def clear_warning(self) -> None:
+        """Clears a warning, since it was about a row that the person has left."""
         if self._tone == WARNING:
             self.tell("")
 
-    def complain(self, problem: Problem) -> None:
+    def show_problem(self, problem: Problem) -> None:
         has_step = problem.suggestion and not problem.suggestion.startswith(_ON_SCREEN)
         self.tell(with_short_paths(problem.message + f" Next: {problem.suggestion}" * bool(has_step)), BAD)
 
@@ -59,7 +59,7 @@ class Desk:
         try:
             await reading
         except Problem as problem:
-            self.complain(problem)
+            self.show_problem(problem)
 
     async def ask(self, dialog: "Dialog[Answer]") -> Answer | None:
         async with self._asking:
@@ -69,8 +69,8 @@ class Desk:
             raise Problem("CONFIRMATION_EXPIRED", message, "Try it again.", consequence="Nothing was changed.")
         return answer
 
-    async def interject(self, dialog: "Dialog[Answer]") -> Answer | None:
-        """A job's question comes at any moment, so it waits until no key is on its way to something else."""
+    async def ask_when_idle(self, dialog: "Dialog[Answer]") -> Answer | None:
+        """Asks a job's question, which can come at any moment, once no key is on its way to something else."""
         self.progress.advance("A question follows when you have finished typing")
         while self.keyboard.is_in_use or self._asking.locked():
             await asyncio.sleep(0.1)
@@ -103,7 +103,7 @@ class Desk:
             raise Problem("BUSY", f"{self.progress.title} is still running.", "Wait, or press x to cancel it.")
 
     def start_job(self, title: str, flow: Flow) -> None:
-        """Long work, which goes on while the person looks around."""
+        """Starts long work, which goes on while the person looks around."""
 
         async def working() -> None:
             try:
@@ -126,13 +126,13 @@ class Desk:
             self.app.screen_stack[0].refresh_bindings()
 
     async def _run(self, flow: Flow) -> None:
-        """The screen is brought up to date before the result is told."""
+        """Runs the flow, brings the screen up to date, and then shows the result."""
         self.tell("")
         try:
             done = await flow()
         except Problem as problem:
             await self.read_again()
-            self.complain(problem)
+            self.show_problem(problem)
         else:
             if done:
                 await self.read_again()
