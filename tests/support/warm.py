@@ -25,7 +25,7 @@ _LIBRARIES = (
     "importlib.metadata",
     "detect_secrets.plugins.aws",
     "filelock",
-    "openai",
+    "httpx2",
 )
 _idle = {}
 """The waiting servers, by the PYTHONPATH from which they imported the product."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from self_evolve.cli import everyday, output
+from self_evolve.cli import output, without_parser
 from self_evolve.cli.app import app
 from self_evolve.cli.examples import add_examples
 from self_evolve.errors import Problem
@@ -40,7 +40,7 @@ def _root(
         output.show({"version": installed("self-evolve")}, lambda shown: print(f"self-evolve {shown['version']}"))
         raise typer.Exit
     if context.invoked_subcommand is None:
-        everyday.status()
+        without_parser.status()
 
 
 @app.command("help", hidden=True)
@@ -54,7 +54,7 @@ def _help(context: typer.Context) -> None:
 
 
 def run(arguments: list[str]) -> int:
-    """Returns the exit code."""
+    """Runs the command line, and returns the exit code."""
     root = typer.main.get_command(app)
     _show_flags_bare(root)
     try:
@@ -70,7 +70,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _show_flags_bare(command: Any) -> None:
-    """Typer's help puts `<bool>` beside a flag, as if it took a value."""
+    """Removes the `<bool>` that Typer's help puts beside a flag, as if it took a value."""
     for parameter in command.get_params(typer.Context(command, **app.info.context_settings or {})):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""

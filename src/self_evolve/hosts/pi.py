@@ -19,7 +19,7 @@ class PiModel:
     def complete(
         self, prompt: str, *, tier: Tier, timeout: float, model: str | None = None, effort: str | None = None
     ) -> str:
-        """Every tier is the person's own model."""
+        """Returns pi's answer. The person's usual model serves every tier."""
         named = ["--model", model] if model else []
         thinking = ["--thinking", "xhigh" if effort == "max" else effort] if effort else []
         with tempfile.TemporaryDirectory(prefix="self-evolve-") as empty:
@@ -27,5 +27,5 @@ class PiModel:
                 ["pi", *_PLAIN, *named, *thinking], name="pi", stdin=prompt, timeout=timeout, folder=Path(empty)
             )
         if finished.exit_code or not finished.stdout.strip():
-            raise failures.failed("pi", failures.with_quote("it gave no answer", finished.stderr, prompt))
+            raise failures.NoUsableAnswer("pi", failures.with_quote("it gave no answer", finished.stderr, prompt))
         return finished.stdout

@@ -1,4 +1,4 @@
-"""Saving a file other than a skill, which has stricter rules in `apply`. Hooks import this, so it stays light."""
+"""Saves a file other than a skill, which has stricter rules in `apply`. Hooks import this, so it stays light."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from self_evolve.errors import Problem
 
 
 def replace_file(path: Path, content: bytes, mode: int | None = 0o600) -> None:
-    """A reader sees the old bytes or the new ones, also after a crash. With no `mode`, the umask decides."""
+    """Replaces a file atomically, also across a crash. With no `mode`, the umask decides."""
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     with write_failures(path):
         if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
@@ -36,14 +36,15 @@ def sweep_temporaries(path: Path) -> None:
 
 
 @contextmanager
-def write_failures(path: Path, outcome: str = "Nothing was written.") -> Iterator[None]:
-    """Turns the system's errors into a Problem that ends with `outcome`."""
+def write_failures(path: Path, consequence: str = "Nothing was written.") -> Iterator[None]:
+    """Turns the system's errors into a Problem with that consequence."""
     try:
         yield
     except OSError as error:
         raise Problem(
             "WRITE_FAILED",
-            f"Could not write {path}: {error.strerror or error}. {outcome}",
+            f"Could not write {path}: {error.strerror or error}.",
             "Check the free space and the folder's permissions, then try again.",
+            consequence=consequence,
             retryable=True,
         ) from error

@@ -8,6 +8,8 @@ from self_evolve.hosts.common.plugin import marketplace
 from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, NAME, PLUGIN
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 
+HAS_SIDEBAR = False
+
 
 def config_files(project: Path | None) -> list[Path]:
     return [_settings(project), claude_home() / "plugins"]
@@ -34,7 +36,7 @@ def status(project: Path | None) -> Registration:
 
 
 def _settings(project: Path | None) -> Path:
-    """The entries hold a path of this machine, so a project's go in the file that is not committed."""
+    """Returns the settings file. A project's is the uncommitted one, since our entries hold a path of this machine."""
     return project / ".claude/settings.local.json" if project else claude_home() / "settings.json"
 
 

@@ -8,13 +8,15 @@ from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, N
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 from self_evolve.hosts.copilot.home import copilot_home
 
+HAS_SIDEBAR = False
+
 
 def config_files(project: Path | None) -> list[Path]:
     return [_settings(project)]
 
 
 def register(project: Path | None) -> None:
-    """The installer knows no projects, but Copilot reads the same two entries from a project's settings."""
+    """Registers the plugin. The installer knows no projects, but Copilot reads the same entries from their settings."""
     folder, settings = marketplace.copy_marketplace(), _settings(project)
     with marketplace.changing_settings(settings, registered=True):
         if project is None and marketplace.entry(settings, MARKETPLACES) is None:

@@ -11,6 +11,7 @@ from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_
 from self_evolve.skills.reading import existing, text_or_nothing
 from self_evolve.text.formats import json_value
 
+HAS_SIDEBAR = True
 PACKAGE = Path(__file__).with_name("package")
 _COPY = "opencode"
 _PREDECESSOR = "opencode-self-evolve"
@@ -79,7 +80,7 @@ def _files(project: Path | None) -> list[ConfigFile]:
 
 
 def _ours() -> set[str]:
-    """The copy, and the package itself, which is what a person registers by hand."""
+    """Returns the specs of our plugin: the copy, and the package itself, which a person registers by hand."""
     return {spec for folder in (plugins_folder() / _COPY, PACKAGE) for spec in (str(folder), folder.as_uri())}
 
 
