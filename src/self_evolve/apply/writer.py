@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from self_evolve.apply import files, folders, records
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import FileChange
@@ -25,7 +25,7 @@ def intend_apply(db: Database, recommendation: Recommendation) -> Recommendation
         made = [
             folder for one in recommendations.with_ids(db, recommendation.draft.ends) for folder in one.made_folders
         ]
-    stored.change(db, unfinished_decision=recommendation.id)
+    settings_store.change(db, unfinished_decision=recommendation.id)
     return recommendations.revise(db, recommendation, state="applying", made_folders=tuple(dict.fromkeys(made)))
 
 
@@ -49,7 +49,7 @@ def carry_out_apply(db: Database, intent: Recommendation) -> Recommendation:
 def undo(db: Database, recommendation: Recommendation) -> Recommendation:
     require_undoable(db, recommendation)
     with transaction(db):
-        stored.change(db, unfinished_decision=recommendation.id)
+        settings_store.change(db, unfinished_decision=recommendation.id)
         intent = recommendations.revise(db, recommendation, state="undoing")
     try:
         for change in reversed(_changes(intent)):

@@ -2,7 +2,7 @@
 
 import time
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.settings import Settings
 from self_evolve.store import activity
 from self_evolve.store.database import Database
@@ -26,8 +26,8 @@ def recent_faults(db: Database, settings: Settings) -> int:
 
 def record_fault(db: Database, what: str) -> None:
     activity.record(db, "fault", what, automatic=True)
-    if recent_faults(db, stored.load(db)) >= FAULTS_TO_TRIP:
-        stored.change(db, breaker_open=True)
+    if recent_faults(db, settings_store.load(db)) >= FAULTS_TO_TRIP:
+        settings_store.change(db, breaker_open=True)
         activity.record(db, "breaker", f"The breaker opened after {FAULTS_TO_TRIP} faults in a day.", automatic=True)
 
 

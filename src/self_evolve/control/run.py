@@ -10,7 +10,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from self_evolve.control import blockers, limits, off_periods, projects
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.off_periods import OffPeriods
 from self_evolve.control.projects import Project
 from self_evolve.errors import Problem
@@ -51,7 +51,7 @@ class Run:
         progress: Progress = lambda stage, done, total: None,
     ) -> None:
         self.db = db
-        self.settings = stored.load(db)
+        self.settings = settings_store.load(db)
         boundary = math.inf if self.settings.boundary is None else self.settings.boundary
         self.window = Window(boundary if automatic else since, self.settings.count_headless)
         self.model = model
@@ -89,11 +89,11 @@ class Run:
 
     def storing(self) -> AbstractContextManager[None]:
         """Returns a transaction that fails if the person has switched something off since the run began."""
-        return stored.transaction_in(self.db, self.settings.generation)
+        return settings_store.transaction_in(self.db, self.settings.generation)
 
     def calls_left(self) -> float:
         if self.automatic:
-            return 0 if self.is_overdue else stored.load(self.db).calls_per_hour - limits.calls_used(self.db)
+            return 0 if self.is_overdue else settings_store.load(self.db).calls_per_hour - limits.calls_used(self.db)
         return math.inf if self.max_calls is None else self.max_calls - self.calls
 
     def spend(self, calls: int, what: str) -> None:
@@ -107,7 +107,7 @@ class Run:
     @property
     def sends_error_lines(self) -> bool:
         """Whether error lines may be sent. Read afresh, since the person may have been asked after the run began."""
-        return stored.load(self.db).error_lines == "sent"
+        return settings_store.load(self.db).error_lines == "sent"
 
     def prompt_room(self) -> int | None:
         return self.model.prompt_room() if self.model else None

@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import register
 from self_evolve.control.run import Run
 from self_evolve.doctor.checks.places import hosts_missing
@@ -29,7 +29,7 @@ class Unfixed(Struct, frozen=True):
 
 def queue_repairs(db: Database, views: HostViews, findings: Sequence[Finding]) -> Iterator[Item | Unfixed]:
     """Yields a recommendation for each file with a fixable finding, or why it has none, in the order of harm."""
-    settings, files = stored.load(db), {str(file.real): file for file in views.files}
+    settings, files = settings_store.load(db), {str(file.real): file for file in views.files}
     everywhere = Library(db, settings, None)
     around = cache(lambda folder: Library.around(db, settings, folder))
     repairs_in = cache(lambda library: Repairs(views, library))

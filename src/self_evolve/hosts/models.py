@@ -1,14 +1,10 @@
 """Turns the spec that a person chose into a model."""
 
 import shutil
-from importlib import import_module
-from importlib.util import find_spec
-from typing import cast
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.common.model.provider import Provider
 from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import hosts_with, model_class
+from self_evolve.hosts.registry import hosts_with, model_class, provider
 from self_evolve.models.base import Model
 from self_evolve.store.folder import provider_path
 
@@ -38,7 +34,7 @@ def open_model(spec: str) -> Model | None:
     if kind in HOSTS:
         if colon and (not rest or rest.startswith("-")):
             raise _bad_spec(f"`{kind}:` needs a model's name after the colon.")
-        if (provider := _provider(kind)) and provider.is_unreachable():
+        if kind in hosts_with("provider") and provider(kind).is_unreachable():
             return None
         return model_class(kind)(rest or None)
     # Not quoted: a key pasted in the wrong place would end up in logs.
@@ -52,26 +48,21 @@ def logged_in_hosts() -> list[str]:
 
 def remember_provider(spec: str | None) -> None:
     """Stores what a worker needs to reach this model and will not find in its environment. Forgets any other's."""
-    if provider := _provider((spec or "").partition(":")[0].strip()):
-        provider.store()
+    if (host := (spec or "").partition(":")[0].strip()) in hosts_with("provider"):
+        provider(host).store()
     else:
         provider_path().unlink(missing_ok=True)
 
 
 def forget_provider_key() -> None:
     """Erases the provider's key, which the first release stored."""
-    for provider in filter(None, map(_provider, HOSTS)):
-        provider.erase_stored_key()
+    for host in hosts_with("provider"):
+        provider(host).erase_stored_key()
 
 
 def provider_advice() -> str | None:
     """Returns what the person has to do before automatic work can use the model, if anything."""
-    return next(filter(None, (provider.advice() for provider in filter(None, map(_provider, HOSTS)))), None)
-
-
-def _provider(host: str) -> Provider | None:
-    module = f"self_evolve.hosts.{host}.provider"
-    return cast(Provider, import_module(module)) if host in HOSTS and find_spec(module) else None
+    return next(filter(None, (provider(host).advice() for host in hosts_with("provider"))), None)
 
 
 def _bad_spec(message: str) -> Problem:

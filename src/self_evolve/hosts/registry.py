@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from self_evolve.hosts.common.history.protocol import History, Retention
     from self_evolve.hosts.common.history.sample import SampleWriter
     from self_evolve.hosts.common.model.protocol import HostModel
+    from self_evolve.hosts.common.model.provider import Provider
     from self_evolve.hosts.common.plugin.protocol import Plugin
     from self_evolve.hosts.common.replay.host_stage import HostStage
     from self_evolve.hosts.common.view.listed import Lister
     from self_evolve.hosts.common.view.protocol import Viewer
     from self_evolve.skills.roots import Layout
 
-Part = Literal["history", "sample", "layout", "view", "listing", "model", "replay", "plugin", "retention"]
+Part = Literal["history", "sample", "layout", "view", "listing", "model", "provider", "replay", "plugin", "retention"]
 
 _PURPOSES: dict[Part, str] = {
     "history": "read the history of",
@@ -33,6 +34,7 @@ _PURPOSES: dict[Part, str] = {
     "view": "tell which skills are shown to the model of",
     "listing": "ask for the skill list of",
     "model": "call a model through",
+    "provider": "keep the provider's settings of",
     "replay": "replay requests on",
     "plugin": "set up a plugin for",
     "retention": "tell how long history is kept by",
@@ -74,6 +76,10 @@ def viewer(host: str) -> "Viewer":
 
 def model_class(host: str) -> type["HostModel"]:
     return cast("type[HostModel]", _part(host, "model").MODEL)
+
+
+def provider(host: str) -> "Provider":
+    return cast("Provider", _part(host, "provider"))
 
 
 def stage_class(host: str) -> type["HostStage"]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.library.library import Library
 from self_evolve.workflows.state import open_state
 
@@ -22,7 +22,7 @@ class Listed(Struct, frozen=True):
 
 def catalog() -> list[Listed]:
     with open_state(create=False) as db:
-        library = Library.around(db, stored.load(db), Path.cwd())
+        library = Library.around(db, settings_store.load(db), Path.cwd())
     objections, found = library.host_objections(), []
     for skill in library.skills:
         reason = skill.not_a_target or objections.get(skill.path, "")

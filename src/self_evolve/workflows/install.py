@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from self_evolve.control import settings as stored
+from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.hosts.common.plugin.protocol import fired_path, plugins_folder
 from self_evolve.hosts.models import remember_provider
@@ -94,11 +94,11 @@ def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginStat
     if plan.off_because:
         turn_off()
     with open_state() as db, transaction(db):
-        if stored.load(db).boundary is None:
-            stored.change(db, boundary=time.time())
+        if settings_store.load(db).boundary is None:
+            settings_store.change(db, boundary=time.time())
             activity.record(db, "set-up", "The plugins were set up. Automatic work reads nothing older.")
         if notice is not None:
-            stored.change(db, session_notice=notice)
+            settings_store.change(db, session_notice=notice)
     remember_provider(current_settings().model_spec)
     if ledger:
         from self_evolve.workflows.ledger import opt_in
