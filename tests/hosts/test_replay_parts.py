@@ -4,7 +4,7 @@ import pytest
 
 from self_evolve.hosts.common.replay.stage import Staged
 from self_evolve.hosts.common.replay.stand_ins import stand_ins, write_stand_ins
-from self_evolve.hosts.common.replay.steps import shell_move
+from self_evolve.hosts.common.replay.steps import shell_use
 
 
 def staged_files(home, skills):
@@ -33,9 +33,9 @@ def test_no_name_leads_out_of_the_stage_or_takes_anothers_folder(home):
 
 @pytest.mark.parametrize("command", ["ls -la", "git status && cat a | head", "rg 'a|b' 2>/dev/null", "sed -n 1,9p a"])
 def test_a_look_is_passed_over(command):
-    assert shell_move(command).only_looks
+    assert shell_use(command).only_looks
 
 
 @pytest.mark.parametrize("command", ["ls; npm i", "cat a > b", "find . -delete", "ls $(make)", "git push", "lsof"])
 def test_anything_else_is_an_action(command):
-    assert not shell_move(command).only_looks
+    assert not shell_use(command).only_looks
