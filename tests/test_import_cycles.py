@@ -9,5 +9,5 @@ def test_no_files_form_an_import_cycle():
     graph = grimp.build_graph("self_evolve", cache_dir=None, exclude_type_checking_imports=False)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
 
-    assert "self_evolve.cli.parser" in imports["self_evolve.cli.main"], "A late import must count."
+    assert "self_evolve.cli.run" in imports["self_evolve.cli.main"], "A late import must count."
     TopologicalSorter(imports).prepare()  # Raises CycleError, which names the files.

@@ -9,7 +9,7 @@ from tests.support.control_center import control_center
 from tests.support.processes import running_in
 from tests.support.product import ScriptedModel, snapshot
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_looking_around_with_no_state_stores_nothing_and_says_what_to_do(home):
@@ -77,9 +77,9 @@ async def test_home_shows_lessons_on_their_way_the_chart_and_outcomes():
 
 
 async def test_home_says_why_a_ready_lesson_has_no_recommendation(learned):
-    assert learned("Never use 日本語のコメント in 设置文件 files 👨\u200d👩\u200d👧.") == []
+    assert learned("Never use 日本語のコメント in 设置文件 files 👨\u200d👩\u200d👧 <!-- at all -->.") == []
     async with control_center() as person:
-        await person.do("", "●●● 3 of 3  Never use 日本語", "", "The change adds characters")
+        await person.do("", "●●● 3 of 3  Never use 日本語", "", "The change adds markup")
 
 
 def test_the_chart_scales_its_bars_and_tells_no_friction_from_no_turns():

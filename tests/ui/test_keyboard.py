@@ -11,7 +11,7 @@ from self_evolve.workflows.review import review
 from tests.support.control_center import control_center
 from tests.support.product import PNPM, ScriptedModel
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_keys_that_arrive_together_act_in_their_order(learned):

@@ -8,7 +8,7 @@ from tests.support.control_center import control_center
 from tests.support.kinds import EXPECTED, effects_on
 from tests.support.product import snapshot
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 @pytest.mark.parametrize("kind", EXPECTED, ids=lambda kind: kind.__name__)

@@ -14,6 +14,8 @@ from tests.support.processes import eventually, running_in
 from tests.support.product import PNPM, snapshot
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 EDITOR = """#!/bin/sh
 printf 'sed expression: '
 read -r expression

@@ -10,7 +10,7 @@ from self_evolve.workflows.review import review
 from tests.support.control_center import control_center
 from tests.support.product import PNPM, write_skill
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 LINT, PUSH = "Always run the linter before you commit.", "Never push to main."
 DIFF = "+ - Use pnpm, not npm."

@@ -9,7 +9,7 @@ from self_evolve.workflows.status import status
 from tests.support.control_center import control_center
 from tests.support.product import PNPM
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_the_switches_and_permissions_are_stored(learned, project, monkeypatch):

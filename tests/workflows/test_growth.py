@@ -15,6 +15,8 @@ from self_evolve.text.index import TermIndex
 from tests.support import simulation
 from tests.support.product import PNPM, write_skill
 
+pytestmark = pytest.mark.slow
+
 WORDS = ["".join(letters) for letters in product("bdfgklmnprtvz", "aiou", "bdgkmptz", "aou", "x")]
 random.Random(1).shuffle(WORDS)
 

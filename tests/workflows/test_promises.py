@@ -7,6 +7,7 @@ import tempfile
 from contextlib import chdir, closing, suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -24,6 +25,8 @@ from self_evolve.workflows.review import review
 from self_evolve.workflows.status import status
 from self_evolve.workflows.work import work
 from tests.support.product import History, snapshot
+
+pytestmark = pytest.mark.slow
 
 PROJECTS = ("zebrafish", "quokka")
 RULES = ("Use pnpm, not npm.", "Never commit to main.")

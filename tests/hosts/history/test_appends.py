@@ -19,6 +19,8 @@ from self_evolve.hosts.registry import sample_writer
 from self_evolve.store.database import opened
 from self_evolve.workflows.sync import sync_history
 
+pytestmark = pytest.mark.slow
+
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )

@@ -13,6 +13,8 @@ from self_evolve.hosts.common.history.protocol import Skipped
 from self_evolve.hosts.registry import history as reader_of
 from tests.hosts.history.reading import HOSTS, turns
 
+pytestmark = pytest.mark.slow
+
 MIB = 2**20
 line_hosts = pytest.mark.parametrize("host", ["claude", "codex", "copilot"])
 
