@@ -75,3 +75,11 @@ def test_a_command_that_only_the_output_advised_is_not_drafted(cli, history, mod
         history.write(Round("Run", (Step("python a.py", "try fetch-fix now: python: not found"), Step("python3 a.py"))))
     model.answer(drafter={"action": "instruction", "lines": ["Run `fetch-fix now` first."]})
     assert (cli.learn(), model.prompts("critic")) == ([], [])
+
+
+def test_a_personal_rule_stays_personal_through_a_change_of_form_and_back(cli, history, project, model):
+    history.correct()
+    model.answer(drafter={"action": "instruction", "lines": ["Install packages with `pnpm`."], "personal": True})
+    [found] = cli.learn()
+    cli("draft", found["lesson"], "--as", "skill")
+    assert cli("draft", found["lesson"], "--as", "instruction")["target"] == str(project / "CLAUDE.local.md")

@@ -187,3 +187,22 @@ def test_automatic_work_queues_a_mend_and_prove_measures_it(cli, project, seed, 
     [mend] = cli("inbox")
     [proof] = cli("prove", mend["id"])["proofs"]
     assert (cli("review")["cause_code"], proof["kind"], proof["origins"]["history"]) == ("wrong", "behaviour", 1)
+
+
+def test_a_change_that_is_put_back_while_a_model_drafts_is_not_offered_again(cli, history, project, model):
+    instructions = project / "CLAUDE.md"
+    instructions.write_text("# Shop\n")
+    history.correct()
+    cli.apply(*cli.learn("--offline"))
+    instructions.write_text("# Shop\n")
+    [again] = cli.learn("--offline")
+    history.correct("No, never use tabs, always indent with four spaces.")
+    model.answer(reader={"findings": []}, drafter="hold")
+    running = cli.start("learn", "--since", "all")
+    while not model.prompts("drafter"):
+        assert running.poll() is None
+        time.sleep(0.05)
+    cli.apply(again)
+    model.release()
+    running.communicate()
+    assert [one for one in cli("inbox") if one["kind"] == "reapply"] == []

@@ -1,1 +1,1 @@
-"""The only code that changes a skill or an instruction file."""
+"""The only code that changes a skill or an instruction file. Start at `writer.py`."""

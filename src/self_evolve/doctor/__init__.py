@@ -1,1 +1,1 @@
-"""Checks the skill library against what each host makes of it. Needs no model and no history, and only reads."""
+"""Checks the skill library against what each host makes of it, with no model. Start at `run.py`."""

@@ -57,7 +57,13 @@ def is_said_again(rule: str, quoted: Sequence[str]) -> bool:
 
 
 def offline_draft(
-    lesson: Lesson, lines: Lines, library: Library, form: Form | None, *, numbered: bool = False
+    lesson: Lesson,
+    lines: Lines,
+    library: Library,
+    form: Form | None,
+    *,
+    numbered: bool = False,
+    was_personal: bool = False,
 ) -> Draft:
     """Returns a draft of the lines. With no `form`, only a procedure or a rule on a skill's very topic is a skill."""
     is_habit = lesson.kind == "correction" and (
@@ -66,8 +72,13 @@ def offline_draft(
     has_a_skill = lesson.kind == "correction" and not is_habit and skill_for(lesson, library) is not None
     numbered = numbered or (lesson.kind == "routine" and len(lines) > 1)
     if form == "skill" or (form is None and (lesson.kind == "routine" or has_a_skill)):
-        return Draft(lesson.title, "offline", (skill_edit(lesson, lines, library, numbered=numbered),))
-    personal = is_habit and lesson.project is not None
+        return Draft(
+            lesson.title,
+            "offline",
+            (skill_edit(lesson, lines, library, numbered=numbered),),
+            Reason(is_habit=was_personal),
+        )
+    personal = (is_habit or was_personal) and lesson.project is not None
     heading = library.heading_for(lesson.title, about_a_command=lesson.kind == "failure", personal=personal)
     whose = "It is a habit of yours, so it goes in your own file. " if personal else ""
     why = whose + (f'It goes under the heading "{heading}".' if heading else "")

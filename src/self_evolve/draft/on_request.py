@@ -86,7 +86,9 @@ def _in_other_form(drafting: Drafting, lesson: Lesson, existing: Recommendation,
     lines = () if is_mend else lines_as_edited(existing)
     lines = lines or lines_for(lesson, drafting.evidence(lesson), drafting.run.project_roots)
     numbered = any(edit.numbered for edit in old.edits if isinstance(edit, AddLines | NewSkill))
-    return replace(offline_draft(lesson, lines, library, form, numbered=numbered), title=old.title, author=old.author)
+    was_personal = old.is_personal or old.reason.is_habit
+    draft = offline_draft(lesson, lines, library, form, numbered=numbered, was_personal=was_personal)
+    return replace(draft, title=old.title, author=old.author)
 
 
 def _checked_rule(lesson: Lesson, rule: str) -> str:

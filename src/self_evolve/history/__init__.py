@@ -1,1 +1,1 @@
-"""What happened in the transcripts, as the readers need it."""
+"""Reads the hosts' transcripts as exchanges, and remembers which turns it has seen. Start at `sync.py`."""

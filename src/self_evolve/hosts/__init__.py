@@ -1,1 +1,1 @@
-"""The only code that knows one coding agent from another."""
+"""The only code that knows one coding agent from another. Start at `registry.py`."""

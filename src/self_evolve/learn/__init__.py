@@ -1,1 +1,1 @@
-"""From a transcript's events to observations and lessons."""
+"""Finds observations in a project's exchanges, and groups them into lessons. Start at `run.py`."""

@@ -1,6 +1,7 @@
 """The kinds of edit. An edit says what to do without naming a path or holding a file's bytes.
 
-To add a kind: define it here, add it to `Edit`, and give it a case in `render.py`. Its tag and fields are stored.
+To add a kind: define it here, add it to `Edit`, and give it a case in `lines_of`, in `replaced_by`, and in
+`_apply_edit` in `render.py`. Its tag and fields are stored.
 """
 
 from msgspec import Struct
@@ -121,7 +122,13 @@ def lines_of(edit: Edit) -> Lines:
 
 
 def replaced_by(edit: Edit) -> str:
-    """Returns the text that the edit takes out, or the first such line."""
-    if isinstance(edit, ReplaceLines):
-        return edit.old_and_new[0][0]
-    return edit.old if isinstance(edit, ReplaceText) else edit.replaced if isinstance(edit, ExactBytes) else ""
+    """Returns the text that the edit takes out, or the first such line. It decides which instruction file is edited."""
+    match edit:
+        case ReplaceText():
+            return edit.old
+        case ReplaceLines():
+            return edit.old_and_new[0][0]
+        case ExactBytes():
+            return edit.replaced
+        case NewSkill() | AddLines() | ExtendDescription() | PromoteDraft() | MeasuredBytes():
+            return ""

@@ -45,6 +45,8 @@ class Reason(Struct, frozen=True):
     cause: Cause | None = None
     diagnosis: str = ""
     """The cause, in a sentence or two."""
+    is_habit: bool = False
+    """Set on a skill that was made of a personal instruction, so that switching back keeps it personal."""
 
 
 class Draft(Struct, frozen=True):

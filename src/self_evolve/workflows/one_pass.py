@@ -52,7 +52,8 @@ def run_pass(
         draft_repairs(without_window, tracked)
     else:
         draft_due(run, tracked)
-    follow_up(run, tracked)
+    # The person may have applied or undone something while a model was drafting.
+    follow_up(run, tracked_changes(run.db))
     if not only_repairs:
         write_draft_files(run)
     return PassResult(synced, ledger_problems)

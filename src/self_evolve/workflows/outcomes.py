@@ -70,6 +70,7 @@ def check_outcomes(
                 from self_evolve.workflows.one_pass import run_pass
 
                 run_pass(run, lambda _: False, force=force, only_repairs=True)
+                every = tracked_changes(db)
         chosen = [one for one in outcomes_in(db, every, alarm) if _is_about(one, skill, path)]
         if roll_back:
             alerts = {one.id for one in chosen if one.alert}

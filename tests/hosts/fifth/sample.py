@@ -1,5 +1,7 @@
-from self_evolve.hosts.common.history.sample import write_lines
+from pathlib import Path
+
+from self_evolve.hosts.common.history.sample import Conversation, write_lines
 
 
-def write(home, conversation):
+def write(home: Path, conversation: Conversation) -> Path:
     return write_lines(home / ".fifth" / f"{conversation.session}.json", [conversation])
