@@ -19,7 +19,7 @@ def rewrite_drafts(db: sqlite3.Connection) -> None:
 
 
 def _rewrite(db: sqlite3.Connection, name: str, old: _Json, *, requested: bool) -> None:
-    reason = {key: old[key] for key in ("kind", "why", "cause", "diagnosis") if key in old}
+    reason: _Json = {key: old[key] for key in ("kind", "why", "cause", "diagnosis") if key in old}
     reason["is_habit"] = old["form"] == "skill" and old.get("personal", False)
     kept = {key: old[key] for key in ("title", "author", "critic", "ends") if key in old}
     absent = old.get("absent", [])
