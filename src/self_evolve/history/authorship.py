@@ -6,6 +6,7 @@ reviews and logs. Only the person's own words may authorise a rule or be quoted 
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
 
@@ -35,12 +36,13 @@ _FENCE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _HEADING = re.compile(r"^[ \t]*#{1,4} \S", re.MULTILINE)
 _SECTION_LABEL = re.compile(r"^\**[A-Z][\w /-]{2,40}:\**[ \t]*\r?\n\s*(?:[-*]|\d+\.) ", re.MULTILINE)
 _INTRODUCES_A_PASTE = re.compile(
-    r"""\b(?:(?:this|the|following|some|other|more|their|a|its|her|his)\ (?:\w+\ ){0,2}
+    r"""\b(?=\w)(?:(?:this|the|following|some|other|more|their|a|its|her|his)\ (?:\w+\ ){0,2}
              (?:feedback|reviews?|comments?|plan|report|findings|transcript|message\ from\ [\w ]+)
           | (?!(?:I|you|we)\b)\w+\ (?:says|said|wrote|writes|posted|suggests|commented))
         \b[^\n:.]{0,40}:\\?[ \t]*\r?\n""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ENDS_IN_A_COLON = re.compile(r":\\?[ \t]*\r?\n")
 _OUTPUT_STARTS = re.compile(
     r"""^[ \t]*(?:>(?:\ |$)|\$\ |[➜⏺⎿●•│├└┃✓✗×]|\S+@\S+\ .{0,60}[%$]\ |at\ \S+\ \(|Traceback\ \(|File\ ".*",\ line
           | diff\ --git|@@\ |\S+\.\w+:\d+:|\[[\w:.\ -]{2,30}\]\ \S|(?:error|warning|fatal|hint)(?:\[\w+\])?:\ )
@@ -76,8 +78,8 @@ def split_by_author(text: str) -> Authored:
         return Authored("")
     if "\n" not in text and ":" not in text and "```" not in text:
         return Authored(text)
-    pasted = [found[0] for found in _FENCE.finditer(text)]
-    unfenced = _FENCE.sub("\n\n", text)
+    pasted = [found[0] for found in _FENCE.finditer(text)] if "```" in text or "~~~" in text else []
+    unfenced = _FENCE.sub("\n\n", text) if pasted else text
     start = _document_start(unfenced)
     parts = list(_split_paragraphs(unfenced[:start]))
     document, remark = _without_last_remark(unfenced[start:], _PARAGRAPH_BREAK.split(unfenced[start:].strip()))
@@ -94,14 +96,22 @@ def _is_laid_out(text: str) -> bool:
 
 def _document_start(text: str) -> int:
     """Where a plan, review or brief begins, or the end of the text. People do not type headings into a prompt."""
-    starts = [found.end() for found in [_INTRODUCES_A_PASTE.search(text)] if found]
-    headings = [found.start() for found in _HEADING.finditer(text)]
+    starts = list(islice(_ends_of_introductions(text), 1))
+    headings = [found.start() for found in _HEADING.finditer(text)] if "# " in text else []
     if len(headings) > 1 or (headings and (len(text) > _SHORTEST_DOCUMENT or "\n\n" in text[headings[0] :])):
         starts.append(headings[0])
-    labels = [found.start() for found in _SECTION_LABEL.finditer(text)]
-    if len(labels) > 1 and len(text) > _SHORTEST_DOCUMENT:
+    labels = [found.start() for found in _SECTION_LABEL.finditer(text)] if len(text) > _SHORTEST_DOCUMENT else []
+    if len(labels) > 1:
         starts.append(labels[0])
     return min(starts, default=len(text))
+
+
+def _ends_of_introductions(text: str) -> Iterator[int]:
+    """Yields the end of each line that introduces a paste. The slow pattern is tried only just before a colon."""
+    for colon in _ENDS_IN_A_COLON.finditer(text):
+        line = text.rfind("\n", 0, colon.start()) + 1
+        if _INTRODUCES_A_PASTE.search(text, line, colon.end()):
+            yield colon.end()
 
 
 def _split_paragraphs(text: str) -> Iterator[Authored]:

@@ -1,4 +1,4 @@
-"""Exchanges that one run has read and will need again, held in memory up to a fixed amount."""
+"""Keeps the exchanges that `sync` has just read, so that the readers need not decode their transcripts again."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,22 +11,27 @@ _BYTES_PER_STEP = 400
 
 
 class ExchangeCache:
-    """What does not fit is read from its transcript again."""
+    """Holds all that one run has read, or nothing once that passes `MOST_BYTES`.
+
+    A part of a large history would save little time, and would take memory on top of the project being read.
+    """
 
     def __init__(self) -> None:
         self._room = MOST_BYTES
         self._by_source: dict[Source, list[Exchange]] = {}
 
     def fill(self, source: Source, read: Iterable[Exchange]) -> Iterator[Exchange]:
-        """Passes the exchanges on, and holds them if the source is read to its end and all of them fit."""
-        kept, room = [], self._room
+        """Yields the exchanges, and keeps them if the source is read to its end."""
+        kept = []
         for exchange in read:
-            room -= _size_of(exchange)
-            if room >= 0:
+            if self._room >= 0:
+                self._room -= _size_of(exchange)
                 kept.append(exchange)
             yield exchange
-        if room >= 0:
-            self._by_source[source], self._room = kept, room
+        if self._room >= 0:
+            self._by_source[source] = kept
+        else:
+            self._by_source.clear()
 
     def of(self, source: Source) -> list[Exchange] | None:
         return self._by_source.get(source)

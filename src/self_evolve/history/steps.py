@@ -4,7 +4,7 @@ import re
 
 from self_evolve.history.exchanges import Step
 from self_evolve.text.excerpts import cleaned
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered_briefly
 from self_evolve.text.shell import bare, is_quotable, only_looks, writes_files
 
 _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
@@ -14,7 +14,7 @@ def changes_files(step: Step) -> bool:
     return writes_files(step.subject) if step.tool == "shell" else _edits(step.tool)
 
 
-@remembered
+@remembered_briefly
 def _edits(tool: str) -> bool:
     return bool(_EDIT_TOOL.search(tool)) and "todo" not in tool.lower()
 
@@ -22,9 +22,10 @@ def _edits(tool: str) -> bool:
 def working_commands(steps: list[Step]) -> list[str]:
     """The commands that did something and succeeded, scrubbed, each once."""
     worked = (step.subject for step in steps if step.tool == "shell" and step.outcome == "ok")
-    return list(dict.fromkeys(cleaned(bare(c)) for c in worked if is_quotable(c) and not only_looks(c)))
+    return list(dict.fromkeys(cleaned(bare(c)) for c in worked if not only_looks(c) and is_quotable(c)))
 
 
 def ended_well(steps: list[Step]) -> bool:
-    acted = [step for step in steps if step.tool == "shell" and not only_looks(step.subject)]
-    return not acted or acted[-1].outcome == "ok"
+    """Whether the last command that did something succeeded."""
+    outcomes = (step.outcome for step in reversed(steps) if step.tool == "shell" and not only_looks(step.subject))
+    return next(outcomes, "ok") == "ok"

@@ -28,7 +28,7 @@ from self_evolve.text.sentences import counted
 # A file's time can be a little earlier than the last record in it.
 _CLOCK_SLACK = 60
 # Turns are keyed by a hash, so each commit rewrites most of their tables. A run that is killed reads this much again.
-_TURNS_PER_COMMIT, _SECONDS_PER_COMMIT = 30_000, 10
+_TURNS_PER_COMMIT, _SECONDS_PER_COMMIT = 15_000, 10
 
 _Read = tuple[SeenSource, list[Receipt]]
 

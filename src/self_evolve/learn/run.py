@@ -10,14 +10,11 @@ from msgspec import Struct
 from self_evolve.control import settings
 from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
-from self_evolve.errors import Problem
 from self_evolve.history.cache import ExchangeCache
-from self_evolve.history.exchanges import Exchange, exchanges
+from self_evolve.history.exchanges import Exchange
+from self_evolve.history.reread import project_again
 from self_evolve.history.store import sources, turns
-from self_evolve.history.store.turns import Cursor, Reader
-from self_evolve.history.sync import locator
-from self_evolve.hosts.common.history.protocol import Skipped, Source
-from self_evolve.hosts.registry import history
+from self_evolve.history.store.turns import Reader
 from self_evolve.learn import linking
 from self_evolve.learn import store as evidence
 from self_evolve.learn.model.batches import next_batch, turns_a_batch
@@ -40,8 +37,6 @@ from self_evolve.learn.records import GlobalLesson, ProjectLesson
 from self_evolve.library.catalog import Skill
 from self_evolve.library.library import Library
 
-# Repetition shows only against earlier turns, and no text of those is stored. A background pass re-reads this many.
-_SESSIONS_LOOKED_BACK = 20
 _LONGEST_RETYPED = 400
 
 
@@ -77,27 +72,7 @@ def read_offline(run: Run, cache: ExchangeCache, established: Callable[[], Estab
         if run.is_overdue or not is_due:
             continue
         run.progress("Looking for lessons", done, len(included))
-        seen, cursors = _load(run, cache, project, Reader.OFFLINE)
-        unread = {exchange.id for exchange in seen if cursors[exchange.id].reader == Reader.NONE}
-        skills = _skills_for(run, project, established())
-        with run.storing():
-            recorder = EvidenceRecorder(run.db, project.id)
-            recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
-            unread |= {exchange.id for exchange in recent if recorder.withdraw_misquoted(exchange)}
-            said = _said_once(recent)
-            unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
-            read_corrections(recorder, [exchange for exchange in unjudged if exchange.id in unread])
-            read_requests_to_remember(recorder, unjudged)
-            begin_repeated_rules(recorder, unjudged)
-            look_again(recorder, unjudged)
-            read_failures(recorder, recent, _root_of(project), quotes_output=run.sends_error_lines)
-            read_routines(recorder, unjudged)
-            read_repeated_requests(recorder, unjudged)
-            end_reversed_rules(recorder, unjudged)
-            read_missed_skills(recorder, unjudged, unread, skills)
-            turns.mark_read(run.db, unread, Reader.OFFLINE)
-            sources.settle_changes(run.db, project.id, changed)
-        run.observations += recorder.newly_observed
+        _read_project_offline(run, cache, project, changed, established)
     if is_owed:
         with run.storing():
             settings.change(run.db, reread_before=run.window.since)
@@ -110,7 +85,7 @@ def read_with_model(run: Run, cache: ExchangeCache, established: Callable[[], Es
     for project in run.included_projects():
         if run.calls_left() <= 0 or not (project.id in waiting or _awaits_consolidation(run, project)):
             continue
-        seen, cursors = _load(run, cache, project, Reader.MODEL)
+        seen, cursors = project_again(run, cache, project, Reader.MODEL)
         said = _said_once(seen)
         new = {exchange.id for exchange in seen if cursors[exchange.id].reader < Reader.MODEL}
         with run.storing():
@@ -141,6 +116,32 @@ def connect_lessons(run: Run) -> None:
         linking.mark_opposites(run.db)
         if run.may_share:
             linking.join_across_projects(run.db, run.project_roots)
+
+
+def _read_project_offline(
+    run: Run, cache: ExchangeCache, project: Project, changed: dict[int, int], established: Callable[[], Established]
+) -> None:
+    seen, cursors = project_again(run, cache, project, Reader.OFFLINE)
+    unread = {exchange.id for exchange in seen if cursors[exchange.id].reader == Reader.NONE}
+    skills = _skills_for(run, project, established())
+    with run.storing():
+        recorder = EvidenceRecorder(run.db, project.id)
+        recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
+        unread |= {exchange.id for exchange in recent if recorder.withdraw_misquoted(exchange)}
+        said = _said_once(recent)
+        unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
+        read_corrections(recorder, [exchange for exchange in unjudged if exchange.id in unread])
+        read_requests_to_remember(recorder, unjudged)
+        begin_repeated_rules(recorder, unjudged)
+        look_again(recorder, unjudged)
+        read_failures(recorder, recent, _root_of(project), quotes_output=run.sends_error_lines)
+        read_routines(recorder, unjudged)
+        read_repeated_requests(recorder, unjudged)
+        end_reversed_rules(recorder, unjudged)
+        read_missed_skills(recorder, unjudged, unread, skills)
+        turns.mark_read(run.db, unread, Reader.OFFLINE)
+        sources.settle_changes(run.db, project.id, changed)
+    run.observations += recorder.newly_observed
 
 
 def _read_batch(
@@ -205,32 +206,3 @@ def _skills_for(run: Run, project: Project, established: Established) -> list[Sk
     """Not those that self-evolve made, which were not there to load for most of the history."""
     skills = Library(run.db, run.settings, project.id).skills
     return [skill for skill in skills if str(skill.path) not in established.made_skills]
-
-
-def _load(run: Run, cache: ExchangeCache, project: Project, reader: Reader) -> tuple[list[Exchange], dict[int, Cursor]]:
-    """The project's synced turns, read again from their transcripts, each once."""
-    cursors = turns.cursors(run.db, project.id, run.window)
-    listed = sources.of_project(run.db, project.id, run.window.since)
-    if run.automatic:
-        oldest = turns.waiting(run.db, project.id, run.window, reader)[1]
-        listed = [
-            item for n, item in enumerate(listed) if item[1] >= oldest or n >= len(listed) - _SESSIONS_LOOKED_BACK
-        ]
-    found: dict[int, Exchange] = {}
-    locate, complete = locator(run), True
-    for seen, _ in listed:
-        source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
-        try:
-            held = cache.of(source)
-            for exchange in held or exchanges(seen.host, history(seen.host).read(source, Skipped()), locate):
-                if exchange.project == project.id and exchange.id in cursors:
-                    exchange.repeated |= cursors[exchange.id].reader == Reader.NEVER
-                    found.setdefault(exchange.id, exchange)
-        except (OSError, Problem):
-            complete = False  # `sync` has recorded why, and its turns wait.
-    if complete:
-        with run.storing():
-            start = max(run.window.since, project.purged_at) if run.automatic else run.window.since
-            lost = (turn for turn, cursor in cursors.items() if cursor.reader < reader and cursor.at >= start)
-            turns.give_up(run.db, [turn for turn in lost if turn not in found])
-    return list(found.values()), cursors

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered_briefly
 from self_evolve.text.patterns import any_of
 
 NOT_FOUND = "command not found"
@@ -110,7 +110,7 @@ class Cause(Struct, frozen=True):
     """The program, option, module or variable that the line names."""
 
 
-@remembered
+@remembered_briefly
 def cause_of(error: str) -> Cause:
     lower = error.lower()
     named = named_cause(error)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from self_evolve.text.gist import VERBS, gist
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered, remembered_briefly
 from self_evolve.text.patterns import any_of
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import folded, weight
@@ -138,7 +138,7 @@ def objects(text: str) -> bool:
     return corrects(text, True, False, False)
 
 
-@remembered
+@remembered_briefly
 def corrects(text: str, follows_work: bool, redirected: bool, is_denial: bool) -> bool:
     # A long first prompt is a specification or a template, whose "always" is about that task.
     if (not follows_work and len(text) > _LONGEST_OPENING_RULE) or is_own_slip(text):
@@ -156,7 +156,7 @@ def corrects(text: str, follows_work: bool, redirected: bool, is_denial: bool) -
     return redirected and bool(re.match(r"\W*(?:please |just )?(?:use|keep|leave|only)\b", folded(said[0])))
 
 
-@remembered
+@remembered_briefly
 def _objects(sentence: str) -> bool:
     text = folded(sentence)
     return bool(_REACTION.search(text) or _REMINDER.search(text)) or forbids(sentence)

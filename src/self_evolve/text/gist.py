@@ -1,12 +1,12 @@
 """What a rule asks for and what it forbids. Shared words alone cannot tell "use npm" from "use pnpm, not npm"."""
 
 import re
-from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
 
 from self_evolve.text.alternatives import alternatives, tools
+from self_evolve.text.memo import remembered, remembered_briefly
 from self_evolve.text.terms import WORD, folded, is_specific, likeness, overlap, terms, terms_of_word, weight
 
 Stance = Literal["wanted", "unwanted", "neutral"]
@@ -15,38 +15,35 @@ VERBS = """add ask avoid branch build bump call check commit create delete deplo
 generate give import include indent install keep leave lint log make merge move name open pass pin place prefer prefix
 publish push put raise read rebase regenerate remove rename reply respond return reuse run save set sign sort squash
 start stick store switch tag test throw update use validate verify wrap write"""
-_VERBS = frozenset(VERBS.split())
+VERB_SET = frozenset(VERBS.split())
 _BEFORE_A_NOUN = ("the", "a", "an", "my", "our", "your")
 """In "the build is slow", nobody is told to build."""
 
+_MARKER_WORDS = {
+    "omitted": r"(?:don'?t|do not|never|stop) forget(?:ting)?|forg[eo]t(?:ting)?|didn'?t|did not|haven'?t"
+    r"|why (?:not|aren't|don'?t)",
+    "described": r"(?:is|are|was|were|does|it's|that's)(?: not|n't)",
+    "contrast": r"instead of|rather than|em vez de|en (?:vez|lugar) de|au lieu de|anstatt|statt",
+    "negation": r"do not|don'?t|never|not|shouldn't|mustn't|stop|quit|avoid|no(?= \w)(?! use| we| i\b)"
+    r"|n[aã]o(?= \w)|nunca|nicht|niemals|kein\w*|pas|jamais",
+    "blame": r"why (?:did|are|do|would) you|you(?:'re| are| keep| just| still)* (?:\w+(?:ing|ed)|ran|wrote|put|made)",
+    "exception": r"without|unless|until|except",
+    "aside": r"before|after|when|whenever|if|because|since|so that|otherwise",
+    "demand": r"always|should|must|please|prefer|let'?s|make sure|remember|uses?|need to|have to|want"
+    r"|sempre|siempre|immer|toujours|usa|utilise|verwende",
+    "over": r"over",
+    "place": r"for|in|to|on|with|from|at|here",
+}
+_ANY_MARKER_WORD = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _MARKER_WORDS.items())
 _MARKERS = re.compile(
-    "|".join(
-        f"(?P<{name}>{pattern})"
-        for name, pattern in {
-            "omitted": r"\b(?:(?:don'?t|do not|never|stop) forget(?:ting)?|forg[eo]t(?:ting)?|didn'?t|did not|haven'?t"
-            r"|why (?:not|aren't|don'?t))\b",
-            "described": r"\b(?:is|are|was|were|does|it's|that's)(?: not|n't)\b",
-            "contrast": r"\b(?:instead of|rather than|em vez de|en (?:vez|lugar) de|au lieu de|(?:an)?statt)\b",
-            "negation": r"\b(?:do not|don'?t|never|not|shouldn't|mustn't|stop|quit|avoid|no(?= \w)(?! use| we| i\b)"
-            r"|n[aã]o(?= \w)|nunca|nicht|niemals|kein\w*|pas|jamais)\b|不要|别|不用",
-            "blame": r"\b(?:why (?:did|are|do|would) you|you(?:'re| are| keep| just| still)* (?:\w+(?:ing|ed)|ran|wrote"
-            r"|put|made))\b",
-            "exception": r"\b(?:without|unless|until|except)\b",
-            "aside": r"\b(?:before|after|when|whenever|if|because|since|so that|otherwise)\b",
-            "demand": r"\b(?:always|should|must|please|prefer|let'?s|make sure|remember|uses?|need to|have to|want"
-            r"|sempre|siempre|immer|toujours|usa|utilise|verwende)\b",
-            "over": r"\bover\b",
-            "place": r"\b(?:for|in|to|on|with|from|at|here)\b",
-            "pause": r"[,;:!?()—–，。、\n]|\.(?!\w)|\s-+\s|\b(?:but|then)\b",
-            "word": WORD,
-        }.items()
-    )
+    rf"\b(?=[a-z])(?:{_ANY_MARKER_WORD})\b|(?P<unspaced_negation>不要|别|不用)"
+    rf"|(?P<pause>[,;:!?()—–，。、\n]|\.(?!\w)|\s-+\s|\b(?:but|then)\b)|(?P<word>{WORD})"
 )
 _ORDER = re.compile(r"\b(?:before|after)\b")
 _NO_TERMS: frozenset[str] = frozenset()
 
 
-class Clause(Struct, frozen=True):
+class Clause(Struct, frozen=True, gc=False):
     stance: Stance
     terms: tuple[str, ...]
     choice: tuple[str, ...]
@@ -55,7 +52,7 @@ class Clause(Struct, frozen=True):
     """Its first specific term, or else its last."""
 
 
-class Gist(Struct, frozen=True, cache_hash=True):
+class Gist(Struct, frozen=True, cache_hash=True, gc=False):
     clauses: tuple[Clause, ...]
     terms: frozenset[str]
     weight: float
@@ -106,7 +103,7 @@ class _Scan:
         if marker == "word" or (marker == "blame" and text.startswith("you")):
             if marker == "blame":
                 self.turn("unwanted", choosing=" us" in text)
-            elif self.at_start and self.stance == "neutral" and text in _VERBS:
+            elif self.at_start and self.stance == "neutral" and text in VERB_SET:
                 self.turn("unwanted" if text in ("remove", "drop") else "wanted")
             self.choosing |= text == "using" and not self.terms
             found = terms_of_word(text.split()[-1])
@@ -124,7 +121,7 @@ class _Scan:
             self.turn("unwanted" if denied else "wanted", choosing=text.startswith(("us", "prefer")))
         elif marker == "contrast" or (marker == "over" and self.preferring):
             self.contrast()
-        elif marker == "negation":
+        elif marker in ("negation", "unspaced_negation"):
             sides_differ = text == "not" and (self.terms or self.at_start) and self.stance != "unwanted"
             if sides_differ and not (self.clauses and self.clauses[-1].stance == "unwanted" and not self.terms):
                 self.contrast()
@@ -136,13 +133,13 @@ class _Scan:
             self.at_start = False
 
 
-@lru_cache(maxsize=20_000)
+@remembered
 def gist(rule: str) -> Gist:
     # A sentence is asked about both as it was typed and tidied, and the two mostly differ in no more than this.
     return _gist(folded(rule).rstrip("."))
 
 
-@lru_cache(maxsize=1000)
+@remembered_briefly
 def _gist(text: str) -> Gist:
     scan = _Scan()
     for found in _MARKERS.finditer(text):

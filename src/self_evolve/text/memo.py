@@ -1,6 +1,9 @@
-"""Remembers what was worked out about a text, since each reader asks about the same turns and rules."""
+"""Caches for functions whose result depends on their arguments alone. Callers must not change a result."""
 
 from functools import lru_cache
 
-remembered = lru_cache(maxsize=50_000)
-"""For a function whose result depends on its arguments alone. Callers share the result, and must not change it."""
+remembered = lru_cache(maxsize=16_000)
+"""For what several readers ask about the same turn. It holds the sentences of a project with about 5,000 turns."""
+
+remembered_briefly = lru_cache(maxsize=2000)
+"""For what is asked about once a turn, and so comes again only with a prompt or command that is repeated."""

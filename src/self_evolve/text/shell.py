@@ -2,7 +2,7 @@
 
 import re
 
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered, remembered_briefly
 
 Words = tuple[str, ...]
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)", re.DOTALL)
@@ -43,18 +43,18 @@ _FORMATS = re.compile(r"\b(?:fix|fmt|format)\b")
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
 
-@remembered
+@remembered_briefly
 def bare(command: str) -> str:
     """Without the change of folder and the trimming of output that agents put around most commands."""
     return _DECORATION.sub("", command.strip()).strip()
 
 
-@remembered
+@remembered_briefly
 def words(command: str) -> list[str]:
     return _WORD.findall(bare(command))
 
 
-@remembered
+@remembered_briefly
 def head(command: str) -> str:
     """The program and its subcommand, as in `npm run build`."""
     program, *rest = words(command) or [""]
@@ -65,7 +65,7 @@ def head(command: str) -> str:
     return " ".join([program, *(kept if kept == rest[: len(kept)] else [])])
 
 
-@remembered
+@remembered_briefly
 def only_looks(command: str) -> bool:
     return bool(_LOOKS.match(bare(command))) and not writes_files(command)
 
@@ -93,12 +93,12 @@ def bypasses_a_safeguard(command: str) -> bool:
     return bool(_BYPASSES.search(command))
 
 
-@remembered
+@remembered_briefly
 def writes_files(command: str) -> bool:
     return bool(_CHANGES_FILES.search(command))
 
 
-@remembered
+@remembered_briefly
 def is_quotable(command: str) -> bool:
     text = bare(command)
     return 0 < len(text) <= _LONGEST_COMMAND and "\n" not in text and "`" not in text

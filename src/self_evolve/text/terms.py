@@ -8,7 +8,7 @@ from itertools import chain
 
 import snowballstemmer
 
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered, remembered_briefly
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WORD = rf"\d+(?:\.\d+)+|[{UNSPACED}]+|[^\W{UNSPACED}]+(?:'[a-z]+)?"
@@ -62,7 +62,7 @@ def terms(text: str) -> list[str]:
     return [term for word in _words.findall(folded(text)) for term in terms_of_word(word)]
 
 
-@remembered
+@remembered_briefly
 def vocabulary(text: str) -> frozenset[str]:
     """Its terms, each once. Even a long text has few different words."""
     return frozenset(chain.from_iterable(map(terms_of_word, set(_words.findall(folded(text))))))

@@ -37,7 +37,7 @@ class Receipt(Struct, frozen=True, gc=False):
     failures: int
 
 
-class Cursor(Struct, frozen=True):
+class Cursor(Struct, frozen=True, gc=False):
     at: float
     reader: Reader
     has_receipt: bool
@@ -60,15 +60,15 @@ def add(db: Database, receipts: Sequence[Receipt]) -> list[Receipt]:
     now, unread, never = time.time(), Reader.NONE.value, Reader.NEVER.value
     db.executemany(
         "INSERT INTO cursors VALUES (?, ?, ?, ?, ?)",
-        [(r.turn, r.project, r.at, int(r.headless), never if r.repeated else unread) for r in new],
+        ((r.turn, r.project, r.at, int(r.headless), never if r.repeated else unread) for r in new),
     )
     db.executemany(
         "INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [(r.turn, r.host, r.session, r.position, as_json(r.skills), r.calls, r.failures, now) for r in new],
+        ((r.turn, r.host, r.session, r.position, as_json(r.skills), r.calls, r.failures, now) for r in new),
     )
     db.executemany(
         "UPDATE receipts SET skills = ?, calls = ?, failures = ? WHERE turn = ? AND session = ?",
-        [(as_json(r.skills), r.calls, r.failures, r.turn, r.session) for r in again],
+        ((as_json(r.skills), r.calls, r.failures, r.turn, r.session) for r in again),
     )
     return new
 

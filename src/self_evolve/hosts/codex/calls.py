@@ -132,7 +132,7 @@ class Calls:
             yield failure(call.key, ending.text)
         elif ending.status == "blocked":
             yield ToolResult(call.key, "stopped", blocked=True)
-        elif ending.status == "ok":
+        elif ending.status == "ok" and ending.text:
             yield success(call.key, "\n".join(call.commands), ending.text)
         elif ending.status != "running":
             yield ToolResult(call.key, ending.status)

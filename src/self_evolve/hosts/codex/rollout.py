@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -20,7 +21,7 @@ _INJECTED = re.compile(
     r"# AGENTS\.md instructions|<(?:environment_context|user_instructions|user_shell_command|user_action"
     r"|turn_aborted|subagent_notification|hook_prompt|skill)[ >]"
 )
-_EDITOR_CONTEXT = re.compile(r"\A# (?:Context from my IDE|Files mentioned by).*## My request for Codex:", re.DOTALL)
+_EDITOR_CONTEXT = re.compile(r"# (?:Context from my IDE|Files mentioned by).*## My request for Codex:", re.DOTALL)
 _SKILL = re.compile(r"<skill>\s*<name>(.+?)</name>")
 _FOLDER = re.compile(r"<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)", re.DOTALL)
 
@@ -32,7 +33,8 @@ class Rollout:
     """
 
     def __init__(self, source: Source) -> None:
-        self._at = source.modified
+        self._undated = source.modified
+        self._timestamp: datetime | None = None
         self._context = Context(Path(source.path).name.partition(".")[0], "")
         self._meta: Body | None = None
         self._origin: tuple[str, int | None] = (self._context.session, None)
@@ -58,8 +60,7 @@ class Rollout:
                 own_start = meta.subagent_history_start_ordinal
                 if own_start and line.ordinal is not None and line.ordinal < own_start:
                     continue
-            if line.timestamp:
-                self._at = line.timestamp.timestamp()
+            self._timestamp = line.timestamp or self._timestamp
             for event in self._translate(line):
                 if self._context is not announced:
                     if self._context != announced:
@@ -74,13 +75,16 @@ class Rollout:
                     self._just_denied = True
                 yield event
 
+    def _at(self) -> float:
+        return self._timestamp.timestamp() if self._timestamp else self._undated
+
     def _translate(self, line: Line) -> Iterable[Event]:
         kind, body = line.kind, line.payload or line
         if kind in CALLS:
             self._calls_in_turn += 1
             self._just_denied = False
             key = derived_key("codex", self._turn_key or self._origin, self._calls_in_turn, body.call_id)
-            return self._calls.begin(body, key, self._at)
+            return self._calls.begin(body, key, self._at())
         if kind in OUTPUTS:
             return self._calls.finish(body)
         if kind in ENDS:
@@ -148,7 +152,9 @@ class Rollout:
             yield from self._reply(text_in(message.content))
 
     def _prompt(self, text: str, record_type: str) -> Iterator[Turn]:
-        text = _EDITOR_CONTEXT.sub("", text.strip()).strip()
+        text = text.strip()
+        if context := _EDITOR_CONTEXT.match(text):
+            text = text[context.end() :].strip()
         last_type, last_text = self._last_prompt
         if _INJECTED.match(text) or (text == last_text and last_type not in ("", record_type)):
             return
@@ -156,7 +162,7 @@ class Rollout:
         self._turn_key = derived_key("codex", self._origin, self._prompts, text)
         if not self._context.subagent:
             via: Literal["prompt", "mid-turn"] = "mid-turn" if self._prompts_in_task else "prompt"
-            yield Turn(self._turn_key, self._at, text, via, resent=point in self._sent)
+            yield Turn(self._turn_key, self._at(), text, via, resent=point in self._sent)
         self._sent.add(point)
         self._prompts += 1
         if self._prompts_in_task is not None:

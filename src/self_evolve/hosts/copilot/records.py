@@ -21,7 +21,8 @@ class ToolRequest(Struct, gc=False, rename="camel"):
 class Result(Struct, gc=False):
     """Of a tool or of a permission request."""
 
-    content: str = ""
+    content: Raw = Raw()
+    """A tool's output, which is decoded only where it may hold an error."""
     kind: str = ""
     feedback: str | None = None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
 
 from msgspec import structs
@@ -16,8 +17,16 @@ from self_evolve.hosts.common.history.events import (
     ToolResult,
     Turn,
 )
+from self_evolve.hosts.common.history.jsonl import string_in
 from self_evolve.hosts.common.history.protocol import Source
-from self_evolve.hosts.common.history.translate import AnyArguments, derived_key, failure, subject_of, success
+from self_evolve.hosts.common.history.translate import (
+    AnyArguments,
+    derived_key,
+    failure,
+    may_hide_an_error,
+    subject_of,
+    success,
+)
 from self_evolve.hosts.copilot.records import Data, Line, Place, Result
 
 SHELL_TOOLS = {"bash", "powershell", "local_shell"}
@@ -37,7 +46,8 @@ class Session:
     """
 
     def __init__(self, source: Source) -> None:
-        self._at = source.modified
+        self._undated = source.modified
+        self._timestamp: datetime | None = None
         self._context = Context(Path(source.path).parent.name, "")
         self._announced: Context | None = None
         self._started: float | None = None
@@ -52,8 +62,7 @@ class Session:
     def events(self, lines: Iterable[Line]) -> Iterator[Event]:
         for line in lines:
             self._lines += 1
-            if line.timestamp:
-                self._at = line.timestamp.timestamp()
+            self._timestamp = line.timestamp or self._timestamp
             subagent = bool(line.agent_id or line.data.parent_tool_call_id)
             if line.kind == "system.message" and not subagent:
                 self._note_system_prompt(line.data.content or "")
@@ -63,6 +72,9 @@ class Session:
             yield from self._in_context(self._translate(line, subagent=subagent), subagent=subagent)
         if not self._run_is_unclear:
             yield from self._in_context(self._held)
+
+    def _at(self) -> float:
+        return self._timestamp.timestamp() if self._timestamp else self._undated
 
     def _in_context(self, events: Iterable[Event], *, subagent: bool = False) -> Iterator[Event]:
         for event in events:
@@ -102,7 +114,7 @@ class Session:
                     yield Interrupt()
                 self._just_denied = False
             case "session.start" | "session.resume" | "session.context_changed":
-                self._started = self._at if line.kind == "session.start" else None
+                self._started = self._at() if line.kind == "session.start" else None
                 self._run_is_unclear |= line.kind != "session.context_changed"
                 self._move(data.session_id, data.context or data)
             case "session.model_change" if data.source == "startup":
@@ -122,7 +134,7 @@ class Session:
             bool(self._held)
             and not self._opened_terminal
             and self._started is not None
-            and 0 < self._at - self._started < FASTER_THAN_TYPING_SECONDS
+            and 0 < self._at() - self._started < FASTER_THAN_TYPING_SECONDS
         )
         self._context = structs.replace(self._context, headless=HEADLESS_PROMPT in prompt or prompted_at_start)
         self._run_is_unclear = False
@@ -134,11 +146,11 @@ class Session:
         self._just_denied = False
         skills = self._take_typed_skills()
         if skills and text.startswith("/"):
-            turn = Turn(self._key(line), self._at, "".join(text.split(maxsplit=1)[1:]), "command")
+            turn = Turn(self._key(line), self._at(), "".join(text.split(maxsplit=1)[1:]), "command")
         elif line.data.delivery in ("steering", "queued"):
-            turn = Turn(self._key(line), self._at, text, "mid-turn")
+            turn = Turn(self._key(line), self._at(), text, "mid-turn")
         else:
-            turn = Turn(self._key(line), self._at, text)
+            turn = Turn(self._key(line), self._at(), text)
         self._held = [turn, *skills]
 
     def _take_typed_skills(self) -> list[SkillLoad]:
@@ -149,7 +161,7 @@ class Session:
     def _call(self, line: Line, call_id: str, tool: str, arguments: AnyArguments) -> ToolCall:
         shell = tool in SHELL_TOOLS
         subject = subject_of(arguments, shell=shell)
-        call = ToolCall(f"{self._key(line)}:{call_id}", self._at, "shell" if shell else tool, subject)
+        call = ToolCall(f"{self._key(line)}:{call_id}", self._at(), "shell" if shell else tool, subject)
         self._open_calls[call_id] = call
         return call
 
@@ -164,10 +176,10 @@ class Session:
         self._just_denied = True
         yield ToolResult(call.key, "denied")
         if feedback.strip():
-            yield Turn(f"{call.key}:feedback", self._at, feedback.strip(), "denial")
+            yield Turn(f"{call.key}:feedback", self._at(), feedback.strip(), "denial")
 
     def _result(self, call: ToolCall, data: Data) -> Iterator[Event]:
-        output = data.result.content if data.result else ""
+        is_shell = call.tool.endswith(("shell", "bash"))
         if data.error and data.error.code in ("denied", "rejected"):
             # Releases that do not record permissions leave only the message to say who refused.
             if data.error.message.startswith(REJECTED) and not self._context.headless:
@@ -175,18 +187,24 @@ class Session:
             else:
                 yield ToolResult(call.key, "stopped", blocked=True)
         elif not data.success:
-            yield failure(call.key, data.error.message if data.error else output)
-        elif call.tool.endswith(("shell", "bash")) and _exit_code(data, output):
-            yield failure(call.key, _EXIT_NOTE.sub("", output))
+            yield failure(call.key, data.error.message if data.error else _output(data))
+        elif is_shell and _exit_code(data):
+            yield failure(call.key, _EXIT_NOTE.sub("", _output(data)))
+        elif is_shell and may_hide_an_error(call.subject):
+            yield success(call.key, call.subject, _output(data))
         else:
-            yield success(call.key, call.subject if call.tool.endswith(("shell", "bash")) else "", output)
+            yield ToolResult(call.key, "ok")
 
     def _key(self, line: Line) -> str:
         return f"copilot:{line.id}" if line.id else derived_key("copilot", self._context.session, self._lines)
 
 
-def _exit_code(data: Data, output: str) -> int | None:
+def _output(data: Data) -> str:
+    return string_in(data.result.content) if data.result else ""
+
+
+def _exit_code(data: Data) -> int | None:
     if data.shell_execution:
         return data.shell_execution.exit_code
-    note = _EXIT_NOTE.search(output[-100:])
+    note = _EXIT_NOTE.search(_output(data)[-100:])
     return int(note[1]) if note else None

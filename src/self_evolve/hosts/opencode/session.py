@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from msgspec.json import Decoder
-
 from self_evolve.hosts.common.history.events import (
     Context,
     Event,
@@ -16,7 +14,7 @@ from self_evolve.hosts.common.history.events import (
     ToolResult,
     Turn,
 )
-from self_evolve.hosts.common.history.jsonl import decode
+from self_evolve.hosts.common.history.jsonl import string_in
 from self_evolve.hosts.common.history.protocol import Skipped
 from self_evolve.hosts.common.history.translate import failure, folder_name, may_hide_an_error, subject_of, success
 from self_evolve.hosts.opencode.blocked import is_from_plugin
@@ -34,7 +32,6 @@ ABORTED = ("Tool execution aborted", "The user dismissed this question")
 
 # The last match counts, so that no part of a skill's body can pass for the person's words.
 _TYPED_SKILL = re.compile(r"(?:.*\n)?Base directory for this skill: ([^\n]+)\n?[^\n]*(.*)", re.DOTALL)
-_TEXT = Decoder(str)
 
 
 def events(session: Session, root: Session, entries: Iterable[Entry], skipped: Skipped) -> Iterator[Event]:
@@ -120,9 +117,9 @@ def _completion(call: ToolCall, state: State) -> Iterator[Event]:
     if exit_code is None:
         yield ToolResult(call.key, "stopped")
     elif exit_code or call.tool == "invalid":
-        yield failure(call.key, decode(_TEXT, bytes(state.output)) or "")
+        yield failure(call.key, string_in(state.output))
     elif call.tool == "shell" and may_hide_an_error(call.subject):
-        yield success(call.key, call.subject, decode(_TEXT, bytes(state.output)) or "")
+        yield success(call.key, call.subject, string_in(state.output))
     else:
         yield ToolResult(call.key, "ok")
         if call.tool == "skill":

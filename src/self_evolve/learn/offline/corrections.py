@@ -53,14 +53,13 @@ def look_again(recorder: EvidenceRecorder, exchanges: Iterable[Exchange], *, by_
     Where the model has read the turns, only a plain statement of the rule overrules its silence.
     """
     for exchange in exchanges:
-        if cues.is_own_slip(exchange.text) or takes_something_back(exchange.text):
-            continue
         flagged = recorder.observed(exchange.id, "correction")
-        if by_model and flagged:
+        if (by_model and flagged) or cues.is_own_slip(exchange.text):
             continue
         for rule in rules_in(exchange.text):
             lesson = None if by_model and force(rule) < _RULE_LIKE else recorder.lesson_like("correction", rule)
-            if lesson and (flagged or _restates(rule, lesson.title, exchange)):
+            repeats = lesson and (flagged or _restates(rule, lesson.title, exchange))
+            if repeats and not takes_something_back(exchange.text):
                 recorder.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
 
 

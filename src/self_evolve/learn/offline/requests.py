@@ -13,7 +13,7 @@ from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered_briefly
 from self_evolve.text.terms import folded, is_specific, terms, weight
 
 _LONGEST_TURN = 200
@@ -37,13 +37,14 @@ def read_repeated_requests(recorder: EvidenceRecorder, exchanges: Iterable[Excha
     taken: set[int] = set()
     for phrase, found in sorted(by_phrase.items(), key=lambda item: (-len(item[1]), item[0])):
         free = [one for turn, one in found.items() if turn not in taken and _is_free(recorder, turn)]
-        rules = [tidy(cleaned(sentence)) for _, sentence in free]
-        whole = [rule for rule in rules if is_whole_rule(rule) and holds_beyond_one_task(rule)]
         subject = " ".join(phrase)
         lesson = recorder.lesson_with("correction", subject)
+        if len({one.session for one, _ in free}) < (1 if lesson else OBSERVATIONS_NEEDED):
+            continue
+        rules = [tidy(cleaned(sentence)) for _, sentence in free]
+        whole = [rule for rule in rules if is_whole_rule(rule) and holds_beyond_one_task(rule)]
         # The very same words each time are a button or a habit of speech, unless they are a rule.
-        is_habit = len({one.session for one, _ in free}) >= OBSERVATIONS_NEEDED and (whole or len(set(rules)) > 1)
-        if not free or not (lesson or is_habit):
+        if not (lesson or whole or len(set(rules)) > 1):
             continue
         title = min(whole or rules, key=len)
         lesson = lesson or recorder.lesson_like("correction", title)
@@ -59,7 +60,7 @@ def _is_free(recorder: EvidenceRecorder, turn: int) -> bool:
     return all(recorder.support_of(recorder.lessons[name]) < 2 for name in lessons)
 
 
-@remembered
+@remembered_briefly
 def _phrases(sentence: str) -> frozenset[tuple[str, str]]:
     if cues.is_for_now(sentence) or cues.forbids(sentence):
         return frozenset()

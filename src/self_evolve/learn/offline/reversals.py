@@ -8,15 +8,16 @@ from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.alternatives import alternatives
 from self_evolve.text.gist import Gist, are_opposite, gist
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered_briefly
+from self_evolve.text.patterns import any_of
 from self_evolve.text.terms import folded, is_specific, terms
 
-_RETRACTS = re.compile(
-    r"(?<!don't )(?<!not )(?<!never )\b(?:forget|ignore|disregard|scrap|scratch|drop|never ?mind) "
+_RETRACTS = any_of(
+    r"\b(?=[dfins])(?<!don't )(?<!not )(?<!never )(?:forget|ignore|disregard|scrap|scratch|drop|never ?mind) "
     r"(?:what i (?:said|told you)|(?:the|that|my) (?:\S+ ){0,2}(?:rule|instruction)|about)"
     r"|\bi take (?:that |it )?back|\b(?:no longer|don'?t) (?:need|have) to\b.*\bany ?more|\bno longer (?:need|have|use)"
 )
-_RETURNS = re.compile(
+_RETURNS = any_of(
     r"\b(?:(?:go|going|switch|switching|move|moving|we're|are) back to|(?:switch|switching|switched|moved) to)\b"
     r"|\bmigrated to\b|\bwe(?:'re| are)? us(?:e|ing)(?= \S+ (?:now|these days)\b)|用回|都用|改用|换回|换成"
     r"|\b(?:is|are) (?:fine|ok|okay|allowed)\b.*\b(?:again|now|after all)|\bchanged my mind|\bafter all\b"
@@ -29,7 +30,7 @@ _FROM_NOW_ON = re.compile(
 )
 
 
-@remembered
+@remembered_briefly
 def takes_something_back(text: str) -> bool:
     """Such a turn names the old rule, and must not count as one more time that it was said."""
     return bool(_RETRACTS.search(folded(text[:400])))
@@ -44,10 +45,10 @@ def end_reversed_rules(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]
                     recorder.end(lesson, exchange.at)
 
 
-@remembered
+@remembered_briefly
 def _may_reverse(sentence: str) -> bool:
     text = folded(sentence)
-    has_cue = any(pattern.search(text) for pattern in (_RETRACTS, _RETURNS, _FROM_NOW_ON))
+    has_cue = bool(_RETRACTS.search(text) or _RETURNS.search(text) or _FROM_NOW_ON.search(text))
     return has_cue and not cues.is_question(sentence) and not cues.is_for_now(sentence)
 
 

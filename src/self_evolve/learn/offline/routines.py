@@ -14,7 +14,7 @@ from self_evolve.text import cues, shell
 from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
 from self_evolve.text.index import TermIndex
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered_briefly
 from self_evolve.text.terms import folded, is_specific, likeness, vocabulary, weight
 
 _LONGEST_REQUEST = 1000
@@ -63,16 +63,17 @@ def is_always_the_same(runs: Sequence[tuple[str, ...]]) -> bool:
 
 
 def _as_request(recorder: EvidenceRecorder, exchange: Exchange) -> _Request | None:
-    if exchange.skills or len(exchange.text) > _LONGEST_REQUEST or not ended_well(exchange.steps):
+    if exchange.skills or len(exchange.text) > _LONGEST_REQUEST or recorder.observed(exchange.id, "correction"):
         return None
-    spelled_out, commands = _spells_out_steps(exchange.text), working_commands(exchange.steps)
-    if not spelled_out and (len(commands) < 2 or _ORDINARY_TASK.match(folded(exchange.text))):
+    spelled_out = _spells_out_steps(exchange.text)
+    if not spelled_out and (len(exchange.steps) < 2 or _ORDINARY_TASK.match(folded(exchange.text))):
+        return None
+    if not ended_well(exchange.steps) or (len(commands := working_commands(exchange.steps)) < 2 and not spelled_out):
         return None
     heads = frozenset(shell.head(command) for command in commands if not _EVERYDAY.match(command))
-    topic = vocabulary(exchange.text)
     # Agents test and lint after any task, so it takes more of that to show a procedure.
     is_particular = len(heads) >= 3 or not all(map(shell.only_verifies, heads))
-    if not (spelled_out or is_particular) or weight(topic) < 1 or recorder.observed(exchange.id, "correction"):
+    if not (spelled_out or is_particular) or weight(topic := vocabulary(exchange.text)) < 1:
         return None
     # A command that failed and its fix are a failure lesson already.
     if cues.is_own_slip(exchange.text) or any(recorder.observed(step.id, "failure") for step in exchange.steps):
@@ -80,7 +81,7 @@ def _as_request(recorder: EvidenceRecorder, exchange: Exchange) -> _Request | No
     return _Request(exchange, topic, commands, heads, spelled_out, any(map(changes_files, exchange.steps)))
 
 
-@remembered
+@remembered_briefly
 def _spells_out_steps(text: str) -> bool:
     return len(_STEP_IN_WORDS.findall(folded(text))) >= 3
 

@@ -4,7 +4,7 @@ import re
 
 from self_evolve.text import cues
 from self_evolve.text.gist import VERBS, gist
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import remembered_briefly
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import UNSPACED, folded, terms, weight
 
@@ -51,7 +51,7 @@ _ASKS_TO_KEEP = re.compile(
 _HAS_AN_OCCASION = re.compile(rf"\b{_OCCASION}")
 
 
-@remembered
+@remembered_briefly
 def is_whole_rule(rule: str) -> bool:
     """It tells the agent what to do, names its subject, and needs no conversation around it."""
     text = _THE_PROJECT.sub("our project", folded(rule))
@@ -64,7 +64,7 @@ def is_whole_rule(rule: str) -> bool:
     return bool(_COMMANDS.match(text) or _DESCRIBES_A_NORM.search(folded(rule)))
 
 
-@remembered
+@remembered_briefly
 def names_something(rule: str) -> bool:
     """A complaint such as "fix it properly" is friction, but there is nothing to learn from it."""
     named = frozenset() if _SAYS_NOTHING.search(rule) else gist(rule).terms - _EMPTY_WORDS
@@ -72,7 +72,7 @@ def names_something(rule: str) -> bool:
     return weight(named) >= (0.4 if re.search(r"\b(?:always|never)\b", folded(rule)) and len(named) > 1 else 0.75)
 
 
-@remembered
+@remembered_briefly
 def holds_beyond_one_task(rule: str) -> bool:
     """Said as a rule, a ban or a choice, or with the occasion on which it applies."""
     return cues.states_a_rule(rule) or cues.forbids(rule) or bool(_HAS_AN_OCCASION.search(folded(rule)))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from self_evolve.learn.offline.whole_rules import is_whole_rule, names_something
 from self_evolve.text import cues
 from self_evolve.text.details import project_detail
-from self_evolve.text.gist import VERBS, gist
+from self_evolve.text.gist import VERB_SET, gist
 from self_evolve.text.memo import remembered
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import folded, is_specific, likeness, terms, weight
@@ -28,7 +28,7 @@ _OPENER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CLOSER = re.compile(
-    r"(?:[,\s]+(?:please|pls|thanks|ok(?:ay)?|again|from now on|going forward))*[\s.!,;]*$", re.IGNORECASE
+    r"(?=[\s.!,;])(?:[,\s]+(?:please|pls|thanks|ok(?:ay)?|again|from now on|going forward))*[\s.!,;]*$", re.IGNORECASE
 )
 _HERE = re.compile(
     r",?\s*\b(?:(?:in|for|on) (?:this|our) (?:project|repo|repository|codebase)|here)\b,?", re.IGNORECASE
@@ -46,7 +46,7 @@ def tidy(sentence: str) -> str:
     text = _CLOSER.sub("", _OPENER.sub("", one_line(sentence, _LONGEST_RULE).replace("’", "'")))
     first, second = [*text.split(" "), ""][:2]
     # A rule may start with a command or an identifier, whose case matters.
-    is_prose = not any(map(is_specific, terms(first))) or first in VERBS.split() or second in ("the", "a", "an", "all")
+    is_prose = not any(map(is_specific, terms(first))) or first in VERB_SET or second in ("the", "a", "an", "all")
     text = text[:1].upper() + text[1:] if is_prose and first.islower() else text
     if not text or text[-1] in "?？。！…":
         return text
@@ -71,7 +71,7 @@ def rules_in(text: str) -> Sequence[str]:
 @remembered
 def force(sentence: str) -> int:
     """How much it reads as a rule, from 0 to 3."""
-    if cues.is_question(sentence) or _ABOUT_THE_AGENT.match(folded(tidy(sentence))):
+    if cues.is_question(sentence) or ("you" in folded(sentence) and _ABOUT_THE_AGENT.match(folded(tidy(sentence)))):
         return 0
     if cues.states_a_rule(sentence):
         return 3

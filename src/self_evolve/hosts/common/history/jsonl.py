@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Annotated, Generic, Protocol, TypeVar
 
-from msgspec import DecodeError, Meta
+from msgspec import DecodeError, Meta, Raw
 from msgspec.json import Decoder
 
 from self_evolve.errors import Problem
@@ -30,6 +30,7 @@ LINES_TO_RECOGNISE = 200
 UNDECODABLE = (DecodeError, UnicodeDecodeError, RecursionError)
 Timestamp = Annotated[datetime, Meta(tz=True)]
 
+_STRING = Decoder(str)
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 # An escaped backslash or a whole pair is matched only to step over it.
 _LONE_SURROGATE = re.compile(rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
@@ -60,6 +61,11 @@ def decode(decoder: Decoder[T], text: bytes, max_values: int = MAX_VALUES) -> T 
         return decoder.decode(mended) if len(mended) < len(text) else None
     except UNDECODABLE:
         return None
+
+
+def string_in(value: Raw) -> str:
+    """Returns the string in a field that was left undecoded, or "" if it holds none."""
+    return decode(_STRING, bytes(value)) or ""
 
 
 def open_lines(path: Path) -> BufferedReader:
