@@ -1,4 +1,4 @@
-"""The limit that speed is measured against: every stored record decoded into a small typed struct, and nothing else.
+"""The baseline for speed: every stored record decoded into a small typed struct, and nothing else.
 
 The structs hold what any reader would need: a record's kind, id and time, and the text of messages. Tool output is
 passed over. It shares no code with the readers.
@@ -41,7 +41,7 @@ class Line(Struct, gc=False):
 
 
 def seconds_to_decode(home: Path) -> float:
-    """CPU time, without this program's start-up."""
+    """Returns the CPU time, without this program's start-up."""
     began = time.process_time()
     for path in home.glob(".c*/**/*.jsonl"):
         _decode_lines(path)

@@ -43,7 +43,7 @@ SOURCE_LINES = (
 
 
 class Author:
-    """Every prompt differs, so that no cache makes reading look quicker than it is."""
+    """Makes up conversations. Nearly every prompt differs, so that no cache makes reading look quicker than it is."""
 
     def __init__(self, seed: int = 1) -> None:
         self.random = random.Random(seed)
@@ -106,7 +106,7 @@ def write_history(host: str, home: Path, size: float) -> None:
 
 
 def write_lessons(home: Path, lessons: int) -> None:
-    """A short history that teaches so many different rules, each three times. One in ten spans projects."""
+    """Writes a short history that teaches so many different rules, each three times. One in ten spans projects."""
     author = Author()
     rules = [author.random.choice(RULES).format(author.new_word(), author.new_word()) for _ in range(lessons)]
     for number, first in enumerate(range(0, lessons, 10)):

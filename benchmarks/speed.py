@@ -24,18 +24,21 @@ from self_evolve.hosts.names import HOSTS
 
 SYNC = ("sync", "--since", "all")
 LEARN = ("learn", "--offline", "--since", "all")
-LIMIT = "bare decode"
+DECODE = "bare decode"
 DOCTOR = "doctor, 1,000 skills"
+START = "bare Python start"
+FIRST_SYNC = "first sync"
 TARGETS = {
-    "first sync": 2,
-    "sync, nothing new": 0.25,
+    FIRST_SYNC: 3,
+    "sync, nothing new": 0.13,
     "sync, one appended turn": 0.25,
     "learn from nothing": 5,
     "status": 0.2,
     "inbox": 0.2,
     DOCTOR: 2,
 }
-"""In times the limit, on 1 GB."""
+"""Multiples of the bare decode, on 1 GB."""
+CLAUDE_TARGETS = TARGETS | {FIRST_SYNC: 1.8}
 # A child's peak memory starts at its parent's, so a small process in between starts the command.
 MEASURED = """
 import os, sys
@@ -53,11 +56,13 @@ class Bench:
         self.peak_bytes: dict[str, int] = defaultdict(int)
 
     def measure(self, name: str, home: Path, *arguments: str, fresh: bool = False) -> None:
+        """Runs self-evolve with these arguments or, with none, a Python that does nothing."""
         state = self.scratch / "state"
         if fresh:
             shutil.rmtree(state, ignore_errors=True)
         environment = {"HOME": str(home), "SELF_EVOLVE_HOME": str(state), "PATH": os.defpath}
-        command = [sys.executable, "-S", "-c", MEASURED, sys.executable, "-m", "self_evolve", *arguments]
+        program = ["-m", "self_evolve", *arguments] if arguments else ["-c", ""]
+        command = [sys.executable, "-S", "-c", MEASURED, sys.executable, *program]
         done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True, check=False)
         if done.returncode:
             sys.exit(f"{name} failed:\n{done.stderr}")
@@ -66,15 +71,18 @@ class Bench:
         self.peak_bytes[name] = max(self.peak_bytes[name], int(peak))
 
     def history(self, host: str, home: Path) -> None:
-        self.seconds[LIMIT].append(seconds_to_decode(home))
-        self.measure("first sync", home, *SYNC, fresh=True)
-        self.seconds[LIMIT].append(seconds_to_decode(home))
+        self.seconds[DECODE].append(seconds_to_decode(home))
+        self.measure(FIRST_SYNC, home, *SYNC, fresh=True)
+        self.seconds[DECODE].append(seconds_to_decode(home))
         self.measure("sync, nothing new", home, *SYNC)
         with self.growing_session(host, home):
             self.measure("sync, one appended turn", home, *SYNC)
+        self.seconds[DECODE].append(seconds_to_decode(home))
         self.measure("learn from nothing", home, *LEARN, fresh=True)
         self.measure("status", home, "status")
         self.measure("inbox", home, "inbox")
+        self.measure("--help", home, "--help")
+        self.measure(START, home)
 
     @contextmanager
     def growing_session(self, host: str, home: Path) -> Iterator[None]:
@@ -88,12 +96,15 @@ class Bench:
         if path.suffix == ".jsonl":
             path.unlink()
 
-    def print_table(self) -> None:
-        limit = statistics.median(self.seconds[LIMIT])
-        print("| Step | CPU seconds | Times the limit | Target | Peak MB |\n|---|---|---|---|---|")
+    def print_table(self, targets: dict[str, float]) -> None:
+        decode, start = statistics.median(self.seconds[DECODE]), statistics.median(self.seconds[START])
+        print(
+            "| Step | CPU seconds | Times the decode | Target | Times a Python start | Peak MB |\n" + "|---" * 6 + "|"
+        )
         for name, runs in self.seconds.items():
-            seconds, peak = statistics.median(runs), f"{self.peak_bytes[name] / 1e6:.0f}" if name != LIMIT else ""
-            print(f"| {name} | {seconds:.2f} | {seconds / limit:.2f} | {TARGETS.get(name, '')} | {peak} |")
+            seconds, peak = statistics.median(runs), f"{self.peak_bytes[name] / 1e6:.0f}" if name != DECODE else ""
+            target = targets.get(name, "")
+            print(f"| {name} | {seconds:.3f} | {seconds / decode:.2f} | {target} | {seconds / start:.1f} | {peak} |")
 
 
 def main(scratch: Path, options: argparse.Namespace) -> None:
@@ -115,7 +126,7 @@ def main(scratch: Path, options: argparse.Namespace) -> None:
         bench.measure(DOCTOR, library, "doctor", "--host", ",".join(HOSTS))
         if options.lessons:
             bench.measure(f"learn, {options.lessons:,} lessons and 1,000 skills", library, *LEARN, fresh=True)
-    bench.print_table()
+    bench.print_table(CLAUDE_TARGETS if options.host == "claude" else TARGETS)
 
 
 if __name__ == "__main__":

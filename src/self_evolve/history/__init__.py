@@ -1,1 +1,1 @@
-"""What happened in the transcripts, as the readers need it."""
+"""Turns transcripts into exchanges, and records which turns have been read."""

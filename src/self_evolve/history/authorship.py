@@ -95,7 +95,7 @@ def _is_laid_out(text: str) -> bool:
 
 
 def _document_start(text: str) -> int:
-    """Where a plan, review or brief begins, or the end of the text. People do not type headings into a prompt."""
+    """Returns where a plan, review or brief begins, or the end of the text. People do not type headings."""
     starts = list(islice(_ends_of_introductions(text), 1))
     headings = [found.start() for found in _HEADING.finditer(text)] if "# " in text else []
     if len(headings) > 1 or (headings and (len(text) > _SHORTEST_DOCUMENT or "\n\n" in text[headings[0] :])):
@@ -115,7 +115,7 @@ def _ends_of_introductions(text: str) -> Iterator[int]:
 
 
 def _split_paragraphs(text: str) -> Iterator[Authored]:
-    """Once output has begun, it runs on until a paragraph reads as something that a person would say."""
+    """Splits each paragraph by author. Pasted output runs on until a paragraph reads as a person's words."""
     in_output = False
     for paragraph in _PARAGRAPH_BREAK.split(text):
         found = _OUTPUT_STARTS.search(paragraph)
@@ -129,7 +129,7 @@ def _split_paragraphs(text: str) -> Iterator[Authored]:
 
 
 def _without_last_remark(paste: str, pieces: list[str]) -> tuple[str, str]:
-    """People often type a sentence after what they pasted."""
+    """Returns the paste and, apart from it, a sentence that the person typed at its end."""
     last = pieces[-1]
     is_short_line = len(pieces) > 1 and len(last) <= _LONGEST_REMARK and "\n" not in last and not last[:1].isspace()
     if is_short_line and _SPEAKS_TO_THE_AGENT.match(last) and not _OUTPUT_STARTS.search(last):

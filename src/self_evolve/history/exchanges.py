@@ -29,6 +29,8 @@ _MOST_SUBJECT = 1000
 
 
 class Step(Struct, gc=False):
+    """One tool call and its result."""
+
     host: str
     key: str
     at: float
@@ -80,15 +82,15 @@ def event_id(host: str, key: str) -> int:
 
 
 def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Exchange]:
-    """Nothing that may have happened in an Off period is kept, not even as the reply before a later turn."""
-    faults: list[OSError | Problem] = []
+    """Yields an exchange for each typed turn, without anything that may have happened in an Off period."""
+    errors: list[OSError | Problem] = []
     context, place = Context("", ""), None
     current: Exchange | None = None
     calls: dict[str, Step] = {}
     loaded: dict[str, None] = {}
     reply, reply_after, clock, position = "", 0.0, 0.0, 0
     worked = stopped = hidden = False
-    for event in _until_a_fault(events, faults):
+    for event in _until_an_error(events, errors):
         # `type(…) is` takes a fraction of the time of a failed `isinstance`, and this runs for every event.
         if type(event) is Context:
             left, context, place = place, event, locate(event)
@@ -147,13 +149,13 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
             reply, worked, stopped = "", False, False
     if current:
         yield current
-    if faults:
-        raise faults[0]
+    if errors:
+        raise errors[0]
 
 
-def _until_a_fault(events: Iterable[Event], faults: list[OSError | Problem]) -> Iterator[Event]:
-    """So that the last turn before the damage in a transcript is not lost with it."""
+def _until_an_error(events: Iterable[Event], errors: list[OSError | Problem]) -> Iterator[Event]:
+    """Yields the events, and keeps an error for later, so that the turn before it is not lost."""
     try:
         yield from events
-    except (OSError, Problem) as fault:
-        faults.append(fault)
+    except (OSError, Problem) as error:
+        errors.append(error)

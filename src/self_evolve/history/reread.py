@@ -55,7 +55,7 @@ def project_again(
         with run.storing():
             start = max(run.window.since, project.purged_at) if run.automatic else run.window.since
             unread = (turn for turn, cursor in cursors.items() if cursor.reader < reader and cursor.at >= start)
-            turns.give_up(run.db, [turn for turn in unread if turn not in found])
+            turns.mark_missing(run.db, [turn for turn in unread if turn not in found])
     return list(found.values()), cursors
 
 

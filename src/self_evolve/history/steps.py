@@ -4,7 +4,7 @@ import re
 
 from self_evolve.history.exchanges import Step
 from self_evolve.text.excerpts import cleaned
-from self_evolve.text.memo import remembered_briefly
+from self_evolve.text.memo import memoized_briefly
 from self_evolve.text.shell import bare, is_quotable, only_looks, writes_files
 
 _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
@@ -14,13 +14,13 @@ def changes_files(step: Step) -> bool:
     return writes_files(step.subject) if step.tool == "shell" else _edits(step.tool)
 
 
-@remembered_briefly
+@memoized_briefly
 def _edits(tool: str) -> bool:
     return bool(_EDIT_TOOL.search(tool)) and "todo" not in tool.lower()
 
 
 def working_commands(steps: list[Step]) -> list[str]:
-    """The commands that did something and succeeded, scrubbed, each once."""
+    """Returns the commands that did something and succeeded, scrubbed, each once."""
     worked = (step.subject for step in steps if step.tool == "shell" and step.outcome == "ok")
     return list(dict.fromkeys(cleaned(bare(c)) for c in worked if not only_looks(c) and is_quotable(c)))
 

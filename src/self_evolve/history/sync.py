@@ -75,6 +75,8 @@ def sync(run: Run, keep: ExchangeCache | None = None, *, force: bool = False) ->
 
 
 def locator(run: Run) -> Locate:
+    """Returns a function that finds a context's project, and registers the project if it is new."""
+
     @cache
     def place(folder: str, remote: str) -> tuple[str, OffPeriods]:
         project = projects.of_folder(run.db, folder)
@@ -114,7 +116,7 @@ def _read_in_batches(run: Run, changed: list[Source], keep: ExchangeCache | None
 
 
 def _read(run: Run, source: Source, locate: Locate, keep: ExchangeCache | None) -> _Read:
-    """One bad file never stops the rest, and what came before the fault in it is kept."""
+    """Returns the source's record and its receipts. An error goes in the record, and what came before it is kept."""
     skipped, receipts = Skipped(), []
     read_from = None if run.automatic else run.window.since
     record = SeenSource(source.host, source.path, source.part, source.stamp, source.modified, read_from)

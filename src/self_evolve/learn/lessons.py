@@ -51,6 +51,7 @@ class Lesson(Struct, frozen=True):
 
     @property
     def lacks(self) -> str:
+        """A sentence that says why it is not ready, or ""."""
         if self.conflicts:
             return f"It conflicts with: {' '.join(self.conflicts)}"
         if self.reported >= LEDGER_LINES_NEEDED:
@@ -67,11 +68,12 @@ class Lesson(Struct, frozen=True):
 
     @property
     def seen_once(self) -> bool:
+        """Whether it is not ready, but is worth a draft anyway."""
         return not self.ready and not self.conflicts and any(member.worth_once for member in self.members)
 
 
 def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) -> list[Lesson]:
-    """The costliest first. An excluded project supports nothing."""
+    """Returns the lessons that have support, the costliest first. An excluded project supports nothing."""
     support: dict[str, list[Support]] = defaultdict(list)
     for row in evidence.support(db, evidence_from, settings.count_headless):
         support[row.lesson].append(row)

@@ -31,7 +31,7 @@ def mark_opposites(db: Database) -> None:
 
 
 def _can_be_opposed(lesson: ProjectLesson) -> bool:
-    """A rule, or a choice of one command over another. A remark or the account of a failure takes no side."""
+    """Whether it is a rule, or a choice of one command over another. Other lessons take no side."""
     if lesson.kind == "failure":
         return lesson.subject.startswith("instead\t")
     return lesson.kind == "correction" and bool(
@@ -58,7 +58,7 @@ def join_across_projects(db: Database, project_roots: Collection[str]) -> None:
 
 
 def make_global(db: Database, lesson: ProjectLesson, project_roots: Collection[str]) -> bool:
-    """For a lesson whose change belongs in a global place. False if it cannot be worded without its project."""
+    """Links the lesson to a global one. Returns False if it cannot be worded without its project."""
     known = evidence.global_lesson(db, lesson.global_lesson)
     title = known.title if known else general_title(db, [lesson], project_roots)
     if title:
@@ -68,6 +68,7 @@ def make_global(db: Database, lesson: ProjectLesson, project_roots: Collection[s
 
 
 def general_title(db: Database, lessons: list[ProjectLesson], project_roots: Collection[str]) -> str:
+    """Returns a title for the lessons that names nothing of any project, or ""."""
     as_given = [lesson.title for lesson in lessons if lesson.author == "model" or lesson.subject]
     if as_given:
         return next(

@@ -32,7 +32,7 @@ class EvidenceRecorder:
         self._support: Counter[str | None] = Counter()
         self._wordings: dict[str, list[str]] = defaultdict(list)
         self._index: TermIndex[tuple[str, Gist]] = TermIndex()
-        self._likest: dict[tuple[Kind, str], str] = {}
+        self._best_match: dict[tuple[Kind, str], str] = {}
         """What was found for a rule since a wording was last added."""
         self._by_subject: dict[tuple[Kind, str], str] = {}
         for lesson in self.lessons.values():
@@ -50,14 +50,15 @@ class EvidenceRecorder:
         return len(self._origins() - self._known_at_start)
 
     def observed(self, origin: int, kind: Kind) -> list[Observation]:
-        """Not those that lost both excerpt and lesson to a revoked permission: they may be observed anew."""
+        """Returns the observations of one turn or step, except those that a revoked permission emptied."""
         found = self._by_origin.get(origin, [])
         return [one for one in found if one.kind == kind and (one.lesson or one.excerpt)]
 
     def lesson_like(self, kind: Kind, rule: str) -> ProjectLesson | None:
-        if (kind, rule) not in self._likest:
-            self._likest[kind, rule] = self._search(kind, gist(rule))
-        return self.lessons.get(self._likest[kind, rule])
+        """Returns the lesson that agrees best with the rule, if any does."""
+        if (kind, rule) not in self._best_match:
+            self._best_match[kind, rule] = self._search(kind, gist(rule))
+        return self.lessons.get(self._best_match[kind, rule])
 
     def _search(self, kind: Kind, meaning: Gist) -> str:
         scores = [
@@ -83,7 +84,7 @@ class EvidenceRecorder:
         return self._support[lesson.id]
 
     def end(self, lesson: ProjectLesson, at: float) -> None:
-        """What was said for the rule up to and at that time no longer supports it."""
+        """Ends the lesson: what was said for it up to and at that time no longer supports it."""
         self.revise(lesson, ended=max(lesson.ended, at + 0.001), worth_once=False)
 
     def merge(self, lesson: ProjectLesson, other: ProjectLesson) -> None:
@@ -115,7 +116,7 @@ class EvidenceRecorder:
         error: str = "",
         cost: int = 0,
     ) -> None:
-        """A turn or step supports a lesson once, however often it is read."""
+        """Records an observation. A turn or step supports a lesson once, however often it is read."""
         origin = step or exchange
         if (origin.id, kind) in self.dropped:
             return
@@ -149,7 +150,7 @@ class EvidenceRecorder:
         self._remove([found for origin in origins for kind in kinds for found in self.observed(origin, kind)])
 
     def withdraw_misquoted(self, exchange: Exchange) -> bool:
-        """What an earlier release quoted from a wrapper or a paste. True if there was any."""
+        """Removes what an earlier release quoted from a wrapper or a paste. Returns whether there was any."""
         stored = (one for one in self._by_origin.get(exchange.id, ()) if one.excerpt)
         misquoted = [one for one in stored if one.excerpt.strip("…") not in cleaned(exchange.text)]
         self._remove(misquoted)
@@ -174,7 +175,7 @@ class EvidenceRecorder:
         return {(found.origin, found.kind) for observations in self._by_origin.values() for found in observations}
 
     def _add_wording_from(self, lesson: ProjectLesson, excerpt: str) -> None:
-        """The person's other ways of saying it find more occurrences, and the best of them titles an offline lesson."""
+        """Adds the excerpt's wording of the rule, to find more occurrences. The best one titles an offline lesson."""
         if lesson.kind != "correction" or lesson.subject:
             return
         for rule in rules_in(excerpt):
@@ -189,5 +190,5 @@ class EvidenceRecorder:
         wordings = self._wordings[lesson.id]
         if rule not in wordings and (len(wordings) < _MOST_WORDINGS or rule == lesson.title):
             wordings.append(rule)
-            self._likest.clear()
+            self._best_match.clear()
             self._index.add(gist(rule).terms, (lesson.id, gist(rule)))

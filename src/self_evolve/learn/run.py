@@ -20,10 +20,10 @@ from self_evolve.learn import store as evidence
 from self_evolve.learn.model.batches import next_batch, turns_a_batch
 from self_evolve.learn.model.consolidate import Consolidation, has_new_lessons
 from self_evolve.learn.model.read import FindingsRecorder, findings_in
-from self_evolve.learn.model.unsolved import Unsolved
+from self_evolve.learn.model.unsolved import UnsolvedFailures
 from self_evolve.learn.offline.corrections import (
     begin_repeated_rules,
-    look_again,
+    find_more_occurrences,
     read_corrections,
     read_requests_to_remember,
 )
@@ -52,18 +52,18 @@ class Established(Struct, frozen=True):
 
 
 def waiting_for_model(run: Run) -> dict[str, tuple[int, float]]:
-    """By project, how many turns the model has yet to read, and the time of the oldest."""
+    """Returns, by project, how many turns the model has yet to read, and the time of the oldest."""
     found = {p.id: turns.waiting(run.db, p.id, run.window, Reader.MODEL) for p in run.included_projects()}
     return {project: waiting for project, waiting in found.items() if waiting[0]}
 
 
 def reading_calls(run: Run) -> int:
-    """The model is asked for its room only if turns are waiting, since that can make a local server load it."""
+    """Estimates the calls needed. The model is asked for its room only if turns wait, since that may load it."""
     return sum(math.ceil(count / turns_a_batch(run.prompt_room())) for count, _ in waiting_for_model(run).values())
 
 
 def read_offline(run: Run, cache: ExchangeCache, established: Callable[[], Established]) -> None:
-    """It is free, so it also runs when a model is chosen: tool steps need no model, and it shows what is near ready."""
+    """Runs the offline readers on each project with new activity. They cost nothing, so they precede a model too."""
     included = run.included_projects()
     is_owed = not run.automatic and run.window.since < run.settings.reread_before
     for done, project in enumerate(included):
@@ -79,14 +79,14 @@ def read_offline(run: Run, cache: ExchangeCache, established: Callable[[], Estab
 
 
 def read_with_model(run: Run, cache: ExchangeCache, established: Callable[[], Established]) -> None:
-    """Each batch is stored as it comes back, so a run that is cut short loses one call at most."""
+    """Has the model read the waiting turns. Each batch is stored at once, so a run cut short loses one call at most."""
     total, done = reading_calls(run), 0
     waiting = waiting_for_model(run)
     for project in run.included_projects():
         if run.calls_left() <= 0 or not (project.id in waiting or _awaits_consolidation(run, project)):
             continue
         seen, cursors = project_again(run, cache, project, Reader.MODEL)
-        said = _said_once(seen)
+        said = _without_repeats(seen)
         new = {exchange.id for exchange in seen if cursors[exchange.id].reader < Reader.MODEL}
         with run.storing():
             turns.mark_read(run.db, new - {exchange.id for exchange in said}, Reader.NEVER)
@@ -98,7 +98,7 @@ def read_with_model(run: Run, cache: ExchangeCache, established: Callable[[], Es
             done += 1
         recent = [exchange for exchange in said if cursors[exchange.id].has_receipt]
         with run.storing():
-            look_again(recorder, recent, by_model=True)
+            find_more_occurrences(recorder, recent, by_model=True)
             end_reversed_rules(recorder, recent)
         if not unread and run.calls_left() > 0:
             steps = [exchange for exchange in seen if cursors[exchange.id].has_receipt]
@@ -111,6 +111,7 @@ def has_work_for_model(run: Run) -> bool:
 
 
 def connect_lessons(run: Run) -> None:
+    """Drops the lessons without evidence, marks opposites, and joins the same lesson across projects."""
     with run.storing():
         evidence.drop_unsupported(run.db)
         linking.mark_opposites(run.db)
@@ -128,12 +129,12 @@ def _read_project_offline(
         recorder = EvidenceRecorder(run.db, project.id)
         recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
         unread |= {exchange.id for exchange in recent if recorder.withdraw_misquoted(exchange)}
-        said = _said_once(recent)
+        said = _without_repeats(recent)
         unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
         read_corrections(recorder, [exchange for exchange in unjudged if exchange.id in unread])
         read_requests_to_remember(recorder, unjudged)
         begin_repeated_rules(recorder, unjudged)
-        look_again(recorder, unjudged)
+        find_more_occurrences(recorder, unjudged)
         read_failures(recorder, recent, _root_of(project), quotes_output=run.sends_error_lines)
         read_routines(recorder, unjudged)
         read_repeated_requests(recorder, unjudged)
@@ -180,7 +181,7 @@ def _consolidate(
     new: set[int],
     established: Callable[[], Established],
 ) -> None:
-    unsolved = Unsolved(recorder, exchanges, run.prompt_room(), with_error_lines=run.sends_error_lines)
+    unsolved = UnsolvedFailures(recorder, exchanges, run.prompt_room(), with_error_lines=run.sends_error_lines)
     if has_new_lessons(recorder.lessons.values()) or unsolved.has_any_of(new):
         run.progress("Comparing the lessons", 0, 1)
         consolidation = Consolidation(recorder, unsolved, run.prompt_room())
@@ -190,8 +191,8 @@ def _consolidate(
             consolidation.record(answer, earlier.decided, earlier.drafted, run.project_roots)
 
 
-def _said_once(exchanges: Sequence[Exchange]) -> list[Exchange]:
-    """Nobody types a long text twice: it is a template, a script's prompt or a resend, and counts once."""
+def _without_repeats(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Drops resent turns, and all but the first copy of a long text, which is a template or a script's prompt."""
     first: dict[str | int, Exchange] = {}
     for exchange in (exchange for exchange in exchanges if not exchange.repeated):
         first.setdefault(exchange.text if len(exchange.text) > _LONGEST_RETYPED else exchange.id, exchange)
@@ -203,6 +204,6 @@ def _root_of(project: Project) -> Path | None:
 
 
 def _skills_for(run: Run, project: Project, established: Established) -> list[Skill]:
-    """Not those that self-evolve made, which were not there to load for most of the history."""
+    """Returns the project's skills, except those that self-evolve made, which most of the history predates."""
     skills = Library(run.db, run.settings, project.id).skills
     return [skill for skill in skills if str(skill.path) not in established.made_skills]

@@ -45,7 +45,7 @@ def find(db: Database, id_start: str) -> Observation:
 
 
 def drop_for_good(db: Database, observation: Observation) -> None:
-    """With whatever else the same turn or step was taken to show."""
+    """Deletes the observation and all others of its kind and origin, and keeps them from being recorded again."""
     mark = (observation.origin, observation.kind)
     db.execute("INSERT OR IGNORE INTO dropped_evidence VALUES (?, ?, ?)", (*mark, observation.project))
     db.execute("DELETE FROM observations WHERE origin = ? AND kind = ?", mark)
@@ -60,7 +60,7 @@ def remove_observations(db: Database, observations: Iterable[Observation]) -> No
 
 
 def observations(db: Database, project: str | None = None, limit: int = -1) -> list[Observation]:
-    """The newest first."""
+    """Returns the observations, the newest first."""
     where, parameters = ("AND project = ?", [project]) if project else ("", [])
     query = f"SELECT * FROM observations WHERE NOT echo {where} ORDER BY at DESC LIMIT ?"
     return select(db, Observation, query, [*parameters, limit])
@@ -92,7 +92,7 @@ def clear_opposites(db: Database, lesson: str) -> None:
 
 
 def opposites(db: Database) -> list[tuple[str, str]]:
-    """Each pair, in both orders."""
+    """Returns each pair of opposite lessons, in both orders."""
     return [(lesson, other) for lesson, other in db.execute("SELECT lesson, other FROM opposites")]
 
 

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from self_evolve.text.memo import remembered_briefly
+from self_evolve.text.memo import memoized_briefly
 from self_evolve.text.patterns import any_of
 
 NOT_FOUND = "command not found"
@@ -110,8 +110,9 @@ class Cause(Struct, frozen=True):
     """The program, option, module or variable that the line names."""
 
 
-@remembered_briefly
+@memoized_briefly
 def cause_of(error: str) -> Cause:
+    """Returns the cause of a failure from its output, or `UNKNOWN` with its likeliest line."""
     lower = error.lower()
     named = named_cause(error)
     if (outage := _OUTAGE.search(lower)) and not (named and named.kind == CANCELLED):
@@ -126,7 +127,7 @@ def cause_of(error: str) -> Cause:
 
 
 def named_cause(output: str) -> Cause | None:
-    """A fault in how the project or machine is set up. Plain word searches go first, since most output has none."""
+    """Finds a fault in how the project or machine is set up. Word searches go first, since most output has none."""
     if len(output) > 2 * _SEARCHED:
         output = output[:_SEARCHED].rpartition("\n")[0] + "\n" + output[-_SEARCHED:].partition("\n")[2]
     lower = output.lower()
@@ -140,12 +141,12 @@ def named_cause(output: str) -> Cause | None:
 
 
 def _line_at(text: str, lower: str, place: int) -> str:
-    """Lower case can change a text's length, but not its number of lines."""
+    """Returns the line of `text` at that place in `lower`. Case can change a text's length, but not its lines."""
     return _shortened(text.split("\n")[lower.count("\n", 0, place)])
 
 
 def _shortened(line: str, sign_end: int = 0) -> str:
-    """Up to the end of the sentence that shows the cause, in whole words, so that no secret is cut in half."""
+    """Cuts the line after the sentence that shows the cause, in whole words, so that no secret is cut in half."""
     line = _MARKUP.sub("", line)
     if end := _SENTENCE_END.search(line, sign_end):
         line = line[: end.start()]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from self_evolve.text.gist import VERBS, gist
-from self_evolve.text.memo import remembered, remembered_briefly
+from self_evolve.text.memo import memoized, memoized_briefly
 from self_evolve.text.patterns import any_of
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import folded, weight
@@ -100,35 +100,36 @@ _MOST_SENTENCES = 4
 _LONGEST_OPENING_RULE = 1000
 
 
-@remembered
+@memoized
 def spoken(text: str) -> Sequence[str]:
-    """The sentences in which a person would put a correction: the first few and the last, not a pasted middle."""
+    """Returns the sentences in which a person would put a correction: the first few and the last, without pastes."""
     said = [sentence for sentence in sentences(_PASTED.sub("\n", text)) if len(sentence) <= 400]
     return said[:_MOST_SENTENCES] + said[_MOST_SENTENCES:][-1:]
 
 
-@remembered
+@memoized
 def is_own_slip(text: str) -> bool:
+    """Whether the person corrects a mistake of their own."""
     return bool(_OWN_SLIP.search(folded(text[:400])))
 
 
-@remembered
+@memoized
 def is_for_now(sentence: str) -> bool:
     return bool(_FOR_NOW.search(folded(sentence)))
 
 
-@remembered
+@memoized
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION.search(folded(sentence)))
 
 
-@remembered
+@memoized
 def states_a_rule(sentence: str) -> bool:
     text = folded(sentence)
     return not is_question(sentence) and bool(_STANDING.search(text) or _CONTRAST.search(text))
 
 
-@remembered
+@memoized
 def forbids(sentence: str) -> bool:
     return bool(_PROHIBITION.search(folded(sentence)))
 
@@ -138,8 +139,9 @@ def objects(text: str) -> bool:
     return corrects(text, True, False, False)
 
 
-@remembered_briefly
+@memoized_briefly
 def corrects(text: str, follows_work: bool, redirected: bool, is_denial: bool) -> bool:
+    """Whether a turn is a correction. `redirected` means that the person stopped the agent, or spoke mid-turn."""
     # A long first prompt is a specification or a template, whose "always" is about that task.
     if (not follows_work and len(text) > _LONGEST_OPENING_RULE) or is_own_slip(text):
         return False
@@ -156,7 +158,7 @@ def corrects(text: str, follows_work: bool, redirected: bool, is_denial: bool) -
     return redirected and bool(re.match(r"\W*(?:please |just )?(?:use|keep|leave|only)\b", folded(said[0])))
 
 
-@remembered_briefly
+@memoized_briefly
 def _objects(sentence: str) -> bool:
     text = folded(sentence)
     return bool(_REACTION.search(text) or _REMINDER.search(text)) or forbids(sentence)

@@ -23,7 +23,7 @@ _DETAIL = re.compile(
 
 
 def project_detail(text: str, project_roots: Iterable[str]) -> str:
-    """The first path, address, ticket or project name in the text, or ""."""
+    """Returns the first path, address, ticket or project name in the text, or ""."""
     found = _DETAIL.search(text)
     return found.group() if found else project_name(text, project_roots)
 

@@ -1,6 +1,6 @@
 """The only way from a transcript's text to something that may be stored or sent."""
 
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import memoized
 from self_evolve.text.scrub import scrub
 from self_evolve.text.visible import without_controls
 
@@ -8,13 +8,14 @@ EXCERPT_LENGTH = 400
 _LEAD_IN = 80
 
 
-@remembered
+@memoized
 def cleaned(text: str) -> str:
+    """Returns the text without hidden characters and secrets."""
     return scrub(without_controls(text)).strip()
 
 
 def excerpt(text: str, around: str = "") -> str:
-    """A short turn whole; of a long one, the part that holds `around`."""
+    """Returns a short turn whole and, of a long one, the part that holds `around`. Both are cleaned."""
     text = cleaned(text)
     if len(text) <= EXCERPT_LENGTH:
         return text

@@ -16,13 +16,13 @@ _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 
 def json_value(text: str) -> Any:
-    """It may hold comments and trailing commas. A ValueError says what is wrong, and on which line."""
+    """Parses JSON that may hold comments and trailing commas. A ValueError says what is wrong, and on which line."""
     text = _JSON_COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text.removeprefix("\ufeff"))
     return _within_depth(json.loads, _JSON_TRAILING_COMMA.sub(r"\1", text))
 
 
 def toml_table(text: str) -> dict[str, Any]:
-    """A ValueError says what is wrong, and on which line."""
+    """Parses TOML. A ValueError says what is wrong, and on which line."""
     import tomllib
 
     if _DEEP_TOML_KEY.search(text):
@@ -31,7 +31,7 @@ def toml_table(text: str) -> dict[str, Any]:
 
 
 def lenient_json(text: str) -> Any:
-    """None where it is malformed."""
+    """Parses JSON, or returns None where it is malformed."""
     try:
         return json_value(text)
     except ValueError:
@@ -39,7 +39,7 @@ def lenient_json(text: str) -> Any:
 
 
 def lenient_toml(text: str) -> dict[str, Any] | None:
-    """None where it is malformed."""
+    """Parses TOML, or returns None where it is malformed."""
     try:
         return toml_table(text)
     except ValueError:
@@ -47,7 +47,7 @@ def lenient_toml(text: str) -> dict[str, Any] | None:
 
 
 def json_setting(text: str, *keys: str) -> list[str] | None:
-    """The list of strings under `keys`; None where it is not set."""
+    """Returns the list of strings under `keys`, or None where it is not set."""
     value = lenient_json(text)
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
@@ -55,7 +55,7 @@ def json_setting(text: str, *keys: str) -> list[str] | None:
 
 
 def _within_depth(parse: Callable[[str], Any], text: str) -> Any:
-    """Python's own limit differs by version, and a value just inside it would break whatever walks it next."""
+    """Parses the text and refuses deep nesting, since a value near Python's own limit would break later code."""
     try:
         value = parse(text)
     except RecursionError:

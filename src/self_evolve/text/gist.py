@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from self_evolve.text.alternatives import alternatives, tools
-from self_evolve.text.memo import remembered, remembered_briefly
+from self_evolve.text.memo import memoized, memoized_briefly
 from self_evolve.text.terms import WORD, folded, is_specific, likeness, overlap, terms, terms_of_word, weight
 
 Stance = Literal["wanted", "unwanted", "neutral"]
@@ -17,7 +17,7 @@ publish push put raise read rebase regenerate remove rename reply respond return
 start stick store switch tag test throw update use validate verify wrap write"""
 VERB_SET = frozenset(VERBS.split())
 _BEFORE_A_NOUN = ("the", "a", "an", "my", "our", "your")
-"""In "the build is slow", nobody is told to build."""
+"""Words after which a verb is a noun: in "the build is slow", nobody is told to build."""
 
 _MARKER_WORDS = {
     "omitted": r"(?:don'?t|do not|never|stop) forget(?:ting)?|forg[eo]t(?:ting)?|didn'?t|did not|haven'?t"
@@ -74,7 +74,7 @@ class Gist(Struct, frozen=True, cache_hash=True, gc=False):
         return bool(self.wanted or self.unwanted)
 
 
-class _Scan:
+class _ClauseScanner:
     """Walks a sentence, closing a clause wherever the stance may change."""
 
     def __init__(self) -> None:
@@ -85,40 +85,40 @@ class _Scan:
         self.choosing = self.preferring = self.qualified = False
         self.at_start = True
 
-    def turn(self, stance: Stance, *, choosing: bool = False) -> None:
+    def next_clause(self, stance: Stance, *, choosing: bool = False) -> None:
         if self.terms:
             head = next(filter(is_specific, self.terms), self.terms[-1])
             self.clauses.append(Clause(self.stance, tuple(self.terms), tuple(self.choice), head))
         self.stance, self.terms, self.choice, self.choosing = stance, [], [], choosing
 
     def contrast(self) -> None:
-        """What stands before "instead of" or ", not" is the other side, even with no verb."""
-        self.turn("neutral")
+        """Handles "instead of" and ", not": what stands before them is the other side, even with no verb."""
+        self.next_clause("neutral")
         before = self.clauses[-1] if self.clauses else None
         if before and before.stance == "neutral":
             self.clauses[-1] = Clause("wanted", before.terms, before.terms[-1:], before.head)
-        self.turn("wanted" if before and before.stance == "unwanted" else "unwanted", choosing=True)
+        self.next_clause("wanted" if before and before.stance == "unwanted" else "unwanted", choosing=True)
 
     def take(self, marker: str | None, text: str) -> None:
         if marker == "word" or (marker == "blame" and text.startswith("you")):
             if marker == "blame":
-                self.turn("unwanted", choosing=" us" in text)
+                self.next_clause("unwanted", choosing=" us" in text)
             elif self.at_start and self.stance == "neutral" and text in VERB_SET:
-                self.turn("unwanted" if text in ("remove", "drop") else "wanted")
+                self.next_clause("unwanted" if text in ("remove", "drop") else "wanted")
             self.choosing |= text == "using" and not self.terms
             found = terms_of_word(text.split()[-1])
             self.terms += found
             self.choice += found if self.choosing else ()
             self.at_start &= not found and text not in _BEFORE_A_NOUN
         elif marker == "pause":
-            self.turn("neutral")
+            self.next_clause("neutral")
             self.at_start = True
         elif marker == "place":
             self.choosing &= not self.choice
         elif marker == "demand":
             self.preferring |= text == "prefer"
             denied = self.stance == "unwanted" and not self.terms
-            self.turn("unwanted" if denied else "wanted", choosing=text.startswith(("us", "prefer")))
+            self.next_clause("unwanted" if denied else "wanted", choosing=text.startswith(("us", "prefer")))
         elif marker == "contrast" or (marker == "over" and self.preferring):
             self.contrast()
         elif marker in ("negation", "unspaced_negation"):
@@ -126,25 +126,25 @@ class _Scan:
             if sides_differ and not (self.clauses and self.clauses[-1].stance == "unwanted" and not self.terms):
                 self.contrast()
             else:
-                self.turn("unwanted")
+                self.next_clause("unwanted")
         elif marker != "over":
             self.qualified |= marker == "exception"
-            self.turn("wanted" if marker == "omitted" else "unwanted" if marker == "blame" else "neutral")
+            self.next_clause("wanted" if marker == "omitted" else "unwanted" if marker == "blame" else "neutral")
             self.at_start = False
 
 
-@remembered
+@memoized
 def gist(rule: str) -> Gist:
     # A sentence is asked about both as it was typed and tidied, and the two mostly differ in no more than this.
     return _gist(folded(rule).rstrip("."))
 
 
-@remembered_briefly
+@memoized_briefly
 def _gist(text: str) -> Gist:
-    scan = _Scan()
+    scan = _ClauseScanner()
     for found in _MARKERS.finditer(text):
         scan.take(found.lastgroup, found.group())
-    scan.turn("neutral")
+    scan.next_clause("neutral")
     first: dict[Stance, Clause] = {}
     said: dict[Stance, frozenset[str]] = {"wanted": _NO_TERMS, "unwanted": _NO_TERMS, "neutral": _NO_TERMS}
     for clause in scan.clauses:
@@ -175,9 +175,9 @@ def _order_in(text: str) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def agreement(first: Gist, second: Gist) -> float:
-    """Above 0 if they teach the same thing, and higher the more alike they are."""
+    """Returns a score above 0 if they teach the same thing, and higher the more alike they are."""
     score = _closeness(first, second)
-    return 0.0 if not score or _pull_apart(first, second) else score
+    return 0.0 if not score or _disagree(first, second) else score
 
 
 def _closeness(first: Gist, second: Gist) -> float:
@@ -219,7 +219,7 @@ def _same_demand(one: Clause, other: Clause) -> bool:
     return any(weight(a & b) >= 0.75 and overlap(a, b) >= 0.7 and likeness(a, b) >= 0.4 for a, b in sides)
 
 
-def _pull_apart(first: Gist, second: Gist) -> bool:
+def _disagree(first: Gist, second: Gist) -> bool:
     crossed = (first.only_wanted & second.only_unwanted) | (second.only_wanted & first.only_unwanted)
     if any(map(is_specific, crossed)) or are_opposite(first, second) or _besides_alternatives(first, second):
         return True
@@ -243,7 +243,7 @@ def _forbids(first: Gist, second: Gist) -> bool:
 
 
 def _besides_alternatives(first: Gist, second: Gist) -> tuple[frozenset[str], frozenset[str]] | None:
-    """If they want different members of one set of alternatives, what else each of them says."""
+    """Returns what else each of them says, if they want different members of one set of alternatives."""
     for group in first.alternatives:
         one, other = first.only_wanted & group, second.only_wanted & group
         if one and other and not one & other:
@@ -259,7 +259,7 @@ def _differ_in_order(first: Gist, second: Gist) -> bool:
 
 
 def _differ_in_number(first: Gist, second: Gist) -> bool:
-    """As in "indent with 2 spaces" against "indent with 4 spaces", but not two rules that mention a ticket."""
+    """Whether only a number differs, as in "indent with 2 spaces" and "with 4 spaces", but not a ticket's."""
     one, other = first.wanted, second.wanted
     if not one or not other or len(one.terms) != len(other.terms) or len(one.terms) < 2:
         return False
@@ -270,7 +270,7 @@ def _differ_in_number(first: Gist, second: Gist) -> bool:
 
 
 def _are_rivals(first: Gist, second: Gist) -> bool:
-    """As in "use A, not C" against "use B, not C"."""
+    """Whether they replace the same thing differently, as in "use A, not C" and "use B, not C"."""
     if not (first.wanted and second.wanted and first.unwanted and second.unwanted):
         return False
     one, other, refused = first.wanted.choice, second.wanted.choice, first.unwanted.choice

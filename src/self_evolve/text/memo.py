@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-remembered = lru_cache(maxsize=16_000)
+memoized = lru_cache(maxsize=16_000)
 """For what several readers ask about the same turn. It holds the sentences of a project with about 5,000 turns."""
 
-remembered_briefly = lru_cache(maxsize=2000)
+memoized_briefly = lru_cache(maxsize=2000)
 """For what is asked about once a turn, and so comes again only with a prompt or command that is repeated."""

@@ -7,7 +7,7 @@ _PIECE = re.compile(r"\\.|\[(?:\\.|[^\]])+\]|[()|]")
 
 
 def any_of(*patterns: str, openings: Sequence[str] = ("^", r"\b"), flags: int = 0) -> re.Pattern[str]:
-    """Matches where one of the patterns does.
+    """Compiles a pattern that matches where one of the patterns does.
 
     `re` tries every alternative at every character. Those that share an opening are put behind one copy of it, so that
     most characters are passed after a few tests.

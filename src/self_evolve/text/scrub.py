@@ -119,7 +119,7 @@ _REMOTE_LOGIN = re.compile(r"(?:\bssh (?:-\w (?:\S+ )?)*|ssh://)$")
 
 
 def scrub(text: str) -> str:
-    """The text with each secret and e-mail address replaced by a placeholder. Scrubbing again changes nothing."""
+    """Replaces each secret and e-mail address with a placeholder. Scrubbing again changes nothing."""
     # A placeholder can complete the context of its neighbour, so repeat until nothing is left to find.
     while (scrubbed := _without_addresses(_without_secrets(text))) != text:
         text = scrubbed
@@ -127,12 +127,12 @@ def scrub(text: str) -> str:
 
 
 def has_secret(text: str) -> bool:
-    """An e-mail address is private, but it is not a secret."""
+    """Whether the text holds a secret. An e-mail address is private, but is not one."""
     return _without_secrets(text) != text
 
 
 def holds_key(address: str) -> bool:
-    """For a model's URL or command, where a plain `key` also means a secret, as it would not in prose."""
+    """Whether a model's URL or command holds a secret. There, unlike in prose, a plain `key` names one."""
     return has_secret(address) or _PLAIN_KEY.sub(_without_credential, address) != address
 
 
@@ -155,7 +155,7 @@ def _without_provider_keys(run: re.Match[str]) -> str:
 
 @cache
 def _provider_keys() -> re.Pattern[str]:
-    """Only the detectors' patterns are used: their `verify` methods would send the secret to its provider."""
+    """Builds one pattern for all providers' keys. The detectors' `verify` is never used: it sends the secret out."""
     from detect_secrets.plugins import (
         aws,
         azure_storage_key,
@@ -249,7 +249,7 @@ def _is_secret_argument(flag: re.Match[str], found: re.Match[str]) -> bool:
 
 
 def _literal(found: re.Match[str]) -> str:
-    """The value, or "" where it only stands for one: a variable, an expression, a path or a type."""
+    """Returns the value, or "" where it only stands for one: a variable, an expression, a path or a type."""
     value: str = found["quoted"] or found["bare"].rstrip(".)]}>")
     if len(value) < 3 or value[0].isspace() or _STAND_IN.match(found["quoted"] or found["bare"]):
         return ""

@@ -1,4 +1,4 @@
-"""Cutting text to size."""
+"""Splits text into sentences, and words counts and lists."""
 
 import re
 
@@ -7,7 +7,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?。！？])(?:(?<=[。！？])|(?<!\be\.g\.
 
 
 def sentences(text: str) -> list[str]:
-    """Code blocks and quoted lines are left out: they are pasted, not said."""
+    """Splits text into sentences, without code blocks and quoted lines, which are pasted."""
     pieces = (piece.strip() for piece in _SENTENCE_END.split(_CODE_BLOCK.sub("\n", text)))
     return [piece for piece in pieces if piece and not piece.startswith(">")]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from self_evolve.text.memo import remembered, remembered_briefly
+from self_evolve.text.memo import memoized, memoized_briefly
 
 Words = tuple[str, ...]
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)", re.DOTALL)
@@ -43,20 +43,20 @@ _FORMATS = re.compile(r"\b(?:fix|fmt|format)\b")
 _PLAIN_WORD = re.compile(r"[A-Za-z][\w:-]*")
 
 
-@remembered_briefly
+@memoized_briefly
 def bare(command: str) -> str:
-    """Without the change of folder and the trimming of output that agents put around most commands."""
+    """Returns the command without the change of folder and the trimming of output that agents put around it."""
     return _DECORATION.sub("", command.strip()).strip()
 
 
-@remembered_briefly
+@memoized_briefly
 def words(command: str) -> list[str]:
     return _WORD.findall(bare(command))
 
 
-@remembered_briefly
+@memoized_briefly
 def head(command: str) -> str:
-    """The program and its subcommand, as in `npm run build`."""
+    """Returns the program and its subcommand, as in `npm run build`."""
     program, *rest = words(command) or [""]
     if rest[:1] == ["run"] and len(rest) > 3 and rest[1].startswith("--"):
         rest = ["run", *rest[3 if "=" not in rest[1] else 2 :]]  # An option that picks the package to run in.
@@ -65,7 +65,7 @@ def head(command: str) -> str:
     return " ".join([program, *(kept if kept == rest[: len(kept)] else [])])
 
 
-@remembered_briefly
+@memoized_briefly
 def only_looks(command: str) -> bool:
     return bool(_LOOKS.match(bare(command))) and not writes_files(command)
 
@@ -79,13 +79,13 @@ def installs_or_builds(command: str) -> bool:
 
 
 def prepares(command: str) -> bool:
-    """It may be what another command needed first. Deleting or moving files is never advised."""
+    """Whether it may be what another command needed first. Deleting or moving files is never advised."""
     is_idle = only_looks(command) or (only_verifies(command) and not _FORMATS.search(command))
     return not is_idle and not handles_files(command)
 
 
 def handles_files(command: str) -> bool:
-    """Agents run these between any two steps."""
+    """Whether it is a git, file or process command, which agents run between any two steps."""
     return command.split()[0] in ("git", "rm", "mv", "cp", "chmod", "kill", "pkill")
 
 
@@ -93,20 +93,20 @@ def bypasses_a_safeguard(command: str) -> bool:
     return bool(_BYPASSES.search(command))
 
 
-@remembered_briefly
+@memoized_briefly
 def writes_files(command: str) -> bool:
     return bool(_CHANGES_FILES.search(command))
 
 
-@remembered_briefly
+@memoized_briefly
 def is_quotable(command: str) -> bool:
     text = bare(command)
     return 0 < len(text) <= _LONGEST_COMMAND and "\n" not in text and "`" not in text
 
 
-@remembered
+@memoized
 def simple_commands(line: str) -> tuple[Words, ...]:
-    """The words of each command in its lists and pipes, quotes kept, without redirections, comments and `cd`."""
+    """Returns the words of each command in a line, quotes kept, without redirections, comments and `cd`."""
     commands: list[list[str]] = [[]]
     for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(r"\2", line).replace("\\\n", " ")):
         if token.lastgroup == "end":

@@ -8,7 +8,7 @@ from itertools import chain
 
 import snowballstemmer
 
-from self_evolve.text.memo import remembered, remembered_briefly
+from self_evolve.text.memo import memoized, memoized_briefly
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WORD = rf"\d+(?:\.\d+)+|[{UNSPACED}]+|[^\W{UNSPACED}]+(?:'[a-z]+)?"
@@ -62,22 +62,22 @@ def terms(text: str) -> list[str]:
     return [term for word in _words.findall(folded(text)) for term in terms_of_word(word)]
 
 
-@remembered_briefly
+@memoized_briefly
 def vocabulary(text: str) -> frozenset[str]:
-    """Its terms, each once. Even a long text has few different words."""
+    """Returns the text's terms, each once."""
     return frozenset(chain.from_iterable(map(terms_of_word, set(_words.findall(folded(text))))))
 
 
-@remembered
+@memoized
 def terms_of_word(word: str) -> tuple[str, ...]:
-    """Scripts without spaces give their pairs of characters."""
+    """Returns the word's stem, nothing for an empty word, or pairs of characters in a script without spaces."""
     if _unspaced.match(word):
         return tuple(word[start : start + 2] for start in range(max(1, len(word) - 1)))
     stem = _SAME_WORD.get(word) or _stemmer.stemWord(word)
     return () if word in _empty_words() or stem in ("use", "tri", "keep", "need", "want", "time", "thing") else (stem,)
 
 
-@remembered
+@memoized
 def _tenths_of(term: str) -> int:
     if term[0].isdigit():
         return 2
@@ -93,12 +93,12 @@ def is_specific(term: str) -> bool:
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """How much of the lighter set the other one holds, from 0 to 1."""
+    """Returns how much of the lighter set the other one holds, from 0 to 1."""
     return weight(first & second) / min(weight(first), weight(second)) if first and second else 0.0
 
 
 def likeness(first: frozenset[str], second: frozenset[str]) -> float:
-    """How much of both sets they share, from 0 to 1."""
+    """Returns how much of both sets they share, from 0 to 1."""
     return weight(first & second) / weight(first | second) if first and second else 0.0
 
 

@@ -18,7 +18,7 @@ _SPELLINGS = (
 
 
 def day_in(text: str) -> date | None:
-    """The date that `text` is, in a spelling that can mean only one day. A time may follow it."""
+    """Parses a date in a spelling that can mean only one day. A time may follow it."""
     for spelling in _SPELLINGS:
         if found := re.fullmatch(rf"{spelling}(?:(?:t|,? ).*)?", " ".join(text.lower().split())):
             month = _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else int(found["month"])

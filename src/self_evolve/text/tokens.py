@@ -4,7 +4,7 @@ from self_evolve.text.sentences import counted
 
 
 def tokens(size: int) -> int:
-    """An estimate, at four characters or bytes each, rounded up."""
+    """Estimates the tokens in so many characters or bytes, at four each, rounded up."""
     return -(-size // 4)
 
 

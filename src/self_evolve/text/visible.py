@@ -25,17 +25,17 @@ _FIRST_JOINING_LETTER = "\u0600"
 
 
 def visible(text: str) -> str:
-    """The text with every hidden character spelled as an escape. Tabs and line ends, CRLF included, stay."""
+    """Spells every hidden character as an escape. Tabs and line ends, CRLF included, stay."""
     return _HIDDEN.sub(_escaped, text)
 
 
 def spelled_out(line: str) -> str:
-    """For a line of a diff, where even a space that prose may need must not pass for a plain one."""
+    """Spells unusual spaces as escapes too. In a line of a diff they must not pass for plain ones."""
     return _ODD_SPACE.sub(_escaped, visible(line))
 
 
 def without_controls(text: str) -> str:
-    """The text without ANSI sequences and hidden characters, but with the joiners that scripts and emoji need."""
+    """Removes ANSI sequences and hidden characters, but keeps the joiners that scripts and emoji need."""
     return _HIDDEN.sub(_needed_joiner, _ANSI_SEQUENCE.sub("", text))
 
 

@@ -45,25 +45,25 @@ def forget(db: Database, sources: Iterable[SeenSource]) -> None:
 
 
 def mark_all_unread(db: Database) -> None:
-    """For activity that was passed over, and may now be read. Cursors keep the rest from counting again."""
+    """Makes the next sync read every source, for activity that was passed over. Cursors prevent double counting."""
     db.execute("UPDATE sources SET stamp = 'unread' WHERE stamp != ''")
 
 
 def of_project(db: Database, project: str, since: float) -> list[tuple[SeenSource, float]]:
-    """Those with activity since then, each with the time of its latest, the oldest first."""
+    """Returns the project's sources with activity since then, each with the time of its latest, the oldest first."""
     rows = "FROM project_sources JOIN sources ON id = source WHERE project = ? AND latest >= ? ORDER BY latest, id"
     times = [row[0] for row in db.execute(f"SELECT latest {rows}", (project, since))]
     return list(zip(select(db, SeenSource, f"SELECT sources.* {rows}", (project, since)), times, strict=False))
 
 
 def changes(db: Database, project: str, since: float) -> dict[int, int]:
-    """For each source that has grown since its tool steps were examined, how many times it has."""
+    """Returns how many times each source has grown since its tool steps were examined."""
     query = "SELECT source, changed FROM project_sources WHERE project = ? AND changed AND latest >= ?"
     return dict(map(tuple, db.execute(query, (project, since))))
 
 
 def settle_changes(db: Database, project: str, examined: Mapping[int, int]) -> None:
-    """A source that grew again meanwhile stays changed."""
+    """Marks the sources as examined, except those that grew again meanwhile."""
     query = "UPDATE project_sources SET changed = 0 WHERE project = ? AND source = ? AND changed = ?"
     db.executemany(query, [(project, source, changed) for source, changed in examined.items()])
 

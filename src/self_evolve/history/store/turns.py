@@ -24,6 +24,8 @@ class Reader(IntEnum):
 
 
 class Receipt(Struct, frozen=True, gc=False):
+    """Where a typed turn is in its transcript, and counts of what followed. It holds no text."""
+
     turn: int
     project: str
     host: str
@@ -38,6 +40,8 @@ class Receipt(Struct, frozen=True, gc=False):
 
 
 class Cursor(Struct, frozen=True, gc=False):
+    """How far a typed turn has been read."""
+
     at: float
     reader: Reader
     has_receipt: bool
@@ -47,7 +51,7 @@ _IN_WINDOW = "project = ? AND at >= ? AND headless <= ?"
 
 
 def add(db: Database, receipts: Sequence[Receipt]) -> list[Receipt]:
-    """Returns those of new turns. The counts of a known turn are updated, since the agent may have worked on."""
+    """Stores the receipts and returns the new ones. A known turn's counts are updated, as the agent may work on."""
     query = "SELECT turn FROM cursors WHERE turn IN (SELECT value FROM json_each(?))"
     known = {turn for (turn,) in db.execute(query, (as_json([receipt.turn for receipt in receipts]),))}
     new: list[Receipt] = []
@@ -81,7 +85,7 @@ def cursors(db: Database, project: str, window: Window) -> dict[int, Cursor]:
 
 
 def waiting(db: Database, project: str, window: Window, reader: Reader) -> tuple[int, float]:
-    """How many turns that reader has yet to see, and the time of the oldest."""
+    """Returns how many turns that reader has yet to see, and the time of the oldest."""
     query = f"SELECT count(*), min(at) FROM cursors WHERE {_IN_WINDOW} AND reader < ?"
     count, oldest = db.execute(query, (project, window.since, window.headless, reader)).fetchone()
     return count, oldest if count else time.time()
@@ -92,8 +96,8 @@ def mark_read(db: Database, turns: Iterable[int], reader: Reader) -> None:
     db.execute(query, (reader, as_json(list(turns))))
 
 
-def give_up(db: Database, turns: Iterable[int]) -> None:
-    """For turns whose transcript is gone. One that nothing has read is forgotten, in case the file comes back."""
+def mark_missing(db: Database, turns: Iterable[int]) -> None:
+    """Ends the wait for turns whose transcript is gone. An unread one is forgotten, in case the file comes back."""
     gone = list(turns)
     db.executemany("DELETE FROM cursors WHERE turn = ? AND reader = 0", [(turn,) for turn in gone])
     mark_read(db, gone, Reader.NEVER)
@@ -116,7 +120,7 @@ def coverage(db: Database, since: float) -> Coverage:
 
 
 def with_skill(db: Database, name: str) -> list[tuple[int, str, str]]:
-    """The turn, project and session of each turn after which that skill loaded, the latest first."""
+    """Returns the turn, project and session of each turn after which that skill loaded, the latest first."""
     query = """SELECT turn, project, session FROM receipts JOIN cursors USING (turn) WHERE NOT headless
                AND EXISTS (SELECT 1 FROM json_each(skills) WHERE value = ?) ORDER BY at DESC"""
     return [(turn, project, session) for turn, project, session in db.execute(query, (name,))]
@@ -129,7 +133,7 @@ class SessionStart(Struct, frozen=True):
 
 
 def session_starts(db: Database) -> list[SessionStart]:
-    """Of the sessions that a person typed in, and that still have receipts."""
+    """Returns the start of each session that a person typed in, and that still has receipts."""
     query = """SELECT project, host, min(at) FROM receipts JOIN cursors USING (turn) WHERE NOT headless
                GROUP BY project, host, session"""
     return [SessionStart(*row) for row in db.execute(query)]
@@ -144,6 +148,6 @@ def any_read(db: Database) -> bool:
 
 
 def are_all_headless(db: Database) -> bool:
-    """False where there are none."""
+    """Whether there are turns, and all of them are from headless runs."""
     query = "SELECT EXISTS (SELECT 1 FROM cursors) AND NOT EXISTS (SELECT 1 FROM cursors WHERE NOT headless)"
     return bool(db.execute(query).fetchone()[0])

@@ -27,7 +27,7 @@ _VERSION = re.compile(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})")
 
 
 def reads_as_blocked(row: Row, tool: str, output: str) -> bool:
-    """A hook that denies in JSON leaves only its own reason, which shows by being none of the tool's own errors."""
+    """Whether the output is the host's wording for a blocked call, or is none of the tool's own errors."""
     if _BLOCKED.match(output):
         return True
     if row.permission_decision or tool not in _TOOLS_WITH_KNOWN_ERRORS or _OWN_ERROR.match(output):

@@ -29,5 +29,5 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
 
 
 def _is_transcript(parts: tuple[str, ...]) -> bool:
-    """`<project>/<session>.jsonl`, or a subagent's file anywhere in the session's folder."""
+    """Whether it is `<project>/<session>.jsonl`, or a subagent's file anywhere in the session's folder."""
     return parts[-1].endswith(".jsonl") and (len(parts) == 2 or parts[-1].startswith("agent-"))

@@ -9,11 +9,11 @@ from self_evolve.hosts.common.history.translate import derived_key
 
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _MOST_WAITING = 200
-"""Entries that were never seen to leave would pile up, and each prompt is compared with all of them."""
+"""A limit on the entries that were never seen to leave, since each prompt is compared with all of them."""
 
 
 class InputQueue:
-    """A dequeued prompt comes back as a row. A removed one went straight to the model, with or without a row."""
+    """The queued prompts. A dequeued one comes back as a row; a removed one went to the model, perhaps with none."""
 
     def __init__(self) -> None:
         self._waiting: list[Turn] = []
@@ -37,7 +37,7 @@ class InputQueue:
                 self.removed.append(turn)
 
     def forget(self, text: str) -> None:
-        """The words turned up in a row."""
+        """Drops the entries with these words, which have turned up in a row of their own."""
         if self._waiting or self.removed:
             self._waiting = [turn for turn in self._waiting if not text or turn.text != text]
             self.removed = [turn for turn in self.removed if turn.text != text]

@@ -16,7 +16,7 @@ class Block(Struct, gc=False):
     tool_use_id: str = ""
     is_error: bool | None = None
     content: Raw = Raw()
-    """Most of a transcript's bytes are tool output, which is decoded only for an error."""
+    """A tool's output. It is most of a transcript's bytes, and is decoded only where it may hold an error."""
 
 
 class Message(Struct, gc=False):
@@ -80,7 +80,7 @@ _CONTENT: Decoder[str | list[Block]] = Decoder(str | list[Block])
 
 
 def texts_in(content: Raw) -> list[str]:
-    """The text of a field that holds a string or a list of blocks."""
+    """Returns the text of a field that holds a string or a list of blocks."""
     value = decode(_CONTENT, bytes(content)) or []
     return [value] if isinstance(value, str) else [block.text for block in value if block.type == "text"]
 

@@ -181,7 +181,7 @@ class Transcript:
 
 
 def _is_success(block: Block, call: ToolCall) -> bool:
-    """Of a tool that loads no skill."""
+    """Whether the block is the successful result of a tool that loads no skill."""
     return block.type == "tool_result" and not block.is_error and call.tool != "Skill"
 
 
@@ -192,7 +192,7 @@ def _success(call: ToolCall, block: Block) -> ToolResult:
 
 
 def _error_result(row: Row, call: str, tool: str, output: str) -> ToolResult:
-    """A refusal, an interrupt and a failure all carry the error flag, and the first two share a denial kind."""
+    """Tells a refusal, an interrupt and a failure apart. All carry the error flag, and two share a denial kind."""
     decision = row.permission_decision or PermissionDecision()
     if row.tool_call_ended == "stopped_during_run" or output.startswith(wording.CANCELLED):
         return ToolResult(call, "stopped")
@@ -207,7 +207,7 @@ def _error_result(row: Row, call: str, tool: str, output: str) -> ToolResult:
 
 
 def _is_from_person(row: Row) -> bool:
-    """Or from the script that stands in for one in a headless run."""
+    """Whether a person wrote the row, or the script that stands in for one in a headless run."""
     written_by_host = row.is_compact_summary or row.is_visible_in_transcript_only or row.prompt_source == "system"
     return not (row.is_sidechain or written_by_host) and _is_human(row.origin)
 

@@ -31,7 +31,7 @@ _NOTE_AFTER_FEEDBACK = "\n\nNote: The user's next message"
 
 
 def typed_words(texts: list[str]) -> str:
-    """What is left of a message's text blocks without the host's own."""
+    """Joins a message's text blocks, without what the host wrote."""
     if len(texts) == 1 and "<" not in (text := texts[0].strip()):
         return "" if _is_injected(text) else text
     stripped = (_ADDED_CONTEXT.sub("", text).strip() for text in texts)
@@ -39,7 +39,7 @@ def typed_words(texts: list[str]) -> str:
 
 
 def command_in(text: str) -> tuple[str, str]:
-    """The name and the arguments of a slash command."""
+    """Returns the name and the arguments of a slash command."""
     name, arguments = _NAME.search(text), _ARGUMENTS.search(text)
     return name[1] if name else "", arguments[1].strip() if arguments else ""
 

@@ -25,7 +25,7 @@ SHELL_TOOLS = {"exec_command", "shell_command", "shell", "container.exec", "loca
 POLLING_TOOLS = {"write_stdin", "wait"}
 SCRIPT_TOOL = "exec"
 MOST_OPEN_CALLS = 1000
-"""Calls that never ended would pile up, and each poll is compared with all of them."""
+"""A limit on the calls that never ended, since each poll is compared with all of them."""
 
 _OK = Ending("ok")
 _POLLED = re.compile(r"""\b(?:session|cell)_id["']?\s*:\s*["']?(\w+)""")
@@ -81,7 +81,7 @@ class Calls:
             del self._open[next(iter(self._open))]
 
     def note_end(self, end: Body) -> Iterator[Event]:
-        """An item or an `*_end` event. It comes before the output, unless the command outlived its call."""
+        """Notes an item or an `*_end` event. It comes before the output, unless the command outlived its call."""
         call_id = end.call_id or end.id or ""
         if call_id not in self._open:
             call_id = self._script_that_ran(command_line(end.command))
@@ -108,7 +108,7 @@ class Calls:
             call.handle = ending.handle
 
     def _finish_poll(self, call_id: str, poll: _Call, ending: Ending) -> Iterator[Event]:
-        """What a poll learns is the ending of the command, and no failure of the poll's own."""
+        """Closes a poll and the command that it saw end. A failure there is the command's, and not the poll's."""
         if ending.status != "running":
             if polled := next((id_ for id_, call in self._open.items() if call.handle == poll.polls), ""):
                 yield from self._close(polled, ending)
@@ -118,7 +118,7 @@ class Calls:
         yield from self._close(call_id, _OK)
 
     def _script_that_ran(self, command: str) -> str:
-        """In code mode an item has an id of its own, and can belong to a script of an earlier turn."""
+        """Finds the open script that ran the command. In code mode an item has an id of its own, and may come late."""
         for call_id, call in reversed(self._open.items()):
             if call.is_script and (command in call.commands or not (call.commands or call.handle or call.polls)):
                 return call_id
@@ -151,7 +151,7 @@ def _ending_of(end: Body) -> Ending:
 
 
 def _combined(recorded: Ending | None, printed: Ending) -> Ending:
-    """The host's own record wins, but it has no text for some failures and calls a setting's refusal declined."""
+    """Joins two accounts of an ending. The host's record wins, but may lack text or misname a setting's refusal."""
     if recorded is None or printed.status == "blocked":
         return printed
     if recorded.status == "ok":

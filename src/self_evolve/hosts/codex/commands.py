@@ -19,7 +19,7 @@ def script_tools(script: str) -> list[str]:
 
 
 def script_commands(script: str) -> list[str]:
-    """The commands that are spelled out. One that the script computes is not seen."""
+    """Returns the commands that the script spells out. One that it computes is not seen."""
     if _SHELL_FUNCTIONS.isdisjoint(script_tools(script)):
         return []
     return [_unescape(literal) for _, literal in _SCRIPT_COMMAND.findall(script)]
@@ -35,7 +35,7 @@ def _unescape(literal: str) -> str:
 
 
 def skills_read(command: str, folder: str) -> list[str]:
-    """Codex has no skill tool: the model prints the file. Searching or editing the file loads nothing."""
+    """Returns the skills whose file the command prints, which is how Codex loads one. Searching or editing does not."""
     if "SKILL.md" not in command:
         return []
     skills = []

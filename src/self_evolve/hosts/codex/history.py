@@ -37,7 +37,7 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
         yield from Rollout(source).events(LINES.records(stream, skipped))
 
 
-class _Expanding(io.RawIOBase):
+class _LimitedDecompression(io.RawIOBase):
     """Decompressed bytes, until there are more of them than a real rollout of that size could hold."""
 
     def __init__(self, plain: Any, path: Path) -> None:
@@ -64,7 +64,7 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
 
         try:
             with zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True) as plain:
-                yield io.BufferedReader(_Expanding(plain, path), BUFFER_BYTES)
+                yield io.BufferedReader(_LimitedDecompression(plain, path), BUFFER_BYTES)
         except zstandard.ZstdError as error:
             raise Problem(
                 "HISTORY_UNREADABLE",

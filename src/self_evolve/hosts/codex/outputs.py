@@ -28,7 +28,7 @@ _PLAIN_ERROR = re.compile(
     r"(?:err|error|failed|unable to|invalid|unsupported|unknown|(?:[\w/]+ ){1,2}(?:failed|error))\b", re.IGNORECASE
 )
 _AGENT_TOOLS = {"spawn_agent", "wait_agent", "close_agent", "resume_agent", "send_input"}
-"""They answer in JSON, unless they fail."""
+"""Tools that answer in JSON, unless they fail."""
 
 
 class Ending(Struct, frozen=True):
@@ -53,7 +53,7 @@ _REPORT = Decoder(_Report)
 
 
 def exited_well(output: Raw) -> bool:
-    """Told from the header of a command's output, which is most of a rollout and need not be decoded then."""
+    """Whether the output's header reports exit code 0. The rest, most of a rollout, then need not be decoded."""
     return bool(_EXITED_WELL.match(output))
 
 

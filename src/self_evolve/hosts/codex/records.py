@@ -61,7 +61,7 @@ class Body(Struct, gc=False):
 
 
 class Line(Body, gc=False):
-    """The earliest rollouts have no envelope, so a line may be its own body."""
+    """One line of a rollout. The earliest rollouts have no envelope, so a line may be its own body."""
 
     timestamp: Timestamp | None = None
     ordinal: int | None = None
@@ -89,7 +89,7 @@ class Header(Tag, gc=False):
 
 
 def _kind(line: Line | Header, inner: str) -> str:
-    """`event_msg/<type>` for an event, a response item's own type, or else the line's."""
+    """Returns `event_msg/<type>` for an event, a response item's own type, or else the line's."""
     if line.type == "event_msg":
         return f"event_msg/{inner}"
     if line.type == "response_item":
@@ -105,7 +105,7 @@ _TEXT: Decoder[str | list[Part] | _Wrapped] = Decoder(str | list[Part] | _Wrappe
 
 
 def text_in(value: Raw) -> str:
-    """The text of a field that holds a string or a list of parts."""
+    """Returns the text of a field that holds a string or a list of parts."""
     decoded = decode(_TEXT, bytes(value)) or ""
     if isinstance(decoded, list):
         return "\n".join(part.text for part in decoded if part.text)
@@ -117,7 +117,7 @@ def _events(*names: str) -> set[str]:
 
 
 HOSTED_CALLS = {"web_search_call", "image_generation_call"}
-"""The provider runs these, so they have no output record."""
+"""Calls that the provider runs, which have no output record."""
 CALLS = {"function_call", "custom_tool_call", "local_shell_call", "tool_search_call", *HOSTED_CALLS}
 OUTPUTS = {"function_call_output", "custom_tool_call_output", "tool_search_output"}
 ENDS = _events("exec_command_end", "patch_apply_end", "mcp_tool_call_end", "dynamic_tool_call_response")

@@ -27,9 +27,10 @@ _FOLDER = re.compile(r"<environment_context>.*?(?:<cwd>|Current working director
 
 
 class Rollout:
-    """The older dialect has no ids, and its forks copy history under new times.
+    """The state of reading one rollout.
 
-    So in every dialect a prompt's key comes from its words and its place in the thread where the history began.
+    The older dialect has no ids, and its forks copy history under new times. So in every dialect a prompt's key comes
+    from its words and its place in the thread where the history began.
     """
 
     def __init__(self, source: Source) -> None:
@@ -139,7 +140,7 @@ class Rollout:
             self._context = structs.replace(self._context, folder=folder)
 
     def _message(self, message: Body, *, enveloped: bool) -> Iterator[Event]:
-        """What the model saw. In a rollout with envelopes, events repeat the prompts and replies among these."""
+        """Translates a message that the model saw. With envelopes, events repeat its prompts and replies."""
         if message.role == "user":
             text = text_in(message.content)
             if skill := _SKILL.match(text):

@@ -19,7 +19,7 @@ class ToolRequest(Struct, gc=False, rename="camel"):
 
 
 class Result(Struct, gc=False):
-    """Of a tool or of a permission request."""
+    """The result of a tool or of a permission request."""
 
     content: Raw = Raw()
     """A tool's output, which is decoded only where it may hold an error."""

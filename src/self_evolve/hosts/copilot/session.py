@@ -39,10 +39,11 @@ _EXIT_NOTE = re.compile(r"<[^<>]*with exit code (-?\d+)>\s*\Z")
 
 
 class Session:
-    """Copilot has no flag for a headless run, but its system prompt differs.
+    """The state of reading one session.
 
-    Newer releases write that prompt just after the user's, so a typed prompt is held back for one line. If
-    that line is not there yet, and nothing else has shown what kind of run it is, the prompt waits for the next read.
+    Copilot has no flag for a headless run, but its system prompt differs. Newer releases write that prompt just after
+    the user's, so a typed prompt is held back for one line. If that line is not there yet, and nothing else has shown
+    what kind of run it is, the prompt waits for the next read.
     """
 
     def __init__(self, source: Source) -> None:
@@ -154,7 +155,7 @@ class Session:
         self._held = [turn, *skills]
 
     def _take_typed_skills(self) -> list[SkillLoad]:
-        """They are recorded before the prompt that asked for them."""
+        """Returns and clears the typed skills, which are recorded before the prompt that asked for them."""
         skills, self._typed_skills = self._typed_skills, []
         return skills
 

@@ -23,5 +23,5 @@ _OWN_ERROR = re.compile(
 
 
 def is_from_plugin(tool: str, state: State) -> bool:
-    """For a call that ended in an error. One with metadata had begun to run."""
+    """Whether a plugin threw the call's error. A call with metadata had begun to run, so none did."""
     return tool in _TOOLS_WITH_KNOWN_ERRORS and state.metadata is None and not _OWN_ERROR.match(state.error)

@@ -17,13 +17,13 @@ class Commands:
         self._started = command_times(session.id)
 
     def was_logged(self, message: Message) -> bool:
-        """Ask once for each user message, in order: a command accounts only for the first that follows it."""
+        """Whether the log has a command just before the message. Ask once for each user message, in order."""
         passed = bisect_right(self._started, message.time.created)
         before, self._started = self._started[:passed], self._started[passed:]
         return bool(before) and message.time.created - before[-1] <= LONGEST_EXPANSION_MS
 
     def arguments(self, message: Message, words: str) -> str | None:
-        """What the person surely typed into a template, or None where `words` match none."""
+        """Returns what the person surely typed into a template, or None where `words` match none."""
         return typed_arguments(words, message.time.created / 1000, self._templates)
 
     @cached_property

@@ -66,7 +66,7 @@ def sources_in(path: Path) -> list[Source]:
 
 
 def require_supported_release(path: Path) -> None:
-    """Old sessions stay in the file after an upgrade, so the newest release that wrote one is what counts."""
+    """Raises unless the newest release that wrote a session is supported. Old sessions stay after an upgrade."""
     with _snapshot(path) as database:
         versions = [str(version) for (version,) in database.execute("SELECT DISTINCT version FROM session")]
     releases = [_release(version) for version in versions]
@@ -87,7 +87,7 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
 
 
 def _release(version: str) -> tuple[int, ...]:
-    """Development builds are called `local` or `0.0.0-<channel>`, and are taken to be new enough."""
+    """Parses a version. Development builds, called `local` or `0.0.0-<channel>`, are taken to be new enough."""
     numbers = re.match(r"(?!0\.0\.0)(\d+)\.(\d+)\.(\d+)", version)
     return tuple(map(int, numbers.groups())) if numbers else OLDEST_RELEASE
 
@@ -138,7 +138,7 @@ def _require_known_schema(database: sqlite3.Connection, path: Path) -> None:
 
 @contextmanager
 def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """One read transaction, so that a running host cannot change the rows between queries."""
+    """Opens one read transaction, so that a running host cannot change the rows between queries."""
     real = path.resolve()
     uri = f"{real.as_uri()}?mode=ro{'&immutable=1' if _is_closed_wal_file(real) else ''}"
     try:
@@ -158,7 +158,7 @@ def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _is_closed_wal_file(path: Path) -> bool:
-    """Even a read-only connection would create side files for one, and fail in a read-only sandbox."""
+    """Whether it is in WAL mode with no log. Even reading one would create side files, and fail in a sandbox."""
     if Path(f"{path}-wal").exists():
         return False
     with path.open("rb") as stream:

@@ -41,7 +41,7 @@ def is_session(path: Path) -> bool:
 
 
 def with_messages(source: Source) -> Source:
-    """A stored session's file can stay the same while its messages change, so the stamp covers them too."""
+    """Returns the source with a stamp that covers its messages too, which change while the session's file does not."""
     path = Path(source.path)
     times = [message.stat().st_mtime_ns for message in _json_files(_storage(path) / "message" / path.stem)]
     modified = max(source.modified, max(times, default=0) / 1e9)
@@ -80,7 +80,7 @@ def _exported_entries(export: _Export, skipped: Skipped) -> Iterator[Entry]:
 
 
 def _storage(session_file: Path) -> Path:
-    """The file is `storage/session/<project>/<session>.json`."""
+    """Returns the `storage` folder of `storage/session/<project>/<session>.json`."""
     return session_file.absolute().parent.parent.parent
 
 

@@ -14,7 +14,7 @@ _COMMAND = re.compile(rb"timestamp=(\S+) level=\w+ (?:run=\S+ )?message=command 
 
 
 def command_times(session: str) -> list[float]:
-    """When the session's commands started, in milliseconds, as far as the log still tells."""
+    """Returns when the session's commands started, in milliseconds, as far as the log still tells."""
     with suppress(OSError):
         for path in existing(data_folder() / "log" / "opencode.log"):
             status = path.stat()

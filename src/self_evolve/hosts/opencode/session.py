@@ -35,7 +35,7 @@ _TYPED_SKILL = re.compile(r"(?:.*\n)?Base directory for this skill: ([^\n]+)\n?[
 
 
 def events(session: Session, root: Session, entries: Iterable[Entry], skipped: Skipped) -> Iterator[Event]:
-    """`root` is the session that the person started: `session` itself, unless that is a subagent's."""
+    """Yields the session's events. `root` is the one that the person started: `session`, unless it is a subagent's."""
     headless = any(rule.permission == "question" and rule.action == "deny" for rule in root.permission or ())
     subagent = session.parent_id is not None
     context = Context(root.parent_id or root.id, session.directory, headless and not root.parent_id, subagent)

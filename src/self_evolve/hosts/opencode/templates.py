@@ -34,7 +34,7 @@ class Template(Struct, frozen=True):
 
 
 def templates_for(directory: str) -> list[Template]:
-    """Those of a session in `directory`, the most telling first."""
+    """Returns the templates for a session in `directory`, those with the most fixed text first."""
     project = [folder for above in _up_to_repository(Path(directory)) for folder in (above, above / ".opencode")]
     texts = [*_in_files([*global_config_folders(), *project[1::2]]), *_in_settings(project)]
     found = [Template(text, tuple(part.strip() for part in _GAP.split(text)), modified) for text, modified in texts]
@@ -43,7 +43,7 @@ def templates_for(directory: str) -> list[Template]:
 
 
 def typed_arguments(words: str, at: float, templates: list[Template]) -> str | None:
-    """None unless `words` came from a template; else as much of its arguments as is surely the person's."""
+    """Returns as much of the arguments as is surely the person's, or None unless `words` came from a template."""
     for template in templates:
         if (gaps := _gaps(words, template)) is not None:
             # A command's output can imitate the text around it, and an edit can leave old text in a gap.
@@ -55,7 +55,7 @@ def typed_arguments(words: str, at: float, templates: list[Template]) -> str | N
 
 
 def _gaps(words: str, template: Template) -> list[str] | None:
-    """What lies between the fixed stretches, if all are there. A pattern with many gaps could backtrack for ever."""
+    """Returns what lies between the fixed stretches, if all are there. A regex with many gaps could take for ever."""
     first, *others = template.fixed
     if not words.startswith(first):
         return None
@@ -102,7 +102,7 @@ def _in_files(config_folders: list[Path]) -> Iterator[tuple[str, float]]:
 
 
 def _in_settings(project_folders: list[Path]) -> Iterator[tuple[str, float]]:
-    """Settings change for many reasons, so their time says nothing of a template's."""
+    """Yields the templates in settings, with no time, since settings change for many reasons."""
     for layer in config_layers(project_folders):
         for quoted in _CONFIGURED.findall(layer):
             with suppress(msgspec.DecodeError):

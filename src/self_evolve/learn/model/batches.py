@@ -58,7 +58,7 @@ class Batch(Struct, frozen=True):
             "stopped": exchange.interrupted or exchange.via == "denial",
             "typed": typed,
             "pasted": one_line(cleaned(exchange.pasted), _PASTED_START),
-            "steps": list(dict.fromkeys(map(self._line, _most_telling(exchange.steps)))),
+            "steps": list(dict.fromkeys(map(self._line, _most_relevant(exchange.steps)))),
             "loaded": [cleaned(name) for name in exchange.session_skills[-3:]],
         }
         return {name: value for name, value in fields.items() if value}
@@ -74,7 +74,7 @@ class Batch(Struct, frozen=True):
 
 
 def turns_a_batch(room: int | None) -> int:
-    """An estimate, before any turn has been looked at."""
+    """Estimates how many turns fit in one prompt, before any has been looked at."""
     return max(1, min(BATCH_SIZE, (room - _USUAL_FRAME) // _USUAL_TURN)) if room else BATCH_SIZE
 
 
@@ -87,7 +87,7 @@ def next_batch(
     room: int | None,
     with_error_lines: bool,
 ) -> Batch:
-    """As many of the first turns as fit in the model's room, with the established and the most relevant lessons."""
+    """Returns as many of the first turns as fit in the model's room, with the most relevant lessons and skills."""
     calls = -(-len(waiting) // turns_a_batch(room))
     exchanges = waiting[: -(-len(waiting) // calls)]
     said = {term for exchange in exchanges for term in terms(exchange.text[:_TYPED_START])}
@@ -110,8 +110,8 @@ def next_batch(
     return batch
 
 
-def _most_telling(steps: list[Step]) -> list[Step]:
-    """What the person stopped comes first, then the last things done, to which their next turn reacts."""
+def _most_relevant(steps: list[Step]) -> list[Step]:
+    """Picks a few steps to show: those that the person stopped, then the last that changed something."""
 
     def interest(place: int) -> tuple[bool, bool, int]:
         step = steps[place]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from self_evolve.learn import store as evidence
 from self_evolve.learn.model.read import LONGEST_RULE
-from self_evolve.learn.model.unsolved import Diagnosed, Unsolved
+from self_evolve.learn.model.unsolved import Diagnosed, UnsolvedFailures
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import Observation, ProjectLesson
 from self_evolve.models.prompts import answer_as, build_prompt, valid_items
@@ -39,22 +39,22 @@ class _Answer(Struct):
     failures: list[Any] = []
 
 
-def by_the_model(lessons: Collection[ProjectLesson]) -> list[ProjectLesson]:
+def model_lessons(lessons: Collection[ProjectLesson]) -> list[ProjectLesson]:
     return [one for one in lessons if one.author == "model" and one.kind in ("correction", "routine")]
 
 
 def has_new_lessons(lessons: Collection[ProjectLesson]) -> bool:
-    own = by_the_model(lessons)
+    own = model_lessons(lessons)
     return len(own) > 1 and not all(lesson.consolidated for lesson in own)
 
 
 class Consolidation:
-    """One call for one project. `unsolved` are the failures that the model is asked about in the same call."""
+    """One call that compares a project's lessons, and asks about its unsolved failures too."""
 
-    def __init__(self, recorder: EvidenceRecorder, unsolved: Unsolved, room: int | None) -> None:
+    def __init__(self, recorder: EvidenceRecorder, unsolved: UnsolvedFailures, room: int | None) -> None:
         self.recorder = recorder
         self.unsolved = unsolved
-        own = by_the_model(recorder.lessons.values())
+        own = model_lessons(recorder.lessons.values())
         self._said: dict[str | None, list[Observation]] = {lesson.id: [] for lesson in own}
         for found in evidence.supporting(recorder.db, [lesson.id for lesson in own]):
             self._said[found.lesson].append(found)
@@ -69,7 +69,7 @@ class Consolidation:
         return build_prompt(__package__, "consolidator", {"lessons": lessons, "failures": self.unsolved.listing()})
 
     def record(self, answer: str, decided: Collection[str], drafted: Collection[str], roots: Collection[str]) -> None:
-        """A lesson that the person has decided on is never joined into another. A drafted one is kept if it can be."""
+        """Applies the answer. A decided lesson is never joined into another, and a drafted one is kept if it can be."""
         given = answer_as(_Answer, answer)
         for reversal in valid_items(_Reversal, given.reversed):
             self._reverse(self.shown.get(reversal.lesson), self.shown.get(reversal.by))
@@ -82,7 +82,7 @@ class Consolidation:
                 is_general = bool(join.general) and not project_detail(rule, roots)
                 self._join(members[0], others, join, "" if _is_in(members[0], decided) else rule, is_general)
         self.unsolved.record(valid_items(Diagnosed, given.failures))
-        for lesson in by_the_model(self.recorder.lessons.values()):
+        for lesson in model_lessons(self.recorder.lessons.values()):
             if not lesson.consolidated and (not self._said.get(lesson.id) or lesson.id in self._shown_ids):
                 self.recorder.revise(lesson, consolidated=True)
 

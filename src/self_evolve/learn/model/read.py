@@ -143,6 +143,6 @@ class FindingsRecorder:
 
 
 def _is_worth_once(finding: Finding, cited: list[Exchange]) -> bool:
-    """One occurrence of a procedure must have succeeded, and have taken some doing."""
+    """Whether one occurrence is worth a draft. For a procedure, it must have succeeded and taken three commands."""
     took_doing = (ended_well(one.steps) and len(working_commands(one.steps)) >= 3 for one in cited)
     return bool(finding.once) and (finding.kind == "correction" or any(took_doing))

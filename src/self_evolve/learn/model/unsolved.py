@@ -12,7 +12,7 @@ from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED
 from self_evolve.learn.model.read import LONGEST_RULE
 from self_evolve.learn.offline.error_lines import Incident, group_incidents
 from self_evolve.learn.offline.failures import observe_failure
-from self_evolve.learn.offline.fixes import worked
+from self_evolve.learn.offline.fixes import successful_commands
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import causes, shell
 from self_evolve.text.excerpts import cleaned
@@ -31,7 +31,7 @@ class Diagnosed(Struct, frozen=True):
     rule: str
 
 
-class Unsolved:
+class UnsolvedFailures:
     def __init__(
         self, recorder: EvidenceRecorder, exchanges: Iterable[Exchange], room: int | None, *, with_error_lines: bool
     ) -> None:
@@ -64,7 +64,7 @@ class Unsolved:
         ]
 
     def record(self, answers: Iterable[Diagnosed]) -> None:
-        """The fix must be a command that worked after one of the cases, so that output alone can advise nothing."""
+        """Records the answers whose fix is a command that worked after a case, so that output alone advises nothing."""
         for answer in answers:
             cases = _cases(self.groups.get(answer.id, []))
             cited = [cases[n - 1] for n in dict.fromkeys(answer.cases) if 1 <= n <= len(cases)]
@@ -98,7 +98,7 @@ def _sessions(group: Sequence[Incident]) -> int:
 
 
 def _cases(group: Sequence[Incident]) -> list[Incident]:
-    """The first of each session before the others."""
+    """Picks the incidents to show, the first of each session before the others."""
     first = {incident.exchange.session: incident for incident in reversed(group)}
     return sorted(group, key=lambda incident: first[incident.exchange.session] is not incident)[:_MOST_CASES]
 
@@ -117,5 +117,10 @@ def _line(step: Step, incident: Incident) -> str:
 def _step_with(fix: str, incident: Incident) -> Step | None:
     wanted = " ".join(fix.split()).rstrip("…")
     return next(
-        (step for step in incident.later if wanted and worked(step) and wanted in _text_of(step, incident)), None
+        (
+            step
+            for step in incident.later
+            if wanted and successful_commands(step) and wanted in _text_of(step, incident)
+        ),
+        None,
     )

@@ -29,6 +29,7 @@ class _Repeats(Struct):
 
 
 def read_corrections(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
+    """Records each correction, under a lesson that it agrees with or a new one."""
     for exchange in filter(is_correction, exchanges):
         rules = () if takes_something_back(exchange.text) else rules_in(cleaned(exchange.text))
         known = next(filter(None, (recorder.lesson_like("correction", rule) for rule in rules[:1])), None)
@@ -37,7 +38,7 @@ def read_corrections(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) 
 
 
 def read_requests_to_remember(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
-    """A rule that the person asks outright to have kept need not be said three times."""
+    """Records the rules that the person asks outright to have kept. They need not be said three times."""
     for exchange in exchanges:
         for sentence in cues.spoken(exchange.text):
             if asks_to_keep(sentence, tidy(sentence)) and not takes_something_back(exchange.text):
@@ -47,7 +48,7 @@ def read_requests_to_remember(recorder: EvidenceRecorder, exchanges: Iterable[Ex
                 recorder.revise(lesson, worth_once=True)
 
 
-def look_again(recorder: EvidenceRecorder, exchanges: Iterable[Exchange], *, by_model: bool = False) -> None:
+def find_more_occurrences(recorder: EvidenceRecorder, exchanges: Iterable[Exchange], *, by_model: bool = False) -> None:
     """Finds other occurrences of the lessons that have begun, among turns that were not flagged for them.
 
     Where the model has read the turns, only a plain statement of the rule overrules its silence.
@@ -64,7 +65,7 @@ def look_again(recorder: EvidenceRecorder, exchanges: Iterable[Exchange], *, by_
 
 
 def begin_repeated_rules(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
-    """A ban that opens a task is no correction, but one that opens three tasks is a standing rule."""
+    """Begins a lesson for a rule that three different prompts state, though none of them is a correction."""
     groups: TermIndex[_Repeats] = TermIndex()
     for exchange in exchanges:
         if recorder.observed(exchange.id, "correction") or cues.is_own_slip(exchange.text):
@@ -85,7 +86,7 @@ def begin_repeated_rules(recorder: EvidenceRecorder, exchanges: Iterable[Exchang
 
 
 def _teaches(rule: str) -> bool:
-    """A correction such as "that is not what I meant" is friction, but there is nothing to learn from it."""
+    """Whether there is something to learn from it, as there is not from "that is not what I meant"."""
     if _OPEN_QUESTION.fullmatch(rule) or (cues.is_question(rule) and not rule.isascii()):
         return False
     meaning = gist(rule)
@@ -98,7 +99,7 @@ def _teaches(rule: str) -> bool:
 
 
 def _restates(rule: str, title: str, exchange: Exchange) -> bool:
-    """A task that merely mentions the lesson's topic is not an occurrence of it."""
+    """Whether the rule states the lesson again. A task that merely mentions its topic does not."""
     if force(rule) >= _RULE_LIKE:
         return True
     meaning = gist(rule)

@@ -22,6 +22,8 @@ _ID = re.compile(r"\d+|[0-9a-f-]{12,}|\$\{?\w+\}?")
 
 
 class Incident(Struct, frozen=True):
+    """One failed step, with its cause and the steps that followed."""
+
     exchange: Exchange
     step: Step
     cause: Cause
@@ -41,7 +43,7 @@ class Incident(Struct, frozen=True):
 
 
 def group_incidents(exchanges: Iterable[Exchange], root: Path | None = None) -> list[list[Incident]]:
-    """What worked may come after the person's next turn, so a session's steps are read as one run."""
+    """Groups the failed steps by signature. A session's steps are read as one run, since a fix may follow a turn."""
     groups: dict[tuple[str, str], list[Incident]] = defaultdict(list)
     for _, session in groupby(exchanges, key=lambda exchange: (exchange.host, exchange.session)):
         for incident in _incidents([(exchange, step) for exchange in session for step in exchange.steps]):
@@ -50,7 +52,7 @@ def group_incidents(exchanges: Iterable[Exchange], root: Path | None = None) -> 
 
 
 def address_in(command: Words) -> str:
-    """The URL or API path that it calls, with each id named for the part before it, as in `pulls/PULL_ID`."""
+    """Returns the URL or API path that it calls, with each id named for the part before it: `pulls/PULL_ID`."""
     found = next(filter(None, (_ADDRESS.match(word.strip("'\"")) for word in command[1:])), None)
     parts = found[0].split("/") if found else []
     named = (
@@ -60,15 +62,15 @@ def address_in(command: Words) -> str:
     return "/".join(named)
 
 
-def inside(folder: str, path: str) -> str:
-    """The path from the working folder, or "" if it lies elsewhere."""
+def relative_path(folder: str, path: str) -> str:
+    """Returns the path from the working folder, or "" if it lies elsewhere."""
     path, folder = path.strip("'\"").replace("\\", "/"), folder.replace("\\", "/")
     relative = path.removeprefix(f"{folder}/").removeprefix("./").rstrip("/")
     return relative if re.fullmatch(r"[\w.@][\w./@-]*", relative) and ".." not in relative else ""
 
 
 def _missing_folder(incident: Incident, root: Path | None) -> tuple[str, str] | None:
-    """Every look into a folder that the project does not have is one failure, whichever file was wanted."""
+    """Returns one signature for all looks into a folder that the project lacks, whichever file was wanted."""
     folder = dirname(incident.subject) if incident.cause.kind == causes.MISSING_PATH else ""
     return (causes.MISSING_PATH, folder) if root and folder and not (root / folder).exists() else None
 
@@ -83,18 +85,19 @@ def _incidents(steps: Sequence[tuple[Exchange, Step]]) -> Iterator[Incident]:
 
 
 def _in_other_tool(step: Step, cause: Cause, folder: str) -> tuple[Words, str] | None:
-    """An edit that does not fit its file is the agent's slip, and teaches nothing about the project."""
+    """Returns the command and subject for a missing skill or path. Other errors of a tool are the agent's slips."""
     if cause.kind == causes.UNKNOWN_SKILL:
         return (), step.subject.removeprefix("/") or cause.name
-    path = cause.kind == causes.MISSING_PATH and inside(folder, _path_in(cause) or step.subject)
+    path = cause.kind == causes.MISSING_PATH and relative_path(folder, _path_in(cause) or step.subject)
     return ((), path) if path else None
 
 
 def _in_shell(step: Step, cause: Cause, folder: str) -> tuple[Words, str] | None:
+    """Returns the command in the line that failed, and what was missing or wrong."""
     commands = simple_commands(step.subject)
     if named := _command_named(commands, cause):
         return named
-    if cause.kind == causes.MISSING_PATH and (path := inside(folder, _path_in(cause))):
+    if cause.kind == causes.MISSING_PATH and (path := relative_path(folder, _path_in(cause))):
         return next(((words, path) for words in commands if any(path in word for word in words)), None)
     # With no sign of a failure but its output, a command that only reads may have printed an old log.
     acting = [words for words in commands if not shell.only_looks(" ".join(words))]
@@ -105,7 +108,7 @@ def _in_shell(step: Step, cause: Cause, folder: str) -> tuple[Words, str] | None
 
 
 def _command_named(commands: Sequence[Words], cause: Cause) -> tuple[Words, str] | None:
-    """The command that the error line itself points to."""
+    """Returns the command that the error line itself points to, and its subject."""
     for words in sorted(commands, key=lambda words: not cause.line.startswith(f"{words[0]}:")):
         if cause.kind == causes.NOT_FOUND and basename(words[0]) == basename(cause.name):
             return words, words[0]
@@ -117,14 +120,14 @@ def _command_named(commands: Sequence[Words], cause: Cause) -> tuple[Words, str]
 
 
 def refused_word(command: Words, name: str) -> str:
-    """A program names a short option without its dash, and that option may be one of several behind one dash."""
+    """Returns the word of the command that an error names. A short option may be named without its dash."""
     exact = (word for word in command[1:] if name and word.partition("=")[0] in (name, f"-{name}", f"--{name}"))
     short = (word for word in command[1:] if len(name) == 1 and re.fullmatch(r"-[A-Za-z]+", word) and name in word)
     return next(exact, "") or next(short, "")
 
 
 def subcommand_before(command: Words, word: str) -> str:
-    """The program with its subcommands, as in `docker compose up`."""
+    """Returns the program with its subcommands, as in `docker compose up`."""
     names = takewhile(re.compile(r"[a-z][a-z:-]*").fullmatch, command[1 : min(3, command.index(word, 1))])
     return " ".join([command[0], *names])
 

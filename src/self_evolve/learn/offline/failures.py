@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from self_evolve.history.exchanges import Exchange, Step
-from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents, inside
-from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, sends_data, worked
+from self_evolve.learn.offline.error_lines import Incident, address_in, group_incidents, relative_path
+from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, sends_data, successful_commands
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import ProjectLesson
 from self_evolve.text import causes, shell
@@ -24,7 +24,7 @@ _BUILD_FOLDER = re.compile(r"(?:[^/]+/)*?(?:dist|build|out|target|generated)(?=/
 _REPLACES_A_COMMAND = ("instead", "option", "unwrapped")
 
 
-class _Mended(Struct, frozen=True):
+class _IncidentWithFix(Struct, frozen=True):
     incident: Incident
     fix: Fix
     shown_by: Step | None
@@ -34,11 +34,11 @@ class _Mended(Struct, frozen=True):
 def read_failures(
     recorder: EvidenceRecorder, exchanges: Sequence[Exchange], root: Path | None, *, quotes_output: bool
 ) -> None:
-    """A lesson's title may be sent to the model, so it names what only the output names only with `quotes_output`."""
-    by_key: dict[str, list[_Mended]] = defaultdict(list)
+    """Records the failures that recur with a fix. Titles may reach the model, so only `quotes_output` quotes output."""
+    by_key: dict[str, list[_IncidentWithFix]] = defaultdict(list)
     for group in group_incidents(exchanges, root):
-        for mended in _with_best_fix(group, root):
-            by_key[mended.fix.key].append(mended)
+        for with_fix in _with_best_fix(group, root):
+            by_key[with_fix.fix.key].append(with_fix)
     claimed: set[str] = set()
     for key, found in sorted(by_key.items(), key=lambda item: -len(item[1])):
         counted = _counted(found, exchanges)
@@ -56,7 +56,7 @@ def read_failures(
 def observe_failure(
     recorder: EvidenceRecorder, lesson: ProjectLesson, incident: Incident, fix: Step | None, *, after: str = ""
 ) -> None:
-    """`after` is the command that had to be run before `fix` could work."""
+    """Records one failure. `after` is the command that had to be run before `fix` could work."""
     step, lost = incident.step, incident.later.index(fix) + 1 if fix else 1
     folder = incident.exchange.folder
     what = f"`{_shown(incident.command or (step.tool, incident.subject), folder)}` failed ({incident.cause.kind})"
@@ -75,9 +75,13 @@ def observe_failure(
 
 
 def _same_program(incident: Incident, fix: Step) -> Sequence[str]:
-    """The step's command line, or its part with the failed program, if that only trims the output of the rest."""
+    """Returns the step's command line, or its part with the failed program if that only trims the rest's output."""
     line = shell.bare(fix.subject)
-    own = (words for words in worked(fix) if words[:1] == incident.command[:1] and words[0] not in line.split())
+    own = (
+        words
+        for words in successful_commands(fix)
+        if words[:1] == incident.command[:1] and words[0] not in line.split()
+    )
     return next(own, [line])
 
 
@@ -85,7 +89,7 @@ def _shown(words: Iterable[str], folder: str) -> str:
     return one_line(cleaned(" ".join(words).replace(f"{folder}/", "")), 160)
 
 
-def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_Mended]:
+def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_IncidentWithFix]:
     found = [fixes_for(incident, root) for incident in group]
     failing = {incident.head for incident in group}
     sessions: dict[str, set[str]] = defaultdict(set)
@@ -100,21 +104,21 @@ def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_Mended
     # An error that names nothing may have another cause each time, so a rare fix for it proves little.
     if not group[0].subject and 3 * len(sessions[best]) < len({incident.exchange.session for incident in group}):
         return []
-    mended = []
+    with_fix = []
     for incident, fixes in zip(group, found, strict=True):
         own = next((fix for fix in fixes if fix.key == best), None)
         if own or incident.subject:
-            mended.append(_Mended(incident, own or first[best], fixes[own] if own else None))
-    return mended
+            with_fix.append(_IncidentWithFix(incident, own or first[best], fixes[own] if own else None))
+    return with_fix
 
 
-def _counted(found: Sequence[_Mended], exchanges: Sequence[Exchange]) -> list[_Mended]:
-    """Once a fix is confirmed, every failure with the same error counts. Several tries before one fix count once."""
+def _counted(found: Sequence[_IncidentWithFix], exchanges: Sequence[Exchange]) -> list[_IncidentWithFix]:
+    """Returns the failures that count: all once the fix is confirmed, with several tries before one fix as one."""
     sessions = {one.incident.exchange.session for one in found if one.shown_by}
     if len(sessions) < _SESSIONS_TO_CONFIRM <= len(found):
         sessions |= _sessions_using({one.fix for one in found}, exchanges)
     is_confirmed = len(sessions) >= _SESSIONS_TO_CONFIRM
-    once: dict[int, _Mended] = {}
+    once: dict[int, _IncidentWithFix] = {}
     for one in found:
         if one.shown_by or is_confirmed:
             once.setdefault((one.shown_by or one.incident.step).id, one)
@@ -122,14 +126,19 @@ def _counted(found: Sequence[_Mended], exchanges: Sequence[Exchange]) -> list[_M
 
 
 def _sessions_using(fixes: Collection[Fix], exchanges: Sequence[Exchange]) -> set[str]:
-    """A script or an address that is right shows that in any session, also with no failure before it."""
+    """Returns the sessions in which the right script or address worked, with or without a failure before it."""
     wanted = {fix.new.rpartition(" ")[2] for fix in fixes if fix.kind in ("setting", "address")}
     steps = ((exchange.session, step) for exchange in exchanges for step in exchange.steps) if wanted else ()
-    return {session for session, step in steps for words in worked(step) if wanted & {*words[1:3], address_in(words)}}
+    return {
+        session
+        for session, step in steps
+        for words in successful_commands(step)
+        if wanted & {*words[1:3], address_in(words)}
+    }
 
 
 def _successes(fix: Fix, exchanges: Sequence[Exchange]) -> list[float]:
-    """The times at which the command that the fix replaces worked."""
+    """Returns the times at which the command that the fix replaces worked."""
     if fix.kind not in _REPLACES_A_COMMAND:
         return []
     old, added = fix.old.split(), set(fix.new.split()) - set(fix.old.split())
@@ -138,13 +147,13 @@ def _successes(fix: Fix, exchanges: Sequence[Exchange]) -> list[float]:
         for exchange in exchanges
         for step in exchange.steps
         if old[0] in step.subject and "|" not in step.subject
-        for words in worked(step)
+        for words in successful_commands(step)
         if words[0] == old[0] and set(old) <= set(words) and not (added and added <= set(words))
         if fix.kind != "unwrapped" or words[1] == old[1]
     ]
 
 
-def _title(found: Sequence[_Mended], *, quotes_output: bool) -> str:
+def _title(found: Sequence[_IncidentWithFix], *, quotes_output: bool) -> str:
     fixes = [fix for fix, _ in Counter(one.fix for one in found if one.shown_by).most_common(_MOST_NAMED)]
     fix, cause = fixes[0], found[0].incident.cause
     failing = " or ".join(f"`{old}`" for old in list(dict.fromkeys(one.old for one in fixes))[:2])
@@ -168,7 +177,7 @@ def _title(found: Sequence[_Mended], *, quotes_output: bool) -> str:
     }[fix.kind]
 
 
-def _what_is_missing(found: Sequence[_Mended]) -> str:
+def _what_is_missing(found: Sequence[_IncidentWithFix]) -> str:
     lines = [one.incident.cause for one in found]
     kinds = {
         "a module": any(cause.kind == causes.MISSING_MODULE for cause in lines),
@@ -178,15 +187,15 @@ def _what_is_missing(found: Sequence[_Mended]) -> str:
     return " or ".join(name for name, is_missing in kinds.items() if is_missing)
 
 
-def _in_build_folder(found: Sequence[_Mended]) -> str:
+def _in_build_folder(found: Sequence[_IncidentWithFix]) -> str:
     """Narrows the rule to the folder of stale build output, if most of the errors name the same one."""
-    paths = (inside(one.incident.exchange.folder, one.incident.cause.name) for one in found)
+    paths = (relative_path(one.incident.exchange.folder, one.incident.cause.name) for one in found)
     folders = Counter(match[0] for path in paths if (match := _BUILD_FOLDER.match(path)))
     return next((f" in `{folder}`" for folder, times in folders.most_common(1) if 2 * times > len(found)), "")
 
 
-def _address_title(found: Sequence[_Mended], fixes: Sequence[Fix]) -> str:
-    """Each wrong address with its right one, after the start that all of them share."""
+def _address_title(found: Sequence[_IncidentWithFix], fixes: Sequence[Fix]) -> str:
+    """Lists each wrong address with its right one, after the start that all of them share."""
     pairs: dict[str, tuple[str, str]] = {}
     for fix in fixes:
         purpose = (
@@ -210,8 +219,10 @@ def _shared_start(addresses: Sequence[str]) -> list[str]:
     return [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, columns)]
 
 
-def _record(recorder: EvidenceRecorder, key: str, title: str, found: Sequence[_Mended], claimed: set[str]) -> None:
-    """A lesson that these failures already support is kept, with its draft or the person's decision."""
+def _record(
+    recorder: EvidenceRecorder, key: str, title: str, found: Sequence[_IncidentWithFix], claimed: set[str]
+) -> None:
+    """Records the failures under one lesson. One that they already support is kept, with its draft or decision."""
     earlier = Counter(
         seen.lesson for one in found for seen in recorder.observed(one.incident.step.id, "failure") if seen.lesson
     )
@@ -231,7 +242,7 @@ def _record(recorder: EvidenceRecorder, key: str, title: str, found: Sequence[_M
 
 
 def _withdraw_unconfirmed(recorder: EvidenceRecorder, exchanges: Sequence[Exchange]) -> None:
-    """What an earlier release made of these steps, if it is no lesson by today's rules."""
+    """Withdraws what an earlier release made of these steps, if it is no lesson by today's rules."""
     failures = (lesson for lesson in recorder.lessons.values() if lesson.kind == "failure")
     stale = {lesson.id for lesson in failures if lesson.author == "offline" and not fix_in(lesson.subject)}
     for step in (step for exchange in exchanges for step in exchange.steps) if stale else ():

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from self_evolve.history.exchanges import Step
 from self_evolve.history.steps import changes_files
-from self_evolve.learn.offline.error_lines import Incident, address_in, inside, refused_word, subcommand_before
+from self_evolve.learn.offline.error_lines import Incident, address_in, refused_word, relative_path, subcommand_before
 from self_evolve.text import causes, shell
 from self_evolve.text.shell import Words, simple_commands
 
@@ -31,20 +31,20 @@ class Fix(Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        """The same for the fixes that make one lesson. It is stored as the lesson's subject."""
+        """What the fixes of one lesson have in common. It is stored as the lesson's subject."""
         if self.kind == "address":
             return "\t".join([self.kind, self.old.rpartition(" ")[0], ""])
         return "\t".join([self.kind, "" if self.kind in ("install", "setting", "before") else self.old, self.new])
 
 
 def fix_in(subject: str) -> Fix | None:
-    """From a failure lesson's subject. None for one that a model or an earlier release found."""
+    """Parses a failure lesson's subject. Returns None for one that a model or an earlier release found."""
     kind, *sides = subject.split("\t")
     return Fix(kind, *sides) if len(sides) == 2 else None  # type: ignore[arg-type]
 
 
 def fixes_for(incident: Incident, root: Path | None) -> dict[Fix, Step]:
-    """Each with the step that shows it to work. Which of them is the real one shows only over several sessions."""
+    """Returns the possible fixes, each with the step that shows it to work. Only several sessions tell the real one."""
     kind = incident.cause.kind
     if kind == causes.UNKNOWN_SKILL:
         found = _instead_of_a_skill(incident)
@@ -61,8 +61,8 @@ def fixes_for(incident: Incident, root: Path | None) -> dict[Fix, Step]:
     return fixes
 
 
-def worked(step: Step) -> Sequence[Words]:
-    """Forcing a way past a safeguard makes an error go away too, but only the person can make that a rule."""
+def successful_commands(step: Step) -> Sequence[Words]:
+    """Returns the step's commands if it succeeded, unless one bypassed a safeguard: only the person may advise that."""
     is_fine = step.tool == "shell" and step.outcome == "ok" and not step.error
     commands = simple_commands(step.subject) if is_fine else ()
     return () if any(shell.bypasses_a_safeguard(" ".join(words)) for words in commands) else commands
@@ -74,18 +74,24 @@ def sends_data(request: Words) -> bool:
 
 def _instead_of_a_skill(incident: Incident) -> Iterator[tuple[Fix, Step]]:
     for step in incident.later:
-        for words in worked(step):
+        for words in successful_commands(step):
             if incident.subject in words[1:3]:
                 place = words.index(incident.subject, 1)
                 yield Fix("skill", incident.subject, " ".join(words[: place + 1])), step
 
 
 def _other_path(incident: Incident, root: Path) -> Iterator[tuple[Fix, Step]]:
-    """Held against the project as it is now, since a path may have been missing on one branch or for one day."""
+    """Yields like paths that were then used. They are checked on disk, since a path may be missing for only a day."""
     old = PurePosixPath(incident.subject)
     for step in incident.later[:_STEPS_TO_A_PATH] if not (root / old).exists() else ():
-        named = [word for words in worked(step) for word in words[1:]] if step.tool == "shell" else [step.subject]
-        for path in filter(None, (inside(incident.exchange.folder, word) for word in named if step.outcome == "ok")):
+        named = (
+            [word for words in successful_commands(step) for word in words[1:]]
+            if step.tool == "shell"
+            else [step.subject]
+        )
+        for path in filter(
+            None, (relative_path(incident.exchange.folder, word) for word in named if step.outcome == "ok")
+        ):
             new = PurePosixPath(path)
             if (new.name == old.name or (new.parent, new.stem) == (old.parent, old.stem)) and (root / new).exists():
                 is_folder_wrong = not (root / old.parent).exists() and new.parent.name
@@ -94,11 +100,11 @@ def _other_path(incident: Incident, root: Path) -> Iterator[tuple[Fix, Step]]:
 
 
 def _other_address(incident: Incident) -> Iterator[tuple[Fix, Step]]:
-    """The same request at another address. It needs two of: the same parts, the same id, the same last part."""
+    """Yields the same request at another address. It needs two of: the same parts, the same id, the same last part."""
     failed, old = incident.command, incident.subject
     last_id = re.findall(r"/(\d{2,})\b", " ".join(failed))[-1:]
     for step in incident.later if old else ():
-        for words in worked(step):
+        for words in successful_commands(step):
             new = address_in(words)
             is_alike = words[0] == failed[0] and sends_data(words) == sends_data(failed) and new not in ("", old)
             same_thing = any(f"/{number}" in " ".join(words) for number in last_id)
@@ -116,7 +122,7 @@ def _other_commands(incident: Incident) -> Iterator[tuple[Fix, Step]]:
     is_missing = kind in (causes.NOT_FOUND, causes.MISSING_MODULE)
     preparations: list[str] = []
     for step in incident.later:
-        for words in worked(step):
+        for words in successful_commands(step):
             line = " ".join(words)
             if is_missing and shell.installs_or_builds(line) and not _is_the_same_job(incident, words):
                 preparations.append(line)
@@ -139,7 +145,7 @@ def _other_commands(incident: Incident) -> Iterator[tuple[Fix, Step]]:
 
 
 def _is_the_same_job(incident: Incident, words: Words) -> bool:
-    """The failed command again, or the same install by another program, as `uv add x` is after `pip install x`."""
+    """Whether it is the failed command again, or the same install by another program: `uv add x`, `pip install x`."""
     is_other_program = incident.subject == incident.command[0] and incident.command[-1] == words[-1]
     return shell.head(" ".join(words)) == incident.head or (
         is_other_program and shell.installs_or_builds(incident.head)
@@ -147,7 +153,7 @@ def _is_the_same_job(incident: Incident, words: Words) -> bool:
 
 
 def _difference(old: Words, new: Words, cause: causes.Cause) -> Fix | None:
-    """Names only what differs, so that the same fix with other arguments is the same lesson."""
+    """Returns a fix that names only what differs, so that the same fix with other arguments is the same lesson."""
     if sorted("".join(old)) == sorted("".join(new)):
         return None  # Swapped letters are a slip.
     if cause.kind == causes.UNKNOWN_USAGE and old[1:2] == new[:1] == (cause.name,):
@@ -215,7 +221,7 @@ def _other_arguments(old: Words, new: Words, cause: str) -> tuple[Words, Words] 
 
 
 def _is_the_same_task(old: Words, new: Words) -> bool:
-    """Two subcommands or scripts of one program have like names, or the same arguments."""
+    """Whether two subcommands or scripts of one program have like names, or the same arguments."""
     (*_, old_name), (*_, new_name) = _head(old), _head(new)
     common = SequenceMatcher(None, old_name, new_name).find_longest_match().size
     arguments = old[len(_head(old)) :]
@@ -232,7 +238,7 @@ def _head(words: Words) -> Words:
 
 
 def _options_only_in(words: Words, others: Words) -> list[str]:
-    """With their values."""
+    """Returns the options that `others` lacks, with their values."""
     found: list[str] = []
     for before, word in zip(["", *words], words, strict=False):
         if word not in others and (word.startswith("-") or (found[-1:] == [before] and before.startswith("-"))):

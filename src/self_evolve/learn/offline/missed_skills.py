@@ -62,7 +62,7 @@ def record_miss(recorder: EvidenceRecorder, request: Exchange, skill: Skill) -> 
 
 
 def _named_in(turn: Exchange, by_name: TermIndex[Skill]) -> list[Skill]:
-    """The skills that it may point to. Each is filed under the longest part of its name."""
+    """Returns the skills that the turn may name. Each is indexed by the longest part of its name."""
     text = turn.text[:_LONGEST_REQUEST]
     return by_name.near(frozenset(_parts_of(text))) if "skill" in text.lower() else []
 
@@ -72,7 +72,7 @@ def _parts_of(text: str) -> list[str]:
 
 
 def _asks_for(turn: Exchange, skill: Skill) -> bool:
-    """The person had to point the agent to the skill, which shows that the request before needed it."""
+    """Whether the person points the agent to the skill, which shows that the request before needed it."""
     text = folded(turn.text[:_LONGEST_REQUEST])
     name = "[-_ ]".join(map(re.escape, re.split("[-_ ]", folded(skill.name))))
     if not re.search(rf"(?<![\w-]){name}(?![\w-])", text) or _ABOUT_THE_SKILL.search(text.split(skill.name)[0]):

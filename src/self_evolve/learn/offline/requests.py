@@ -13,7 +13,7 @@ from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
-from self_evolve.text.memo import remembered_briefly
+from self_evolve.text.memo import memoized_briefly
 from self_evolve.text.terms import folded, is_specific, terms, weight
 
 _LONGEST_TURN = 200
@@ -27,7 +27,7 @@ _EVERYDAY = frozenset(terms("commit push pr pull request main master branch merg
 
 
 def read_repeated_requests(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> None:
-    """Requests are the same if they share two neighbouring words that say something, such as "update changelog"."""
+    """Records the requests that share two neighbouring words of weight, such as "update changelog"."""
     by_phrase: dict[tuple[str, str], dict[int, tuple[Exchange, str]]] = defaultdict(dict)
     for exchange in exchanges:
         is_short_follow_up = exchange.follows_work and len(exchange.text) <= _LONGEST_TURN
@@ -36,7 +36,7 @@ def read_repeated_requests(recorder: EvidenceRecorder, exchanges: Iterable[Excha
                 by_phrase[phrase].setdefault(exchange.id, (exchange, sentence))
     taken: set[int] = set()
     for phrase, found in sorted(by_phrase.items(), key=lambda item: (-len(item[1]), item[0])):
-        free = [one for turn, one in found.items() if turn not in taken and _is_free(recorder, turn)]
+        free = [one for turn, one in found.items() if turn not in taken and _is_unclaimed(recorder, turn)]
         subject = " ".join(phrase)
         lesson = recorder.lesson_with("correction", subject)
         if len({one.session for one, _ in free}) < (1 if lesson else OBSERVATIONS_NEEDED):
@@ -54,13 +54,13 @@ def read_repeated_requests(recorder: EvidenceRecorder, exchanges: Iterable[Excha
             taken.add(exchange.id)
 
 
-def _is_free(recorder: EvidenceRecorder, turn: int) -> bool:
-    """A correction that has been said only this once may be one more way of asking."""
+def _is_unclaimed(recorder: EvidenceRecorder, turn: int) -> bool:
+    """Whether the turn supports no lesson that another turn supports too."""
     lessons = [one.lesson for kind in ("correction", "routine") for one in recorder.observed(turn, kind) if one.lesson]
     return all(recorder.support_of(recorder.lessons[name]) < 2 for name in lessons)
 
 
-@remembered_briefly
+@memoized_briefly
 def _phrases(sentence: str) -> frozenset[tuple[str, str]]:
     if cues.is_for_now(sentence) or cues.forbids(sentence):
         return frozenset()

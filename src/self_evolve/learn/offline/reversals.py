@@ -8,7 +8,7 @@ from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.alternatives import alternatives
 from self_evolve.text.gist import Gist, are_opposite, gist
-from self_evolve.text.memo import remembered_briefly
+from self_evolve.text.memo import memoized_briefly
 from self_evolve.text.patterns import any_of
 from self_evolve.text.terms import folded, is_specific, terms
 
@@ -30,9 +30,9 @@ _FROM_NOW_ON = re.compile(
 )
 
 
-@remembered_briefly
+@memoized_briefly
 def takes_something_back(text: str) -> bool:
-    """Such a turn names the old rule, and must not count as one more time that it was said."""
+    """Whether the turn retracts a rule. It then names the rule, and must not count as support for it."""
     return bool(_RETRACTS.search(folded(text[:400])))
 
 
@@ -45,7 +45,7 @@ def end_reversed_rules(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]
                     recorder.end(lesson, exchange.at)
 
 
-@remembered_briefly
+@memoized_briefly
 def _may_reverse(sentence: str) -> bool:
     text = folded(sentence)
     has_cue = bool(_RETRACTS.search(text) or _RETURNS.search(text) or _FROM_NOW_ON.search(text))

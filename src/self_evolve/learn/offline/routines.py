@@ -14,7 +14,7 @@ from self_evolve.text import cues, shell
 from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.gist import VERBS
 from self_evolve.text.index import TermIndex
-from self_evolve.text.memo import remembered_briefly
+from self_evolve.text.memo import memoized_briefly
 from self_evolve.text.terms import folded, is_specific, likeness, vocabulary, weight
 
 _LONGEST_REQUEST = 1000
@@ -50,13 +50,13 @@ def read_routines(recorder: EvidenceRecorder, exchanges: Iterable[Exchange]) -> 
 
 
 def usual_commands(runs: list[tuple[str, ...]]) -> list[str]:
-    """The first run's commands, without those that most other runs did not need."""
+    """Returns the first run's commands, without those that most other runs did not need."""
     seen = Counter(head for commands in runs for head in {shell.head(command) for command in commands})
     return [command for command in runs[0] if seen[shell.head(command)] * 2 > len(runs)] if runs else []
 
 
 def is_always_the_same(runs: Sequence[tuple[str, ...]]) -> bool:
-    """Every run had the usual commands word for word, and at least two of them are particular to the job."""
+    """Whether every run had the usual commands word for word, with at least two particular to the job."""
     usual = usual_commands([commands for commands in runs if commands])
     particular = [command for command in usual if not _EVERYDAY.match(command)]
     return len(particular) >= 2 and all(set(usual) <= set(commands) for commands in runs if commands)
@@ -81,7 +81,7 @@ def _as_request(recorder: EvidenceRecorder, exchange: Exchange) -> _Request | No
     return _Request(exchange, topic, commands, heads, spelled_out, any(map(changes_files, exchange.steps)))
 
 
-@remembered_briefly
+@memoized_briefly
 def _spells_out_steps(text: str) -> bool:
     return len(_STEP_IN_WORDS.findall(folded(text))) >= 3
 

@@ -4,7 +4,7 @@ import re
 
 from self_evolve.text import cues
 from self_evolve.text.gist import VERBS, gist
-from self_evolve.text.memo import remembered_briefly
+from self_evolve.text.memo import memoized_briefly
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import UNSPACED, folded, terms, weight
 
@@ -51,9 +51,9 @@ _ASKS_TO_KEEP = re.compile(
 _HAS_AN_OCCASION = re.compile(rf"\b{_OCCASION}")
 
 
-@remembered_briefly
+@memoized_briefly
 def is_whole_rule(rule: str) -> bool:
-    """It tells the agent what to do, names its subject, and needs no conversation around it."""
+    """Whether it tells the agent what to do, names its subject, and needs no conversation around it."""
     text = _THE_PROJECT.sub("our project", folded(rule))
     if cues.is_question(rule) or cues.is_for_now(rule) or not names_something(rule):
         return False
@@ -64,22 +64,22 @@ def is_whole_rule(rule: str) -> bool:
     return bool(_COMMANDS.match(text) or _DESCRIBES_A_NORM.search(folded(rule)))
 
 
-@remembered_briefly
+@memoized_briefly
 def names_something(rule: str) -> bool:
-    """A complaint such as "fix it properly" is friction, but there is nothing to learn from it."""
+    """Whether it has a subject, as a complaint such as "fix it properly" has not."""
     named = frozenset() if _SAYS_NOTHING.search(rule) else gist(rule).terms - _EMPTY_WORDS
     # Light words are enough where "always" or "never" shows that a rule is meant.
     return weight(named) >= (0.4 if re.search(r"\b(?:always|never)\b", folded(rule)) and len(named) > 1 else 0.75)
 
 
-@remembered_briefly
+@memoized_briefly
 def holds_beyond_one_task(rule: str) -> bool:
-    """Said as a rule, a ban or a choice, or with the occasion on which it applies."""
+    """Whether it is said as a rule, a ban or a choice, or with the occasion on which it applies."""
     return cues.states_a_rule(rule) or cues.forbids(rule) or bool(_HAS_AN_OCCASION.search(folded(rule)))
 
 
 def asks_to_keep(sentence: str, rule: str) -> bool:
-    """ "Remember to add the index" is a reminder within one task, so that form needs a sign of its own."""
+    """Whether it asks to have a rule kept. "Remember to add the index" does not, as it holds for one task."""
     found = _ASKS_TO_KEEP.search(folded(sentence))
     return bool(found and is_whole_rule(rule) and (not found[0].endswith(" to") or holds_beyond_one_task(rule)))
 

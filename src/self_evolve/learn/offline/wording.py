@@ -7,7 +7,7 @@ from self_evolve.learn.offline.whole_rules import is_whole_rule, names_something
 from self_evolve.text import cues
 from self_evolve.text.details import project_detail
 from self_evolve.text.gist import VERB_SET, gist
-from self_evolve.text.memo import remembered
+from self_evolve.text.memo import memoized
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import folded, is_specific, likeness, terms, weight
 
@@ -41,8 +41,9 @@ _ABOUT_THE_AGENT = re.compile(r"\W*you (?!should|must|need|have to)")
 _POINTS_AT_ONE_THING = re.compile(r"\b(?:line \d+|this one|that one|the other|(?:use|load)\w* (?:\S+ ){1,3}skill)\b")
 
 
-@remembered
+@memoized
 def tidy(sentence: str) -> str:
+    """Returns the sentence as a rule: without openers such as "no," and "please", and with a full stop."""
     text = _CLOSER.sub("", _OPENER.sub("", one_line(sentence, _LONGEST_RULE).replace("’", "'")))
     first, second = [*text.split(" "), ""][:2]
     # A rule may start with a command or an identifier, whose case matters.
@@ -53,9 +54,9 @@ def tidy(sentence: str) -> str:
     return text + ("。" if re.search("[\u3040-\u30ff\u3400-\u9fff]", text) else ".")
 
 
-@remembered
+@memoized
 def rules_in(text: str) -> Sequence[str]:
-    """The lasting instructions in a turn, the plainest first. A sentence that completes the one before joins it."""
+    """Returns a turn's lasting instructions, the plainest first. A sentence that completes another joins it."""
     found: list[tuple[int, str]] = []
     for sentence in cues.spoken(text):
         rule = tidy(sentence)
@@ -68,9 +69,9 @@ def rules_in(text: str) -> Sequence[str]:
     return [rule for _, rule in sorted(found, key=lambda item: -item[0])]
 
 
-@remembered
+@memoized
 def force(sentence: str) -> int:
-    """How much it reads as a rule, from 0 to 3."""
+    """Returns how much it reads as a rule, from 0 to 3."""
     if cues.is_question(sentence) or ("you" in folded(sentence) and _ABOUT_THE_AGENT.match(folded(tidy(sentence)))):
         return 0
     if cues.states_a_rule(sentence):
@@ -80,7 +81,7 @@ def force(sentence: str) -> int:
 
 
 def best_wording(rules: Sequence[str]) -> str:
-    """A whole rule if there is one: the one that reads most as a rule, says both sides, and is most like the others."""
+    """Picks a whole rule if there is one: the one that reads most as a rule, says both sides, and is most typical."""
     compared = [gist(rule).terms for rule in rules[:_MOST_COMPARED]]
 
     def merit(rule: str) -> tuple[bool, float, int]:
@@ -94,7 +95,7 @@ def best_wording(rules: Sequence[str]) -> str:
 
 
 def general_wording(rules_by_project: Mapping[str, Sequence[str]], project_roots: Collection[str]) -> str:
-    """A wording that says only what the projects have in common, or "" if there is none."""
+    """Returns a wording that says only what the projects have in common, or "" if there is none."""
     said = {project: set(terms(" ".join(rules))) for project, rules in rules_by_project.items()}
     candidates: list[tuple[int, str]] = []
     for project, rules in rules_by_project.items():
@@ -110,7 +111,7 @@ def general_wording(rules_by_project: Mapping[str, Sequence[str]], project_roots
 
 
 def _completes(first: str, second: str) -> bool:
-    """As in "Don't use npm. Use pnpm."."""
+    """Whether two sentences make one rule, as in "Don't use npm. Use pnpm."."""
     one, other = gist(first), gist(second)
     if not (one.takes_a_side or other.takes_a_side):  # In a language whose grammar is unknown here.
         return cues.forbids(first) and cues.states_a_rule(second) and len(first + second) <= _LONGEST_RULE

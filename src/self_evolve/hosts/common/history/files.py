@@ -19,7 +19,7 @@ def file_source(host: str, path: Path) -> Source:
 def sources_under(
     host: str, root: Path, wanted: Callable[[tuple[str, ...]], bool], depth: int = DEEPEST
 ) -> Iterator[Source | Unreadable]:
-    """The files for whose path below `root`, given as its parts, `wanted` is true."""
+    """Yields the files for whose path below `root`, given as its parts, `wanted` is true."""
 
     def visit(path: str, parts: tuple[str, ...]) -> Iterator[Source | Unreadable]:
         try:

@@ -47,7 +47,7 @@ Record = TypeVar("Record", bound=Kinded)
 
 
 def decode(decoder: Decoder[T], text: bytes, max_values: int = MAX_VALUES) -> T | None:
-    """The value, or None if the text is damaged, has another shape or holds too many values."""
+    """Returns the value, or None if the text is damaged, has another shape or holds too many values."""
     if len(text) > LONG_LINE_BYTES and _holds_more_values(text, max_values):
         return None
     try:
@@ -93,7 +93,7 @@ class LineFormat(Generic[Record]):
         self._unused = unused
 
     def records(self, stream: IO[bytes], skipped: Skipped) -> Iterator[Record]:
-        """This loop runs for every line of a history, so a sound line of usual length takes the shortest way."""
+        """Yields the records of the used kinds. It runs for every line, so a sound line of usual length goes first."""
         decode_sound, used, unused = self._record.decode, self._used, self._unused
         useless = 0
         while line := stream.readline(MAX_LINE_BYTES):
@@ -121,7 +121,7 @@ class LineFormat(Generic[Record]):
         return any(header and (header.kind in self._used or header.kind in self._unused) for header in headers)
 
     def _note_other(self, line: bytes, skipped: Skipped) -> bool:
-        """Counts a line that gave no record to use. True if it is a sound one of another kind."""
+        """Counts a line that gave no record to use. Returns whether it is a sound one of another kind."""
         # A kind that we do not use is free to give the same field names other types.
         header = decode(self._header, line)
         if header and header.kind and header.kind not in self._used:
@@ -135,7 +135,7 @@ class LineFormat(Generic[Record]):
 
 
 def _within_limit(line: bytes, stream: IO[bytes]) -> bytes:
-    """The rest of a line over the limit is passed over, and a short bad line stands in for it."""
+    """Returns the line or, for one over the limit, skips its rest and returns a short bad line."""
     if len(line) < MAX_LINE_BYTES or line.endswith(b"\n"):
         return line
     while line and not line.endswith(b"\n"):
@@ -144,7 +144,7 @@ def _within_limit(line: bytes, stream: IO[bytes]) -> bytes:
 
 
 def _holds_more_values(text: bytes, most: int) -> bool:
-    """Each value follows a comma or an opening bracket. Counting those inside strings too is far quicker."""
+    """Whether the JSON holds more values than that. A rough count of commas and brackets goes first, for speed."""
     if sum(map(text.count, b",[{")) <= most:
         return False
     return any(islice(_UP_TO_NEXT_VALUE.finditer(text), most, None))

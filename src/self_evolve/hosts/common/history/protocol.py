@@ -48,10 +48,10 @@ class Unreadable(Struct, frozen=True):
 
 class History(Protocol):
     def sources(self) -> Iterator[Source | Unreadable]:
-        """Every session in the host's own folders, which follow `HOME` and the host's variables."""
+        """Yields every session in the host's own folders, which follow `HOME` and the host's variables."""
 
     def sources_in(self, path: Path) -> list[Source]:
-        """The sessions in one file, judged by its content. Empty if the file is not this host's."""
+        """Returns the sessions in one file, judged by its content: none if the file is not this host's."""
 
     def read(self, source: Source, skipped: Skipped) -> Iterator[Event]:
-        """The events in order. Raises `OSError` or `Problem` if the source as a whole cannot be read."""
+        """Yields the events in order. Raises `OSError` or `Problem` if the source as a whole cannot be read."""

@@ -44,13 +44,13 @@ class Conversation(Struct, frozen=True):
             yield self.started + number * SECONDS_PER_ROUND, round_
 
     def id_for(self, *place: object) -> str:
-        """The same id on every write, so that a longer version of a conversation looks like an append."""
+        """Returns an id that is the same on every write, so that a longer conversation looks like an append."""
         return str(uuid.uuid5(uuid.NAMESPACE_OID, repr((self.session, *place))))
 
 
 class SampleWriter(Protocol):
     def write(self, home: Path, conversation: Conversation) -> Path:
-        """Into the host's own folder under `home`. Returns the file."""
+        """Writes the conversation into the host's own folder under `home`, and returns the file."""
 
 
 def iso_time(at: float) -> str:

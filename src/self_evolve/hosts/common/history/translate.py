@@ -35,7 +35,7 @@ AnyArguments = Arguments | str | list[object] | None
 
 
 def command_line(command: object) -> str:
-    """A command given as a line or as an argument list, without the shell that was started to run it."""
+    """Returns a command, given as a line or as an argument list, without the shell that was started to run it."""
     if not isinstance(command, list):
         return command if isinstance(command, str) else ""
     words = [str(word) for word in command]
@@ -69,7 +69,7 @@ def patched_file(patch: str) -> str:
 
 
 def failure(call: str, output: str) -> ToolResult:
-    """Keeps the start and the end of the output, and a line between them that names the cause."""
+    """Returns a failed result with the start and end of the output, and a line between them that names the cause."""
     error = output.strip()
     if len(error) > MAX_ERROR_CHARS:
         kept = (MAX_ERROR_CHARS - len(_GAP)) // 2
@@ -82,11 +82,12 @@ def failure(call: str, output: str) -> ToolResult:
 
 
 def may_hide_an_error(command: str) -> bool:
-    """In `make test | tail`, the exit code is that of `tail`."""
+    """Whether the command has a pipe. In `make test | tail`, the exit code is that of `tail`."""
     return "|" in command
 
 
 def success(call: str, command: str, output: str) -> ToolResult:
+    """Returns a successful result, with the error line that a pipe hid, if there is one."""
     cause = named_cause(output) if may_hide_an_error(command) else None
     return ToolResult(call, "ok", cause.line if cause and cause.kind in HIDDEN_BY_A_PIPE else "")
 
@@ -96,10 +97,10 @@ def _after_first_word(text: str) -> str:
 
 
 def folder_name(path: str) -> str:
-    """The last part of a path from any system, which need not be this one."""
+    """Returns the last part of a path from any system, which need not be this one."""
     return re.split(r"[/\\]", path.strip().rstrip("/\\"))[-1]
 
 
 def derived_key(host: str, *facts: object) -> str:
-    """A key for an event to which the host gives no lasting id."""
+    """Returns a key for an event to which the host gives no lasting id."""
     return f"{host}:{blake2b(repr(facts).encode(), digest_size=16).hexdigest()}"
