@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from self_evolve.history.exchanges import Exchange
 from self_evolve.hosts.common.history.protocol import Source
 
-MOST_BYTES = 96 * 2**20
+MOST_BYTES = 80 * 2**20
 _BYTES_PER_EXCHANGE = 600
 _BYTES_PER_STEP = 400
 

@@ -32,7 +32,8 @@ class Step(Struct, gc=False):
     """One tool call and its result."""
 
     host: str
-    key: str
+    key: str | int
+    """Its call's key, or the smaller `id` made from that. `sync` needs no id, and so does not pay for the hash."""
     at: float
     tool: str
     subject: str
@@ -41,7 +42,7 @@ class Step(Struct, gc=False):
 
     @property
     def id(self) -> int:
-        return event_id(self.host, self.key)
+        return self.key if isinstance(self.key, int) else event_id(self.host, self.key)
 
 
 class Exchange(Struct):

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
-from msgspec.structs import replace
-
 from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
@@ -30,7 +28,8 @@ def sessions_again(run: Run, wanted: Iterable[tuple[str, str]]) -> Iterator[list
         # Every host puts a session's id in the name of its record.
         for seen in (seen for seen, _ in listed(project) if session in seen.path or session in seen.part):
             with suppress(OSError, Problem):
-                found |= {one.id: one for one in _read(seen, project, locate) if one.session == session}
+                read = _read(_source(seen), locate)
+                found |= {one.id: one for one in read if (one.project, one.session) == (project, session)}
         if found:
             yield list(found.values())
 
@@ -43,12 +42,15 @@ def project_again(
     found: dict[int, Exchange] = {}
     strings: dict[str, str] = {}
     locate, complete = locator(run), True
-    for seen in _sources_to_read(run, project, reader):
+    for source in _sources_to_read(run, project, reader):
+        kept = held.of(source)
         try:
-            for exchange in _read(seen, project.id, locate, held):
-                if cursor := cursors.get(exchange.id):
+            for exchange in kept or _read(source, locate):
+                if exchange.project == project.id and (cursor := cursors.get(exchange.id)):
                     exchange.repeated |= cursor.reader == Reader.NEVER
-                    found.setdefault(exchange.id, _compact(exchange, strings) if reader == Reader.OFFLINE else exchange)
+                    found.setdefault(exchange.id, exchange)
+                    if reader == Reader.OFFLINE and not kept:
+                        _compact(exchange, strings)
         except (OSError, Problem):
             complete = False  # `sync` has recorded why, and its turns wait.
     if complete:
@@ -59,22 +61,25 @@ def project_again(
     return list(found.values()), cursors
 
 
-def _compact(exchange: Exchange, strings: dict[str, str]) -> Exchange:
-    """Returns it without the text that only a model is shown, and with repeated strings shared, to save memory."""
+def _compact(exchange: Exchange, strings: dict[str, str]) -> None:
+    """Drops the text that only a model is shown and shares repeated strings, since a whole project is held at once."""
+    exchange.previous_reply = exchange.pasted = ""
     for step in exchange.steps:
+        step.key = step.id
         step.tool = strings.setdefault(step.tool, step.tool)
         step.subject = strings.setdefault(step.subject, step.subject)
-    return replace(exchange, previous_reply="", pasted="")
 
 
-def _sources_to_read(run: Run, project: Project, reader: Reader) -> list[SeenSource]:
+def _sources_to_read(run: Run, project: Project, reader: Reader) -> list[Source]:
     listed = sources.of_project(run.db, project.id, run.window.since)
     oldest = turns.waiting(run.db, project.id, run.window, reader)[1] if run.automatic else run.window.since
     first_recent = len(listed) - _SESSIONS_LOOKED_BACK
-    return [seen for n, (seen, latest) in enumerate(listed) if latest >= oldest or n >= first_recent]
+    return [_source(seen) for n, (seen, latest) in enumerate(listed) if latest >= oldest or n >= first_recent]
 
 
-def _read(seen: SeenSource, project: str, locate: Locate, held: ExchangeCache | None = None) -> Iterator[Exchange]:
-    source = Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
-    read = (held and held.of(source)) or exchanges(seen.host, history(seen.host).read(source, Skipped()), locate)
-    return (exchange for exchange in read if exchange.project == project)
+def _source(seen: SeenSource) -> Source:
+    return Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
+
+
+def _read(source: Source, locate: Locate) -> Iterator[Exchange]:
+    return exchanges(source.host, history(source.host).read(source, Skipped()), locate)

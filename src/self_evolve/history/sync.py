@@ -58,7 +58,7 @@ def sync(run: Run, keep: ExchangeCache | None = None, *, force: bool = False) ->
 
     result, sessions = Synced(unreadable=len(unlisted)), set()
     for batch in _read_in_batches(run, changed, keep):
-        with run.storing():
+        with turns.small_page_cache(run.db), run.storing():
             new = turns.add(run.db, [receipt for _, receipts in batch for receipt in receipts])
             for record, receipts in batch:
                 latest = {receipt.project: receipt.at for receipt in sorted(receipts, key=attrgetter("at"))}

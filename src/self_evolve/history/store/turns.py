@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from operator import attrgetter
 
@@ -47,7 +48,19 @@ class Cursor(Struct, frozen=True, gc=False):
     has_receipt: bool
 
 
+_SMALL_CACHE_KIB = 4000
 _IN_WINDOW = "project = ? AND at >= ? AND headless <= ?"
+
+
+@contextmanager
+def small_page_cache(db: Database) -> Iterator[None]:
+    """Shrinks SQLite's cache for a while. `add` visits each page once, so a large one would only take memory."""
+    (usual,) = db.execute("PRAGMA cache_size").fetchone()
+    db.execute(f"PRAGMA cache_size = -{_SMALL_CACHE_KIB}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA cache_size = {usual}")
 
 
 def add(db: Database, receipts: Sequence[Receipt]) -> list[Receipt]:
