@@ -28,7 +28,7 @@ from self_evolve.text.sentences import counted
 # A file's time can be a little earlier than the last record in it.
 _CLOCK_SLACK = 60
 # Turns are keyed by a hash, so each commit rewrites most of their tables. A run that is killed reads this much again.
-_TURNS_PER_COMMIT, _SECONDS_PER_COMMIT = 30_000, 10
+_TURNS_PER_COMMIT, _SECONDS_PER_COMMIT = 15_000, 10
 
 _Read = tuple[SeenSource, list[Receipt]]
 
@@ -58,7 +58,7 @@ def sync(run: Run, keep: ExchangeCache | None = None, *, force: bool = False) ->
 
     result, sessions = Synced(unreadable=len(unlisted)), set()
     for batch in _read_in_batches(run, changed, keep):
-        with run.storing():
+        with turns.small_page_cache(run.db), run.storing():
             new = turns.add(run.db, [receipt for _, receipts in batch for receipt in receipts])
             for record, receipts in batch:
                 latest = {receipt.project: receipt.at for receipt in sorted(receipts, key=attrgetter("at"))}
@@ -75,6 +75,8 @@ def sync(run: Run, keep: ExchangeCache | None = None, *, force: bool = False) ->
 
 
 def locator(run: Run) -> Locate:
+    """Returns a function that finds a context's project, and registers the project if it is new."""
+
     @cache
     def place(folder: str, remote: str) -> tuple[str, OffPeriods]:
         project = projects.of_folder(run.db, folder)
@@ -114,7 +116,7 @@ def _read_in_batches(run: Run, changed: list[Source], keep: ExchangeCache | None
 
 
 def _read(run: Run, source: Source, locate: Locate, keep: ExchangeCache | None) -> _Read:
-    """One bad file never stops the rest, and what came before the fault in it is kept."""
+    """Returns the source's record and its receipts. An error goes in the record, and what came before it is kept."""
     skipped, receipts = Skipped(), []
     read_from = None if run.automatic else run.window.since
     record = SeenSource(source.host, source.path, source.part, source.stamp, source.modified, read_from)
