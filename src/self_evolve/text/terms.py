@@ -8,7 +8,7 @@ from itertools import chain
 
 import snowballstemmer
 
-from self_evolve.text.memo import memoized, memoized_briefly
+from self_evolve.text.memo import memoized
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WORD = rf"\d+(?:\.\d+)+|[{UNSPACED}]+|[^\W{UNSPACED}]+(?:'[a-z]+)?"
@@ -62,7 +62,7 @@ def terms(text: str) -> list[str]:
     return [term for word in _words.findall(folded(text)) for term in terms_of_word(word)]
 
 
-@memoized_briefly
+@memoized
 def vocabulary(text: str) -> frozenset[str]:
     """Returns the text's terms, each once."""
     return frozenset(chain.from_iterable(map(terms_of_word, set(_words.findall(folded(text))))))

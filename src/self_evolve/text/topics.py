@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from self_evolve.text.memo import memoized_briefly
+from self_evolve.text.memo import memoized
 from self_evolve.text.terms import folded, vocabulary
 
 EVERY_TASK = "No description can route to a rule that holds for every task, so it belongs in the instruction file."
@@ -75,6 +75,6 @@ def holds_for_every_task(rule: str) -> bool:
     return topic_of(rule) is None and bool(_MANNER.search(folded(rule)))
 
 
-@memoized_briefly
+@memoized
 def topic_of(rule: str) -> Topic | None:
     return next((topic for topic in _TOPICS if vocabulary(rule) & vocabulary(topic.signs)), None)

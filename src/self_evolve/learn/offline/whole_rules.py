@@ -4,7 +4,7 @@ import re
 
 from self_evolve.text import cues
 from self_evolve.text.gist import VERBS, gist
-from self_evolve.text.memo import memoized_briefly
+from self_evolve.text.memo import memoized, memoized_briefly
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import UNSPACED, folded, terms, weight
 
@@ -51,7 +51,7 @@ _ASKS_TO_KEEP = re.compile(
 _HAS_AN_OCCASION = re.compile(rf"\b{_OCCASION}")
 
 
-@memoized_briefly
+@memoized
 def is_whole_rule(rule: str) -> bool:
     """Whether it tells the agent what to do, names its subject, and needs no conversation around it."""
     text = _THE_PROJECT.sub("our project", folded(rule))
@@ -72,7 +72,7 @@ def names_something(rule: str) -> bool:
     return weight(named) >= (0.4 if re.search(r"\b(?:always|never)\b", folded(rule)) and len(named) > 1 else 0.75)
 
 
-@memoized_briefly
+@memoized
 def holds_beyond_one_task(rule: str) -> bool:
     """Whether it is said as a rule, a ban or a choice, or with the occasion on which it applies."""
     return cues.states_a_rule(rule) or cues.forbids(rule) or bool(_HAS_AN_OCCASION.search(folded(rule)))
