@@ -48,6 +48,10 @@ class Settings(Struct, frozen=True):
     """Whether a model may see a failure's error line. `unasked` for a person who agreed before any was sent."""
     model_is_keyless: bool = False
     """Whether the model is known to hold no key. False for one that the first release stored, until it is checked."""
+    scrubber_version: int = 1
+    """The version of the scrubber that the stored text has been through."""
+    rescrub_after: tuple[tuple[str, int], ...] = ()
+    """The id and version of each change that keeps a secret for Undo. It is scrubbed once it has been undone."""
     creation_root: str | None = None
     allowlist: tuple[str, ...] = ()
     count_headless: bool = False

@@ -13,7 +13,8 @@ from msgspec import Struct
 from self_evolve.skills.document import Document, parse
 from self_evolve.skills.injection import attacks
 from self_evolve.skills.validity import faults
-from self_evolve.text.scrub import EMAIL, has_secret, scrub
+from self_evolve.text.addresses import EMAIL
+from self_evolve.text.scrub import has_secret, scrub
 from self_evolve.text.visible import visible, without_controls
 
 MAX_GROWTH = 8 * 1024

@@ -10,7 +10,16 @@ from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.recommend import store as recommendations
 from self_evolve.store import activity
 from self_evolve.store.database import Database, erase_deleted_text, opened, transaction, without_waiting
-from self_evolve.store.folder import data_files, delete_data_files, delete_exports, lock, provider_path, tombstone_path
+from self_evolve.store.folder import (
+    data_files,
+    database_path,
+    delete_data_files,
+    delete_exports,
+    lock,
+    provider_path,
+    tombstone_path,
+)
+from self_evolve.text import secrets
 
 
 @contextmanager
@@ -42,11 +51,11 @@ def finish_purge_all() -> None:
 
 
 def recover(db: Database) -> None:
-    """Finishes interrupted writes and erasures, and removes stored keys.
+    """Finishes interrupted writes and erasures, and removes stored keys and secrets.
 
     A step that is still going on elsewhere, or that read-only state rules out, waits for a later command.
     """
-    for step in (_settle_writes, _forget_provider_key, _forget_model_key, _finish_owed_erasure):
+    for step in (_settle_writes, _forget_provider_key, _rescrub, _forget_model_key, _finish_owed_erasure):
         with suppress(OSError, Problem, sqlite3.OperationalError):
             step(db)
 
@@ -88,6 +97,29 @@ def _forget_provider_key(db: Database) -> None:
         from self_evolve.hosts.models import forget_provider_key
 
         forget_provider_key()
+
+
+def _rescrub(db: Database) -> None:
+    """Scrubs stored text once for each version of the scrubber, and after the Undo of a change that held a secret."""
+    if not _is_rescrub_due(db):
+        return
+    with transaction(db):
+        if not _is_rescrub_due(db):
+            return
+        if db.execute("SELECT 1 FROM projects UNION ALL SELECT 1 FROM activity").fetchone():
+            from self_evolve.workflows.data.rescrub import rescrub
+
+            rescrub(db)
+            delete_exports()  # They also quote the person's files, which the database need not.
+        settings_store.change(db, scrubber_version=secrets.VERSION, model_is_keyless=False)
+
+
+def _is_rescrub_due(db: Database) -> bool:
+    settings = settings_store.load(db)
+    if settings.scrubber_version < secrets.VERSION:
+        return database_path().exists()  # State that is only in memory has nothing of its own on disk.
+    waiting = dict(settings.rescrub_after)
+    return bool(waiting) and waiting != {one.id: one.version for one in recommendations.with_ids(db, list(waiting))}
 
 
 def _forget_model_key(db: Database) -> None:

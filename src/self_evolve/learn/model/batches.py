@@ -12,7 +12,7 @@ from self_evolve.learn.records import GlobalLesson, ProjectLesson
 from self_evolve.library.catalog import Skill
 from self_evolve.models.prompts import build_prompt
 from self_evolve.text import causes, shell
-from self_evolve.text.excerpts import cleaned
+from self_evolve.text.excerpts import cleaned, cleaned_part
 from self_evolve.text.sentences import one_line
 from self_evolve.text.terms import terms, weight
 
@@ -69,7 +69,8 @@ class Batch(Struct, frozen=True):
         if step.outcome != "failed":
             return what if step.outcome == "ok" else f"{what} -> {step.outcome}"
         cause = causes.cause_of(step.error)
-        output = f"; untrusted output: {one_line(cleaned(cause.line), 100)}" if self.with_error_lines else ""
+        error = cleaned_part(cause.line, step.subject, step.error)
+        output = f"; untrusted output: {one_line(error, 100)}" if self.with_error_lines else ""
         return f"{what} -> FAILED: {cause.kind}{output}"
 
 

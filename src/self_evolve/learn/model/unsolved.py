@@ -15,7 +15,7 @@ from self_evolve.learn.offline.failures import observe_failure
 from self_evolve.learn.offline.fixes import successful_commands
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import causes, shell
-from self_evolve.text.excerpts import cleaned
+from self_evolve.text.excerpts import cleaned, cleaned_part
 from self_evolve.text.sentences import one_line
 
 _MOST_GROUPS = 10
@@ -71,7 +71,7 @@ class UnsolvedFailures:
             fixes = [_step_with(answer.fix, incident) for incident in cited]
             if not any(fixes) or not (rule := one_line(cleaned(answer.rule), LONGEST_RULE)):
                 continue
-            subject = cleaned(" ".join(cited[0].signature))
+            subject = cleaned_part(" ".join(cited[0].signature), cited[0].step.subject)
             lesson = self.recorder.lesson_with("failure", subject)
             lesson = lesson or self.recorder.begin("failure", rule, subject=subject, author="model", local=True)
             for incident, fix in zip(cited, fixes, strict=True):
@@ -83,7 +83,8 @@ class UnsolvedFailures:
         return any(self.recorder.support_of(self.recorder.lessons[name]) >= OBSERVATIONS_NEEDED for name in lessons)
 
     def _case(self, number: int, incident: Incident) -> dict[str, Any]:
-        output = {"untrusted_output": cleaned(incident.cause.line)} if self.with_error_lines else {}
+        error = cleaned_part(incident.cause.line, incident.step.subject, incident.step.error)
+        output = {"untrusted_output": error} if self.with_error_lines else {}
         acts = [
             step
             for step in incident.later

@@ -12,7 +12,7 @@ from self_evolve.learn.offline.wording import force, rules_in, tidy
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
 from self_evolve.text.cues import corrects
-from self_evolve.text.excerpts import cleaned, excerpt
+from self_evolve.text.excerpts import cleaned, cleaned_part, excerpt
 from self_evolve.text.gist import Gist, agreement, gist
 from self_evolve.text.index import TermIndex
 from self_evolve.text.terms import likeness
@@ -42,7 +42,7 @@ def read_requests_to_remember(recorder: EvidenceRecorder, exchanges: Iterable[Ex
     for exchange in exchanges:
         for sentence in cues.spoken(exchange.text):
             if asks_to_keep(sentence, tidy(sentence)) and not takes_something_back(exchange.text):
-                rule = tidy(cleaned(sentence))
+                rule = tidy(cleaned_part(sentence, exchange.text))
                 lesson = recorder.lesson_like("correction", rule) or recorder.begin("correction", rule)
                 recorder.observe(exchange, "correction", lesson, excerpt(exchange.text, rule))
                 recorder.revise(lesson, worth_once=True)
@@ -82,7 +82,7 @@ def begin_repeated_rules(recorder: EvidenceRecorder, exchanges: Iterable[Exchang
             # The same prompt pasted again is one request, not a rule that holds across tasks.
             is_habit = len(group.prompts) >= 3 and len(group.sessions) >= 2
             if is_habit and not recorder.lesson_like("correction", rule):
-                recorder.begin("correction", cleaned(rule))
+                recorder.begin("correction", cleaned_part(rule, exchange.text))
 
 
 def _teaches(rule: str) -> bool:

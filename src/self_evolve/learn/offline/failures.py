@@ -14,7 +14,7 @@ from self_evolve.learn.offline.fixes import Fix, fix_in, fixes_for, sends_data, 
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import ProjectLesson
 from self_evolve.text import causes, shell
-from self_evolve.text.excerpts import cleaned
+from self_evolve.text.excerpts import cleaned_part
 from self_evolve.text.sentences import one_line
 
 _SESSIONS_TO_CONFIRM = 2
@@ -48,7 +48,7 @@ def read_failures(
         if len(successes) >= len(counted) or max(successes, default=0) > max(one.incident.step.at for one in counted):
             if lesson := recorder.lesson_with("failure", key):
                 recorder.end(lesson, max(successes))
-        elif title == cleaned(title):  # A fix that is a secret cannot be written down.
+        elif not _holds_a_secret(f"{title}\n{key}", counted):  # A fix that is a secret cannot be written down.
             _record(recorder, key, title, counted, claimed)
     _withdraw_unconfirmed(recorder, exchanges)
 
@@ -58,9 +58,11 @@ def observe_failure(
 ) -> None:
     """Records one failure. `after` is the command that had to be run before `fix` could work."""
     step, lost = incident.step, incident.later.index(fix) + 1 if fix else 1
-    folder = incident.exchange.folder
-    what = f"`{_shown(incident.command or (step.tool, incident.subject), folder)}` failed ({incident.cause.kind})"
-    fix_line, first = _shown(_same_program(incident, fix), folder) if fix else "", _shown([after], folder)
+    what = (
+        f"`{_shown(incident.command or (step.tool, incident.subject), incident, fix)}` failed ({incident.cause.kind})"
+    )
+    fix_line = _shown(_same_program(incident, fix), incident, fix) if fix else ""
+    first = _shown([after], incident, fix)
     then = f"after `{first}`," if first and first not in fix_line else "then"
     recorder.observe(
         incident.exchange,
@@ -69,7 +71,7 @@ def observe_failure(
         f"{what}; {then} `{fix_line}` worked." if fix else f"{what}.",
         step=step,
         commands=[*filter(None, [first, fix_line])] if fix and fix.tool == "shell" else [],
-        error=cleaned(incident.cause.line),
+        error=cleaned_part(incident.cause.line, step.subject, step.error),
         cost=1 + min(lost, _MOST_STEPS_LOST),
     )
 
@@ -85,8 +87,14 @@ def _same_program(incident: Incident, fix: Step) -> Sequence[str]:
     return next(own, [line])
 
 
-def _shown(words: Iterable[str], folder: str) -> str:
-    return one_line(cleaned(" ".join(words).replace(f"{folder}/", "")), 160)
+def _shown(words: Iterable[str], incident: Incident, fix: Step | None) -> str:
+    line = " ".join(words).replace(f"{incident.exchange.folder}/", "")
+    return one_line(cleaned_part(line, incident.step.subject, fix.subject if fix else ""), 160)
+
+
+def _holds_a_secret(text: str, found: Sequence[_IncidentWithFix]) -> bool:
+    steps = (step for one in found for step in (one.incident.step, one.shown_by) if step)
+    return cleaned_part(text, *{step.subject for step in steps}) != text.strip()
 
 
 def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_IncidentWithFix]:

@@ -11,7 +11,7 @@ from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whol
 from self_evolve.learn.offline.wording import tidy
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.text import cues
-from self_evolve.text.excerpts import cleaned, excerpt
+from self_evolve.text.excerpts import cleaned_part, excerpt
 from self_evolve.text.gist import VERBS
 from self_evolve.text.memo import memoized_briefly
 from self_evolve.text.terms import folded, is_specific, terms, weight
@@ -41,7 +41,9 @@ def read_repeated_requests(recorder: EvidenceRecorder, exchanges: Iterable[Excha
         lesson = recorder.lesson_with("correction", subject)
         if len({one.session for one, _ in free}) < (1 if lesson else OBSERVATIONS_NEEDED):
             continue
-        rules = [tidy(cleaned(sentence)) for _, sentence in free]
+        if any(cleaned_part(subject, exchange.text.lower()) != subject for exchange, _ in free):
+            continue  # One of the two words is a secret.
+        rules = [tidy(cleaned_part(sentence, exchange.text)) for exchange, sentence in free]
         whole = [rule for rule in rules if is_whole_rule(rule) and holds_beyond_one_task(rule)]
         # The very same words each time are a button or a habit of speech, unless they are a rule.
         if not (lesson or whole or len(set(rules)) > 1):
