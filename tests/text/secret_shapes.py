@@ -142,6 +142,12 @@ pulumi config set --secret db §
 anytool --user ana:§ sync
 enable secret 0 §
 Error: authentication failed (password=§)
+page.getByLabel('Password').fill('§')
+<wsse:Password Type="text">§</wsse:Password>
+UPDATE users SET password = crypt('§', gen_salt('bf'))
+ACL SETUSER ana on >§
+glab variable set DEPLOY_TOKEN -v §
+- key: API_TOKEN⏎  sync: false⏎  value: §
 """)
 
 FOR_KEYS = lines(r"""
@@ -210,7 +216,7 @@ BY_LOOK = [
     "$2b" + "$12$" + generated(53),
 ]
 
-HARMLESS = lines(r"""
+_HARMLESS = lines(r"""
 scp a user@host.example.com:app
 rsync -av dist/ deploy@web.example.com:www/shop
 scp -r build ana@box.example.com: && sftp ana@box.example.com
@@ -305,7 +311,12 @@ design token: color-primary-500
 author: ana2031, keyboard: us-intl2, design: v2
 https://example.com/docs/webhooks/verifying-webhook-signatures-v2
 zip -r out.zip dist and unzip -p a.zip b
-""") + [
+existingSecret: postgres-creds-v2
+79 pass⏎@shop/cli:test: 1 fail
+Now pass `initialSelectedId` to the list
+""")
+HARMLESS = [
+    *_HARMLESS,
     f"Session: {UUID}",
     f"idempotency_key: {UUID}",
     f"integrity sha512-{generated(86)}==",

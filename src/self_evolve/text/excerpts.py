@@ -17,7 +17,7 @@ def cleaned(text: str) -> str:
 
 
 def cleaned_part(part: str, *wholes: str) -> str:
-    """Returns a cleaned piece of those texts. It loses their secrets too, though it may lack the words that mark them."""
+    """Returns a cleaned piece of those texts. It loses their secrets too, even without the words that mark them."""
     for whole in wholes:
         safe = cleaned(whole)
         for secret in sorted(secrets_in(without_controls(whole)), key=len, reverse=True) if SECRET in safe else ():

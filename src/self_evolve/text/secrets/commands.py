@@ -74,7 +74,8 @@ _LOGS_IN = re.compile(r"(?i) (?:-u|--?user(?:name)?|/u|(?:log|sign)-?in)\b")
 _RUNS_A_CONTAINER = re.compile(r"\b(?:run|compose|ssh|mkdir|journalctl|ps|rsync|git|cargo)\b")
 _USER_FLAG = re.compile(r" (?:-u ?|--(?:user|auth|creds|credentials|basic-auth)[ =])[\"']?[\w.@-]{1,64}+:(?!//)")
 _STORES_A_SECRET = re.compile(
-    r"(?:secrets?[ :](?:set|put|add|create|new)|(?:set|put|create|add)[ -]secret|kv put|vault write)\b([^\n|;&`]{1,400})"
+    r"(?:secrets?[ :](?:set|put|add|create|new)|(?:set|put|create|add)[ -]secret|kv put|vault write)\b"
+    r"([^\n|;&`]{1,400})"
 )
 _STORED_VALUE = re.compile(
     r"(?:--from-literal[= ][\"']?| )\w[\w.:-]{0,64}+="
@@ -82,12 +83,13 @@ _STORED_VALUE = re.compile(
 )
 _NAME_THEN_VALUE = re.compile(rf"{_FLAGS}{_OPERAND} (?!-|[\w.:-]{{1,64}}=\S)")
 _PRINTS = re.compile(
-    rf"(?:echo|printf|write-output)(?: -[ne]{{1,2}})?(?: [\"']?%s(?:\\n)?[\"']?)? (?P<value>{_WORD}(?:&{_WORD})?)"
+    rf"(?:echo|printf|yes|write-output)(?: -[ne]{{1,2}})?(?: [\"']?%s(?:\\n)?[\"']?)? (?P<value>{_WORD}(?:&{_WORD})?)"
     r" ?(?P<reader>[|>][^\n;&`]{1,200})"
 )
 _HERE_TEXT = re.compile(r"<<(?:< ?|-? ?[\"']?\w{1,16}[\"']?\r?\n)")
 _READS_A_SECRET = re.compile(
-    r"pass(?:w|phrase)|secret|token|api[_-]?key|\.key\b|login\b|sudo (?:-\w+ )*-\w?s\b|kinit|cryptsetup|credential|\bauth\b"
+    r"pass(?:w|phrase)|secret|token|api[_-]?key|\.key\b|login\b|sudo (?:-\w+ )*-\w?s\b"
+    r"|kinit|cryptsetup|credential|\bauth\b"
     r"|env add|keyring|pass insert|vault|sign-?in|_key\b"
 )
 _ONLY_FILTERS = re.compile(r"\| ?(?:grep|rg|sed|awk|jq|wc|head|tail|cut|tr)\b")

@@ -2,7 +2,7 @@
 
 from self_evolve.text.secrets import commands, keys, named, prose, syntax
 from self_evolve.text.secrets.names import names_in
-from self_evolve.text.secrets.values import Span
+from self_evolve.text.secrets.values import Span, whole_span
 
 
 def find_secrets(text: str) -> list[Span]:
@@ -17,8 +17,8 @@ def find_secrets(text: str) -> list[Span]:
             covered = span[1] if span[0] <= name.end + 4 else covered
     joined: list[Span] = []
     for start, end in sorted(found):
-        if joined and start < joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
+        if joined and end <= joined[-1][1]:
+            continue
+        start, end = whole_span(text, (start, end))
+        joined.append((joined.pop()[0] if joined and start < joined[-1][1] else start, end))
     return joined

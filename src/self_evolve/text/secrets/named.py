@@ -15,12 +15,14 @@ _JOINS = re.compile(
 )
 _PAIRS = re.compile(
     # name: NAME above value: V, in YAML, JSON, HCL, XML and flags
-    rf"(?:{_Q}|</\w{{1,12}}>)?(?: ?\{{|:(?=\s))?{_GAP}(?:(?:type|description)\W{{1,4}}[^\n]{{1,80}}\n{_GAP})?"
+    rf"(?:{_Q}|</\w{{1,12}}>)?(?: ?\{{|:(?=\s))?{_GAP}"
+    rf"(?:\W?(?:type|description|sync|sensitive|secret|scope)\W{{1,8}}[^\n]{{1,80}}+\n{_GAP}){{0,2}}"
     r"(?:--type[ =]\w{1,16} )?"
-    rf"(?:(?:{_Q}|--?)?(?i:(?:parameter|secret[_-]?|string)?(?:value|string)|default|body)(?:{_Q})?(?: ?[:=] ?| )"
+    rf"(?:(?:{_Q}|--?)?(?i:(?:parameter|secret[_-]?|string)?(?:value|string)|default|body|(?<=-)v)"
+    rf"(?:{_Q})?(?: ?[:=] ?| )"
     r"|<(?:value|string)>)"
     # <password>V, name="password">V
-    rf"|(?:{_Q})?>(?:<!\[CDATA\[)?(?=[^<\n]{{1,200}}+<)"
+    rf"|(?:{_Q})?(?: \w{{1,16}}=\"[^\"\n]{{0,160}}+\"){{0,2}}>(?:<!\[CDATA\[)?(?=[^<\n]{{1,200}}+<)"
 )
 _CALLS = re.compile(
     # define("NAME", "V"), setPassword("V"), env.NAME || "V"
@@ -73,7 +75,10 @@ def _assigned(name: Name, text: str) -> Value | None:
     if name.kind is Kind.PASSWORD:
         is_sure = value.quoted or join[0] == "=" or ends_the_line or bool(_PHRASE.match(text, value.span[0]))
     else:
-        is_sure = value.quoted or in_environment or (ends_the_line and not name.is_word and "-" in value.text)
+        in_request = name.text.lower().startswith("x-") or (join[0] == "=" and text.endswith(("?", "&"), 0, name.start))
+        is_sure = (
+            value.quoted or in_environment or in_request or (ends_the_line and not name.is_word and "-" in value.text)
+        )
     return value if _is_secret(name, value, is_sure=is_sure) else None
 
 
@@ -118,7 +123,7 @@ def _after_a_space(name: Name, text: str) -> Value | None:
         is_sure = True
     else:
         is_password = name.kind is Kind.PASSWORD or (name.text == "pass" and "user" in before[-40:].lower())
-        is_weak_password = is_password and value.look is Look.NUMBERED and len(value.text) >= 6
+        is_weak_password = (is_password or not is_word) and value.look is Look.NUMBERED and len(value.text) >= 6
         least = Look.MIXED if name.kind is Kind.PASSWORD or name.text == "pass" or not is_word else Look.RANDOM
         is_sure = False
         if value.look < least and not is_weak_password:

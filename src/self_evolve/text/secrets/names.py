@@ -44,8 +44,9 @@ _OTHER_LANGUAGES = (
     "|密码|密碼|密钥|口令|令牌|パスワード|トークン|비밀번호"
 )
 _HINT = re.compile(
-    "pass|pw|pin|psk|pat(?![a-z])|pepper|secret|sig|salt|sess|seed|sid(?![a-z])|sas(?![a-z])|sk(?![a-z])|tok|totp|otp"
-    f"|key|cred|cookie|auth|bearer|jwt|hmac|mnemonic|login|licen[sc]e|webhook|dsn|{_OTHER_LANGUAGES}"
+    "log in|sign in|pass|pw|pin|psk|pat(?![a-z])|pepper|secret|sig|salt|sess|seed|sid(?![a-z])|sas(?![a-z])"
+    f"|sk(?![a-z])|tok|totp|otp|key|cred|cookie|auth|bearer|jwt|hmac|mnemonic|login|licen[sc]e|webhook|dsn"
+    f"|recovery|{_OTHER_LANGUAGES}"
 )
 _FOREIGN = re.compile(_OTHER_LANGUAGES)
 _LONGEST = 64
@@ -64,11 +65,12 @@ _PASSWORD = re.compile(
 )
 _TOKEN = re.compile(
     rf"(?:secret|token|credentials?|\bcreds?|\bbearer|\bjwt|\bpepper|(?<=\w )pat|(?:\b(?:{_QUALIFIERS}) ?|api)key"
-    r"|secret (?:key base|id|string)|\bt?otp|\bpass)$"
+    r"|secret (?:key base|id|string)|basic auth|(?:recovery|backup|access) code|\bt?otp|\bpass)$"
 )
 _DOUBTFUL = re.compile(
     r"(?:keys?|secrets|tokens|passwords|auth|\bauthorization|signature|\b(?:sig|salt|seed|sid|sas|sk|tok|pat|hmac|dsn)"
-    r"|cookie|\bsession|sessid|sessionid|\blogin|\blicen[sc]e|\bwebhook|key data|access key id|auth code)$"
+    r"|cookie|\bsession|sessid|sessionid|\blogin|\blicen[sc]e|\bwebhook|signing)$"
+    r"|(?:key data|access key id|auth code)$"
 )
 # What may follow the name and leave it the name of a secret: TOKEN_PROD, password_confirmation.
 _VARIANT = re.compile(
@@ -77,11 +79,14 @@ _VARIANT = re.compile(
 )
 _DESCRIBES = re.compile(
     r"\b(?:file|path|dir|names?|ids?|url|uri|type|hash|sha|arn|env|var|endpoint|header|ref|stdin|address|fingerprint)$"
-    r"|^(?:no|has|is|use|ask|show|hide|skip|prompt|allow) |\b(?:first|second|render|single|multi|tests?|by) pass$|^oldpwd$"
+    r"|^(?:no|has|is|use|ask|show|hide|skip|prompt|allow) "
+    r"|\b(?:first|second|render|single|multi|tests?|by) pass$|^oldpwd$"
 )
 _NOT_SECRET = re.compile(
-    r"\b(?:public|pub|publishable|primary|foreign|cache|sort|partition|idempotency|object|row|site|host|recv|gpg) ?keys?$"
+    r"\b(?:public|pub|publishable|primary|foreign|cache|sort|partition|idempotency"
+    r"|object|row|site|host|recv|gpg) ?keys?$"
     r"|\b(?:page|next|continuation|cancel|cancellation|[bem]os|pad|unk|mask|sep|cls|design|sync) token$"
+    r"|\b(?:existing|pull|tls) secret$"
 )
 _ANYWHERE = re.compile(r"\b(?:password|passwd|secret|token|apikey|(?:api|access|private) key)\b")
 
@@ -93,6 +98,10 @@ def names_in(text: str, lower: str) -> Iterator[Name]:
         if _FOREIGN.fullmatch(hint[0]):
             end = hint.end()
             yield Name(hint[0], hint.start(), end, Kind.PASSWORD)
+            continue
+        if hint[0] in ("log in", "sign in"):
+            end = hint.end()
+            yield Name("login", hint.start(), end, Kind.DOUBTFUL)
             continue
         before = _START_BACKWARDS.match(lower[max(end, hint.start() - _LONGEST) : hint.start()][::-1])
         rest = _REST.match(lower, hint.end())
@@ -113,7 +122,7 @@ def kind_of(name: str) -> Kind | None:
     words = _VARIANT.sub("", " ".join(_WORD.findall(name)).lower())
     if _NOT_SECRET.search(words) or (_DESCRIBES.search(words) and not words.endswith(("secret id", "access key id"))):
         return None
-    if _PASSWORD.search(words):
+    if _PASSWORD.search(words) or name == "--pass":
         return Kind.PASSWORD
     if _TOKEN.search(words):
         return Kind.TOKEN

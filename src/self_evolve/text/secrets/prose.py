@@ -3,7 +3,7 @@
 import re
 
 from self_evolve.text.secrets.names import Kind, Name
-from self_evolve.text.secrets.values import Look, Span, Value, value_at
+from self_evolve.text.secrets.values import Look, Span, Value, look_of, value_at
 
 _IS = r"(?:is|was|to|be|are|ist|lautet|est|es|é|è|это|[-–—→])"
 _LEADS_TO_A_VALUE = re.compile(
@@ -13,7 +13,8 @@ _LEADS_TO_A_VALUE = re.compile(
 )
 _NEXT_LEAD = re.compile(rf"(?:,? [\w'’()@./-]{{1,40}}+){{1,5}}?(?: {_IS}:? |: )")
 _NAMED_AFTERWARDS = re.compile(
-    r"(?<!\S)(?:`(?![^\s`]{1,200}+`))?(?P<value>\S{6,200}+) (?:as|is|for) (?:the|my|our|your|an?|its) (?:[\w-]{1,20} ){0,2}\Z"
+    r"(?<!\S)(?:`(?![^\s`]{1,200}+`))?(?P<value>\S{6,200}+)"
+    r" (?:as|is|for) (?:the|my|our|your|an?|its) (?:[\w-]{1,20} ){0,2}\Z"
 )
 _OTHER_SUBJECT = re.compile(
     r"\b(?:commit|sha|hash|id|name[ds]?|file|field|column|header|branch|version|format|type|address|fingerprint"
@@ -21,16 +22,43 @@ _OTHER_SUBJECT = re.compile(
 )
 _USER_AND_PASSWORD = re.compile(r":? (?:(?:is|are|as|with):? )?[\w.@-]{2,64}+(?: ?/ ?|:)(?!/)")
 _GIT_HASH = re.compile(r"[0-9a-f]{7,12}")
+_CANDIDATE = re.compile(r"(?<![^\s\"'`(>:=,])[^\s\"'`(),;<>=:\\\[\]{}|]{8,100}+(?![(=:\[{])")
+_NOT_TYPED_AS_A_SECRET = re.compile(r"[/@_]|\.\w|^[#$%-]|^(?:0x)?(?![0-9a-f]{32}$)[0-9a-f-]+\W?$")
+_SENTENCE_END = re.compile(r"[.!?] [A-Z]|\n.*\n|\n\s*[-*#\d]")
+_REACH = 80
 
 
 def value_near(name: Name, text: str) -> Span | None:
-    """Returns where the secret is that the words around the name introduce."""
+    """Returns where the secret is that the words around the name introduce, or that stands out beside it."""
+    return None if name.text == "PASS" else _introduced(name, text) or _standing_out(name, text)
+
+
+def _standing_out(name: Name, text: str) -> Span | None:
+    """Returns the first word soon after the name that nobody would write for anything but a secret."""
+    word = name.text.lower()
+    if (name.kind is Kind.DOUBTFUL and not word.endswith(("key", "login", "auth"))) or word in ("pass", "pin"):
+        return None
+    for found in _CANDIDATE.finditer(text, name.end, name.end + _REACH + 100):
+        between, value = text[name.end : found.start()], found[0].rstrip(".")
+        if len(between) > _REACH or _SENTENCE_END.search(between) or _OTHER_SUBJECT.search(between.lower()):
+            break
+        if not value.isalpha() and not _NOT_TYPED_AS_A_SECRET.search(value) and look_of(value) >= _least(name, between):
+            return (found.start(), found.start() + len(value)) if any(map(str.isdigit, value)) else None
+    return None
+
+
+def _least(name: Name, between: str) -> Look:
+    is_argument = name.kind is Kind.PASSWORD and between.endswith(("('", '("'))
+    return Look.NUMBERED if is_argument else Look.MIXED
+
+
+def _introduced(name: Name, text: str) -> Span | None:
     if name.text.lower() in ("login", "creds", "credentials", "password", "pass", "auth"):
         pair = _USER_AND_PASSWORD.match(text, name.end)
         least = Look.NUMBERED if name.text.lower().startswith("cred") else Look.MIXED
         if pair and (value := value_at(text, pair.end(), least)):
             return value.span
-    if name.text == "PASS" or (name.kind is Kind.DOUBTFUL and not name.text.lower().endswith("key")):
+    if name.kind is Kind.DOUBTFUL and not name.text.lower().endswith("key"):
         return None
     lead = _LEADS_TO_A_VALUE.match(text, name.end)
     is_direct = lead is not None and not lead["between"] and lead[0][-2:] != " ("
@@ -56,7 +84,7 @@ def _is_secret(name: Name, value: Value, lead: str, *, is_direct: bool) -> bool:
         return value.text.isdigit() and len(value.text) >= 4 and lead.strip() == "is"
     if name.kind is Kind.DOUBTFUL or (_GIT_HASH.fullmatch(value.text) and not is_direct):
         return value.look is Look.RANDOM
-    if name.kind is Kind.TOKEN:
+    if name.kind is Kind.TOKEN and not (is_direct and lead.endswith(" is ") and value.text.isalnum()):
         return value.look is Look.RANDOM or (
             value.look is Look.MIXED and len(value.text) >= 8 and "/" not in value.text
         )

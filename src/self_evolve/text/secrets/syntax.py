@@ -22,13 +22,15 @@ _PLACES: tuple[tuple[str, str, Look], ...] = (
     ("://", r"://(?P<value>[\w-]{20,256}+)(?::|:x-oauth-basic)?@", Look.STAND_IN),
     ("@tcp( @unix(", r":(?P<value>[^\s:\"']{1,128})@(?:tcp|unix)\(", Look.WORDS),
     ("jdbc:oracle", r"jdbc:oracle:\w{1,8}:\w{1,64}/(?P<value>\S{1,128})@", Look.WORDS),
+    ("://", r"://(?P<value>[\w-]{8,19}+)@", Look.MIXED),
     ("code=", r"[?&]code=(?P<value>[\w%./+=-]{16,}+)", Look.RANDOM),
     ("/t", r"/t[a-z0-9]{8,12}/b[a-z0-9]{8,12}/(?P<value>\w{20,}+)", Look.RANDOM),
     ("hook", r"hooks?(?:b2)?[./](?:[\w.@-]{1,80}+/){0,6}(?P<value>[\w-]{20,}+)", Look.RANDOM),
     ("infura alchemy", r"(?:infura\.io/v3|alchemy(?:api)?\.(?:com|io)/v2)/(?P<value>[\w-]{20,}+)", Look.RANDOM),
     (
         "authorization",
-        rf"authorization(?:{_Q})?\]? ?(?:[:=,]|=>)? ?(?:{_Q})?{_SCHEME} ++(?:token=)?(?P<value>[\w.~+/=:|!@#%*-]{{6,}}+)",
+        rf"authorization(?:{_Q})?\]? ?(?:[:=,]|=>)? ?(?:{_Q})?{_SCHEME} ++(?:token=)?"
+        r"(?P<value>[\w.~+/=:|!@#%*-]{6,}+)",
         Look.NUMBERED,
     ),
     ("authorization", rf"authorization(?:{_Q})?\]? ?[:=] ?(?:{_Q})?(?P<value>[\w.~+/=-]{{8,}}+)", Look.MIXED),
@@ -36,7 +38,8 @@ _PLACES: tuple[tuple[str, str, Look], ...] = (
     ("basic", r"basic (?P<value>[a-z0-9+/]{14,}+=*+)", Look.RANDOM),
     (
         "cookie",
-        rf"cookie(?:{_Q})?[: ] ?(?:{_Q})?(?P<value>[\w.-]{{1,64}}+=[^\s;\"'`\\]++(?:; ?[\w.-]{{1,64}}+=[^\s;\"'`\\]++)*+)",
+        rf"cookie(?:{_Q})?[: ] ?(?:{_Q})?"
+        rf"(?P<value>[\w.-]{{1,64}}+=[^\s;\"'`\\]++(?:; ?[\w.-]{{1,64}}+=[^\s;\"'`\\]++)*+)",
         Look.STAND_IN,
     ),
     (
@@ -62,7 +65,10 @@ _PLACES: tuple[tuple[str, str, Look], ...] = (
         rf"(?:auth|login|credentials?)(?: ?= ?)?[(\[] ?(?:{_Q}[^\s\"']{{0,128}}+{_Q}|\w{{1,32}}), ?{_LITERAL}",
         Look.WORDS,
     ),
-    ("connect", rf"connect(?:ion)?\((?:[^,()\n]{{1,128}}+, ?){{2}}{_LITERAL}", Look.NUMBERED),
+    ("setuser", r"acl setuser [^\n>]{1,80}+>(?P<value>[^\s\"'`]++)", Look.WORDS),
+    ("crypt(", rf"\bcrypt\({_LITERAL}", Look.WORDS),
+    ("wifi.", rf"wifi\.begin\([^,\n]{{1,64}}+, ?{_LITERAL}", Look.WORDS),
+    ("connect pdo(", rf"(?:connect(?:ion)?|pdo)\((?:[^,()\n]{{1,128}}+, ?){{2}}{_LITERAL}", Look.NUMBERED),
     ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\([^\n()]{{1,120}}?, ?{_LITERAL}", Look.WORDS),
     ("hmac", rf"hmac(?:\.new)?\((?:{_Q}sha\d{{1,3}}{_Q}, ?)?b?{_LITERAL}", Look.WORDS),
     ("snmp", r"community[ :=]{1,3}(?P<value>[^\s\"'`]++)", Look.NUMBERED),

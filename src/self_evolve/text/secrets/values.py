@@ -32,10 +32,12 @@ class Value(NamedTuple):
 
 # The bounds keep a long run of names from being read again for each of them.
 _GLIMPSE = 256
+_LONGEST_QUOTE = 4100
+# A bare value ends at a space, quote or separator, and at the letters of a script that has no spaces.
 _VALUE = re.compile(
     r"""(?:(?:[bNru$@]|new )?(?P<quote>"{3}|\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4096}+)(?P=quote)"""
     r"""|[“‘«「](?P<curly>[^\n”’»」]{1,200}+)[”’»」]"""
-    r"""|(?:\\?["'`])?(?P<bare>(?:[^\s"'`\\&;,<\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]|<(?!/)"""
+    r"""|(?:\\?["'`])?(?P<bare>(?:[!#-%(-+\--:=-\[\]-_a-~\xa1-\u052f…•€]|<(?!/)"""
     r"""|[&;,](?![\w.-]{1,40}[=:]|[\w ]{1,24}=)(?=[^\s"'`\\&;,]))++))"""
 )
 _PLACEHOLDER = re.compile(
@@ -57,6 +59,7 @@ _PATH_OR_URL = re.compile(
 )
 _ORDINARY = re.compile(
     r"(?:true|false|none|null|nil|undefined|yes|no|on|off|str|string|bool|boolean|number|any|text|required|unknown"
+    r"|hashed|required\|.*"
     r"|optional|missing|empty|invalid|incorrect|wrong|expired|unset|hidden|redacted|include|omit|same-origin|inherit"
     r"|read|write|await|new|not|(?:en|dis)abled|secret(?:str|string)|securestring|placeholder|todo|tbd|bearer|basic"
     r"|(?:u?int|bytes|float|[uif]|n?varchar|char|utf-?|base|(?:hmac-?)?sha-?|md|aes-?|rsa-?|[ehrp]s|ed|x|oauth|argon"
@@ -66,12 +69,13 @@ _ORDINARY = re.compile(
     re.IGNORECASE,
 )
 _PART = re.compile(r"[^\W_]+")
-_NAME_PART = re.compile(r"\d*+[a-z]*+\d*+|[A-Z]++\d*+|[a-z]{1,2}\d{1,2}[a-z]")
+_NAME_PART = re.compile(r"\d*+[a-z]*+\d*+|[A-Z]++\d*+|\d[A-Z](?:[a-z]++|[A-Z]{1,2})|[a-z]{1,2}\d{1,2}[a-z]")
 _CAMEL_CASE = re.compile(
     r"[a-z]*+(?:(?:[A-Z]{1,6}+[a-z]{2,}+|[A-Z][a-z](?=[A-Z][a-z]{3})|I[dfnst]|IDs|A[st]|O[fknr]|To|By|Up|Db|E2E)\d{0,3}+)++"
     r"[A-Z]{0,4}\d{0,2}"
 )
 _SYMBOL = re.compile(r"[!#$%^&*+~?@]")
+_CONSONANTS = re.compile(r"^[a-z]*?[b-df-hj-np-tv-xz]{6}[a-z]*$")
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[A-Za-z]")
 
@@ -81,10 +85,15 @@ def value_at(text: str, start: int, least: Look) -> Value | None:
     glimpse = _VALUE.match(text, start, start + _GLIMPSE)
     if glimpse is None or (value := _value(glimpse)).look < least:
         return None
-    if glimpse.end() >= start + _GLIMPSE - 1 or glimpse.start(glimpse.lastgroup or 0) > start:
-        whole = _value(_VALUE.match(text, start) or glimpse)
-        return value._replace(span=whole.span)
+    if not value.quoted and value.span[0] > start and (whole := _VALUE.match(text, start, start + _LONGEST_QUOTE)):
+        return value._replace(span=_value(whole).span) if whole["quoted"] else value
     return value
+
+
+def whole_span(text: str, span: Span) -> Span:
+    """Returns the span to the end of its word, if `value_at` stopped short. Only a secret is worth reading that far."""
+    whole = _VALUE.match(text, span[0]) if span[1] - span[0] > _GLIMPSE - 16 else None
+    return (span[0], max(span[1], _value(whole).span[1])) if whole else span
 
 
 def look_of(value: str, *, quoted: bool = True) -> Look:
@@ -104,7 +113,8 @@ def look_of(value: str, *, quoted: bool = True) -> Look:
     if _SYMBOL.search(value if has_digit else value.strip("*?!")) and len(value) >= 6:
         return Look.MIXED
     if not has_digit:
-        return Look.MIXED if len(value) >= 8 and any(map(_is_jumbled, parts)) else Look.WORDS
+        is_unspeakable = len(value) >= 10 and len(parts) == 1 and _CONSONANTS.search(value)
+        return Look.MIXED if is_unspeakable or (len(value) >= 8 and any(map(_is_jumbled, parts))) else Look.WORDS
     is_name = all(_NAME_PART.fullmatch(part) or _CAMEL_CASE.fullmatch(part) for part in parts)
     return Look.NUMBERED if is_name or len(value) < 6 else Look.MIXED
 
