@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from self_evolve.hosts.common.history.sample import Round, Step
+from tests.store.released.recorded import Recorded
 from tests.text.secret_shapes import generated
 
 PLACES = [
@@ -128,3 +129,18 @@ def test_a_secret_of_the_persons_own_file_does_not_cost_a_pending_change(cli, hi
         db.execute("DELETE FROM settings WHERE name = 'scrubber_version'")
     cli(*approval)
     assert (project / "CLAUDE.md").read_text().startswith(original)
+
+
+def test_the_copy_of_a_ledgers_draft_file_is_erased_from_released_state(cli, home):
+    Recorded(home, 2, "ledger_draft", "pending").restore(cli)
+    cli("status")
+    with closing(sqlite3.connect(cli.state / "state.db")) as db, db:
+        db.execute(
+            """UPDATE recommendations SET content = CAST(content || ?1 AS BLOB),
+               draft = json_set(draft, '$.edits[0].file.text', ?1)""",
+            (f"sqlcmd -P {VALUE}",),
+        )
+        db.execute("DELETE FROM settings WHERE name = 'scrubber_version'")
+    assert holds_value(cli.stored_bytes())
+    assert len(cli("inbox", "--all")) == 1
+    assert not holds_value(cli.stored_bytes())

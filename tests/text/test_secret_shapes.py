@@ -23,6 +23,7 @@ def test_harmless_text_stays_as_typed():
 
 def test_an_address_before_a_colon_is_still_an_address():
     assert scrub("ana@example.org: please look") == "[email]: please look"
+    assert scrub(f"try ana@example.org:{KEYS[0]}") == "try [email]:[secret]"
 
 
 def test_a_piece_of_a_text_loses_the_secret_that_only_the_whole_marks():

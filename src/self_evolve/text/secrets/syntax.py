@@ -23,6 +23,7 @@ _PLACES: tuple[tuple[str, str, Look], ...] = (
     ("@tcp( @unix(", r":(?P<value>[^\s:\"']{1,128})@(?:tcp|unix)\(", Look.WORDS),
     ("jdbc:oracle", r"jdbc:oracle:\w{1,8}:\w{1,64}/(?P<value>\S{1,128})@", Look.WORDS),
     ("://", r"://(?P<value>[\w-]{8,19}+)@", Look.MIXED),
+    ("@", r"@[a-z0-9.-]{1,64}\.[a-z]{2,12}:(?P<value>[^\s/\"'`]{6,100}+)(?!/)", Look.MIXED),
     ("code=", r"[?&]code=(?P<value>[\w%./+=-]{16,}+)", Look.RANDOM),
     ("/t", r"/t[a-z0-9]{8,12}/b[a-z0-9]{8,12}/(?P<value>\w{20,}+)", Look.RANDOM),
     ("hook", r"hooks?(?:b2)?[./](?:[\w.@-]{1,80}+/){0,6}(?P<value>[\w-]{20,}+)", Look.RANDOM),
