@@ -10,6 +10,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -54,6 +55,12 @@ def wait_less(module, constant, seconds):
     module = import_module(f"self_evolve.{module}")
     assert getattr(module, constant) > seconds
     setattr(module, constant, seconds)
+
+
+def shift_clock(seconds):
+    """The clock is that far ahead for this command. The machine's uptime and the times of files stay right."""
+    real = time.time
+    time.time = lambda: real() + seconds
 
 
 def as_on_windows():

@@ -97,11 +97,17 @@ def purge(
 
 
 @app.command(rich_help_panel=DATA)
-def reinitialize(more: MoreWords = None, confirm: Confirm = None) -> None:
+def reinitialize(
+    more: MoreWords = None,
+    confirm: Confirm = None,
+    forget_off_periods: Annotated[
+        bool, typer.Option("--forget-off-periods", help="Let `learn` read what was Off or excluded before.")
+    ] = False,
+) -> None:
     """Start again with the defaults, after `purge --all` or damage to the state."""
-    from self_evolve.workflows.data import purge as workflow
+    from self_evolve.workflows.data import reinitialize as workflow
 
     values.require_phrase(confirm, more or [], values.REINITIALIZE, "reinitialize")
-    set_aside = workflow.reinitialize()
-    kept = f" The old state is kept as {set_aside[0]}." if set_aside else ""
-    show_change(f"Started afresh. Automatic work reads from now.{kept}")
+    done = workflow.reinitialize(forget_off_periods=forget_off_periods)
+    kept = f" The old state is kept as {done.set_aside[0]}." if done.set_aside else ""
+    show_change(f"Started afresh. Automatic work reads nothing older.{kept} {done.note}".strip())

@@ -4,7 +4,8 @@ import time
 
 from msgspec import Struct
 
-from self_evolve.control import limits, off_periods
+from self_evolve.control import boundary, limits, off_periods, projects
+from self_evolve.control.clock import SLACK
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.store.database import Database
@@ -43,6 +44,18 @@ def exclusion(db: Database, project: str | None) -> list[Blocker]:
     if project not in off_periods.excluded_projects(db):
         return []
     return [Blocker("project-excluded", "The project is excluded.", "In its folder, run: self-evolve include")]
+
+
+def wrong_clock(db: Database, settings: Settings, project: str | None) -> list[Blocker]:
+    """Returns a blocker if a time that lies in the future keeps today's activity from being read."""
+    limits_of_work = [0 if settings.boundary is None else boundary.in_force(db, settings)]
+    limits_of_work += [projects.get(db, project).purged_at] if project else []
+    until = max(off_periods.hidden_until(db, project), *limits_of_work)
+    if until <= time.time() + SLACK or not settings.automatic:
+        return []
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(until))
+    reason = f"The clock is or was wrong, so activity until {when} is not read. If it is wrong now, put it right."
+    return [Blocker("wrong-clock", f"{reason} If it is right, `on` reads from now.", "self-evolve on")]
 
 
 def quiet(settings: Settings) -> list[Blocker]:

@@ -1,9 +1,6 @@
 """Budgets, quiet hours and the breaker. Use is counted in the audit trail, so it holds across processes."""
 
-import time
-
 from self_evolve.control import settings as settings_store
-from self_evolve.control.settings import Settings
 from self_evolve.store import activity
 from self_evolve.store.database import Database
 
@@ -13,20 +10,20 @@ FAULTS_TO_TRIP = 3
 
 
 def calls_used(db: Database) -> int:
-    return activity.count_automatic(db, "model-call", time.time() - HOUR)
+    return activity.count_automatic(db, "model-call", HOUR)
 
 
 def drafts_used(db: Database) -> int:
-    return activity.count_automatic(db, "drafted", time.time() - DAY)
+    return activity.count_automatic(db, "drafted", DAY)
 
 
-def recent_faults(db: Database, settings: Settings) -> int:
-    return activity.count_automatic(db, "fault", max(time.time() - DAY, settings.breaker_reset))
+def recent_faults(db: Database) -> int:
+    return activity.count_automatic(db, "fault", DAY, after=activity.last_by_person(db, "breaker"))
 
 
 def record_fault(db: Database, what: str) -> None:
     activity.record(db, "fault", what, automatic=True)
-    if recent_faults(db, settings_store.load(db)) >= FAULTS_TO_TRIP:
+    if recent_faults(db) >= FAULTS_TO_TRIP:
         settings_store.change(db, breaker_open=True)
         activity.record(db, "breaker", f"The breaker opened after {FAULTS_TO_TRIP} faults in a day.", automatic=True)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from self_evolve.control.clock import SLACK, Clock, Jump
 from self_evolve.store.database import Database
 
 
@@ -37,7 +38,9 @@ def of_project(db: Database, project: str) -> OffPeriods:
     query = f"""SELECT began, ended FROM blind_periods WHERE project IS NULL
                 UNION SELECT began, ended {_COVERED} WHERE inner_one.id = :id"""
     rows = db.execute(query, {**_places(), "id": project})
-    return OffPeriods(tuple((began, math.inf if ended is None else ended) for began, ended in rows))
+    return OffPeriods(
+        tuple((min(began, time.time()), math.inf) if ended is None else (began, ended) for began, ended in rows)
+    )
 
 
 def excluded_projects(db: Database) -> set[str]:
@@ -60,4 +63,46 @@ def begin(db: Database, project: str | None) -> None:
 
 
 def end(db: Database, project: str | None) -> None:
-    db.execute("UPDATE blind_periods SET ended = ? WHERE project IS ? AND ended IS NULL", (time.time(), project))
+    query = "UPDATE blind_periods SET began = min(began, ?1), ended = ?1 WHERE project IS ?2 AND ended IS NULL"
+    db.execute(query, (time.time(), project))
+
+
+def hidden_until(db: Database, project: str | None) -> float:
+    """Returns the end of a period that is over and yet covers this moment, as after a wrong clock. Else 0."""
+    query = """SELECT max(ended) FROM blind_periods
+               WHERE (project IS NULL OR project = ?1) AND began <= ?2 AND ended > ?2"""
+    return float(db.execute(query, (project, time.time())).fetchone()[0] or 0)
+
+
+def end_by(db: Database, now: float) -> None:
+    db.execute("UPDATE blind_periods SET ended = ?1 WHERE began <= ?1 AND ended > ?1", (now,))
+
+
+def follow(db: Database, jump: Jump, now: Clock) -> None:
+    """Makes the periods cover the same activity by both clocks, since a transcript may have been dated by either."""
+    query = "SELECT rowid, project, began, ended FROM blind_periods WHERE began <= ? AND coalesce(ended, ?) >= ?"
+    for row, project, began, ended in db.execute(query, (jump.end + SLACK, math.inf, jump.start)).fetchall():
+        db.execute("DELETE FROM blind_periods WHERE rowid = ?", (row,))
+        spans = dict.fromkeys(_by_both_clocks(began, ended, jump, now))
+        db.executemany("INSERT INTO blind_periods VALUES (?, ?, ?)", [(project, *span) for span in spans])
+
+
+def _by_both_clocks(began: float, ended: float | None, jump: Jump, now: Clock) -> list[tuple[float, float | None]]:
+    """Returns the spans that take the place of one which the old clock was in use for."""
+    last, began_then = jump.end if ended is None else ended, began >= jump.noticed - SLACK
+    if last > jump.end + SLACK:
+        return [(began, ended)]
+    if jump.kind == "was-ahead":
+        # Time for which the machine was shut down is unknown, so a start moves by the most and an end by the least.
+        start = began + now.earliest - jump.end if began_then else began
+        end = ended + jump.by if ended is not None and ended >= jump.noticed else ended
+        by_old_clock = [(max(began, jump.start), last)] if end != ended or ended is None else []
+        return [(start, end), *by_old_clock]
+    if ended is not None:
+        is_doubted = jump.kind == "was-behind" or (jump.was_brief and (jump.is_exact or jump.kind == "back"))
+        return [(began, ended), *([(began + jump.by, ended + jump.by)] if began_then and is_doubted else [])]
+    if jump.kind == "forward":
+        return [(began, None)]
+    if jump.kind == "was-behind" or (began_then and jump.was_brief):
+        return [(began, last), (began + jump.by, None)]
+    return [(began, last), (min(began, now.start), None)]

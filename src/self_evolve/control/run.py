@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from self_evolve.control import blockers, limits, off_periods, projects
+from self_evolve.control import blockers, boundary, limits, off_periods, projects
 from self_evolve.control import settings as settings_store
 from self_evolve.control.off_periods import OffPeriods
 from self_evolve.control.projects import Project
@@ -51,9 +52,9 @@ class Run:
         progress: Progress = lambda stage, done, total: None,
     ) -> None:
         self.db = db
-        self.settings = settings_store.load(db)
-        boundary = math.inf if self.settings.boundary is None else self.settings.boundary
-        self.window = Window(boundary if automatic else since, self.settings.count_headless)
+        stored = settings_store.load(db)
+        self.settings = replace(stored, evidence_from=boundary.brought_back(db, stored, stored.evidence_from))
+        self.window = Window(boundary.in_force(db, stored) if automatic else since, stored.count_headless)
         self.model = model
         self.max_calls = max_calls
         self.automatic = automatic
@@ -85,6 +86,8 @@ class Run:
 
     def off_periods_for(self, project: Project) -> OffPeriods:
         periods = off_periods.of_project(self.db, project.id)
+        if self.automatic:
+            periods = OffPeriods(periods.periods + boundary.doubtful_spans(self.settings, self.window.since))
         return periods.and_before(max(self.window.since, project.purged_at) if self.automatic else self.window.since)
 
     def storing(self) -> AbstractContextManager[None]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from self_evolve.control.clock import Clock
 from self_evolve.control.values import CLOCK_RANGE
 from self_evolve.errors import Problem
 from self_evolve.store.database import Database, damaged, transaction
@@ -40,7 +41,8 @@ class Settings(Struct, frozen=True):
     unfinished_decision: str | None = None
     """The recommendation that is being applied or undone, until all that follows from it has been done."""
     breaker_open: bool = False
-    breaker_reset: float = 0
+    clock: Clock | None = None
+    """The clock as a command last noted it."""
     model: str | None = None
     agreed_model: str | None = None
     """The fingerprint of the last model that the person agreed to send excerpts to."""
@@ -82,7 +84,7 @@ def load(db: Database) -> Settings:
     try:
         stored = {name: msgspec.json.decode(value) for name, value in db.execute("SELECT name, value FROM settings")}
         return msgspec.convert(stored, Settings)
-    except (msgspec.DecodeError, TypeError) as error:
+    except (msgspec.DecodeError, TypeError, UnicodeDecodeError) as error:
         raise damaged(f"a setting is malformed: {error}") from error
 
 

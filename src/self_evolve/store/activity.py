@@ -7,6 +7,8 @@ from msgspec import Struct
 from self_evolve.store.database import Database
 from self_evolve.store.rows import select
 
+_SLACK = 60
+
 
 class Entry(Struct, frozen=True):
     at: float
@@ -26,6 +28,14 @@ def latest(db: Database, limit: int) -> list[Entry]:
     return select(db, Entry, "SELECT * FROM activity ORDER BY id DESC LIMIT ?", (limit,))
 
 
-def count_automatic(db: Database, action: str, since: float) -> int:
-    query = "SELECT count(*) FROM activity WHERE action = ? AND at > ? AND automatic"
-    return int(db.execute(query, (action, since)).fetchone()[0])
+def count_automatic(db: Database, action: str, seconds: float, *, after: int = 0) -> int:
+    """Counts the entries of the last `seconds` that follow the entry `after`, and none from the future."""
+    query = "SELECT count(*) FROM activity WHERE action = ? AND at > ? AND at <= ? AND automatic AND id > ?"
+    now = time.time()
+    return int(db.execute(query, (action, now - seconds, now + _SLACK, after)).fetchone()[0])
+
+
+def last_by_person(db: Database, action: str) -> int:
+    """Returns the id of the last such entry, or 0. Ids keep their order whatever the clock does."""
+    query = "SELECT max(id) FROM activity WHERE action = ? AND NOT automatic"
+    return int(db.execute(query, (action,)).fetchone()[0] or 0)

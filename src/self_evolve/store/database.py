@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from self_evolve.errors import Problem
+from self_evolve.store import off_copy
 from self_evolve.store.folder import (
     database_files,
     database_path,
@@ -79,6 +80,18 @@ def without_waiting(db: Database) -> Iterator[None]:
         db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
 
+def in_memory() -> Database:
+    """Returns an empty database of the current format."""
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    _apply_steps(db)
+    return db
+
+
+def read_only_address() -> str:
+    """Returns the address at which the database can be read without any of its files being changed or made."""
+    return f"{database_path().as_uri()}?{'mode=ro' if _has_log(database_path()) else 'mode=ro&immutable=1'}"
+
+
 def damaged(cause: str) -> Problem:
     return Problem(
         "STATE_CORRUPT",
@@ -114,6 +127,8 @@ def _create() -> None:
             fresh.touch(mode=0o600)
             with closing(sqlite3.connect(fresh, isolation_level=None)) as db:
                 _migrate(db)
+                if kept := off_copy.load():
+                    off_copy.restore(db, kept)
                 db.execute("PRAGMA journal_mode = WAL")
             fresh.replace(database_path())
     except OSError as error:
@@ -128,6 +143,7 @@ def _connect() -> Database:
     try:
         if _version(db) <= 0:
             raise damaged("it holds no schema")
+        _require_readable_schema(db)
     except (sqlite3.Error, Problem) as error:
         db.close()
         if isinstance(error, Problem) or not _is_out_of_reach(error) or _has_log(path):
@@ -136,6 +152,13 @@ def _connect() -> Database:
         # With no log, the file alone is the whole state.
         return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
     return db
+
+
+def _require_readable_schema(db: Database) -> None:
+    try:
+        db.execute("SELECT name, sql FROM sqlite_master").fetchall()
+    except UnicodeDecodeError as error:  # SQLite's own message quotes the broken bytes.
+        raise damaged("its schema is not text") from error
 
 
 def _has_log(path: Path) -> bool:
@@ -172,10 +195,14 @@ def _version(db: Database) -> int:
 
 def _migrate(db: Database) -> None:
     with transaction(db):
-        for step in MIGRATIONS[_version(db) :]:
-            for statement in step:
-                if callable(statement):
-                    statement(db)
-                else:
-                    db.execute(statement)
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        _apply_steps(db)
+
+
+def _apply_steps(db: Database) -> None:
+    for step in MIGRATIONS[_version(db) :]:
+        for statement in step:
+            if callable(statement):
+                statement(db)
+            else:
+                db.execute(statement)
+    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

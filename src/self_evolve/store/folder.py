@@ -33,6 +33,14 @@ def tombstone_path() -> Path:
     return state_folder() / "purged"
 
 
+def off_copy_path() -> Path:
+    return state_folder() / "off-periods.json"
+
+
+def damage_note_path() -> Path:
+    return state_folder() / "damage-seen"
+
+
 def exports_folder() -> Path:
     return state_folder() / "exports"
 
@@ -63,7 +71,9 @@ def delete_exports() -> None:
 
 def data_files() -> list[Path]:
     """Returns our own data files, and no others: SELF_EVOLVE_HOME may name a folder that holds other things."""
-    patterns = ("damaged-*-state.db*", "state.db.new*", "new-*/state.db*", wake_path().name, provider_path().name)
+    patterns = ["damaged-*-state.db*", "state.db.new*", "new-*/state.db*"]
+    patterns += [path.name for path in (wake_path(), provider_path(), off_copy_path(), damage_note_path())]
+    patterns += [f".{path.name}.*.tmp" for path in (off_copy_path(), tombstone_path())]
     return [*database_files(), *(path for one in patterns for path in state_folder().glob(one)), *export_files()]
 
 

@@ -13,6 +13,7 @@ from self_evolve.ui.dialogs import Choice, Confirm, Prompt, phrase_prompt
 from self_evolve.ui.words import MUTED, text
 from self_evolve.workflows import preferences, switches
 from self_evolve.workflows.data import export, purge
+from self_evolve.workflows.data.reinitialize import reinitialize as start_again
 
 _ANOTHER = "another"
 _EXPORTS: dict[export.Scope, str] = {
@@ -158,5 +159,6 @@ async def reinitialize(controller: Controller) -> str | None:
     consequence = "self-evolve starts again with its defaults. Damaged files are set aside, not deleted."
     if not await controller.ask(phrase_prompt("Reinitialize?", consequence, values.REINITIALIZE, "Reinitialize")):
         return None
-    set_aside = await controller.change(purge.reinitialize)
-    return "Started afresh." + (f" The old state is kept as {short_path(set_aside[0])}." if set_aside else "")
+    done = await controller.change(start_again)
+    kept = f" The old state is kept as {short_path(done.set_aside[0])}." if done.set_aside else ""
+    return f"Started afresh.{kept} {done.note}".strip()

@@ -5,7 +5,6 @@ from collections import Counter
 from msgspec import Struct
 
 from self_evolve.control import limits
-from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.history.store import sources
 from self_evolve.history.store.sources import SeenSource
@@ -51,7 +50,7 @@ def health() -> Health:
         with open_state(create=False) as db:
             if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise damaged(verdict)
-            seen, faults = sources.every(db), limits.recent_faults(db, settings_store.load(db))
+            seen, faults = sources.every(db), limits.recent_faults(db)
     except Problem as problem:
         trouble = _trouble(str(state_folder()), problem)
     hosts = [_of_host(host, [source for source in seen if source.host == host]) for host in HOSTS]

@@ -1,12 +1,12 @@
 """Registers the plugins with the hosts, and takes them out again."""
 
 import shutil
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
+from self_evolve.control import boundary
 from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.hosts.common.plugin.protocol import fired_path, plugins_folder
@@ -94,8 +94,8 @@ def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginStat
     if plan.off_because:
         turn_off()
     with open_state() as db, transaction(db):
-        if settings_store.load(db).boundary is None:
-            settings_store.change(db, boundary=time.time())
+        if (settings := settings_store.load(db)).boundary is None:
+            settings_store.change(db, boundary=boundary.starting_now(settings))
             activity.record(db, "set-up", "The plugins were set up. Automatic work reads nothing older.")
         if notice is not None:
             settings_store.change(db, session_notice=notice)

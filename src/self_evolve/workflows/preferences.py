@@ -103,7 +103,7 @@ def budget(**changes: Any) -> dict[str, Any]:
             "drafts_per_day": settings.drafts_per_day,
             "drafts_used": limits.drafts_used(db),
             "quiet_hours": settings.quiet_hours or None,
-            "faults": limits.recent_faults(db, settings),
+            "faults": limits.recent_faults(db),
             "breaker_open": settings.breaker_open,
         }
 

@@ -8,18 +8,52 @@ from self_evolve.control import settings as settings_store
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.recommend import store as recommendations
-from self_evolve.store import activity
+from self_evolve.store import activity, off_copy
 from self_evolve.store.database import Database, erase_deleted_text, opened, transaction, without_waiting
-from self_evolve.store.folder import data_files, delete_data_files, delete_exports, lock, provider_path, tombstone_path
+from self_evolve.store.folder import (
+    data_files,
+    database_path,
+    delete_data_files,
+    delete_exports,
+    lock,
+    provider_path,
+    tombstone_path,
+)
+from self_evolve.workflows.clock_jumps import follow_clock
 
 
 @contextmanager
 def open_state(*, create: bool = True) -> Iterator[Database]:
     """Opens the database, after finishing what a crash cut short."""
     finish_purge_all()
-    with opened(create=create) as db:
-        recover(db)
-        yield db
+    try:
+        with opened(create=create) as db:
+            with suppress(Problem, sqlite3.OperationalError):
+                follow_clock(db, writing=create)
+            recover(db)
+            yield db
+            if create or (db.total_changes and database_path().exists()):
+                _refresh_off_copy(db)
+    except Problem as problem:
+        if problem.code == "STATE_CORRUPT":
+            from self_evolve.workflows.data.damage import note_damage
+
+            note_damage()
+        raise
+    except (LookupError, TypeError, ValueError, MemoryError, sqlite3.Error) as error:
+        from self_evolve.workflows.data.damage import find_damage
+
+        # Damage can show as any error, far from where the bad value was read.
+        if damage := find_damage():
+            raise damage from error
+        raise
+
+
+def _refresh_off_copy(db: Database) -> None:
+    with suppress(OSError, Problem, sqlite3.OperationalError):
+        if off_copy.of(db) != off_copy.load():
+            with transaction(db):
+                off_copy.refresh(db)
 
 
 def require_person(action: str) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from self_evolve.control import limits
 from self_evolve.control import settings as settings_store
-from self_evolve.control.blockers import Blocker, exclusion, off, quiet, revocations, spent_budgets, stops
+from self_evolve.control.blockers import Blocker, exclusion, off, quiet, revocations, spent_budgets, stops, wrong_clock
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.settings import PERMISSIONS, Settings
 from self_evolve.errors import Problem
@@ -156,6 +156,7 @@ def _blockers(db: Database, settings: Settings, project: str | None) -> list[Blo
         *off(settings),
         *revocations(settings),
         *([never_ran] if settings.boundary is None else []),
+        *wrong_clock(db, settings, project),
         *_unsupported_hosts(db),
         *spent_budgets(db, settings),
         *quiet(settings),

@@ -3,9 +3,9 @@
 import time
 from pathlib import Path
 
-from self_evolve.control import off_periods
+from self_evolve.control import blockers, boundary, off_periods
 from self_evolve.control import settings as settings_store
-from self_evolve.control.project_identity import register
+from self_evolve.control.project_identity import known_project, register
 from self_evolve.errors import Problem
 from self_evolve.history.store import sources
 from self_evolve.learn.lessons import current_lessons
@@ -13,6 +13,7 @@ from self_evolve.ledger.counted import mark_lines_everywhere
 from self_evolve.recommend.support import withdraw_unsupported
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
+from self_evolve.workflows.clock_jumps import bring_back_to_now
 from self_evolve.workflows.data.purge import erase_for_revoked_permission
 from self_evolve.workflows.state import finish_erasure, open_state, require_person
 
@@ -20,11 +21,16 @@ from self_evolve.workflows.state import finish_erasure, open_state, require_pers
 def turn_on() -> None:
     require_person("turn automatic recommendations On")
     with open_state() as db, transaction(db):
-        if settings_store.load(db).automatic:
+        settings = settings_store.load(db)
+        if settings.automatic:
+            project = known_project(db, str(Path.cwd()))
+            if blockers.wrong_clock(db, settings, project.id if project else None):
+                bring_back_to_now(db, time.time())
+                activity.record(db, "on", "Times that lay in the future were brought back to now.")
             return
         off_periods.end(db, None)
         mark_lines_everywhere(db)
-        now = time.time()
+        now = boundary.starting_now(settings)
         settings_store.change(db, automatic=True, revoked=(), boundary=now, evidence_from=now)
         settings_store.close_generation(db)
         activity.record(db, "on", "Automatic recommendations were turned On, with all three permissions.")
@@ -91,7 +97,7 @@ def set_emergency_stop(*, engaged: bool) -> None:
 def reset_breaker() -> None:
     require_person("reset the breaker")
     with open_state() as db, transaction(db):
-        settings_store.change(db, breaker_open=False, breaker_reset=time.time())
+        settings_store.change(db, breaker_open=False)
         activity.record(db, "breaker", "The breaker was reset.")
 
 

@@ -5,7 +5,7 @@ import time
 
 from msgspec import Struct
 
-from self_evolve.control import blockers, limits
+from self_evolve.control import blockers, boundary, limits
 from self_evolve.control import settings as settings_store
 from self_evolve.control.run import Run
 from self_evolve.draft.due import lessons_due
@@ -66,7 +66,7 @@ def _pass_unless_blocked(db: Database, deadline: float, result: Worked) -> None:
     with transaction(db):
         settings = settings_store.load(db)
         if settings.boundary is None and settings.automatic:
-            settings_store.change(db, boundary=time.time())
+            settings_store.change(db, boundary=boundary.starting_now(settings))
             activity.record(db, "set-up", "Automatic work ran for the first time. It reads nothing older.")
     if not blockers.stops(settings):
         expire(db)
@@ -78,6 +78,8 @@ def _pass_unless_blocked(db: Database, deadline: float, result: Worked) -> None:
         _pass(run)
     except Exception as error:
         code = error.code if isinstance(error, Problem) else type(error).__name__
+        if code == "STATE_CORRUPT":
+            raise
         result.stopped_by = error.message if isinstance(error, Problem) else f"An internal error: {code}."
         if code not in ("SUPERSEDED", PROMPT_TOO_LONG) and not tombstone_path().exists():
             with transaction(db):

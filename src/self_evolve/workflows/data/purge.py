@@ -1,6 +1,6 @@
-"""`purge` and `reinitialize`: deletes data at the person's request, and starts again."""
+"""`purge`: deletes data at the person's request."""
 
-import time
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +23,6 @@ from self_evolve.recommend.support import keep_rejections_by_hash, withdraw_unsu
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import (
-    database_files,
     delete_data_files,
     lock,
     lock_files,
@@ -31,7 +30,9 @@ from self_evolve.store.folder import (
     state_folder,
     tombstone_path,
 )
+from self_evolve.store.saving import replace_file
 from self_evolve.workflows.data import erasure
+from self_evolve.workflows.data.reinitialize import tombstone_text
 from self_evolve.workflows.state import finish_erasure, open_state, require_person
 
 Scope = Literal[
@@ -102,45 +103,20 @@ def purge_all() -> None:
             settings_store.change(db, erasure_owed=True)
         delete_marked_drafts(db)
     with lock("writer"):
-        tombstone_path().touch(mode=0o600)
+        _leave_tombstone()
         delete_data_files()
     for path in lock_files():
         with suppress(OSError):  # Windows keeps a lock that is held. It is empty.
             path.unlink(missing_ok=True)
 
 
-def reinitialize() -> list[str]:
-    """Starts again with the defaults, after `purge --all` or damage. Returns the damaged files, which are set aside."""
-    require_person("reinitialize")
-    set_aside = []
-    if tombstone_path().exists():
-        with lock("creator"):
-            delete_data_files()
-            tombstone_path().unlink()
-    elif _is_sound():
-        message = "The state is neither purged nor damaged, so it was left as it is."
-        raise Problem(
-            "NOT_NEEDED", message, "To start again, first: self-evolve purge --all --confirm PURGE ALL SELF-EVOLVE"
-        )
-    else:
-        stamp = time.strftime("%Y%m%d-%H%M%S")
-        set_aside = [str(path.rename(path.with_name(f"damaged-{stamp}-{path.name}"))) for path in database_files()]
-    with open_state() as db, transaction(db):
-        settings_store.change(db, boundary=time.time())
-        activity.record(db, "reinitialized", "The state was started afresh, with the defaults.")
-    return set_aside
-
-
-def _is_sound() -> bool:
+def _leave_tombstone() -> None:
+    text = tombstone_text()
     try:
-        with open_state(create=False) as db:
-            current_lessons(db, settings_store.load(db))
-            recommendations.in_states(db)
-            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
-    except Problem as problem:
-        if problem.code not in ("STATE_CORRUPT", "STATE_TOO_NEW"):
-            raise
-        return False
+        replace_file(tombstone_path(), text)
+    except Problem:  # A full disk must not stop a purge. A length takes no room, and still says that there was a word.
+        tombstone_path().touch(mode=0o600)
+        os.truncate(tombstone_path(), len(text))
 
 
 def _delete_recommendations(

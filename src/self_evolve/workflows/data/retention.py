@@ -1,10 +1,10 @@
 """Deletes data that is older than the retention settings allow."""
 
-import time
 from collections import Counter
 
 from msgspec.structs import replace
 
+from self_evolve.control import clock
 from self_evolve.control import settings as settings_store
 from self_evolve.control.limits import DAY, HOUR
 from self_evolve.learn import store as evidence
@@ -18,20 +18,26 @@ from self_evolve.workflows.data import erasure
 
 
 def expire(db: Database) -> None:
-    now = time.time()
     with transaction(db):
         settings = settings_store.load(db)
-        deleted = erasure.expire_evidence(db, now - settings.evidence_days * DAY)
-        if expired := _expire_lessons(db, now - settings.lesson_days * DAY):
+        now = clock.current(settings.clock)
+        deleted = erasure.expire_evidence(db, _ago(now, settings.evidence_days * DAY))
+        if expired := _expire_lessons(db, _ago(now, settings.lesson_days * DAY)):
             support.withdraw_unsupported(db, current_lessons(db, settings))
-        deleted += expired + erasure.expire_decisions(db, now - settings.decision_days * DAY)
+        deleted += expired + erasure.expire_decisions(db, _ago(now, settings.decision_days * DAY))
         if deleted:
             evidence.drop_unsupported(db)
     if deleted:
         erase_deleted_text(db)
     for export in export_files():
-        if export.stat().st_mtime < now - settings.export_hours * HOUR:
+        written = export.stat().st_mtime
+        if written < _ago(now, settings.export_hours * HOUR) or written > now.latest + DAY:
             export.unlink(missing_ok=True)
+
+
+def _ago(now: clock.Clock, seconds: float) -> float:
+    """Returns the time that is surely that long ago. What is kept for no time at all goes whatever the clock says."""
+    return now.earliest - seconds if seconds else now.latest
 
 
 def _expire_lessons(db: Database, moment: float) -> int:
