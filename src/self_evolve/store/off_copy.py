@@ -17,9 +17,8 @@ Row = dict[str, str | int | float | None]
 Period = tuple[str | None, float, float | None]
 """A row of `blind_periods`."""
 
-_WITH_PERIODS = "IN (SELECT project FROM blind_periods)"
-_RELATED = {"projects": f"id {_WITH_PERIODS}", "folders": f"project {_WITH_PERIODS}"}
-"""The rows by which an excluded project is recognised."""
+_RELATED = {"projects": "id", "folders": "project", "former_folders": "project", "project_marks": "project"}
+"""The tables by which an excluded project is recognised, each with its column for the project."""
 
 
 class OffCopy(Struct, frozen=True):
@@ -34,8 +33,11 @@ class OffCopy(Struct, frozen=True):
 
 def of(db: sqlite3.Connection) -> OffCopy:
     periods = list(map(tuple, db.execute("SELECT project, began, ended FROM blind_periods")))
-    wanted = _RELATED.items() if any(project for project, _, _ in periods) else ()
-    related = {table: list(map(dict, db.execute(f"SELECT * FROM {table} WHERE {where}"))) for table, where in wanted}
+    related = {}
+    for table, column in _RELATED.items():
+        if any(project for project, _, _ in periods) and _columns(db, table):
+            rows = db.execute(f"SELECT * FROM {table} WHERE {column} IN (SELECT project FROM blind_periods)")
+            related[table] = list(map(dict, rows))
     return msgspec.convert({"periods": periods, "related": related}, OffCopy)
 
 
@@ -69,15 +71,21 @@ def refresh(db: sqlite3.Connection) -> None:
 
 def restore(db: sqlite3.Connection, copy: OffCopy) -> bool:
     """Stores the copy in a new database, and returns whether every period has its project."""
-    for table in _RELATED:
-        known = [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+    for table, column in _RELATED.items():
+        known = _columns(db, table)
         for row in copy.related.get(table, []):
             if names := [name for name in known if name in row]:
                 query = f"INSERT OR IGNORE INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
                 db.execute(query, [row[name] for name in names])
-    db.execute("DELETE FROM folders WHERE project NOT IN (SELECT id FROM projects)")
+        if known:
+            db.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT id FROM projects)")
     db.executemany("INSERT INTO blind_periods (project, began, ended) VALUES (?, ?, ?)", copy.periods)
     if any(project is None and ended is None for project, _, ended in copy.periods):
         db.execute("INSERT OR REPLACE INTO settings VALUES ('automatic', 'false')")
     query = "DELETE FROM blind_periods WHERE project NOT NULL AND project NOT IN (SELECT id FROM projects)"
     return not db.execute(query).rowcount
+
+
+def _columns(db: sqlite3.Connection, table: str) -> list[str]:
+    """Returns a table's columns, or none if the database's format lacks the table."""
+    return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
