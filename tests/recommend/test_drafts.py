@@ -63,7 +63,7 @@ def test_related_lessons_share_a_skill(cli, history):
     cli.apply(first)
     assert cli.apply(second)["target"] == first["target"]
     assert cli("review", second["id"])["content"].endswith("- Use pnpm, not npm.\n- Use uv, not pip.\n")
-    assert cli.error("undo", first["id"])["suggestion"].endswith(f"self-evolve undo {second['id']}")
+    assert cli("undo", first["id"])["diff"].endswith("-- Use pnpm, not npm.\n - Use uv, not pip.\n")
 
 
 def test_draft_makes_one_at_once_and_switches_its_form(cli, history, project):

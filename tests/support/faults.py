@@ -108,3 +108,8 @@ def _own_mounts():
 
 def _mount(*arguments):
     subprocess.run(["mount", *arguments], check=True)
+
+
+def limit_file_size(size):
+    """As `prlimit --fsize` does. Python ignores the signal, so a write past it fails."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))

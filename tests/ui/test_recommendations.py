@@ -122,10 +122,11 @@ async def test_a_confirmation_holds_for_the_bytes_shown_and_for_sixty_seconds(le
     assert not Path(item.target).exists()
 
 
-async def test_the_confirmation_says_that_an_edit_went_when_its_file_changed(learned):
-    first, second = (review(item.id) for item in learned(LINT, PUSH))
-    decide.replace_content(second.id, second.approve, f"{second.content}- And mine.\n".encode())
-    decide.approve(first.id, first.approve)
+async def test_the_confirmation_says_that_an_edit_went_when_its_file_changed(learned, project):
+    (project / "CLAUDE.md").write_text("- Be brief.\n")
+    [shown] = (review(item.id) for item in learned(PUSH))
+    decide.replace_content(shown.id, shown.approve, shown.content.replace("Be brief", "And mine").encode())
+    (project / "CLAUDE.md").write_text("- Be thorough.\n")
     async with control_center() as person:
         await person.do("2 a", "Apply this change?")
         assert "Your edit is no longer in this draft" in person.dialog()

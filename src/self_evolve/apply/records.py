@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from self_evolve.recommend import holds, proofs
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.holds import Hold
+from self_evolve.recommend.rebase import without_undone
 from self_evolve.recommend.records import Recommendation, State
 from self_evolve.store import activity
 from self_evolve.store.database import Database
@@ -32,6 +33,9 @@ def applied(db: Database, change: Recommendation, moment: float) -> Recommendati
 def undone(db: Database, change: Recommendation) -> Recommendation:
     activity.record(db, "undone", f"Recommendation {change.id} was undone.")
     proofs.drop_regression_cases(db, change.id)
+    others = [one for one in recommendations.in_states(db, ["applied"]) if one.id != change.id]
+    for later in without_undone(change, others):
+        recommendations.set_bytes(db, later)
     for earlier in _ended_by(db, change, "undone", "superseded"):
         holds.lift(db, earlier.turned_down_as)
         if change.draft.reason.kind == "undo":

@@ -3,6 +3,7 @@
 Callers hold the writer lock.
 """
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,9 @@ from self_evolve.errors import Problem
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import FileChange
 from self_evolve.recommend.records import Recommendation
+from self_evolve.recommend.removal import reverse_files, taken_back
+from self_evolve.skills.lines import Lines
+from self_evolve.skills.merge import Conflict, added_lines
 from self_evolve.skills.reading import digest, read
 from self_evolve.store.database import Database, transaction
 
@@ -46,20 +50,31 @@ def carry_out_apply(db: Database, intent: Recommendation) -> Recommendation:
     return _settle(db, intent)
 
 
-def undo(db: Database, recommendation: Recommendation) -> Recommendation:
-    require_undoable(db, recommendation)
+def undo(db: Database, recommendation: Recommendation, backwards: list[FileChange]) -> Recommendation:
+    """Writes what `plan_undo` returned. If a write fails, the files that were written get their bytes back."""
     with transaction(db):
-        settings_store.change(db, unfinished_decision=recommendation.id)
+        hashes = {recommendation.id: tuple((digest(one.original), digest(one.content)) for one in backwards)}
+        settings_store.change(
+            db, unfinished_decision=recommendation.id, undo_hashes=settings_store.load(db).undo_hashes | hashes
+        )
         intent = recommendations.revise(db, recommendation, state="undoing")
+    written: list[FileChange] = []
     try:
-        for change in reversed(_changes(intent)):
-            _restore(change)
-    finally:
-        settled = _settle(db, intent)
-    return settled
+        for change in reversed(backwards):
+            if change.original != change.content:
+                _write(Path(change.path), change.original, change.content)
+                written.append(change)
+    except Problem:
+        with suppress(Problem):
+            for change in reversed(written):
+                _restore(change)
+        _settle(db, intent)
+        raise
+    return _settle(db, intent)
 
 
-def require_undoable(db: Database, recommendation: Recommendation) -> None:
+def plan_undo(db: Database, recommendation: Recommendation) -> list[FileChange]:
+    """Returns what Undo makes of each file. Raises if it cannot be done."""
     made = [Path(folder) for folder in recommendation.made_folders]
     place = (made[0] if made else _target(recommendation).parent).parent
     if not place.is_dir():
@@ -70,9 +85,7 @@ def require_undoable(db: Database, recommendation: Recommendation) -> None:
             "Move the folder back and undo again, or take the change out by hand.",
             consequence="Nothing was changed.",
         )
-    for change in _changes(recommendation):
-        if read(Path(change.path)) not in (change.content, change.original):
-            raise _edited_since(db, recommendation, change)
+    return reverse_files(recommendation, recommendations.in_states(db, ["applied"]))
 
 
 def settle_interrupted(db: Database) -> None:
@@ -93,20 +106,6 @@ def _changes(recommendation: Recommendation) -> list[FileChange]:
     return [change for change in recommendation.files if change.content != change.original]
 
 
-def _edited_since(db: Database, recommendation: Recommendation, change: FileChange) -> Problem:
-    now = (change.path, read(Path(change.path)))
-    applied = recommendations.in_states(db, ["applied"])
-    later = [other.id for other in applied if any(now == (one.path, one.content) for one in _changes(other))]
-    return Problem(
-        "TARGET_CHANGED",
-        f"{change.path} has changed since this was applied, and Undo would discard that.",
-        f"Undo the later change first: self-evolve undo {later[0]}"
-        if later
-        else f"Take the lines out by hand; `self-evolve review {recommendation.id}` shows them.",
-        consequence="Nothing was written.",
-    )
-
-
 def _write(path: Path, old: bytes | None, new: bytes | None) -> None:
     if new is None:
         files.remove(path, digest(old))
@@ -122,34 +121,74 @@ def _restore(change: FileChange) -> None:
         _write(Path(change.path), change.content, change.original)
 
 
-def _is_in_place(intent: Recommendation) -> bool:
-    is_applying, changes = intent.state == "applying", _changes(intent)
+def is_written(intent: Recommendation) -> bool:
+    """Whether an Apply has got far enough to count as made."""
+    changes = _changes(intent)
     if not changes:  # It only adds links.
-        folder = _target(intent).parent
-        return is_applying and all(Path(link).resolve() == folder for link in intent.links)
-    try:
-        current = read(Path(changes[-1].path))
-    except Problem:
-        return not is_applying
-    return current == changes[-1].content if is_applying else current != changes[-1].original
+        return all(Path(link).resolve() == _target(intent).parent for link in intent.links)
+    with suppress(Problem):
+        return read(Path(changes[-1].path)) == changes[-1].content
+    return False
+
+
+def _undo_steps(db: Database, intent: Recommendation) -> list[tuple[FileChange, str, str]]:
+    """Returns each file that an Undo changes, in writing order, with its hashes before and after."""
+    exact = [(digest(one.content), digest(one.original)) for one in intent.files]  # Earlier releases stored none.
+    hashes = settings_store.load(db).undo_hashes.get(intent.id, exact)
+    return [(one, old, new) for one, (old, new) in zip(intent.files, hashes, strict=True) if old != new][::-1]
+
+
+def _is_taken_back(db: Database, intent: Recommendation) -> bool:
+    """Whether an Undo has written its first file. If that was edited after a crash, the change's own lines tell."""
+    for file, before, after in _undo_steps(db, intent)[:1]:
+        try:
+            now = read(Path(file.path))
+        except Problem:
+            return False
+        if digest(now) in (before, after):
+            return digest(now) == after
+        own = added_lines(file.original, file.content) - {text for text in Lines(file.content).texts if text[:1] == "#"}
+        return bool(own) and own.isdisjoint(Lines(now).texts)
+    return True
+
+
+def _finish_undo(db: Database, intent: Recommendation) -> bool:
+    """Takes the change out of the files that an Undo has not reached. Returns False if one cannot be written yet."""
+    for file, before, _ in _undo_steps(db, intent)[1:]:
+        try:
+            if digest(now := read(Path(file.path))) == before:  # A file that was edited meanwhile stays as it is.
+                _write(Path(file.path), now, taken_back(file, now, recommendations.in_states(db, ["applied"])))
+        except Conflict:
+            continue
+        except Problem as problem:
+            if problem.code == "WRITE_FAILED":
+                return False
+    return True
 
 
 def _settle(db: Database, intent: Recommendation) -> Recommendation:
     """Settles an interrupted write by the last file's hash, and makes the other files, links and folders agree."""
-    in_place = _is_in_place(intent)
-    for change in _changes(intent)[:-1] if not in_place else ():
+    is_undoing = intent.state == "undoing"
+    in_place = not _is_taken_back(db, intent) if is_undoing else is_written(intent)
+    if is_undoing and not in_place and not _finish_undo(db, intent):
+        return intent
+    for change in _changes(intent)[:-1] if not (in_place or is_undoing) else ():
         with suppress(Problem):  # A file that was edited meanwhile stays as it is.
             _restore(change)
     for change in intent.files:
-        _settle_links(change, wanted=in_place != (change.content is None))
+        stays = is_undoing and change.original is None and os.path.lexists(change.path)  # It has gained other lines.
+        _settle_links(change, wanted=stays or in_place != (change.content is None))
     deleted = [Path(change.path) for change in intent.files if change.content is None]
     emptied = [path.parent for path in deleted if path.name == "SKILL.md"]
     made = [Path(folder) for folder in intent.made_folders]
     folders.remove_empty_folders([*(emptied if in_place else ()), *(made if in_place == intent.removes else ())])
     with transaction(db):
+        if is_undoing:
+            hashes = settings_store.load(db).undo_hashes
+            settings_store.change(db, undo_hashes={name: hashes[name] for name in hashes.keys() - {intent.id}})
         if in_place and intent.state == "applying":
             return records.applied(db, intent, time.time())
-        if not in_place and intent.state == "undoing":
+        if not in_place and is_undoing:
             return records.undone(db, intent)
         return recommendations.revise(db, intent, state="applied" if in_place else "pending")
 

@@ -90,10 +90,11 @@ def snooze(
 
 @app.command(rich_help_panel=DECIDE)
 def undo(recommendation: Annotated[str, id_argument("applied")]) -> None:
-    """Restore the exact bytes from before a change, unless the file has been edited since."""
+    """Take a change back, in any order. Later edits to its file stay."""
+    from self_evolve.cli.review import print_undone
     from self_evolve.workflows import decide
 
-    show(decide.undo(recommendation), print_decision)
+    show(decide.undo(recommendation), print_undone)
 
 
 @app.command(rich_help_panel=DECIDE)

@@ -36,8 +36,7 @@ def print_review(shown: Review) -> None:
         say((f"  and {shown.observations - _MOST_EVIDENCE} more: self-evolve inspect observations --all", "dim"))
     if shown.diff:
         _heading("Change")
-    for line in shown.diff.split("\n")[2 if len(shown.paths) - len(shown.links) < 2 else 0 : -1]:
-        say("  ", (spelled_out(line), _DIFF_STYLES.get(line[:1], "")))
+    _print_diff(shown.diff, names_files=len(shown.paths) - len(shown.links) > 1)
     if shown.effects:
         _heading("Files")
     for effect in shown.effects:
@@ -60,10 +59,25 @@ def print_review(shown: Review) -> None:
         say(("Cannot be applied yet: ", "red"), blocker.cause)
 
 
+def print_undone(undone: decide.Undone) -> None:
+    if undone.exact:
+        print_decision(undone)
+        return
+    say("Undone. Only this change's own lines were taken back, and later edits were kept.")
+    _print_diff(undone.diff, names_files=True)
+
+
+def _print_diff(diff: str, *, names_files: bool) -> None:
+    for line in diff.split("\n")[0 if names_files else 2 : -1]:
+        say("  ", (spelled_out(line), _DIFF_STYLES.get(line[:1], "")))
+
+
 def print_with_commands(shown: Review) -> None:
     print_review(shown)
     say()
-    if shown.state == "applied":
+    if shown.undo and shown.undo.refusal:
+        say(("Cannot be undone as it is: ", "red"), shown.undo.refusal)
+    elif shown.undo:
         say(f"To take it back: self-evolve undo {shown.id}")
     if not shown.is_open:
         return

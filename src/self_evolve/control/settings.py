@@ -39,6 +39,8 @@ class Settings(Struct, frozen=True):
     """Generated draft files that are part of that erasure: path, hash, and whether it may be drafted again."""
     unfinished_decision: str | None = None
     """The recommendation that is being applied or undone, until all that follows from it has been done."""
+    undo_hashes: dict[str, tuple[tuple[str, str], ...]] = {}
+    """For each recommendation that is being undone, the hash of each of its files before and after the Undo."""
     breaker_open: bool = False
     breaker_reset: float = 0
     model: str | None = None

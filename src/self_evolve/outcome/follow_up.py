@@ -76,9 +76,9 @@ def propose_reapplying(run: Run, every: Collection[TrackedChange]) -> set[str]:
 
 def propose_undo(run: Run, change: Recommendation, outcome: Outcome, diagnosis: str = "") -> None:
     with _skip_on_problem():
-        reversal = removal.reverse_change(change)
+        reversal = removal.reverse_change(change, recommendations.in_states(run.db, ["applied"]))
         reason = Reason("undo", outcome.summary, diagnosis=diagnosis)
-        if reversal.original != reversal.content:
+        if reversal.original not in (None, reversal.content):
             _propose_in_project(
                 run, change, exact_draft(f"Undo: {change.draft.title}", reason, reversal, (change.id,)), reversal
             )

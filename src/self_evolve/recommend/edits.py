@@ -89,7 +89,7 @@ class PromoteDraft(_Tagged, frozen=True):
 
 
 class ExactBytes(_Tagged, frozen=True):
-    """Stands for the bytes in the recommendation. It cannot be rendered again, so it is withdrawn if a file changes."""
+    """Stands for the bytes in the recommendation. It cannot be rendered again, only merged: see `rebase.py`."""
 
     place: Place
     lines: Lines = ()

@@ -52,7 +52,7 @@ def propose(
         "support": lesson.observations if lesson else 0,
         "cost": lesson.cost if lesson else 0,
         "seen_once": bool(lesson and lesson.seen_once),
-        "rejection_key": _rejection_key(draft, change, project),
+        "rejection_key": rejection_key(draft, change, project),
         "requested": requested or draft.is_measured or _is_mechanical(draft),
         "overwritten": overwritten,
         **({"verdict": proof.verdict, "proofs": (proof,)} if proof else {}),
@@ -98,7 +98,7 @@ def _is_mechanical(draft: Draft) -> bool:
     return draft.reason.kind not in ("change", "repair")
 
 
-def _rejection_key(draft: Draft, change: Change, project: str | None) -> str:
+def rejection_key(draft: Draft, change: Change, project: str | None) -> str:
     """Returns the key under which a mechanical change's rejection is remembered, or "" for any other change.
 
     It has no lesson, so the key is a hash of what it does.
@@ -129,6 +129,8 @@ def _pending_duplicates(db: Database, new: Recommendation, lesson: Lesson | None
     same_target = recommendations.pending_for(db, new.target)
     if measured := new.draft.edit_of(MeasuredBytes):
         return [one for one in same_target if one.draft.edit_of(MeasuredBytes) == measured]
+    if new.draft.reason.kind == "undo":  # Each change in a file may have its own.
+        same_target = [one for one in same_target if one.draft.ends == new.draft.ends]
     return [one for one in same_target if one.draft.reason.kind == new.draft.reason.kind]
 
 

@@ -12,27 +12,93 @@ from self_evolve.recommend.change import LEARNED, Change, FileChange, text_of
 from self_evolve.recommend.records import Recommendation
 from self_evolve.skills import edit
 from self_evolve.skills.document import parse
+from self_evolve.skills.merge import Conflict, added_lines, merge
 from self_evolve.skills.reading import read
 from self_evolve.text.gist import gist
 
 
-def reverse_change(change: Recommendation) -> Change:
-    """Returns the change that takes an applied one back.
+def reverse_files(change: Recommendation, applied: Sequence[Recommendation]) -> list[FileChange]:
+    """Returns what Undo makes of each of `change.files`, from its bytes now. Raises if that would discard an edit.
 
-    If the file has been edited since, only the change's own list items are removed. Raises if that would not take back
-    all of it.
+    A file that is as Apply left it gets its exact bytes back. From any other, only the change's own lines are taken.
+    `applied` is every change that is in place.
     """
-    if any(read(Path(one.path)) != one.content for one in change.files):
-        now, draft = read(Path(change.target or "")) or b"", change.draft
-        described = (
-            change.original is not None and parse(change.original).description != parse(change.content).description
-        )
-        if change.companions or draft.replaced or described or (left := without_items(now, draft.lines)) == now:
-            raise Problem("TARGET_CHANGED", f"{change.target} has been edited since.", "Take the change out by hand.")
-        return Change(change.target, now, left)
-    others = tuple(FileChange(one.path, one.content, one.original, one.links) for one in change.companions)
-    removes = change.original is None
-    return Change(change.target, change.content, change.original or b"", change.links * removes, others, removes)
+    others, found = [one for one in applied if one.id != change.id], []
+    for file in change.files:
+        now = read(Path(file.path))
+        try:
+            if is_rename(change) and now not in (file.content, file.original):
+                raise Conflict  # The edit would be left behind under the new name.
+            left = taken_back(file, now, others)
+            if file.original is None and left:
+                _require_a_successor(file, others)
+        except Conflict:
+            raise _edited_since(change, file, now, others) from None
+        found.append(FileChange(file.path, now, left, () if file.original is None and left else file.links))
+    return found
+
+
+def reverse_change(change: Recommendation, applied: Sequence[Recommendation]) -> Change:
+    """Returns an Undo as a change of its own, to be queued."""
+    *others, target = reverse_files(change, applied)
+    removes, companions = target.content is None, tuple(one for one in others if one.original != one.content)
+    return Change(target.path, target.original, target.content or b"", target.links * removes, companions, removes)
+
+
+def taken_back(file: FileChange, data: bytes | None, others: Sequence[Recommendation]) -> bytes | None:
+    """Returns the data without that change. Raises `Conflict` if the change's own lines are not intact in it."""
+    if data in (file.content, file.original):
+        return file.original
+    if file.content is None or (data is None and file.content != file.original):
+        raise Conflict
+    same_file = (one for other in others for one in other.files if one.path == file.path)
+    shared = {line for one in same_file for line in added_lines(one.original, one.content)}
+    return merge(file.content, file.original, data, shared)
+
+
+def is_rename(change: Recommendation) -> bool:
+    deletes_a_file = any(one.content is None for one in change.companions)
+    return change.draft.form == "skill" and change.original is None and deletes_a_file
+
+
+def _require_a_successor(created: FileChange, others: Sequence[Recommendation]) -> None:
+    """Raises `Conflict` if a file that other changes share cannot pass to the next, as it only changed the description.
+
+    No later Undo would then delete the file.
+    """
+    later = [one for other in others for one in other.files if one.path == created.path]
+    for one in later if len(later) > 1 else ():
+        if one.original == created.content:
+            taken_back(created, one.content, others)
+
+
+def _edited_since(
+    change: Recommendation, file: FileChange, now: bytes | None, others: Sequence[Recommendation]
+) -> Problem:
+    def is_intact(data: bytes | None) -> bool:
+        with suppress(Conflict):
+            return data == file.content or (not is_rename(change) and taken_back(file, data, others) != data)
+        return False
+
+    later = [
+        other.id
+        for other in sorted(others, key=lambda other: -other.applied)
+        if any(one.path == file.path and is_intact(one.original) and not is_intact(one.content) for one in other.files)
+    ]
+    if now is None:
+        cause = f"{file.path} has been deleted since this was applied."
+    elif file.content is None or is_rename(change):
+        cause = f"{file.path} has changed since this was applied, and Undo would discard that."
+    else:
+        cause = f"{file.path} has changed since this was applied: this change's own lines were edited or removed."
+    return Problem(
+        "TARGET_CHANGED",
+        cause,
+        f"Undo the later change first: self-evolve undo {later[0]}"
+        if later
+        else f"Take the lines out by hand; `self-evolve review {change.id}` shows them.",
+        consequence="Nothing was written.",
+    )
 
 
 def without_items(content: bytes, rules: Sequence[str]) -> bytes:

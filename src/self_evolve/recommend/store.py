@@ -23,6 +23,11 @@ def revise(db: Database, recommendation: Recommendation, **changes: Any) -> Reco
     return revised
 
 
+def set_bytes(db: Database, applied: Recommendation) -> None:
+    """Stores an applied change whose bytes have been rebased. It is the same decision, with the same time and proof."""
+    save(db, "recommendations", applied)
+
+
 def set_support(db: Database, recommendation: Recommendation, support: int, cost: int) -> None:
     db.execute("UPDATE recommendations SET support = ?, cost = ? WHERE id = ?", (support, cost, recommendation.id))
 

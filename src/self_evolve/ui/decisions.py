@@ -68,8 +68,8 @@ async def _undo(controller: Controller, shown: Review) -> str | None:
         Confirm("Undo this change?", _what_happens(shown, shown.undo.effects, shown.undo.diff), "Undo")
     ):
         return None
-    await controller.change(decide.undo, shown.id)
-    return "Undone. Every file is as it was before."
+    undone = await controller.change(decide.undo, shown.id)
+    return "Undone. Every file is as it was before." if undone.exact else "Undone. Later edits were kept."
 
 
 async def _edit(controller: Controller, shown: Review) -> str | None:

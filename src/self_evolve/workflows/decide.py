@@ -1,9 +1,10 @@
 """A person's decisions on a recommendation: approve, undo, reject, snooze and edit."""
 
+import sqlite3
 import time
 from contextlib import suppress
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from self_evolve.apply import writer
 from self_evolve.control import projects
@@ -19,6 +20,7 @@ from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.checks import check, require_passed
+from self_evolve.recommend.effects import reversal_of
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import Recommendation, State
@@ -29,13 +31,20 @@ from self_evolve.store.folder import lock
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 from self_evolve.workflows.after_decision import finish_decision
+from self_evolve.workflows.failed_decision import reporting_changed_files
 from self_evolve.workflows.review import Approval, Review, approval_of, obstacles, review
 from self_evolve.workflows.state import open_state, require_person
 
 
+class Undone(Item, frozen=True):
+    diff: str
+    exact: bool
+    """Whether every file has the bytes that it had before Apply. Otherwise later edits were kept."""
+
+
 def approve(id_start: str, approval: Approval) -> Item:
     require_person("apply a change")
-    with open_state() as db, lock("writer"):
+    with reporting_changed_files() as watch, open_state() as db, lock("writer"):
         finish_decision(db)
         recommendation = _find_in_state(db, id_start, "pending")
         library = Library(db, settings_store.load(db), recommendation.project)
@@ -55,24 +64,28 @@ def approve(id_start: str, approval: Approval) -> Item:
                 with suppress(Problem):
                     refresh(db, draft_files.sync_with_file(db, recommendation, library), library)
             raise
+        watch(intent)
         applied = writer.carry_out_apply(db, intent)
         finish_decision(db)
         # The baseline is counted now, before a host deletes its transcripts. It cannot make Apply seem to fail.
-        with suppress(Problem):
+        with suppress(Problem, sqlite3.OperationalError):
             run, tracked = Run(db), tracked_changes(db)
             count_sessions(run, tracked)
             propose_reapplying(run, tracked)
         return item_of(applied)
 
 
-def undo(id_start: str) -> Item:
+def undo(id_start: str) -> Undone:
     require_person("undo a change")
-    with open_state() as db, lock("writer"):
+    with reporting_changed_files() as watch, open_state() as db, lock("writer"):
         finish_decision(db)
         recommendation = _find_in_state(db, id_start, "applied")
-        undone = writer.undo(db, replace(recommendation, support=_current_support(db, recommendation)))
+        backwards = writer.plan_undo(db, recommendation)
+        watch(recommendation)
+        undone = writer.undo(db, replace(recommendation, support=_current_support(db, recommendation)), backwards)
         finish_decision(db)
-        return item_of(undone)
+        reversal = reversal_of(recommendation, backwards)
+        return Undone(**asdict(item_of(undone)), diff=reversal.diff, exact=reversal.exact)
 
 
 def reject(id_start: str, reason: str = "") -> Item:

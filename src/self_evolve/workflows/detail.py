@@ -35,8 +35,8 @@ def detail(recommendation: str) -> Detail:
         "prove": decided or shown.unmeasurable or _why_refused(_require_a_model),
         "reject": "" if shown.state == "superseded" else decided,
         "snooze": decided,
-        "undo": _why_refused(lambda: require_person("undo a change"))
-        if shown.state == "applied"
+        "undo": _why_refused(lambda: require_person("undo a change")) or shown.undo.refusal
+        if shown.undo
         else "It is not applied.",
         "drop": _why_refused(lambda: require_person("drop evidence"))
         if shown.evidence

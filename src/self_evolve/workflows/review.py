@@ -26,7 +26,7 @@ from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
 from self_evolve.recommend.change import diff, text_of, token_cost
 from self_evolve.recommend.checks import check, require_passed
-from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_of
+from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_now
 from self_evolve.recommend.items import Item, item_of, reach_of
 from self_evolve.recommend.proofs import Proof, regression_cases
 from self_evolve.recommend.records import Cause, Recommendation
@@ -179,7 +179,9 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         unmeasurable=why_unmeasurable(recommendation),
         removed=[path for one in recommendation.files if one.content is None for path in (one.path, *one.links)],
         effects=effects_of(recommendation),
-        undo=reversal_of(recommendation) if recommendation.state == "applied" else None,
+        undo=reversal_now(recommendation, recommendations.in_states(db, ["applied"]))
+        if recommendation.state == "applied"
+        else None,
     )
 
 

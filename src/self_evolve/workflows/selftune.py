@@ -23,6 +23,7 @@ from self_evolve.prove.versions import MAIN, read_version
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import diff
 from self_evolve.skills.document import parse
+from self_evolve.skills.reading import read
 from self_evolve.store import activity
 from self_evolve.store.database import transaction
 from self_evolve.text.times import iso
@@ -154,15 +155,16 @@ def rollback(options: Options, proposal_id: str | None) -> dict[str, Any]:
         if options.dry_run:
             return {"rolledBack": False, "restoredDescription": "", "reason": f"A dry run. It would undo {chosen.id}."}
         try:
-            decide.undo(chosen.id)
+            undone = decide.undo(chosen.id)
         except Problem as problem:
             if problem.code != "TARGET_CHANGED":
                 raise
             return {"rolledBack": False, "restoredDescription": "", "reason": f"{problem.message} {problem.suggestion}"}
         with transaction(db):
             activity.record(db, "rolled_back", f"Recommendation {chosen.id} was rolled back.")
-    restored = parse(chosen.original or b"").description
-    return {"rolledBack": True, "restoredDescription": restored, "reason": "The exact bytes from before are back."}
+    restored = parse((chosen.original if undone.exact else read(Path(target))) or b"").description
+    reason = "The exact bytes from before are back." if undone.exact else "Its lines are out, and later edits stay."
+    return {"rolledBack": True, "restoredDescription": restored, "reason": reason}
 
 
 def generate_eval_set(options: Options, output: Path | None, *, offline: bool) -> dict[str, Any]:

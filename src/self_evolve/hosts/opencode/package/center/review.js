@@ -6,6 +6,7 @@ import { chooseCreationRoot } from "./settings.js"
 
 const OPEN = ["pending", "snoozed"]
 const TAKING_OUT = ["delete", "unlink"]
+const MOST_LINES_IN_DIALOG = 8
 const DIFF_TONES = { "+": "diffAdded", "-": "diffRemoved", "@": "diffHunkHeader" }
 const AUTHORS = {
   offline: "Drafted offline, from the evidence",
@@ -76,7 +77,7 @@ function actionsOn(shown, center) {
     { key: "a", label: "Apply", unavailable: decided || blocked, run: () => apply(shown, center) },
     { key: "r", label: "Reject", unavailable: decided, run: () => reject(shown, center) },
     { key: "s", label: "Snooze", unavailable: decided, run: () => snooze(shown, center) },
-    { key: "u", label: "Undo", unavailable: unless("applied"), run: () => undo(shown, center) },
+    { key: "u", label: "Undo", unavailable: unless("applied") || shown.undo?.refusal, run: () => undo(shown, center) },
     ...(roots.length ? [{ key: "c", label: "Choose a folder", run: () => chooseCreationRoot(roots, center) }] : []),
   ]
 }
@@ -89,8 +90,18 @@ async function apply(shown, center) {
 }
 
 async function undo(shown, center) {
-  if (!(await center.ask.confirm("Undo this change?", shown.undo.effects.map(inWords).join("\n")))) return
-  await center.change(["undo", shown.id], () => "Undone. Everything is as it was before.")
+  const { effects, diff, exact } = shown.undo
+  const lines = exact ? [] : ["", "Later edits stay. Only these lines change:", ...changedLines(diff)]
+  if (!(await center.ask.confirm("Undo this change?", [...effects.map(inWords), ...lines].join("\n")))) return
+  const said = (undone) => `Undone. ${undone.exact ? "Everything is as it was before." : "Later edits were kept."}`
+  await center.change(["undo", shown.id], said)
+}
+
+function changedLines(diff) {
+  const lines = diff.split("\n").filter((text) => /^[-+]/.test(text) && !/^(---|\+\+\+) \S/.test(text))
+  const more = lines.length - MOST_LINES_IN_DIALOG
+  const first = lines.slice(0, MOST_LINES_IN_DIALOG).map((text) => spelledOut(text))
+  return more > 0 ? [...first, `and ${more} more`] : first
 }
 
 async function reject(shown, center) {
