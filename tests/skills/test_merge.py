@@ -12,6 +12,7 @@ UNDONE = {
     "a moved line": ("- x\n- y\n- z\n", "- x\n- y\n- z\n- a\n", "- a\n- x\n- y\n- z\n", "- x\n- y\n- z\n"),
     "an unused heading": ("x\n", "x\n\n## H\n\n- a\n", "p\nx\n\n## H\n\n- a\n", "p\nx\n"),
     "a heading in use": ("x\n", "x\n\n## H\n\n- a\n", "x\n\n## H\n\n- a\n- p\n", "x\n\n## H\n\n- p\n"),
+    "a renamed heading": ("x\n", "x\n## H\n- a\n", "x\n## P\n- a\n- p\n", "x\n## P\n- p\n"),
     "a later section": ("x\n", "x\n\n## H\n\n- a\n", "x\n\n## H\n\n- a\n\n## P\n\np\n", "x\n\n## P\n\np\n"),
     "a spaced list": ("- x\n", "- x\n\n- a\n", "- x\n\n- a\n\n- p\n", "- x\n\n- p\n"),
     "a created file": (None, "- a\n", "- a\n- p\n", "- p\n"),

@@ -14,7 +14,7 @@ from self_evolve.errors import Problem
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import FileChange
 from self_evolve.recommend.records import Recommendation
-from self_evolve.recommend.removal import reverse_files, taken_back
+from self_evolve.recommend.removal import lines_written, reverse_files, taken_back
 from self_evolve.skills.lines import Lines
 from self_evolve.skills.merge import Conflict, added_lines
 from self_evolve.skills.reading import digest, read
@@ -157,7 +157,8 @@ def _finish_undo(db: Database, intent: Recommendation) -> bool:
     for file, before, _ in _undo_steps(db, intent)[1:]:
         try:
             if digest(now := read(Path(file.path))) == before:  # A file that was edited meanwhile stays as it is.
-                _write(Path(file.path), now, taken_back(file, now, recommendations.in_states(db, ["applied"])))
+                shared = lines_written(file.path, recommendations.in_states(db, ["applied"]))
+                _write(Path(file.path), now, taken_back(file, now, shared))
         except Conflict:
             continue
         except Problem as problem:

@@ -1,6 +1,6 @@
 """Moves the bytes of a recommendation onto its files as another decision has left them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from self_evolve.recommend.change import Change, FileChange
 from self_evolve.recommend.records import Recommendation
-from self_evolve.recommend.removal import is_rename, taken_back
+from self_evolve.recommend.removal import is_rename, lines_written, taken_back
 from self_evolve.skills.merge import Conflict, added_lines, merge
 from self_evolve.skills.reading import read
 
@@ -32,11 +32,12 @@ def without_undone(undone: Recommendation, applied: Sequence[Recommendation]) ->
 
     A heading, file or link that they shared thereby passes to the first of them, and goes with the last Undo.
     """
+    shared = {gone.path: lines_written(gone.path, applied) for gone in undone.files}
     for later in applied:
         result = later
         for gone in undone.files:
             with suppress(Conflict):
-                result = _without_file_change(result, undone, gone, applied)
+                result = _without_file_change(result, undone, gone, shared[gone.path])
         if result != later:
             yield result
 
@@ -49,12 +50,12 @@ def _on_current_file(file: FileChange) -> FileChange:
 
 
 def _without_file_change(
-    later: Recommendation, undone: Recommendation, gone: FileChange, applied: Sequence[Recommendation]
+    later: Recommendation, undone: Recommendation, gone: FileChange, shared: Collection[str]
 ) -> Recommendation:
     file = next((one for one in later.files if one.path == gone.path), None)
     if file is None or file.original is None or file.content is None or gone.original == file.original:
         return later
-    original, content = (taken_back(gone, data, applied) for data in (file.original, file.content))
+    original, content = (taken_back(gone, data, shared) for data in (file.original, file.content))
     if content is None or (original == content and file.original != file.content):
         return later
     links = file.links

@@ -1,7 +1,7 @@
 """Builds the changes that take something out: the reverse of an applied change, and the deletion of a skill."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,13 +25,13 @@ def reverse_files(change: Recommendation, applied: Sequence[Recommendation]) -> 
     """
     others, found = [one for one in applied if one.id != change.id], []
     for file in change.files:
-        now = read(Path(file.path))
+        now, shared = read(Path(file.path)), lines_written(file.path, others)
         try:
             if is_rename(change) and now not in (file.content, file.original):
                 raise Conflict  # The edit would be left behind under the new name.
-            left = taken_back(file, now, others)
+            left = taken_back(file, now, shared)
             if file.original is None and left:
-                _require_a_successor(file, others)
+                _require_a_successor(file, others, shared)
         except Conflict:
             raise _edited_since(change, file, now, others) from None
         found.append(FileChange(file.path, now, left, () if file.original is None and left else file.links))
@@ -45,15 +45,19 @@ def reverse_change(change: Recommendation, applied: Sequence[Recommendation]) ->
     return Change(target.path, target.original, target.content or b"", target.links * removes, companions, removes)
 
 
-def taken_back(file: FileChange, data: bytes | None, others: Sequence[Recommendation]) -> bytes | None:
+def taken_back(file: FileChange, data: bytes | None, shared: Collection[str]) -> bytes | None:
     """Returns the data without that change. Raises `Conflict` if the change's own lines are not intact in it."""
     if data in (file.content, file.original):
         return file.original
     if file.content is None or (data is None and file.content != file.original):
         raise Conflict
-    same_file = (one for other in others for one in other.files if one.path == file.path)
-    shared = {line for one in same_file for line in added_lines(one.original, one.content)}
     return merge(file.content, file.original, data, shared)
+
+
+def lines_written(path: str, changes: Sequence[Recommendation]) -> set[str]:
+    """Returns the lines that these changes put in the file. Unlike a person's, they may be merged word by word."""
+    same_file = (one for change in changes for one in change.files if one.path == path)
+    return {line for one in same_file for line in added_lines(one.original, one.content)}
 
 
 def is_rename(change: Recommendation) -> bool:
@@ -61,7 +65,7 @@ def is_rename(change: Recommendation) -> bool:
     return change.draft.form == "skill" and change.original is None and deletes_a_file
 
 
-def _require_a_successor(created: FileChange, others: Sequence[Recommendation]) -> None:
+def _require_a_successor(created: FileChange, others: Sequence[Recommendation], shared: Collection[str]) -> None:
     """Raises `Conflict` if a file that other changes share cannot pass to the next, as it only changed the description.
 
     No later Undo would then delete the file.
@@ -69,15 +73,17 @@ def _require_a_successor(created: FileChange, others: Sequence[Recommendation]) 
     later = [one for other in others for one in other.files if one.path == created.path]
     for one in later if len(later) > 1 else ():
         if one.original == created.content:
-            taken_back(created, one.content, others)
+            taken_back(created, one.content, shared)
 
 
 def _edited_since(
     change: Recommendation, file: FileChange, now: bytes | None, others: Sequence[Recommendation]
 ) -> Problem:
+    shared = lines_written(file.path, others)
+
     def is_intact(data: bytes | None) -> bool:
         with suppress(Conflict):
-            return data == file.content or (not is_rename(change) and taken_back(file, data, others) != data)
+            return data == file.content or (not is_rename(change) and taken_back(file, data, shared) != data)
         return False
 
     later = [

@@ -14,7 +14,7 @@ from itertools import groupby, takewhile
 from self_evolve.errors import Problem
 from self_evolve.skills import edit
 from self_evolve.skills.document import parse
-from self_evolve.skills.frontmatter import read_frontmatter
+from self_evolve.skills.frontmatter import BOM, read_frontmatter
 from self_evolve.skills.lines import Lines
 from self_evolve.text.differences import Hunk, hunks, matches, with_both_edits
 
@@ -51,7 +51,8 @@ def merge(old: bytes | None, new: bytes | None, now: bytes | None, shared: Colle
 
 
 def added_lines(old: bytes | None, new: bytes | None) -> set[str]:
-    return {text for text in Counter(Lines(new).texts) - Counter(Lines(old).texts) if text.strip()}
+    before, after = (Counter((data or b"").removeprefix(BOM.encode()).splitlines()) for data in (old, new))
+    return {line.decode(errors="surrogateescape") for line in after - before if line.strip()}
 
 
 def _added_to_description(old: bytes, now: bytes, shared: Collection[str]) -> str:
@@ -111,7 +112,11 @@ class _Merge:
         lines = [(self._new.texts[n], self._new.ends[n]) for n in range(hunk.new_start, hunk.new_end)]
         if len(span) == len(lines) == 1 and hunk.start not in self._stayed and self._share(hunk.start, lines[0][0]):
             return
-        places = [self._find(number) for number in span if not old.is_blank(number)]
+        said = [number for number in span if not old.is_blank(number)]
+        if not lines and any(number not in old.headings for number in said):
+            # A heading only serves the lines below it. One that was renamed is the person's now.
+            said = [number for number in said if number not in old.headings or not self._lost[old.texts[number]]]
+        places = [self._find(number) for number in said]
         self._removed.update(places, (self._stayed[n] for n in span if old.is_blank(n) and n in self._stayed))
         if places and lines:
             self._replaced.update(places)
@@ -136,9 +141,10 @@ class _Merge:
             if self._lost[text] and any(self._stayed.get(n) != self._stayed[number] + n - number for n in neighbours):
                 raise Conflict
             return self._stayed[number]
-        in_its_place = [self._now.texts[n] for n in self._gap(number, number + 1) if n in self._gained]
-        is_reworded = get_close_matches(text, {*in_its_place} - {*self._old.texts}, cutoff=0.75)
-        if len(self._gained_by_text[text]) != 1 or self._lost[text] or is_reworded:
+        if len(self._gained_by_text[text]) != 1 or self._lost[text]:
+            raise Conflict
+        in_its_place = {self._now.texts[n] for n in self._gap(number, number + 1) if n in self._gained}
+        if get_close_matches(text, in_its_place.difference(self._old.texts), cutoff=0.75):
             raise Conflict
         place = self._gained_by_text[text].pop()
         self._gained.remove(place)
