@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import os
+import pwd
 import re
 import resource
 import shutil
@@ -63,6 +64,43 @@ def as_on_windows():
     for name in ("geteuid", "fchown", "killpg", "mkfifo", "O_DIRECTORY"):
         delattr(os, name)
     sys.modules["fcntl"], sys.platform = None, "win32"
+
+
+def as_ordinary_user():
+    """The superuser gives up its capabilities, so that permissions hold for it as for any owner of the files."""
+    if os.geteuid() == 0:
+        version_3 = (ctypes.c_uint32 * 2)(0x20080522, 0)
+        assert ctypes.CDLL(None).capset(version_3, (ctypes.c_uint32 * 6)()) == 0
+
+
+def no_home():
+    def unknown(user):
+        raise KeyError(user)
+
+    del os.environ["HOME"]
+    pwd.getpwuid = unknown
+
+
+def closed(*names):
+    """As Python starts when the shell has closed these streams."""
+    for name in names:
+        os.close(getattr(sys, name).fileno())
+        setattr(sys, name, None)
+
+
+def no_reader(*descriptors):
+    reading, writing = os.pipe()
+    os.close(reading)
+    for descriptor in descriptors:
+        os.dup2(writing, descriptor)
+
+
+def full_output():
+    os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+
+def deleted_working_directory():
+    Path.cwd().rmdir()
 
 
 def no_hard_links():

@@ -85,7 +85,7 @@ def purge(
             say(f"Kept what Undo needs for {counted(done.kept_in_place, 'applied change')}. Undo, then purge again.")
 
     if everything:
-        values.require_phrase(confirm, words or [], values.PURGE_ALL, "purge --all")
+        values.require_phrase(confirm, words or [], values.PURGE_ALL, "purge", "--all")
         workflow.purge_all()
         return show_change("All data is deleted. Applied skills stay as they are, and can no longer be undone here.")
     scope, *rest = words or [""]

@@ -14,6 +14,7 @@ from self_evolve.cli.output import at_terminal, say, say_next, show
 from self_evolve.cli.printing import print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agents
+from self_evolve.text.commands import command_line
 from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
@@ -181,7 +182,7 @@ def generate(
 
     def as_text(saved: dict[str, Any]) -> None:
         say(f"Wrote {counted(saved['cases'], 'case')} ({saved['from_history']} from history) to {saved['path']}")
-        say_next(f"Correct the labels that are wrong, then: self-evolve improve --skill {saved['skill']}")
+        say_next(f"Correct the labels that are wrong, then: {command_line('improve', '--skill', saved['skill'])}")
 
     show(generate_eval_set(Options(skill, skill_path, agent=agent), output, offline=offline), as_text)
 

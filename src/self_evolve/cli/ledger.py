@@ -8,6 +8,7 @@ import typer
 from self_evolve.cli.app import DECIDE, LEARN, app
 from self_evolve.cli.decide import review
 from self_evolve.cli.output import say, short_path, show
+from self_evolve.text.commands import command_line
 from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def _print_logged(logged: "Logged") -> None:
     say("Known topics: ", ", ".join(f"{topic} ({count})" for topic, count in logged.topics.items()))
     if logged.draft:
         slug = Path(logged.draft).parent.name
-        say(f"Its draft is {short_path(logged.draft)}. In your own terminal: self-evolve promote {slug}")
+        say(f"Its draft is {short_path(logged.draft)}. In your own terminal: {command_line('promote', slug)}")
     elif logged.covered_by:
         say(f"The {logged.covered_by} skill covers it.")
     for note in logged.notes:

@@ -2,10 +2,12 @@
 
 import sys
 
+from self_evolve.cli import streams
 from self_evolve.hook import main as hook
 
 
 def main() -> None:
+    streams.prepare()
     match sys.argv[1:]:
         case [event, host] if event in hook.EVENTS and not host.startswith("-"):
             hook.main(host, event)

@@ -118,7 +118,7 @@ def print_learned(learned: "Learned", since: float) -> None:
     from self_evolve.draft.eligibility import summary_of
 
     _print_coverage(learned, since)
-    for problem in learned.ledger_problems:
+    for problem in (*learned.skipped_projects, *learned.ledger_problems):
         say((problem, "yellow"))
     by_recommendation = {lesson.recommendation: lesson for lesson in learned.lessons}
     say()

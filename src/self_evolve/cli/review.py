@@ -1,6 +1,5 @@
 """Prints one recommendation in full, and at a terminal asks what to do with it."""
 
-import shlex
 from pathlib import Path
 
 import typer
@@ -10,6 +9,7 @@ from self_evolve.cli.output import say, say_next, short_path
 from self_evolve.cli.printing import print_decision, print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
+from self_evolve.text.commands import command_line
 from self_evolve.text.paths import with_short_paths
 from self_evolve.text.sentences import listed
 from self_evolve.text.tokens import token_cost_in_words
@@ -71,7 +71,7 @@ def print_with_commands(shown: Review) -> None:
         say(f'To reword:  self-evolve draft {shown.lesson} --rule "…"')
     say(f"To reject:  self-evolve reject {shown.id}")
     for root, hosts in shown.creation_roots.items():
-        say(f"To choose:  self-evolve creation-root {shlex.quote(root)}", (f"  # {_readers(hosts)}", "dim"))
+        say(f"To choose:  {command_line('creation-root', root)}", (f"  # {_readers(hosts)}", "dim"))
     if shown.blockers and not shown.creation_roots:
         say_next(shown.blockers[0].suggestion)
     elif not shown.blockers:

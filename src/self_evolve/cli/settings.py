@@ -1,6 +1,5 @@
 """The commands for settings: model, creation-root, allowlist, headless and consent."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,6 +13,7 @@ from self_evolve.cli.printing import show_change
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import hosts_with
+from self_evolve.text.commands import allowlist_command, command_line
 from self_evolve.text.sentences import listed
 
 
@@ -59,7 +59,7 @@ def creation_root(path: Annotated[Path | None, typer.Argument(metavar="[PATH]")]
         say(f"New global skills go in {short_path(root)}." if root else "No folder is chosen for new global skills.")
         for choice, hosts in shown["choices"].items() if path is None else ():
             readers = listed([HOSTS[host] for host in hosts])
-            say(f"  self-evolve creation-root {shlex.quote(choice)}", (f"  # read by {readers}", "dim"))
+            say(f"  {command_line('creation-root', choice)}", (f"  # read by {readers}", "dim"))
 
     show(preferences.creation_root(path), as_text)
 
@@ -80,12 +80,13 @@ def allowlist(
             say("  ", root)
         for root in shown["suggested"]:
             say(f"Skills are linked from {root}. To let them be edited:")
-            say(f"  self-evolve allowlist add {shlex.quote(root)} --confirm UPDATE ALLOWLIST")
+            say(f"  {allowlist_command(root)}")
 
     if action != "list":
         if path is None:
             raise Problem("MISSING_FLAG", "The folder is missing.", f"self-evolve allowlist {action} PATH")
-        values.require_phrase(confirm, more or [], "UPDATE ALLOWLIST", f"allowlist {action} {shlex.quote(str(path))}")
+        named = path.absolute() if str(path).startswith("-") else path
+        values.require_phrase(confirm, more or [], "UPDATE ALLOWLIST", "allowlist", action, named)
         preferences.change_allowlist(path, allowed=action == "add")
     show(preferences.allowlist(), as_text)
 

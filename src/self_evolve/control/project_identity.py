@@ -47,7 +47,7 @@ def register(db: Database, folder: str, remote: str = "") -> Project:
 def _with_new_remote(db: Database, identity: str) -> Project | None:
     """Returns the project that had no remote when it was first seen, and has since been given this one."""
     without = (project for project in projects.every(db).values() if project.identity == _hashed(project.root))
-    found = (one for one in without if Path(one.root, ".git").is_dir() and _identify(db, one.root, "")[0] == identity)
+    found = (one for one in without if os.path.isdir(f"{one.root}/.git") and _identify(db, one.root, "")[0] == identity)  # noqa: PTH112
     return next((replace(project, identity=identity) for project in found), None)
 
 

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import TypeVar
 
@@ -61,6 +61,8 @@ class Run:
         self.progress = progress
         self.calls = 0
         self.observations = 0
+        self.skipped: dict[str, Problem] = {}
+        """Why each project that this run leaves alone cannot be read, by id. Its turns wait for a later run."""
 
     def require_permissions(self) -> None:
         for name, revoked in zip(self.settings.revoked, blockers.revocations(self.settings), strict=True):
@@ -80,8 +82,16 @@ class Run:
         return projects.roots(self.db)
 
     def included_projects(self) -> list[Project]:
-        excluded = off_periods.excluded_projects(self.db)
+        excluded = {*off_periods.excluded_projects(self.db), *self.skipped}
         return [project for project in projects.every(self.db).values() if project.id not in excluded]
+
+    @contextmanager
+    def skipping_if_unreadable(self, project: str) -> Iterator[None]:
+        """Skips the project for the rest of the run if one of its files cannot be used."""
+        try:
+            yield
+        except OSError as error:
+            self.skipped[project] = Problem.of(error)
 
     def off_periods_for(self, project: Project) -> OffPeriods:
         periods = off_periods.of_project(self.db, project.id)

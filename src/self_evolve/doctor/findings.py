@@ -14,6 +14,7 @@ TITLES = {
     "DESCRIPTION_OVERWRITTEN": "Description overwritten",
     "FRONTMATTER_IGNORED": "Frontmatter ignored",
     "DANGLING_LINK": "Link to nothing",
+    "UNREADABLE": "Folder that cannot be read",
     "SHADOWED": "Shadowed",
     "DUPLICATE_NAME": "One name for two skills",
     "DESCRIPTION_CUT": "Description silently cut",

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from shlex import quote
 
 from msgspec import Struct
 
@@ -16,6 +15,7 @@ from self_evolve.library.host_views import HostViews
 from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change
 from self_evolve.skills.scan import SkillFile
+from self_evolve.text.commands import allowlist_command
 from self_evolve.text.sentences import listed
 
 _mended = lru_cache(maxsize=256)(mended)
@@ -75,7 +75,7 @@ class Repairs:
         skill = self._known.get(file.real) or self._skills_beside(file.real).get(file.real)
         if skill is None:
             return "It is not a SKILL.md in a folder of its own."
-        approval = f" To approve it: self-evolve allowlist add {quote(str(skill.link_root))}" if skill.link_root else ""
+        approval = f" To approve it: {allowlist_command(skill.link_root)}" if skill.link_root else ""
         return skill.not_writable and skill.not_writable + approval
 
     def _real_if_allowed(self, root: Path, place: Path | None) -> Path | None:

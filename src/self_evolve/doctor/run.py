@@ -17,6 +17,7 @@ _FILE_CHECKS: Sequence[Callable[[HostViews], Iterable[Finding]]] = (
     places.out_of_reach,
     places.unread_folders,
     places.unopenable_files,
+    places.unreadable_folders,
     cost.over_budget,
     cost.cut_instructions,
     references.dangling_references,

@@ -57,6 +57,8 @@ class Drafting:
     def start(self, lesson: Lesson, form: Form | None, *, requested: bool) -> Recommendation | Brief:
         """Proposes the draft that code can make by itself, or returns what to ask the model for."""
         run, library, observations = self.run, self.library(lesson), self.evidence(lesson)
+        if unreadable := run.skipped.get(lesson.project or "") or library.unreadable:
+            raise unreadable
         model_can_draft = run.model is not None and bool(observations)
         if lesson.kind == "missed-skill" and all(s.name != lesson.members[0].subject for s in library.own_skills):
             render(description_draft(lesson, "Also.").edits, library)  # Raises, with the reason.
@@ -92,6 +94,7 @@ class Drafting:
     def propose(self, lesson: Lesson, draft: Draft, exact: Change | None = None, *, requested: bool) -> Recommendation:
         """Renders the draft, unless its bytes are given, and queues it."""
         library, draft = self.library(lesson), _with_default_cause(draft, lesson)
+        library.require_readable()
         if draft.reason.kind == "change":
             lost = (name for subject in sorted(lesson.ids & self.gone.keys()) for name in self.gone[subject].lost)
             draft = replace(draft, ends=tuple(lost))

@@ -40,7 +40,9 @@ def draft_due(run: Run, tracked: Sequence[TrackedChange]) -> None:
     if not run.automatic:
         refresh_pending(run.db)
     for lesson in lessons_due(run, tracked):
-        make_global_if_due(drafting, lesson)
+        if lesson.project and lesson.project not in run.skipped:
+            with run.skipping_if_unreadable(lesson.project):
+                make_global_if_due(drafting, lesson)
     _draft_each(drafting, lessons_due(run, tracked))
 
 
@@ -104,7 +106,8 @@ def _hold_on_problem(run: Run, lesson: Lesson) -> Iterator[None]:
     """Turns a problem with one lesson into a hold, unless it ends the run."""
     try:
         yield
-    except Problem as problem:
+    except (Problem, OSError) as error:
+        problem = Problem.of(error)
         if ends_the_run(problem):
             raise
         _put_hold(run, Hold(lesson.id, _HOLD_FOR.get(problem.code, "blocked"), problem.message, 0))

@@ -19,6 +19,7 @@ from self_evolve.hosts.common.history.events import (
     Turn,
 )
 from self_evolve.models.prompts import OWN_PROMPT_MARK
+from self_evolve.skills.reading import why_misnamed
 
 # Far more than is ever stored or sent, so that a secret is scrubbed whole before the text is cut to size.
 _MOST_TEXT = 8000
@@ -94,6 +95,9 @@ def exchanges(host: str, events: Iterable[Event], locate: Locate) -> Iterator[Ex
     for event in _until_an_error(events, errors):
         # `type(…) is` takes a fraction of the time of a failed `isinstance`, and this runs for every event.
         if type(event) is Context:
+            if event.folder != context.folder and (misnamed := why_misnamed(event.folder)):
+                errors.append(misnamed)
+                break
             left, context, place = place, event, locate(event)
             if left and left[0] != place[0]:
                 reply, loaded = "", {}  # They belong to the project that the session has left.

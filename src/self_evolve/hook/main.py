@@ -1,5 +1,6 @@
 """The one entry for every hook. A host waits for it, so all that it loads uses only the standard library."""
 
+from contextlib import suppress
 from importlib import import_module
 
 EVENTS = {"session-start": "session_start"}
@@ -7,4 +8,5 @@ EVENTS = {"session-start": "session_start"}
 
 
 def main(host: str, event: str) -> None:
-    print(import_module(f"self_evolve.hook.{EVENTS[event]}").answer(host), end="")
+    with suppress(OSError, RuntimeError):  # With no working directory or no home folder, there is nothing to say.
+        print(import_module(f"self_evolve.hook.{EVENTS[event]}").answer(host), end="")

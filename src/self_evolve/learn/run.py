@@ -72,7 +72,8 @@ def read_offline(run: Run, cache: ExchangeCache, established: Callable[[], Estab
         if run.is_overdue or not is_due:
             continue
         run.progress("Looking for lessons", done, len(included))
-        _read_project_offline(run, cache, project, changed, established)
+        with run.skipping_if_unreadable(project.id):
+            _read_project_offline(run, cache, project, changed, established)
     if is_owed:
         with run.storing():
             settings.change(run.db, reread_before=run.window.since)

@@ -25,8 +25,9 @@ from self_evolve.ledger import folder
 from self_evolve.ledger import store as ledgers
 from self_evolve.ledger.git import CommittedFiles
 from self_evolve.ledger.lines import Entry, entries_in
-from self_evolve.ledger.places import LEGACY_LOG, LOG, has_ledger_folder, ledger_root, repository_top
+from self_evolve.ledger.places import LEGACY_LOG, LOG, has_ledger_folder, ledger_folders, ledger_root, repository_top
 from self_evolve.ledger.store import LineMark
+from self_evolve.skills.reading import why_misnamed, why_unreadable
 from self_evolve.store.database import Database
 from self_evolve.text.excerpts import cleaned
 
@@ -45,9 +46,9 @@ def ledger_roots(db: Database) -> list[Path]:
     known = [*ledgers.roots(db), *ledgers.session_folders(db), *(one.root for one in projects.every(db).values())]
     with suppress(FileNotFoundError):  # A worker can outlive its working directory.
         known.append(str(Path.cwd()))
-    places = [Path(place) for place in dict.fromkeys(known) if Path(place).is_absolute()]
+    places = [Path(place) for place in dict.fromkeys(known) if Path(place).is_absolute() and not why_misnamed(place)]
     around = dict.fromkeys(root for place in places for root in (ledger_root(place), repository_top(place)) if root)
-    return list(filter(has_ledger_folder, around))
+    return [root for root in around if has_ledger_folder(root) and not why_unreadable(*ledger_folders(root))]
 
 
 def mark_lines_everywhere(db: Database) -> None:
@@ -58,7 +59,8 @@ def mark_lines_everywhere(db: Database) -> None:
     known = (Path(project.root) for project in projects.every(db).values())
     for root in dict.fromkeys([*ledger_roots(db), *filter(Path.is_absolute, known)]):
         with suppress(Problem):  # Its lines are judged by the longer gap when it can next be read.
-            mark_lines(db, register(db, str(root)).id, root)
+            if not why_unreadable(*ledger_folders(root)):
+                mark_lines(db, register(db, str(root)).id, root)
 
 
 def mark_lines(db: Database, project: str, root: Path) -> None:

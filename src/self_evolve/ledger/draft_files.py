@@ -66,7 +66,7 @@ def mark_draft_file(db: Database, stored: Recommendation) -> Recommendation:
 def sync_with_file(db: Database, recommendation: Recommendation, library: Library) -> Recommendation:
     """Returns the recommendation, updated if its draft file was edited, or withdrawn if that was moved or deleted."""
     file = recommendation.draft.file
-    if file is None or library.root is None or not library.root.is_dir():
+    if file is None or library.root is None or library.unreadable or not library.root.is_dir():
         return recommendation
     path = Path(file.path)
     data, live = folder.read(path), promoted_skill(path, library)

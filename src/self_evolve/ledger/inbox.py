@@ -35,6 +35,7 @@ from self_evolve.recommend.records import Draft, Recommendation
 from self_evolve.recommend.render import promotion
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import digest
+from self_evolve.text.commands import command_line
 
 ENDS_THE_RUN = ("STATE_", "SUPERSEDED", "PURGED")
 
@@ -172,7 +173,7 @@ def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Libra
             recommendations.revise(run.db, pending, lesson=lesson.id, support=lesson.observations)
     finished = draft_files.lessons_already_drafted(run.db)
     if lesson.ids & finished or (mark and mark.lesson in {"", *finished}) or not _is_free(run, path):
-        return f"It has had its draft. To see it, if it is still there: self-evolve promote {slug}"
+        return f"It has had its draft. To see it, if it is still there: {command_line('promote', slug)}"
     draft, description, body = topic_draft(lesson.title, lines)
     if skill := skill_covering(lesson.topic, draft.lines, library):
         folder.append(root, covered_by_line(skill.name, lesson.topic))

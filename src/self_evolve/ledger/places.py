@@ -1,6 +1,7 @@
 """Where a project's ledger lives. Hooks import this, so it needs only the standard library."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 FOLDER = ".omp"
@@ -29,12 +30,19 @@ def has_ledger_folder(root: Path) -> bool:
     return not is_home(root) and any(os.path.isdir(one) and is_link_free(one) for one in folders)  # noqa: PTH112
 
 
+def ledger_folders(root: Path) -> list[Path]:
+    """Returns the folders that must be readable for the ledger's lines to be counted."""
+    return [root / FOLDER, root / LOG.parent, root / LEGACY_FOLDER, root / LEGACY_LOG.parent]
+
+
 def draft_path(root: Path, slug: str) -> Path:
     return root / DRAFTS / slug / "SKILL.md"
 
 
 def draft_paths(root: Path) -> list[Path]:
-    return sorted(filter(is_link_free, (root / DRAFTS).glob("*/SKILL.md"))) if is_link_free(root / DRAFTS) else []
+    with suppress(OSError):
+        return sorted(filter(is_link_free, (root / DRAFTS).glob("*/SKILL.md"))) if is_link_free(root / DRAFTS) else []
+    return []
 
 
 def is_home(root: Path) -> bool:

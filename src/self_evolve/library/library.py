@@ -14,6 +14,7 @@ from self_evolve.errors import Problem
 from self_evolve.history.store import sources
 from self_evolve.hosts.common.view.search import SkillSearch
 from self_evolve.hosts.registry import hosts_with, layout
+from self_evolve.library.access import why_project_is_unreadable
 from self_evolve.library.catalog import Skill, skills_under
 from self_evolve.library.host_views import HostViews
 from self_evolve.library.instructions import heading_for, with_rules
@@ -62,6 +63,15 @@ class Library:
         library = cls(None, Settings(), None, str(folders[-1]) if folders else "")
         library._session_folders, library._only = folders, only
         return library
+
+    @cached_property
+    def unreadable(self) -> Problem | None:
+        """Why the project's files cannot be seen. Nothing may then be concluded from their absence."""
+        return why_project_is_unreadable(self._project) if self._project else None
+
+    def require_readable(self) -> None:
+        if self.unreadable:
+            raise self.unreadable
 
     @cached_property
     def _search(self) -> SkillSearch:

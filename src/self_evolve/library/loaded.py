@@ -84,7 +84,10 @@ def is_user_level(path: Path) -> bool:
 
 
 def resolved(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+    try:
+        return Path(os.path.realpath(path))
+    except UnicodeEncodeError:  # It was stored in a locale that could spell it.
+        return path
 
 
 def _listed(host: str, place: Path | None, new: Path | None) -> list[Path]:

@@ -8,7 +8,9 @@ from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import hosts_with, layout
 from self_evolve.library.loaded import resolved
+from self_evolve.skills.reading import existing
 from self_evolve.skills.roots import Reach, Root
+from self_evolve.text.commands import allowlist_command
 
 
 class Places:
@@ -70,7 +72,7 @@ class Places:
             raise Problem(
                 "UNSAFE_PATH",
                 f"{path} leads through a link to {real}, which self-evolve may not write to.",
-                f"self-evolve allowlist add {real.parent if real.suffix else real} --confirm UPDATE ALLOWLIST",
+                allowlist_command(real.parent if real.suffix == ".md" or existing(real) else real),
                 consequence="Nothing was written.",
             )
         return real

@@ -20,6 +20,7 @@ from self_evolve.models.context_size import ASKING_SECONDS, LOADING_SECONDS, SMA
 from self_evolve.models.endpoint_client import Client, Reply, RequestFailedError, error_in, open_client
 from self_evolve.models.prompt_limit import PromptLimit, says_too_long
 from self_evolve.models.retry_after import seconds_to_wait
+from self_evolve.text.commands import command_line
 
 MOST_RETRIES = 3
 
@@ -155,7 +156,7 @@ class EndpointModel:
             raise Problem(
                 "MODEL_FAILED",
                 f"{failures.with_quote(cause, ', '.join(names[:_NAMES_SHOWN]), prompt='')}.",
-                f"Name one: self-evolve model '{self._base_url}#MODEL'",
+                "Name one: " + command_line("model", f"{self._base_url}#MODEL"),
                 consequence="Nothing was sent.",
             )
         return names[0] if names else "default"

@@ -89,8 +89,8 @@ def _skip_on_problem() -> Iterator[None]:
     """Skips a proposal that cannot be made. A problem that ends the run is still raised."""
     try:
         yield
-    except Problem as problem:
-        if ends_the_run(problem):
+    except (Problem, OSError) as error:
+        if ends_the_run(Problem.of(error)):
             raise
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from self_evolve.control import settings as settings_store
 from self_evolve.control.settings import Settings
 from self_evolve.learn import store as evidence
+from self_evolve.library.library import Library
 from self_evolve.outcome.statistics import Count, exact_interval
 from self_evolve.outcome.tracked import TrackedChange, counted_sessions, opportunities
 from self_evolve.outcome.verdict import Baseline, Opportunity, Verdict, baseline_of, judge
@@ -88,8 +89,13 @@ def outcomes_in(db: Database, every: Sequence[TrackedChange], alarm: Alarm) -> l
                 repaired_by=None if change is tracked.latest else tracked.latest.id,
                 queued=queued.get(change.id) or queued.get(tracked.subject),
             )
-            found.append(replace(own, advice=_advice(db, own)))
+            found.append(replace(own, advice=_why_unseen(db, settings, change.project) or _advice(db, own)))
     return found
+
+
+def _why_unseen(db: Database, settings: Settings, project: str | None) -> str:
+    problem = Library(db, settings, project).unreadable
+    return f"Its project is skipped. {problem.message} {problem.suggestion}" if problem else ""
 
 
 def _advice(db: Database, outcome: Outcome) -> str:

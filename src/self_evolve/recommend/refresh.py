@@ -38,6 +38,7 @@ def refresh(db: Database, recommendation: Recommendation, library: Library) -> R
     """
     if recommendation.state != "pending":
         return recommendation
+    library.require_readable()
     change = change_now(recommendation, library)
     roots = projects.roots(db)
     said = [found for found in check(recommendation.draft, change, library, roots) if found.code == ALREADY_WRITTEN]

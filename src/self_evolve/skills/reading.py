@@ -5,6 +5,7 @@ import hashlib
 import os
 import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from self_evolve.errors import Problem
@@ -28,6 +29,32 @@ def read_regular(path: Path) -> bytes:
         return file.read()
 
 
+def why_misnamed(path: str) -> Problem | None:
+    """Returns why the text cannot be used as a path here, and stored."""
+    try:
+        path.encode()
+        if b"\0" not in os.fsencode(path):
+            return None
+    except UnicodeEncodeError:
+        message = f"The path {path[:200]!a} is not valid text in this locale."
+        return Problem("NOT_TEXT", message, "Set PYTHONUTF8=1. If that does not help, rename the folder.")
+    return Problem("NOT_TEXT", f"The path {path[:200]!a} holds a null character.", "Correct it, or ignore this.")
+
+
+def why_unreadable(*folders: Path) -> Problem | None:
+    """Returns why one of the folders cannot be listed and entered. One that is not there has nothing to read."""
+    for folder in folders:
+        if problem := why_misnamed(str(folder)):
+            return problem
+        try:
+            os.scandir(f"{folder}{os.sep}.").close()
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG):
+                message = f"{folder} cannot be read: {error.strerror}."
+                return Problem("UNREADABLE", message, "Make it readable, then run the command again.", retryable=True)
+    return None
+
+
 def belongs_to_another(status: os.stat_result) -> bool:
     """Returns whether another user owns the file. It is False for the superuser, and on Windows."""
     return sys.platform != "win32" and os.geteuid() not in {0, status.st_uid}
@@ -47,6 +74,19 @@ def existing(*paths: Path, new: Path | None = None) -> list[Path]:
     return [path for path in paths if path == new or os.path.isfile(path)]  # noqa: PTH113
 
 
+def is_there(path: Path) -> bool:
+    """Returns whether the path exists. Unlike Path.exists, this does not raise for what we may not enter."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def matching(folder: Path, pattern: str) -> list[Path]:
+    """Returns the sorted paths that match. Unlike Path.glob, this does not raise for what we may not enter."""
+    found: list[Path] = []
+    with suppress(OSError):
+        found.extend(folder.glob(pattern))
+    return sorted(found)
+
+
 def is_prose(path: Path) -> bool:
     """Returns whether the name is that of a document. A host also loads code and settings, which hold no rules."""
     return path.suffix.lower() in _PROSE_SUFFIXES if "." in path.name else True
@@ -58,7 +98,7 @@ def unconditional_rules(folder: Path, pattern: str, condition: str) -> list[Path
 
     return [
         path
-        for path in existing(*sorted(folder.rglob(pattern)))
+        for path in existing(*matching(folder, f"**/{pattern}"))
         if parse(text_or_nothing(path).encode()).fields.get(condition) in (None, "**", "**/*", ["**"], ["**/*"])
     ]
 

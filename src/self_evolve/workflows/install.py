@@ -122,8 +122,8 @@ def _for_each_host(plan: Plan, act: Callable[[str, Path | None], None]) -> list[
     for host in plan.changes:
         try:
             act(host, Path(plan.project) if plan.project else None)
-        except Problem as problem:
-            problems[host] = problem
+        except (Problem, OSError) as error:
+            problems[host] = Problem.of(error)
     if problems:
         first = next(iter(problems.values()))
         done = [HOSTS[host] for host in plan.changes if host not in problems]

@@ -56,6 +56,7 @@ class Learned(Struct, frozen=True):
     lessons: list[Eligibility]
     """The lessons that are ready or nearly so."""
     ledger_problems: list[str]
+    skipped_projects: list[str]
 
 
 def learn(
@@ -92,6 +93,7 @@ def learn(
             turns_waiting=sum(count for count, _ in reading.waiting_for_model(run).values()) if run.model else 0,
             drafts_waiting=len(undrafted),
             ledger_problems=passed.ledger_problems,
+            skipped_projects=passed.skipped_projects,
             lessons=[lesson for lesson in lessons if _is_worth_naming(lesson, by_model=run.model is not None)],
         )
 

@@ -34,6 +34,7 @@ from self_evolve.ledger.places import (
 )
 from self_evolve.recommend import store as recommendations
 from self_evolve.store.database import Database, transaction
+from self_evolve.text.commands import command_line
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import listed, one_line
 from self_evolve.workflows.state import open_state
@@ -144,7 +145,7 @@ def _why_not_recorded(db: Database, root: Path) -> str:
     if _is_excluded(db):
         return "The project is excluded."
     if os.path.lexists(root / LOG) and root / LOG in CommittedFiles(root):
-        untrack = f"If it is yours, run: git rm --cached {LOG}"
+        untrack = f"If it is yours, run: {command_line('-C', root, 'rm', '--cached', LOG, program='git')}"
         return f"{root / LOG} is committed to the repository, or git could not tell, so it adds no support. {untrack}"
     return ""
 

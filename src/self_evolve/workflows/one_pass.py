@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 
+from self_evolve.control import projects
 from self_evolve.control.run import OutOfCalls, Run
 from self_evolve.draft.run import draft_due, draft_repairs
 from self_evolve.history.cache import ExchangeCache
@@ -13,18 +15,23 @@ from self_evolve.history.sync import Synced, sync
 from self_evolve.learn.run import Established, connect_lessons, read_offline, read_with_model
 from self_evolve.ledger.count import count_ledgers
 from self_evolve.ledger.inbox import write_draft_files
+from self_evolve.ledger.places import ledger_folders
+from self_evolve.library.access import why_project_is_unreadable
 from self_evolve.outcome.count import count_sessions
 from self_evolve.outcome.follow_up import follow_up
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import IN_PLACE
+from self_evolve.skills.reading import why_unreadable
 from self_evolve.store.database import Database
 
 
 class PassResult(Struct, frozen=True):
     synced: Synced
     ledger_problems: list[str]
+    skipped_projects: list[str]
+    """For each project that could not be read: its name, the cause and the next step."""
 
 
 def run_pass(
@@ -36,6 +43,7 @@ def run_pass(
     """
     cache, established = ExchangeCache(), partial(established_lessons, run.db)
     synced = sync(run, cache, force=force)
+    _skip_unreadable_projects(run)
     read_offline(run, cache, established)
     if run.observations or not run.automatic:
         connect_lessons(run)
@@ -46,6 +54,7 @@ def run_pass(
     ledger_problems = [] if only_repairs else count_ledgers(run, include_purged=not run.automatic)
     # The sessions before a change may lie outside this run's window, which only automatic work must keep to.
     without_window = run if run.automatic else Run(run.db)
+    without_window.skipped = run.skipped
     tracked = tracked_changes(run.db)
     count_sessions(without_window, tracked)
     if only_repairs:
@@ -56,7 +65,21 @@ def run_pass(
     follow_up(run, tracked_changes(run.db))
     if not only_repairs:
         write_draft_files(run)
-    return PassResult(synced, ledger_problems)
+    return PassResult(synced, ledger_problems, _about_skipped_projects(run))
+
+
+def _skip_unreadable_projects(run: Run) -> None:
+    for project in run.included_projects():
+        root = Path(project.root)
+        if root.is_absolute() and (problem := why_project_is_unreadable(root) or why_unreadable(*ledger_folders(root))):
+            run.skipped[project.id] = problem
+
+
+def _about_skipped_projects(run: Run) -> list[str]:
+    return [
+        f"Skipped the project {projects.get(run.db, project).root}. {problem.message} {problem.suggestion}"
+        for project, problem in run.skipped.items()
+    ]
 
 
 def established_lessons(db: Database) -> Established:

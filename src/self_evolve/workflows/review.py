@@ -34,6 +34,7 @@ from self_evolve.recommend.refresh import refresh
 from self_evolve.recommend.render import change_now
 from self_evolve.skills.reading import digest
 from self_evolve.store.database import Database
+from self_evolve.text.commands import command_line
 from self_evolve.text.sentences import listed
 from self_evolve.workflows.inbox import sync_draft_files
 from self_evolve.workflows.inspect import Evidence, as_evidence
@@ -130,6 +131,7 @@ def obstacles(db: Database, recommendation: Recommendation, library: Library, le
 
 def _require_writable(db: Database, recommendation: Recommendation, library: Library) -> None:
     again = f"self-evolve review {recommendation.id}"
+    library.require_readable()
     if library.root and not library.root.is_dir():
         message = f"The project folder {library.root} no longer exists."
         raise Problem("PROJECT_MISSING", message, f"Restore the folder, or: self-evolve reject {recommendation.id}")
@@ -138,7 +140,7 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
         raise Problem("TARGET_CHANGED", message, again, consequence="Nothing was written.")
     if recommendation.target is None:
         message = "A new global skill needs a folder to go in, and you have not chosen one."
-        raise Problem("CREATION_ROOT_NEEDED", message, f"self-evolve creation-root {next(iter(global_root_choices()))}")
+        raise Problem("CREATION_ROOT_NEEDED", message, command_line("creation-root", next(iter(global_root_choices()))))
     require_passed(check(recommendation.draft, recommendation.change, library, projects.roots(db)), again)
 
 
@@ -169,7 +171,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         token_cost=token_cost(change, is_instruction=draft.form == "instruction"),
         author=draft.author,
         critic=draft.critic or None,
-        notes=_notes(db, recommendation, library) if is_pending else [],
+        notes=_notes(db, recommendation, library) if is_pending and not library.unreadable else [],
         blockers=[Blocker(problem.code, problem.message, problem.suggestion, problem.cause) for problem in problems],
         confirm_wording=is_pending and _is_own_words_made_global(recommendation, lesson),
         creation_roots={} if change.target else {str(root): hosts for root, hosts in global_root_choices().items()},

@@ -25,6 +25,7 @@ from self_evolve.recommend.change import diff
 from self_evolve.skills.document import parse
 from self_evolve.store import activity
 from self_evolve.store.database import transaction
+from self_evolve.text.commands import command_line
 from self_evolve.text.times import iso
 from self_evolve.workflows import decide
 from self_evolve.workflows.review import approval_of
@@ -131,7 +132,8 @@ def _suggestions(found: Improvement) -> list[str]:
         if proof:
             return ["Mend what the reason names, or try another --agent or --validation-mode."]
         return [
-            f"Add the requests that go wrong to an eval set: self-evolve eval generate --skill {found.original.name}"
+            "Add the requests that go wrong to an eval set: "
+            + command_line("eval", "generate", "--skill", found.original.name)
         ]
     more = [f"About {proof.more_cases} more cases might settle it."] if proof and proof.more_cases else []
     return [f"Decide on it: self-evolve review {filed.id}", *more]

@@ -21,7 +21,7 @@ from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import lock, tombstone_path, unwritable, wake_path
 from self_evolve.text.sentences import counted
 from self_evolve.workflows.data.retention import expire
-from self_evolve.workflows.one_pass import run_pass
+from self_evolve.workflows.one_pass import PassResult, run_pass
 from self_evolve.workflows.state import open_state
 from self_evolve.workflows.status import PROTOCOL
 
@@ -34,6 +34,7 @@ class Worked(Struct):
     llm_calls: int = 0
     stopped_by: str | None = None
     """Why it did nothing or ended early."""
+    skipped_projects: list[str] = []
 
 
 def work() -> Worked:
@@ -75,7 +76,7 @@ def _pass_unless_blocked(db: Database, deadline: float, result: Worked) -> None:
         result.stopped_by = held[0].reason
         return
     try:
-        _pass(run)
+        result.skipped_projects = _pass(run).skipped_projects
     except Exception as error:
         code = error.code if isinstance(error, Problem) else type(error).__name__
         result.stopped_by = error.message if isinstance(error, Problem) else f"An internal error: {code}."
@@ -87,12 +88,13 @@ def _pass_unless_blocked(db: Database, deadline: float, result: Worked) -> None:
         result.llm_calls += run.calls
 
 
-def _pass(run: Run) -> None:
-    synced = run_pass(run, _use_model).synced
+def _pass(run: Run) -> PassResult:
+    passed = run_pass(run, _use_model)
     if run.observations:
         with run.storing():
-            found = f"Found {counted(run.observations, 'observation')} in {counted(synced.turns, 'new turn')}."
+            found = f"Found {counted(run.observations, 'observation')} in {counted(passed.synced.turns, 'new turn')}."
             activity.record(run.db, "worked", found, automatic=True)
+    return passed
 
 
 def _use_model(run: Run) -> bool:

@@ -13,6 +13,7 @@ from self_evolve.hosts.common.view.protocol import Loss
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import viewer
 from self_evolve.library.host_views import HostViews
+from self_evolve.skills.reading import why_unreadable
 from self_evolve.skills.scan import SKILL_FILE, SkillFile
 from self_evolve.text.sentences import counted, listed
 
@@ -87,6 +88,19 @@ def unopenable_files(views: HostViews) -> Iterator[Finding]:
             if names and SKILL_FILE not in names:
                 message = f"The hosts look for {SKILL_FILE}, in that spelling."
                 yield Finding("REJECTED", "error", str(path / names[0]), message, f"Rename it to {SKILL_FILE}.")
+
+
+def unreadable_folders(views: HostViews) -> Iterator[Finding]:
+    """Finds the folders whose skills neither a host nor these checks can see. Only the outermost is named."""
+    roots = [root.path for host in views.all for root in views.search.roots(host)] + [*views.search.only]
+    found = {}
+    for folder in dict.fromkeys(path for root in roots for path in (root, *_inside(root))):
+        if problem := why_unreadable(folder):
+            while outer := folder.parent != folder and not os.path.lexists(folder) and why_unreadable(folder.parent):
+                folder, problem = folder.parent, outer
+            found[folder] = problem
+    for folder, problem in found.items():
+        yield Finding("UNREADABLE", "warning", str(folder), f"{problem.message} It was skipped.", problem.suggestion)
 
 
 def _is_needed_copy(file: SkillFile, rival: SkillFile, host: str) -> bool:

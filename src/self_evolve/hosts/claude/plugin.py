@@ -5,6 +5,7 @@ from pathlib import Path
 
 from self_evolve.hosts.claude.home import claude_home
 from self_evolve.hosts.common.plugin import marketplace
+from self_evolve.hosts.common.plugin.config_file import was_interrupted
 from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, NAME, PLUGIN
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 
@@ -25,7 +26,8 @@ def register(project: Path | None) -> None:
 def unregister(project: Path | None) -> None:
     settings = _settings(project)
     steps = {ENABLED: ("uninstall", PLUGIN), MARKETPLACES: ("marketplace", "remove", NAME)}
-    if needed := [step for section, step in steps.items() if marketplace.entry(settings, section) is not None]:
+    needed = [step for section, step in steps.items() if marketplace.entry(settings, section) is not None]
+    if needed or was_interrupted(settings):
         with marketplace.changing_settings(settings, registered=False):
             for step in needed if shutil.which("claude") else ():
                 _run(project, *step)

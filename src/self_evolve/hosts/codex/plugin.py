@@ -4,11 +4,13 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.common.plugin.config_file import ConfigFile
+from self_evolve.hosts.common.plugin.config_file import ConfigFile, was_interrupted
+from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, without_members
 from self_evolve.hosts.common.plugin.json_text import dumped
 from self_evolve.hosts.common.plugin.marketplace import NAME, PLUGIN, copy_marketplace
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
@@ -19,6 +21,7 @@ HAS_SIDEBAR = False
 
 _MARKETPLACE_TABLE, _PLUGIN_TABLE = f"[marketplaces.{NAME}]", f'[plugins."{PLUGIN}"]'
 _TURN_END_HOOK = f"{PLUGIN}:hooks/hooks.json:stop:0:0"
+_SYNTAX = Syntax(is_json=False, without_ours=partial(without_members, {"plugins": PLUGIN, "marketplaces": NAME}))
 
 
 def config_files(project: Path | None) -> list[Path]:
@@ -46,7 +49,8 @@ def register(project: Path | None) -> None:
 def unregister(project: Path | None) -> None:
     config = _config(project)
     steps = {("plugins", PLUGIN): ("remove", PLUGIN), ("marketplaces", NAME): ("marketplace", "remove", NAME)}
-    if needed := [step for keys, step in steps.items() if _setting(config, *keys) is not None]:
+    needed = [step for keys, step in steps.items() if _setting(config, *keys) is not None]
+    if needed or was_interrupted(config):
         with _changing(config, {_MARKETPLACE_TABLE: "", _PLUGIN_TABLE: ""}):
             for step in needed if project is None and shutil.which("codex") else ():
                 _run(*step)
@@ -88,15 +92,15 @@ def _run(*arguments: str) -> None:
 
 @contextmanager
 def _changing(config: Path, tables: Mapping[str, str]) -> Iterator[None]:
-    """Wraps the installer, which changes line endings, then puts our tables in the earlier text.
+    """Wraps the installer, which changes line endings, then puts our tables in the person's text.
 
     A table with no lines is removed.
     """
-    file = ConfigFile(config)
-    text = file.original
+    file = ConfigFile(config, _SYNTAX)
     file.parsed_by(toml_table)
-    with file.restored_on_failure():
+    with file.watched():
         yield
+    text = file.original
     for header, lines in tables.items():
         table = f"\n{header}\n{lines}" if lines else ""
         old = re.search(rf"(?:\r?\n|\A){re.escape(header)}\r?\n(?:\w+ *=.*\n?)*", text)
@@ -107,3 +111,5 @@ def _changing(config: Path, tables: Mapping[str, str]) -> Iterator[None]:
         # Only in a file that we made does no line break come before our first table.
         is_ours = not file.existed or file.original.startswith(tuple(tables))
         file.write((text.removeprefix("\n") or None) if is_ours else text)
+    else:
+        file.keep()

@@ -1,14 +1,17 @@
 """Registers the plugin package with OpenCode, which lists its server half and its TUI half in separate files."""
 
 import os
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.common.plugin.config_file import ConfigFile
+from self_evolve.hosts.common.plugin.config_file import ConfigFile, was_interrupted
+from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, Values
 from self_evolve.hosts.common.plugin.protocol import Registration, copy_plugin, plugins_folder, run_installer
 from self_evolve.hosts.opencode import plugin_list
 from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_config_folders
-from self_evolve.skills.reading import existing, text_or_nothing
+from self_evolve.skills.reading import existing, matching, text_or_nothing
 from self_evolve.text.formats import json_value
 
 HAS_SIDEBAR = True
@@ -29,34 +32,37 @@ def config_files(project: Path | None) -> list[Path]:
 
 def register(project: Path | None) -> None:
     spec = str(copy_plugin(PACKAGE, _COPY, {"COPIED": "yes"}))
-    if all(any(spec in _entries(path) for path in half) for half in _halves(project)):
+    is_listed = all(any(spec in _entries(path) for path in half) for half in _halves(project))
+    if is_listed and not any(map(was_interrupted, [*_paths(project), *_also_loaded(project)])):
         return
-    own = _files(project)
+    own = _files(_paths(project))
     for file in (file for file in own if not file.is_blank):
         if not isinstance(file.parsed_by(json_value), dict):
             raise file.malformed("is malformed (it must be an object)")
-    # It loads these on its way, which is enough to change them.
-    others = [*_files(None), *(ConfigFile(project / name) for name in CONFIG_NAMES)] if project else []
-    chosen: list[ConfigFile] = []
-    try:
-        run_installer("opencode", "plugin", spec, *([] if project else ["--global"]), folder=project)
-        chosen = [file for file in own if spec in _entries(file.path)]
-    finally:
-        # The installer checks the package and picks the files, but it also reformats them and adds `$schema`.
+    others = _files(_also_loaded(project))
+    with ExitStack() as stack:
         for file in (*others, *own):
-            if file in chosen:
-                file.write(_registered(file, spec))
-            elif file.read() != file.original:
-                file.restore()
+            stack.enter_context(file.watched())
+        run_installer("opencode", "plugin", spec, *([] if project else ["--global"]), folder=project)
+    # The installer checks the package and picks the files, but it also reformats them and adds `$schema`.
+    for file in (*others, *own):
+        if file in own and spec in _entries(file.path):
+            file.write(_registered(file, spec))
+        else:
+            file.restore()
     if not status(project).trusted:
         message = f"OpenCode did not list the plugin in {config_files(project)[0].parent}."
         raise Problem("INSTALLER_FAILED", message, f'Add "{spec}" to "plugin" in opencode.json and tui.json there.')
 
 
 def unregister(project: Path | None) -> None:
-    for file in _files(project):
+    for file in _files(filter(was_interrupted, _also_loaded(project))):
+        file.restore()
+    for file in _files(_paths(project)):
         if (rest := _without_ours(file.original)) != file.original:
             file.write_without(_NEW_FILES[file.path.stem], rest)
+        elif was_interrupted(file.path):
+            file.restore()
 
 
 def status(project: Path | None) -> Registration:
@@ -75,8 +81,24 @@ def _halves(project: Path | None) -> list[list[Path]]:
     return [[folder / name for name in names] for names in (CONFIG_NAMES, _TUI_NAMES)]
 
 
-def _files(project: Path | None) -> list[ConfigFile]:
-    return [ConfigFile(path) for half in _halves(project) for path in half]
+def _paths(project: Path | None) -> list[Path]:
+    return [path for half in _halves(project) for path in half]
+
+
+def _also_loaded(project: Path | None) -> list[Path]:
+    """Returns the other files that the installer loads on its way, which is enough to change them."""
+    return [*_paths(None), *(project / name for name in CONFIG_NAMES)] if project else []
+
+
+def _files(paths: Iterable[Path]) -> list[ConfigFile]:
+    return [ConfigFile(path, Syntax(is_json=True, without_ours=_values_without_ours)) for path in paths]
+
+
+def _values_without_ours(values: Values) -> Values:
+    rest = {key: value for key, value in values.items() if key != "$schema"}
+    if isinstance(rest.get("plugin"), list):
+        rest["plugin"] = [entry for entry in rest["plugin"] if entry not in [*_ours()]]
+    return {key: value for key, value in rest.items() if (key, value) != ("plugin", [])}
 
 
 def _ours() -> set[str]:
@@ -106,5 +128,5 @@ def _predecessor(folder: Path) -> str | None:
     found = [path for path in files if any(_PREDECESSOR in spec for spec in {*_entries(path)} - _ours())]
     # OpenCode also loads whatever lies in these folders.
     for place in (*global_config_folders(), folder / ".opencode"):
-        found += [path for name in ("plugin", "plugins") for path in (place / name).glob(f"{_PREDECESSOR}*")]
+        found += [path for name in ("plugin", "plugins") for path in matching(place / name, f"{_PREDECESSOR}*")]
     return str(found[0]) if found else None

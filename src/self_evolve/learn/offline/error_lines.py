@@ -10,6 +10,7 @@ from posixpath import basename, dirname
 from msgspec import Struct
 
 from self_evolve.history.exchanges import Exchange, Step
+from self_evolve.skills.reading import is_there
 from self_evolve.text import causes, shell
 from self_evolve.text.causes import Cause
 from self_evolve.text.shell import Words, simple_commands
@@ -72,7 +73,7 @@ def relative_path(folder: str, path: str) -> str:
 def _missing_folder(incident: Incident, root: Path | None) -> tuple[str, str] | None:
     """Returns one signature for all looks into a folder that the project lacks, whichever file was wanted."""
     folder = dirname(incident.subject) if incident.cause.kind == causes.MISSING_PATH else ""
-    return (causes.MISSING_PATH, folder) if root and folder and not (root / folder).exists() else None
+    return (causes.MISSING_PATH, folder) if root and folder and not is_there(root / folder) else None
 
 
 def _incidents(steps: Sequence[tuple[Exchange, Step]]) -> Iterator[Incident]:

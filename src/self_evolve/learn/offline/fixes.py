@@ -11,6 +11,7 @@ from msgspec import Struct
 from self_evolve.history.exchanges import Step
 from self_evolve.history.steps import changes_files
 from self_evolve.learn.offline.error_lines import Incident, address_in, refused_word, relative_path, subcommand_before
+from self_evolve.skills.reading import is_there
 from self_evolve.text import causes, shell
 from self_evolve.text.shell import Words, simple_commands
 
@@ -83,7 +84,7 @@ def _instead_of_a_skill(incident: Incident) -> Iterator[tuple[Fix, Step]]:
 def _other_path(incident: Incident, root: Path) -> Iterator[tuple[Fix, Step]]:
     """Yields like paths that were then used. They are checked on disk, since a path may be missing for only a day."""
     old = PurePosixPath(incident.subject)
-    for step in incident.later[:_STEPS_TO_A_PATH] if not (root / old).exists() else ():
+    for step in incident.later[:_STEPS_TO_A_PATH] if not is_there(root / old) else ():
         named = (
             [word for words in successful_commands(step) for word in words[1:]]
             if step.tool == "shell"
@@ -93,8 +94,8 @@ def _other_path(incident: Incident, root: Path) -> Iterator[tuple[Fix, Step]]:
             None, (relative_path(incident.exchange.folder, word) for word in named if step.outcome == "ok")
         ):
             new = PurePosixPath(path)
-            if (new.name == old.name or (new.parent, new.stem) == (old.parent, old.stem)) and (root / new).exists():
-                is_folder_wrong = not (root / old.parent).exists() and new.parent.name
+            if (new.name == old.name or (new.parent, new.stem) == (old.parent, old.stem)) and is_there(root / new):
+                is_folder_wrong = not is_there(root / old.parent) and new.parent.name
                 sides = (f"{old.parent}/", f"{new.parent}/") if is_folder_wrong else (str(old), str(new))
                 yield Fix("path", *sides), step
 

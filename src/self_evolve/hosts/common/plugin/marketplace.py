@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from self_evolve.hosts.common.plugin import json_text
 from self_evolve.hosts.common.plugin.config_file import ConfigFile
+from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, without_members
 from self_evolve.hosts.common.plugin.protocol import SHIPPED, Registration, copy_plugin, plugins_folder
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.formats import json_value
@@ -16,6 +18,7 @@ MARKETPLACES, ENABLED = "extraKnownMarketplaces", "enabledPlugins"
 
 # Spaced as no host or person writes them, so that what we added can be told from an empty one that was there before.
 _NEW_FILE, _NEW_SECTION = "{\n} \n", "{ }"
+_SYNTAX = Syntax(is_json=True, without_ours=partial(without_members, {ENABLED: PLUGIN, MARKETPLACES: NAME}))
 
 
 def marketplace_folder() -> Path:
@@ -45,18 +48,12 @@ def registration_in(settings: Path, user_settings: Path) -> Registration:
 
 @contextmanager
 def changing_settings(path: Path, *, registered: bool) -> Iterator[None]:
-    """Wraps a host's installer, which reorders keys and drops comments, then puts our entries in the earlier text."""
-    file = ConfigFile(path)
-    text = file.text_or(_NEW_FILE)
-    before = {} if file.is_blank else file.parsed_by(json_value)
-    if not (isinstance(before, dict) and all(isinstance(before.get(one, {}), dict) for one in (MARKETPLACES, ENABLED))):
-        raise file.malformed(f'is malformed (it, "{ENABLED}" and "{MARKETPLACES}" must each be an object)')
-    with file.restored_on_failure():
+    """Wraps a host's installer, which reorders keys and drops comments, then puts our entries in the person's text."""
+    file = ConfigFile(path, _SYNTAX)
+    _checked_settings(file)
+    with file.watched():
         yield
-    # A host that starts may move settings here from an older file.
-    for key, value in (json_text.parsed(file.read()) or {}).items():
-        if key not in (*before, MARKETPLACES, ENABLED):
-            text = json_text.with_member(text, [key], json_text.dumped(value))
+    before, text = _checked_settings(file), file.text_or(_NEW_FILE)
     source = {"source": {"source": "directory", "path": str(marketplace_folder())}}
     for section, key, ours in ((ENABLED, PLUGIN, True), (MARKETPLACES, NAME, source)):
         if registered:
@@ -68,3 +65,10 @@ def changing_settings(path: Path, *, registered: bool) -> Iterator[None]:
             if json_text.written(text, [section]) == _NEW_SECTION:
                 text = json_text.without_member(text, [section])
     file.write_without(_NEW_FILE, text)
+
+
+def _checked_settings(file: ConfigFile) -> dict[str, object]:
+    found = {} if file.is_blank else file.parsed_by(json_value)
+    if not (isinstance(found, dict) and all(isinstance(found.get(one, {}), dict) for one in (MARKETPLACES, ENABLED))):
+        raise file.malformed(f'is malformed (it, "{ENABLED}" and "{MARKETPLACES}" must each be an object)')
+    return found

@@ -22,7 +22,7 @@ from msgspec import Struct
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.store.folder import make_private, state_folder
-from self_evolve.store.saving import replace_file
+from self_evolve.store.saving import replace_file, sweep_temporaries
 
 SHIPPED = Path(__file__).with_name("plugin_files")
 _INSTALLER_SECONDS = 180
@@ -83,6 +83,7 @@ def copy_plugin(shipped: Path, name: str, values: Mapping[str, str] | None = Non
     places = {"PLUGINS": folder, "PYTHON": sys.executable, "STATE": state_folder()}
     filling = {key: shlex.quote(str(place)) for key, place in places.items()} | dict(values or {})
     for script in (launcher_path(), hook_path()):
+        sweep_temporaries(script)
         replace_file(script, _filled(SHIPPED / script.name, filling), mode=0o700)
     copies = {folder / name / path.relative_to(shipped): path for path in shipped.rglob("*") if path.is_file()}
     for copy, source in copies.items():
