@@ -48,6 +48,7 @@ def refresh(db: Database, recommendation: Recommendation, library: Library) -> R
     """
     if recommendation.state != "pending":
         return recommendation
+    library.require_readable()
     if rebased := _rebased(db, recommendation, library):
         draft, change = rebased
         key = recommendation.rejection_key and rejection_key(draft, change, recommendation.project)
