@@ -13,6 +13,8 @@ from self_evolve.text.sentences import counted
 if TYPE_CHECKING:
     from self_evolve.workflows.ledger import Logged
 
+_MOST_TOPICS_SHOWN = 100
+
 
 @app.command(rich_help_panel=LEARN)
 def log(
@@ -39,7 +41,8 @@ def _print_logged(logged: "Logged") -> None:
         say(f"Nothing was recorded. {logged.reason}")
         return
     say(f"Logged. {logged.topic} has {counted(logged.count, 'correction')}.")
-    say("Known topics: ", ", ".join(f"{topic} ({count})" for topic, count in logged.topics.items()))
+    known = [f"{topic} ({count})" for topic, count in logged.topics.items()]
+    say("Known topics: ", ", ".join(known[:_MOST_TOPICS_SHOWN]), " and others" if known[_MOST_TOPICS_SHOWN:] else "")
     if logged.draft:
         slug = Path(logged.draft).parent.name
         say(f"Its draft is {short_path(logged.draft)}. In your own terminal: self-evolve promote {slug}")

@@ -53,9 +53,10 @@ def draft_repairs(run: Run, tracked: Sequence[TrackedChange]) -> None:
 def _withdraw_outdated_drafts(drafting: Drafting, lessons: list[Lesson]) -> None:
     """Withdraws the offline drafts that nobody has touched and that would not be made now."""
     for pending in recommendations.in_states(drafting.db, ["pending"]):
-        draft, lesson = pending.draft, support.lesson_of(pending, lessons)
+        draft = pending.draft
         is_untouched = draft.author == "offline" and not (pending.requested or pending.hand_edit or draft.file)
-        if lesson and is_untouched and draft.reason.kind in ("change", "repair") and not drafting.is_applied(lesson):
+        lesson = support.lesson_of(pending, lessons) if is_untouched else None
+        if lesson and draft.reason.kind in ("change", "repair") and not drafting.is_applied(lesson):
             drafted = replace(lesson, title=draft.title) if draft.reason.kind == "change" else lesson
             if lesson.kind == "failure" and drafted.title != lesson.title:
                 support.supersede(drafting.db, pending, "Later sessions have shown a better fix.")

@@ -3,11 +3,11 @@
 Everything here belongs to one project, except `GlobalLesson`, which knows nothing of the lessons that point to it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from self_evolve.learn.records import LEDGER, GlobalLesson, Kind, Observation, ProjectLesson, Support
 from self_evolve.store.database import Database
-from self_evolve.store.rows import as_json, only_one, save, select
+from self_evolve.store.rows import as_json, only_one, save, save_many, select
 
 _STILL_HOLDS = "at >= (SELECT ended FROM lessons WHERE lessons.id = observations.lesson)"
 _LIST_THEM = "self-evolve inspect observations --all"
@@ -37,6 +37,10 @@ def kind_of(db: Database, lesson: str) -> Kind | None:
 
 def put_observation(db: Database, observation: Observation) -> None:
     save(db, "observations", observation)
+
+
+def put_observations(db: Database, observations: Sequence[Observation]) -> None:
+    save_many(db, "observations", observations)
 
 
 def find(db: Database, id_start: str) -> Observation:

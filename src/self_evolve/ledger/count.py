@@ -14,7 +14,7 @@ from self_evolve.errors import Problem
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.ledger import folder, legacy, reported
-from self_evolve.ledger.counted import Line, counted_lines, ledger_roots, mark_lines
+from self_evolve.ledger.counted import Line, cleaned_topic, counted_lines, ledger_roots, mark_lines
 from self_evolve.ledger.inbox import draft_topics, message_or_raise, notice_draft_files
 from self_evolve.ledger.lines import LONGEST_LINE, lines_of, malformed_line_numbers, non_utf8_line_numbers
 from self_evolve.ledger.places import LOG
@@ -59,7 +59,7 @@ def lines_since_purge(db: Database, project: Project, lines: Sequence[Line]) -> 
 
 def notes_on_unreadable_lines(root: Path) -> list[str]:
     data, form, notes = folder.read(root / LOG) or b"", "- YYYY-MM-DD | topic | area | summary", []
-    if named := _line_numbers_in_words(malformed_line_numbers(data)):
+    if named := _line_numbers_in_words(malformed_line_numbers(data, cleaned_topic)):
         limit = f"has at most {LONGEST_LINE:,} characters, and " if max(map(len, lines_of(data))) > LONGEST_LINE else ""
         notes.append(f"Not counted in {root / LOG}: line {named}. An entry {limit}reads: {form}")
     if named := _line_numbers_in_words(non_utf8_line_numbers(data)):
@@ -90,5 +90,11 @@ def _count_project(
             except Problem as problem:
                 problems.append(message_or_raise(problem))
         topics = reported.by_topic(lines if include_purged else lines_since_purge(run.db, project, lines))
+        if len(topics) > reported.MOST_TOPICS:
+            problems.append(
+                f"The ledger in {lines[0].root} has {len(topics):,} topics. Only the {reported.MOST_TOPICS:,} with the "
+                "most lines, and then the latest, are lessons. Delete old lines, or give related ones the same topic."
+            )
+            topics = reported.fullest(topics)
         run.observations += reported.record(run.db, project.id, topics, count_headless=run.settings.count_headless)
     return topics

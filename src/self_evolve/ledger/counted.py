@@ -7,11 +7,10 @@ appeared in between is marked as never counting. Only a hash of it is kept.
 import hashlib
 import os
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -73,7 +72,7 @@ def is_off_now(db: Database, project: str) -> bool:
 
 def prepare_for_line(db: Database, project: str, root: Path, entry: Entry) -> None:
     """Forgets any mark of the line that `log` is about to add, so it is new even if a deleted line said the same."""
-    *_, (line_id, _) = _with_ids(project, [*entries_in(folder.read(root / LOG) or b""), entry])
+    *_, (line_id, _) = _with_ids(project, (*entries_in(folder.read(root / LOG) or b""), entry))
     ledgers.forget_line(db, line_id)
 
 
@@ -81,7 +80,8 @@ def counted_lines(db: Database, project: str, root: Path) -> list[Line]:
     """Returns the lines that count: those from outside Off periods, in a file that git does not track."""
     lines = [line for line in _lines(db, project, root) if line.mark.counts]
     committed = CommittedFiles(root) if lines else ()
-    return [line for line in lines if line.path not in committed]
+    tracked = {path for path in (root / LEGACY_LOG, root / LOG) if path in committed}
+    return [line for line in lines if line.path not in tracked]
 
 
 def span_of(day: date) -> tuple[float, float]:
@@ -96,20 +96,21 @@ def _lines(db: Database, project: str, root: Path) -> Iterator[Line]:
     for path in (root / LEGACY_LOG, root / LOG):
         if not os.path.lexists(path):
             continue
-        entries = entries_in(folder.read(path) or b"", _cleaned_topic)
+        entries = entries_in(folder.read(path) or b"", cleaned_topic)
         written = min(now, path.stat().st_mtime) if entries else now
         days = {entry.day for entry in entries}
         if looked is None:
             hidden = _hidden_by_date(periods, days, written)
         else:
             hidden = days if periods.hides(looked, now) else {day for day in days if _wholly_hidden(periods, day)}
-        for line_id, entry in _with_ids(project, entries):
-            start = _midnight(entry.day)
+        midnights = {day: _midnight(day) for day in days}
+        for line_id, entry in _with_ids(project, tuple(entries)):
+            start = midnights[entry.day]
             at = start + DAY / 2 if start + DAY <= written else written
             yield Line(entry, marks.get(line_id) or LineMark(line_id, project, at, entry.day not in hidden), root, path)
 
 
-_cleaned_topic = cache(cleaned)
+cleaned_topic = cache(cleaned)
 
 
 def _hidden_by_date(periods: OffPeriods, days: set[date], written: float) -> set[date]:
@@ -127,11 +128,17 @@ def _midnight(day: date) -> float:
     return time.mktime(day.timetuple())
 
 
-def _with_ids(project: str, entries: Iterable[Entry]) -> Iterator[tuple[int, Entry]]:
-    """Yields each entry with its id. That stays when the line is moved, copied to a worktree or given another topic."""
-    seen: Counter[tuple[date, str]] = Counter()
+@lru_cache(maxsize=2)
+def _with_ids(project: str, entries: tuple[Entry, ...]) -> list[tuple[int, Entry]]:
+    """Returns each entry with its id, which stays when the line is moved, copied to a worktree or given another topic.
+
+    They are cached, since one count first marks the lines and then reads them.
+    """
+    seen: dict[tuple[date, str], int] = {}
+    found = []
     for entry in entries:
         said = (entry.day, entry.summary)
-        seen[said] += 1
+        seen[said] = seen.get(said, 0) + 1
         digest = hashlib.sha256(f"{project} {entry.day} {seen[said]} {entry.summary}".encode(errors="replace"))
-        yield int.from_bytes(digest.digest()[:8], signed=True), entry
+        found.append((int.from_bytes(digest.digest()[:8], signed=True), entry))
+    return found

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -167,7 +168,8 @@ def delete_marked_drafts(db: Database) -> None:
 def sync_all_with_files(db: Database) -> None:
     """Syncs each pending recommendation with its draft file, except in an excluded project."""
     settings, excluded = settings_store.load(db), off_periods.excluded_projects(db)
+    library_of = cache(partial(Library, db, settings))
     for pending in recommendations.in_states(db, ["pending"]):
         if pending.draft.file and pending.project not in excluded:
             with suppress(Problem):  # Review shows it as an obstacle.
-                sync_with_file(db, pending, Library(db, settings, pending.project))
+                sync_with_file(db, pending, library_of(pending.project))

@@ -1,5 +1,6 @@
 """Reading and writing inside a ledger folder, never through a link."""
 
+import codecs
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,13 +61,18 @@ def locked(root: Path) -> Iterator[None]:
         yield
 
 
-def append(root: Path, line: str) -> None:
-    """Adds a line to the ledger, in the file's own line endings, and whole or not at all."""
+def append(root: Path, line: str, *, once: bool = False) -> None:
+    """Adds a line to the ledger, in the file's own line endings, and whole or not at all.
+
+    With `once`, it is not added if it is there, as when another process has just added it.
+    """
     path = root / LOG
     with locked(root):
         before = read(path) or b""
         ending = b"\r\n" if b"\r\n" in before else b"\n"
-        is_open = before.decode("utf-8-sig", "replace")[-1:] not in ("", "\n")
+        if once and line.encode(errors="replace") + ending in before:
+            return
+        is_open = before != codecs.BOM_UTF8 and before[-1:] not in (b"", b"\n")
         rest = (ending if is_open else b"") + line.encode(errors="replace") + ending
         if len(before) + len(rest) > MAX_BYTES:
             raise Problem(

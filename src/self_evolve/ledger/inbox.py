@@ -1,8 +1,9 @@
 """Puts draft files in the inbox, and writes draft files for ready topics and for new skills."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -35,6 +36,7 @@ from self_evolve.recommend.records import Draft, Recommendation
 from self_evolve.recommend.render import promotion
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import digest
+from self_evolve.store.database import Database
 
 ENDS_THE_RUN = ("STATE_", "SUPERSEDED", "PURGED")
 
@@ -97,7 +99,8 @@ def draft_topics(run: Run, project: str, topics: Mapping[str, Sequence[Line]]) -
     """Drafts each ready topic, or stores why it has no new draft."""
     if all(len(lines) < LEDGER_LINES_NEEDED for lines in topics.values()):
         return
-    library = Library(run.db, run.settings, project)
+    library, finished = Library(run.db, run.settings, project), draft_files.lessons_already_drafted(run.db)
+    covered = cache(lambda root: covered_topics(folder.read(root / LOG) or b""))
     for lesson in current_lessons(run.db, run.settings):
         if lesson.project != project or lesson.reported < LEDGER_LINES_NEEDED or not lesson.ready:
             continue
@@ -106,12 +109,21 @@ def draft_topics(run: Run, project: str, topics: Mapping[str, Sequence[Line]]) -
         with run.storing():
             try:
                 lines = topics.get(lesson.topic)
-                reason = _draft_topic(run, lesson, lines, library) if lines else ""
+                reason = _draft_topic(run, lesson, lines, library, covered, finished) if lines else ""
             except Problem as problem:
                 reason = message_or_raise(problem)
             standing = holds.find(run.db, lesson.id)
             if reason and (standing is None or standing.cause == "blocked"):
                 holds.put(run.db, Hold(lesson.id, "blocked", reason, 0))
+
+
+def slug_for(db: Database, root: Path, topic: str) -> str:
+    """Returns the folder name of the topic's draft. It has a hash if another topic's draft has the plain name.
+
+    Topics share a plain name when they differ only in accents, or past its length.
+    """
+    is_taken = ledgers.topic_drafted_at(db, str(draft_path(root, slug_of(topic)))) not in ("", topic)
+    return slug_of(topic, hashed=is_taken)
 
 
 def write_draft_files(run: Run) -> None:
@@ -150,32 +162,44 @@ def _has_hash(path: Path, expected: str) -> bool:
 
 def _lesson_named(run: Run, project: str, slug: str) -> Lesson | None:
     lessons = (one for one in current_lessons(run.db, run.settings) if one.project == project and one.topic)
-    return next((one for one in lessons if slug_of(one.topic) == slug_of(slug)), None)
+    return next(
+        (one for one in lessons if slug_of(slug) in (slug_of(one.topic), slug_of(one.topic, hashed=True))), None
+    )
 
 
-def _draft_topic(run: Run, lesson: Lesson, lines: Sequence[Line], library: Library) -> str:
-    """Writes and proposes one topic's draft. Returns why there is no new draft, where that needs saying."""
+def _draft_topic(
+    run: Run,
+    lesson: Lesson,
+    lines: Sequence[Line],
+    library: Library,
+    covered: Callable[[Path], dict[str, str]],
+    finished: set[str],
+) -> str:
+    """Writes and proposes one topic's draft. Returns why there is no new draft, where that needs saying.
+
+    `covered` gives a ledger's `covered-by` notes, and `finished` holds the lessons that have had their draft.
+    """
     assert lesson.project is not None
     if support.live_recommendation(run.db, lesson) or support.active_hold(run.db, lesson):
         return ""
-    root, slug = lines[-1].root, slug_of(lesson.topic)
+    root = lines[-1].root
+    slug = slug_for(run.db, root, lesson.topic)
     path = draft_path(root, slug)
     if skill_path := draft_files.promoted_skill(path, library):
         return f"It is a skill already: {skill_path}."
-    if skill_name := covered_topics(folder.read(root / LOG) or b"").get(lesson.topic):
+    if skill_name := covered(root).get(lesson.topic):
         return f"The {skill_name} skill covers it."
-    mark = ledgers.draft_marks(run.db).get(str(path))
+    mark = ledgers.draft_mark(run.db, str(path))
     if mark and not mark.lesson:  # The file was in the inbox before its topic was counted.
         ledgers.put_draft_mark(run.db, replace(mark, lesson=lesson.id))
         filed = recommendations.with_ids(run.db, [mark.recommendation])
         for pending in (one for one in filed if one.state == "pending"):
             recommendations.revise(run.db, pending, lesson=lesson.id, support=lesson.observations)
-    finished = draft_files.lessons_already_drafted(run.db)
-    if lesson.ids & finished or (mark and mark.lesson in {"", *finished}) or not _is_free(run, path):
+    if lesson.ids & finished or (mark and (not mark.lesson or mark.lesson in finished)) or not _is_free(run, path):
         return f"It has had its draft. To see it, if it is still there: self-evolve promote {slug}"
     draft, description, body = topic_draft(lesson.title, lines)
     if skill := skill_covering(lesson.topic, draft.lines, library):
-        folder.append(root, covered_by_line(skill.name, lesson.topic))
+        folder.append(root, covered_by_line(skill.name, lesson.topic), once=True)
         return f"The {skill.name} skill covers it."
     draft, content = _as_generated_draft(path, draft, description, body)
     findings = check(draft, promotion(draft.skill, content, library), library, run.project_roots)
@@ -209,9 +233,11 @@ def _write_draft_file_for(run: Run, pending: Recommendation, root: Path) -> None
 
 def _is_free(run: Run, path: Path) -> bool:
     """Whether the path holds nothing, or only a generated draft that was withdrawn."""
+    if not os.path.lexists(path):
+        return True
     withdrawn = (one.draft.file for one in recommendations.in_states(run.db, ["superseded"]))
     own = (file for file in withdrawn if file and file.path == str(path))
-    return not os.path.lexists(path) or any(map(draft_files.is_as_generated, own))
+    return any(map(draft_files.is_as_generated, own))
 
 
 def _as_generated_draft(path: Path, draft: Draft, description: str, body: str) -> tuple[Draft, bytes]:

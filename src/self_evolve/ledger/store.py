@@ -60,6 +60,16 @@ def draft_marks(db: Database) -> dict[str, DraftMark]:
     return {mark.path: mark for mark in select(db, DraftMark, "SELECT * FROM ledger_drafts")}
 
 
+def draft_mark(db: Database, path: str) -> DraftMark | None:
+    return next(iter(select(db, DraftMark, "SELECT * FROM ledger_drafts WHERE path = ?", (path,))), None)
+
+
+def topic_drafted_at(db: Database, path: str) -> str:
+    """Returns the topic whose draft file is or was at the path, or ""."""
+    query = "SELECT topic FROM ledger_drafts JOIN lessons ON lessons.id = ledger_drafts.lesson WHERE path = ?"
+    return next((str(topic) for (topic,) in db.execute(query, (path,))), "")
+
+
 def put_draft_mark(db: Database, mark: DraftMark) -> None:
     save(db, "ledger_drafts", mark, key="path")
 

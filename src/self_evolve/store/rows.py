@@ -12,6 +12,7 @@ from self_evolve.errors import Problem
 from self_evolve.store.database import Database, damaged
 
 Record = TypeVar("Record", bound=Struct)
+_ROWS_AT_ONCE = 50
 
 
 def new_id() -> str:
@@ -35,15 +36,28 @@ def select(db: Database, kind: type[Record], query: str, parameters: Sequence[ob
 
 def save(db: Database, table: str, record: Struct, *, key: str = "id") -> None:
     """Inserts the record, or updates the row that has its key."""
+    db.execute(_upsert(table, record.__struct_fields__, key), _row(record))
+
+
+def save_many(db: Database, table: str, records: Sequence[Struct]) -> None:
+    """Saves records of one kind, by their `id`. One statement for many rows spares SQLite a journal for each."""
+    for start in range(0, len(records), _ROWS_AT_ONCE):
+        some = records[start : start + _ROWS_AT_ONCE]
+        statement = _upsert(table, some[0].__struct_fields__, "id", len(some))
+        db.execute(statement, [value for record in some for value in _row(record)])
+
+
+def _row(record: Struct) -> list[Any]:
     values: dict[str, Any] = msgspec.structs.asdict(record)
     values |= {name: as_json(values[name]) for name in _nested_fields(type(record))}
-    db.execute(_upsert(table, tuple(values), key), list(values.values()))
+    return list(values.values())
 
 
 @cache
-def _upsert(table: str, columns: tuple[str, ...], key: str) -> str:
+def _upsert(table: str, columns: tuple[str, ...], key: str, rows: int = 1) -> str:
+    row = f"({', '.join('?' * len(columns))})"
     return (
-        f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))}) "
+        f"INSERT INTO {table} ({', '.join(columns)}) VALUES {', '.join([row] * rows)} "
         f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in columns)}"
     )
 

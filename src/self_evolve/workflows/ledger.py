@@ -20,8 +20,8 @@ from self_evolve.ledger.count import count_ledgers, lines_since_purge, notes_on_
 from self_evolve.ledger.counted import counted_lines, prepare_for_line
 from self_evolve.ledger.drafts import skill_name
 from self_evolve.ledger.git import CommittedFiles
-from self_evolve.ledger.inbox import propose_draft_file, register_and_migrate
-from self_evolve.ledger.lines import Entry, covered_topics, kebab, slug_of
+from self_evolve.ledger.inbox import propose_draft_file, register_and_migrate, slug_for
+from self_evolve.ledger.lines import Entry, covered_topics, kebab
 from self_evolve.ledger.places import (
     FOLDER,
     LOG,
@@ -178,7 +178,7 @@ def _logged_with_counts(db: Database, root: Path, topic: str) -> Logged:
         with suppress(Problem):
             lines += counted_lines(db, project_id, one)
     topics = reported.by_topic(lines_since_purge(db, project, lines) if project else lines)
-    path = str(draft_path(root, slug_of(topic)))
+    path = str(draft_path(root, slug_for(db, root, topic)))
     awaits = any(one.draft.file and one.draft.file.path == path for one in recommendations.in_states(db, ["pending"]))
     return Logged(
         recorded=True,
