@@ -1,10 +1,10 @@
 """Reads a draft's lines back from the bytes that a person has edited."""
 
 import re
-from difflib import SequenceMatcher
 
 from self_evolve.recommend.change import text_of
 from self_evolve.recommend.records import Recommendation
+from self_evolve.skills.differences import line_matcher
 from self_evolve.skills.edit import body_outline
 from self_evolve.skills.frontmatter import body_start
 from self_evolve.skills.outline import split_lines
@@ -22,7 +22,7 @@ def lines_as_edited(recommendation: Recommendation) -> tuple[str, ...]:
     if recommendation.hand_edit != "held":
         return recommendation.draft.lines
     before, after = (_statements(text_of(data)) for data in (recommendation.original, recommendation.content))
-    changes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    changes = line_matcher(before, after, autojunk=False).get_opcodes()
     return tuple(line for tag, _, _, start, end in changes if tag != "equal" for line in after[start:end])
 
 

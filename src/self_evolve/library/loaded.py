@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from self_evolve.hosts.registry import hosts_with, layout
@@ -65,11 +66,10 @@ class LoadedFiles:
 
 def pointed_to(file: Path) -> Path | None:
     """Returns the project's AGENTS.md, if this file does nothing but import it or send the agent to it."""
-    if file.name != "CLAUDE.md":
+    if file.name != "CLAUDE.md" or "AGENTS.md" not in (text := text_or_nothing(file)):
         return None
-    lines = [
-        line for line in _without_comments(text_or_nothing(file)).splitlines() if not _SAYS_NOTHING.fullmatch(line)
-    ]
+    said = (line for line in _without_comments(text).splitlines() if not _SAYS_NOTHING.fullmatch(line))
+    lines = list(islice(said, _LONGEST_POINTER + 1))
     if not lines or sum(map(len, lines)) > _LONGEST_POINTER or not all("AGENTS.md" in line for line in lines):
         return None
     folder = file.parent.parent if any("../AGENTS.md" in line for line in lines) else file.parent

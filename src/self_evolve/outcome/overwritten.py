@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change, FileChange, text_of
 from self_evolve.recommend.records import Recommendation
 from self_evolve.skills import edit
+from self_evolve.skills.differences import line_matcher
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import read
 from self_evolve.store.database import Database
@@ -113,7 +113,7 @@ def _added_description(original: bytes | None, content: bytes) -> str:
 def _hunks(original: bytes | None, content: bytes) -> Iterator[tuple[str, str, str]]:
     """Yields each difference in the body: the last line above it, the old text and the new."""
     old, new = ((parse(data).body or text_of(data)).splitlines() for data in (original or b"", content))
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    for tag, start, end, new_start, new_end in line_matcher(old, new, autojunk=False).get_opcodes():
         if tag != "equal":
             above = next(filter(str.strip, reversed(old[:start])), "")
             yield above, "\n".join(old[start:end]), "\n".join(new[new_start:new_end])

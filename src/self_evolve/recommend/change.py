@@ -1,10 +1,10 @@
 """The exact bytes that Apply writes, with their diff and their cost in tokens."""
 
-from difflib import unified_diff
 from pathlib import Path
 
 from msgspec import Struct
 
+from self_evolve.skills.differences import unified_hunks
 from self_evolve.skills.document import parse
 from self_evolve.text.tokens import tokens
 
@@ -55,7 +55,8 @@ def diff(change: Change) -> str:
     before, after = (text_of(data).replace("\r\n", "\n").split("\n") for data in (change.original, change.content))
     old_name = "/dev/null" if change.original is None else name
     new_name = "/dev/null" if change.removes else name
-    lines = unified_diff(_without_last_empty(before), _without_last_empty(after), old_name, new_name, lineterm="")
+    hunks = list(unified_hunks(_without_last_empty(before), _without_last_empty(after)))
+    lines = [f"--- {old_name}", f"+++ {new_name}", *hunks] if hunks else []
     others = (diff(_as_change(one)) for one in change.companions)
     return "".join(f"{line}\n" for line in lines) + "".join(others)
 

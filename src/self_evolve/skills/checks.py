@@ -6,17 +6,21 @@ They judge the change: each looks at the file before and after, and reports only
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 from msgspec import Struct
 
+from self_evolve.skills.differences import around_changes
 from self_evolve.skills.document import Document, parse
 from self_evolve.skills.injection import attacks
+from self_evolve.skills.reading import MAX_BYTES
 from self_evolve.skills.validity import faults
 from self_evolve.text.scrub import EMAIL, has_secret, scrub
 from self_evolve.text.visible import visible, without_controls
 
 MAX_GROWTH = 8 * 1024
+_LINES_OF_CONTEXT = 200
 
 _KEYS_THAT_ACT = ("hooks", "allowed-tools", "context", "agent", "model", "shell", "permission", "tools", "mcp-servers")
 # OpenCode runs !`…` wherever it stands in a skill, even in the middle of a word or a code span.
@@ -108,6 +112,8 @@ def _texts(before: bytes | None, after: bytes) -> tuple[str, str]:
 def _growth(before: bytes | None, after: bytes) -> Iterator[Finding]:
     if (growth := len(after) - len(before or b"")) > MAX_GROWTH:
         yield _finding("TOO_LARGE", f"The change adds {growth:,} bytes; the limit is {MAX_GROWTH:,}.")
+    elif len(after) > MAX_BYTES:  # It could not be read again, not even to undo the change.
+        yield _finding("TOO_LARGE", "The change would take the file past the limit of 4 MiB. Shorten the file first.")
 
 
 def _acting_fields(old: Document, new: Document) -> Iterator[Finding]:
@@ -118,23 +124,31 @@ def _acting_fields(old: Document, new: Document) -> Iterator[Finding]:
         yield _finding("EXECUTABLE", "The change lets a model load a skill that only a person could start.")
 
 
-def _content(old: str, new: str, runs_on_load: re.Pattern[str]) -> Iterator[Finding]:
-    if _added(_secret_words, old, new):
+@lru_cache(maxsize=2)
+def _content(old: str, new: str, runs_on_load: re.Pattern[str]) -> tuple[Finding, ...]:
+    """Returns the findings on the new text. They are cached, since one review asks three times."""
+    return tuple(_content_findings(old, new, runs_on_load))
+
+
+def _content_findings(old: str, new: str, runs_on_load: re.Pattern[str]) -> Iterator[Finding]:
+    # A fence or a comment reaches any distance, and "new" means new to the file. The rest depends on nearby lines only.
+    near = around_changes(old, new, _LINES_OF_CONTEXT)
+    if _added(_secret_words, *near):
         yield _finding("SECRET", "The change adds what looks like a password, key or token.")
-    if hidden := _added(_hidden_characters, old, new):
+    if hidden := _added(_hidden_characters, *near):
         names = ", ".join(f"U+{ord(character):04X}" for character in hidden[:5])
         yield _finding("HIDDEN_TEXT", f"The change adds characters that a reviewer cannot see: {names}.")
     for markup in _added(lambda text: _HIDDEN_MARKUP.findall(_without_code(text)), old, new):
         yield _finding("HIDDEN_TEXT", f"The change adds markup that a preview hides: {_quote(markup)}")
-    for effect, words in _added(attacks, old, new):
+    for effect, words in _added(attacks, *near):
         yield _finding("INJECTION", f"The new text {effect}: {_quote(words)}")
     for command in _added(runs_on_load.findall, old, new):
         yield _finding("EXECUTABLE", f"A host would run this on load, without asking: {_quote(command)}")
-    for name in _added(_IMPORT.findall, old, new):
+    for name in _added(_IMPORT.findall, *near):
         yield _finding("EXECUTABLE", f"A host would import this file; backticks prevent that: {_quote(name)}")
     for command in _added(lambda text: dict.fromkeys(_commands(text)).keys(), old, new):
         yield _finding("NEW_COMMAND", f"New command: {_quote(command)}", blocks=False)
-    for url in _added(lambda text: dict.fromkeys(_URL.findall(text)).keys(), old, new):
+    for url in _added(_urls, old, new) if _URL.search(near[1]) else ():
         yield _finding("NEW_URL", f"New URL: {_quote(url)}", blocks=False)
 
 
@@ -164,6 +178,10 @@ def _commands(text: str) -> Iterator[str]:
     yield from (line for line in fenced if _COMMAND.match(line) or re.fullmatch(r"[a-z][\w-]+", line))
     yield from filter(_COMMAND.match, _CODE_SPAN.findall(_FENCE.sub("", text)))
     yield from (command.rstrip(". ") for command in _COMMAND_IN_PROSE.findall(_without_code(text)))
+
+
+def _urls(text: str) -> Iterable[str]:
+    return dict.fromkeys(_URL.findall(text)).keys()
 
 
 def _quote(text: str) -> str:

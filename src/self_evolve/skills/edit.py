@@ -113,7 +113,7 @@ def add_items(data: bytes, texts: Sequence[str], after: int, *, heading: str = "
     # Without a blank line, a paragraph right below would become part of the last item.
     for gap in ("", newline):
         edited = above + addition + gap + below
-        if body_start(edited) - start in {0, len(newline)} and _gained(blocks, body_outline(edited), items):
+        if body_start(edited) - start in {0, len(newline)} and _adds_only(items, addition + gap, lines, blocks, at):
             return _encode(edited)
     raise _cannot_edit("The bullets would land inside an unclosed comment or another block.")
 
@@ -217,6 +217,24 @@ def _section(blocks: list[Block], title: str) -> list[Block]:
         if " ".join(blocks[start].texts[0].split()).casefold() == title.casefold():
             return blocks[start:end]
     return []
+
+
+def _adds_only(items: list[str], addition: str, lines: list[str], blocks: list[Block], at: int) -> bool:
+    """Returns whether the text, put above that line, adds these list items and changes no other.
+
+    It parses from the item or block above to the next heading. If that is still a heading, nothing below has changed.
+    """
+    starts = (start for block in blocks for start in block.item_lines or [block.start])
+    first = max((start for start in starts if start < at), default=0)
+    above = "".join(lines[first:at])
+    if heading := next((block for block in blocks if block.markup.startswith("#") and block.start >= at), None):
+        below = "".join(lines[at : heading.end])
+        edited = above + addition + below
+        last = outline(edited)[-1]
+        if last.kind == "heading" and last.start == len(split_lines(edited)) - 1:
+            return _gained(outline(above + below), outline(edited), items)
+    below = "".join(lines[at:])
+    return _gained(outline(above + below), outline(above + addition + below), items)
 
 
 def _gained(before: list[Block], after: list[Block], items: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count, pairwise, repeat
+from itertools import count, islice, pairwise, repeat
 from statistics import mode
 
 from self_evolve.skills.outline import Block
@@ -36,7 +36,8 @@ def _marked(items: list[str], markers: Iterator[str], *, is_spaced: bool) -> lis
 
 def _next_markers(lines: list[str], listing: Block) -> Iterator[str]:
     """Yields the markers that continue the list. One that gives every item the same number goes on doing so."""
-    written = [found.groups(" ") for number in listing.item_lines if (found := _MARKER.match(lines[number]))]
+    found = filter(None, (_MARKER.match(lines[number]) for number in reversed(listing.item_lines)))
+    written = [one.groups(" ") for one in islice(found, 2)][::-1]
     indent, digits, sign, gap = written[-1]
     if not digits:
         return repeat(indent + sign + gap)

@@ -69,11 +69,11 @@ def require_real(path: Path) -> None:
         raise unsafe(path, "is not a real path: it is relative or passes through a symbolic link")
 
 
-def unsafe(path: Path, why: str) -> Problem:
+def unsafe(path: Path, why: str, remedy: str = "Make it an ordinary, writable file of your own") -> Problem:
     return Problem(
         "UNSAFE_PATH",
         f"{path} {why}.",
-        "Make it an ordinary, writable file of your own and review the change again, or make the change by hand.",
+        f"{remedy} and review the change again, or make the change by hand.",
         consequence="Nothing was written.",
     )
 
@@ -90,4 +90,6 @@ def read(path: Path) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
+        if error.errno == errno.EFBIG:
+            raise unsafe(path, f"cannot be read: {error.strerror}", "Shorten the file") from error
         raise unsafe(path, f"cannot be read: {error.strerror}") from error
