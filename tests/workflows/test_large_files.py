@@ -38,16 +38,18 @@ def test_more_of_a_file_costs_the_same_however_long_it_is_already(tmp_path, case
     assert calls[2] - calls[1] < 1.1 * (calls[1] - calls[0])
 
 
-@pytest.mark.parametrize(("case", "name"), [("skill, one list", SKILL), ("instructions, one list", "CLAUDE.md")])
-def test_a_long_file_gains_one_line_and_gets_its_bytes_back(cli, home, case, name):
+@pytest.mark.parametrize(
+    ("case", "name", "heading"),
+    [("skill, one list", SKILL, "\n## Rules\n\n"), ("instructions, one list", "CLAUDE.md", "")],
+)
+def test_a_long_file_gains_one_rule_and_gets_its_bytes_back(cli, home, case, name, heading):
     path = write_case(home, case, 160_000) / name
-    before = path.read_text()
+    before, added = path.read_text(), f"{heading}- Don't use poetry here. Always use hatch to run things.\n"
     [item] = cli.learn()
-    shown = cli("review", item["id"])
-    [added] = [line for line in shown["diff"].splitlines()[2:] if line[0] in "+-" and "description:" not in line]
-    assert added == "+- Don't use poetry here. Always use hatch to run things."
+    shown = cli("review", item["id"])["diff"].splitlines()[2:]
+    assert [line for line in shown if line[0] in "+-"] == [f"+{line}" for line in added.splitlines()]
     cli.apply(item)
-    assert path.read_text().endswith(f"{before.rpartition('---')[2]}{added[1:]}\n")
+    assert path.read_text() == before + added
     cli("undo", item["id"])
     assert path.read_text() == before
 
