@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from self_evolve.control.projects import UNIDENTIFIED
 from self_evolve.store.database import Database
 
 
@@ -23,11 +24,18 @@ class OffPeriods(Struct, frozen=True):
     def and_before(self, moment: float) -> "OffPeriods":
         return OffPeriods((*self.periods, (-math.inf, moment)))
 
+    def joined(self, other: "OffPeriods", until: float) -> "OffPeriods":
+        """Returns these periods, and the parts of the other's that lie before `until`."""
+        earlier = ((began, min(ended, until)) for began, ended in other.periods if began < until)
+        return OffPeriods((*self.periods, *earlier))
+
 
 # Excluding a folder covers the submodules and other projects inside it. The home folder holds them all, so it does not.
-_COVERED = """FROM blind_periods JOIN projects AS outer_one ON outer_one.id = project JOIN projects AS inner_one
+# It also covers the folders that were gone before they could be identified, since they may have been the same project.
+_COVERED = f"""FROM blind_periods JOIN projects AS outer_one ON outer_one.id = project JOIN projects AS inner_one
     ON inner_one.id = project
-    OR (outer_one.root NOT IN ('', :home) AND instr(inner_one.root, outer_one.root || :sep) = 1)"""
+    OR (outer_one.root NOT IN ('', :home)
+        AND (instr(inner_one.root, outer_one.root || :sep) = 1 OR inner_one.id IN ({UNIDENTIFIED})))"""
 
 
 def of_project(db: Database, project: str) -> OffPeriods:
@@ -49,6 +57,12 @@ def has_begun(db: Database, project: str) -> bool:
     return (
         db.execute("SELECT 1 FROM blind_periods WHERE project = ? AND ended IS NULL", (project,)).fetchone() is not None
     )
+
+
+def excluded_since(db: Database, project: str) -> float:
+    """Returns when the project's own exclusion began, or 0 if it has none."""
+    query = "SELECT coalesce(max(began), 0) FROM blind_periods WHERE project = ? AND ended IS NULL"
+    return float(db.execute(query, (project,)).fetchone()[0])
 
 
 def _places() -> dict[str, str]:

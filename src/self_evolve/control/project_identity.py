@@ -1,120 +1,148 @@
 """Which project a folder belongs to: one repository, however many clones and worktrees; outside git, one folder."""
 
-import configparser
-import hashlib
 import os
 import re
+import time
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.control import projects
-from self_evolve.control.projects import Project
-from self_evolve.skills.reading import read_regular, text_or_nothing
+from self_evolve.control import checkouts, lost_folders, moves, off_periods, projects, remotes
+from self_evolve.control.checkouts import Checkout, is_there
+from self_evolve.control.projects import FormerFolder, Project
+from self_evolve.control.recognition import checkout_for, last_at, project_of
 from self_evolve.store.database import Database
 from self_evolve.store.rows import new_id
 
-_REMOTE = re.compile(r"(?:\w[\w+]*://)?(?:[^@/]+@)?(?P<host>[^:/]*)(?::\d+(?=/))?[:/]*(?P<path>.*?)(?:\.git)?/*")
-
-_BEFORE_COMMENT = re.compile(r'(?:"[^"\n]*"|[^"#;\n])*')
 _NESTED_WORKTREE = re.compile(r"(?<=.)/(?:\.claude/worktrees|\.worktrees)/.*")
 
 
+class Recorded(Struct, frozen=True):
+    """What a transcript says of the repository that it ran in."""
+
+    remote: str = ""
+    branch: str = ""
+    commit: str = ""
+    same_branch: str = ""
+    """The one project in which other sessions were on that branch."""
+
+
+_NOTHING = Recorded()
+
+
 def known_project(db: Database, folder: str) -> Project | None:
-    return projects.of_folder(db, folder) or projects.matching(db, *_identify(db, folder, ""))
+    here = _standing_at(db, folder)
+    if here and here.stamp:
+        return project_of(db, here)
+    return projects.of_folder(db, folder) or (project_of(db, here) if here else projects.at_root(db, folder))
 
 
 def root_of(db: Database, folder: str) -> str:
-    return _identify(db, folder, "")[1]
+    here = _standing_at(db, folder)
+    return str(here.root) if here else folder
 
 
-def register(db: Database, folder: str, remote: str = "") -> Project:
+def registered(db: Database, folder: str) -> Project | None:
+    """Returns the folder's project if the stored answer still holds, so that `register` need not write."""
+    stored = projects.of_folder(db, folder)
+    here = _standing_at(db, folder) if stored else None
+    if stored is None or here is None or not here.stamp:
+        return stored
+    is_marked = not checkouts.is_unique(here.stamp) or projects.with_mark(db, here.stamp)
+    return stored if is_marked and not stored.missing_since and project_of(db, here) == stored else None
+
+
+def register(db: Database, folder: str, recorded: Recorded = _NOTHING) -> Project:
     """Returns the folder's project, and stores the answer: the folder may be deleted before its transcripts are."""
-    if known := projects.of_folder(db, folder):
+    if known := registered(db, folder):
         return known
-    identity, root = _identify(db, folder, remote)
-    project = (
-        projects.matching(db, identity, root) or _with_new_remote(db, identity) or Project(new_id(), identity, root)
-    )
-    if not project.root or (not Path(project.root).is_dir() and Path(root).is_dir()):
-        project = replace(project, root=root)
-    if project.root == root and identity != _hashed(root):
-        project = replace(project, identity=identity)
+    if here := _standing_at(db, folder):
+        return _register_checkout(db, here, folder)
+    path = _real(folder)
+    project = _of_lost_folder(db, path, recorded) if path else with_remote(db, recorded.remote)
+    root = str(path or folder)
+    project = project or last_at(db, Path(root)) or projects.with_identity(db, remotes.hashed(root))
+    project = project or replace(_new(db, root, recorded.remote), missing_since=time.time() if path else 0)
+    project = replace(project, root=project.root or root)
     projects.put(db, project, folder)
     return project
 
 
-def _with_new_remote(db: Database, identity: str) -> Project | None:
-    """Returns the project that had no remote when it was first seen, and has since been given this one."""
-    without = (project for project in projects.every(db).values() if project.identity == _hashed(project.root))
-    found = (one for one in without if Path(one.root, ".git").is_dir() and _identify(db, one.root, "")[0] == identity)
-    return next((replace(project, identity=identity) for project in found), None)
+def ran_elsewhere(db: Database, folder: str, named: Project | None, recorded: Recorded) -> bool:
+    """Whether a session with another remote than its folder's ran in another repository. `named` has that remote."""
+    here = _standing_at(db, folder)
+    if here is None or not here.git_folder:
+        return named is not None
+    differs = remotes.have_other_names(here.remote, recorded.remote) or bool(named and named.stamp)
+    return differs and not lost_folders.has_had_commit(here.git_folder, recorded.commit)
 
 
-def _identify(db: Database, folder: str, remote: str) -> tuple[str, str]:
-    """Returns the project's identity and root."""
-    root = Path(os.path.realpath(folder)) if Path(folder).is_absolute() else None
-    if root is None:
-        return _hashed(_normal_remote(remote) or folder), folder
-    if not root.exists():
-        root = Path(_NESTED_WORKTREE.sub("", root.as_posix()))
-    try:
-        found = _repository_of(root) or (None if root.exists() else _repository_of_lost_worktree(db, root))
-        if found:
-            root, git_folder = found
-            remote = _origin(git_folder) or remote
-    except (OSError, ValueError, configparser.Error):
-        pass  # A repository that cannot be read is still a folder.
-    as_written, identity = (_hashed(_normal_remote(one) or str(root)) for one in (remote, _as_git_reads(remote)))
-    # The first release took the value as it was written, and a project that it stored stays the same project.
-    return as_written if as_written != identity and projects.matching(db, as_written, "") else identity, str(root)
+def register_replaced(db: Database, folder: str, remote: str) -> Project:
+    """Stores the project of a remote whose folder was taken by another repository before it was first seen."""
+    if known := with_remote(db, remote):
+        return known
+    root = root_of(db, folder)
+    new = _new(db, root, remote)
+    project = replace(new, root=moves.replaced_root(db, root, new.id), missing_since=time.time())
+    projects.put(db, project)
+    projects.put_former(db, FormerFolder(root, project.id, 0))
+    return project
 
 
-def _repository_of(folder: Path) -> tuple[Path, Path] | None:
-    """Returns the main worktree, and the git folder that all worktrees share."""
-    for top in (folder, *folder.parents):
-        # A home folder kept in git does not make one project of everything in it.
-        if top != folder and top == Path.home().resolve():
+def _real(folder: str) -> Path | None:
+    if not Path(folder).is_absolute():
+        return None
+    path = Path(os.path.realpath(folder))
+    return path if is_there(path) else Path(_NESTED_WORKTREE.sub("", path.as_posix()))
+
+
+def _standing_at(db: Database, folder: str) -> Checkout | None:
+    """Returns the checkout that the folder is in. A deleted folder is in the one around it, unless it was a project."""
+    path = _real(folder)
+    here = checkout_for(db, path) if path else None
+    if here and path and not is_there(path) and here.stamp:
+        deleted = (one for one in (path, *path.parents) if here.top in one.parents and not is_there(one))
+        owners = (projects.at_root(db, str(one)) or projects.of_folder(db, str(one)) for one in deleted)
+        if (owner := next(filter(None, owners), None)) and owner != projects.of_folder(db, str(here.top)):
             return None
-        git = top / ".git"
-        if git.is_dir():
-            return top, git
-        if git.is_file():
-            own = top / os.fsdecode(read_regular(git)).removeprefix("gitdir:").strip()
-            shared = (own.parent.parent if own.parent.name == "worktrees" else own).resolve()
-            return shared.parent if shared.name == ".git" else top, shared
-    return None
+    return here
 
 
-def _repository_of_lost_worktree(db: Database, folder: Path) -> tuple[Path, Path] | None:
-    """Finds a deleted worktree's repository in or beside the known projects. Git lists it until it is pruned."""
-    roots = [Path(project.root) for project in projects.every(db).values() if project.root]
-    notes = [note for root in roots for note in root.glob(".git/worktrees/*/gitdir")]
-    for note in notes + list(folder.parent.glob("*/.git/worktrees/*/gitdir")):
-        if folder.is_relative_to(Path(os.fsdecode(read_regular(note)).strip()).parent):
-            return note.parents[3], note.parents[2]
-    return None
+def _register_checkout(db: Database, here: Checkout, folder: str) -> Project:
+    project = project_of(db, here) or (None if here.stamp else projects.of_folder(db, str(here.root)))
+    if project is None:
+        # It has no root until the project that had its path has been moved out of the way.
+        project = replace(_new(db, str(here.root), here.remote), root="")
+        projects.put(db, project)
+    return moves.record_sighting(db, project, here, folder)
 
 
-def _origin(git_folder: Path) -> str:
-    config = configparser.ConfigParser(strict=False, allow_no_value=True, interpolation=None)
-    config.read_string(text_or_nothing(git_folder / "config"))
-    return config.get('remote "origin"', "url", fallback="") or ""
+def _of_lost_folder(db: Database, path: Path, recorded: Recorded) -> Project | None:
+    gone = (str(one) for one in (path, *path.parents) if not is_there(one))
+    around = next(filter(None, (projects.at_root(db, one) or projects.of_folder(db, one) for one in gone)), None)
+    excluded = off_periods.excluded_projects(db) - projects.unidentified(db)
+    if around and (around.id in excluded or not recorded.remote):
+        return around
+    if named := with_remote(db, recorded.remote):
+        return named
+    if any(Path(projects.get(db, one).root) in set(path.parents) - {Path.home().resolve()} for one in excluded):
+        return None  # As a project of its own, it is covered by the exclusion of the folder around it.
+    here = lost_folders.repository_of(db, path, recorded.branch, recorded.commit)
+    if here and not remotes.have_other_names(here.remote, recorded.remote):
+        return _register_checkout(db, here, str(here.root))
+    return projects.get(db, recorded.same_branch) if recorded.same_branch and not recorded.remote else None
 
 
-def _as_git_reads(value: str) -> str:
-    """Returns a git config value without its quotes, a comment, or the lines below it that are indented further."""
-    return next(_BEFORE_COMMENT.finditer(value))[0].replace('"', "")
+def with_remote(db: Database, remote: str) -> Project | None:
+    """Returns the project that has the remote, or once had it."""
+    identities = remotes.identities(remote)
+    earlier = (projects.with_mark(db, identity) for identity in identities)
+    return projects.with_identity(db, *identities) or next(filter(None, earlier), None)
 
 
-def _normal_remote(remote: str) -> str:
-    """Returns a form that is the same for a repository's SSH and HTTPS addresses, and holds no credentials."""
-    parts = _REMOTE.fullmatch(remote.strip().strip('"'))
-    if not parts or not remote:
-        return ""
-    # A clone of a local folder is the same project as that folder.
-    return f"{parts['host']}/{parts['path']}".lower() if parts["host"] else f"/{parts['path']}".rstrip("/")
-
-
-def _hashed(identity: str) -> str:
-    return hashlib.sha256(os.fsencode(identity)).hexdigest()
+def _new(db: Database, root: str, remote: str) -> Project:
+    identities = remotes.identities(remote)
+    identity = identities[-1] if identities else remotes.hashed(root)
+    is_taken = projects.with_identity(db, identity) is not None
+    return Project(new_id(), new_id() if is_taken else identity, root, has_remote=bool(identities))

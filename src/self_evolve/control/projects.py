@@ -1,5 +1,8 @@
 """Projects, and the folders that are known to belong to them."""
 
+import os
+from pathlib import Path
+
 from msgspec import Struct
 
 from self_evolve.store.database import Database
@@ -14,6 +17,25 @@ class Project(Struct, frozen=True):
     """The main worktree, or "" once the project has been purged."""
     purged_at: float = 0
     """The time of the last purge. Automatic work reads nothing older, or it would bring purged evidence back."""
+    has_remote: bool = False
+    stamp: str = ""
+    """That of the checkout at the root, or "" if none was ever seen."""
+    first_commit: str = ""
+    """Kept only for a repository with no remote."""
+    missing_since: float = 0
+    """When it was first found not to be at its root, or 0 while it is there."""
+
+
+class FormerFolder(Struct, frozen=True):
+    """A folder that belonged to the project until something else came to its path."""
+
+    path: str
+    project: str
+    until: float
+
+
+UNIDENTIFIED = "SELECT id FROM projects WHERE missing_since AND stamp = '' AND NOT has_remote"
+"""Folders that were gone before they were seen. Each may be a removed worktree, or an old name, of any project."""
 
 
 def every(db: Database) -> dict[str, Project]:
@@ -34,12 +56,60 @@ def of_folder(db: Database, folder: str) -> Project | None:
     return next(iter(select(db, Project, query, (folder,))), None)
 
 
-def matching(db: Database, identity: str, root: str) -> Project | None:
-    """Returns the project with that identity or that root, since a repository can gain or change its remote."""
-    query = "SELECT * FROM projects WHERE identity = ?1 OR (root = ?2 AND root != '') ORDER BY identity = ?1 DESC"
-    return next(iter(select(db, Project, query, (identity, root))), None)
+def at_root(db: Database, root: str) -> Project | None:
+    return _first(db, "SELECT * FROM projects WHERE root = ? AND root != ''", root)
 
 
-def put(db: Database, project: Project, folder: str) -> None:
+def with_identity(db: Database, *identities: str) -> Project | None:
+    found = (_first(db, "SELECT * FROM projects WHERE identity = ?", identity) for identity in identities)
+    return next(filter(None, found), None)
+
+
+def with_mark(db: Database, mark: str) -> Project | None:
+    """Returns the project that has had a checkout with that stamp, or a remote with that hash."""
+    return _first(db, "SELECT projects.* FROM project_marks JOIN projects ON id = project WHERE mark = ?", mark)
+
+
+def with_first_commit(db: Database, commit: str) -> list[Project]:
+    return select(db, Project, "SELECT * FROM projects WHERE first_commit = ? AND first_commit != ''", (commit,))
+
+
+def unidentified(db: Database) -> set[str]:
+    return {row[0] for row in db.execute(UNIDENTIFIED)}
+
+
+def replaced(db: Database) -> set[str]:
+    """Returns the missing projects whose path another has taken. Their last sessions may be that one's."""
+    query = "SELECT id FROM projects WHERE missing_since AND id IN (SELECT project FROM former_folders)"
+    return {row[0] for row in db.execute(query)}
+
+
+def former_folders(db: Database, folder: str) -> list[FormerFolder]:
+    """Returns the earlier owners of the folder and of those around it: the earliest first, then the nearest."""
+    query = """SELECT * FROM former_folders WHERE instr(?1 || ?3, path || ?3) = 1 OR instr(?2 || ?3, path || ?3) = 1
+               ORDER BY until, length(path) DESC"""
+    return select(db, FormerFolder, query, (folder, os.path.realpath(folder) if folder else "", os.sep))
+
+
+def put(db: Database, project: Project, *folders: str) -> None:
     save(db, "projects", project)
-    db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", (folder, project.id))
+    db.executemany("INSERT OR REPLACE INTO folders VALUES (?, ?)", [(folder, project.id) for folder in folders])
+
+
+def put_marks(db: Database, project: str, marks: list[str]) -> None:
+    db.executemany("INSERT OR REPLACE INTO project_marks VALUES (?, ?)", [(mark, project) for mark in marks])
+
+
+def put_former(db: Database, former: FormerFolder) -> None:
+    db.execute("INSERT OR IGNORE INTO former_folders VALUES (?, ?, ?)", (former.path, former.project, former.until))
+
+
+def give_up_folders(db: Database, top: Path, until: float) -> None:
+    """Makes former folders of `top` and of all inside it."""
+    inside, values = "FROM folders WHERE instr(path || ?2, ?1 || ?2) = 1", (str(top), os.sep)
+    db.execute(f"INSERT OR IGNORE INTO former_folders SELECT path, project, ?3 {inside}", (*values, until))
+    db.execute(f"DELETE {inside}", values)
+
+
+def _first(db: Database, query: str, value: str) -> Project | None:
+    return next(iter(select(db, Project, query, (value,))), None)

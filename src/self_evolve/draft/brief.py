@@ -79,7 +79,7 @@ def lesson_listing(name: str, brief: Brief, context: DraftContext, *, with_evide
         "kind": lesson.kind,
         "summary": lesson.title,
         "reach": "project" if lesson.project else "global",
-        "seen": {"times": lesson.observations, "sessions": lesson.sessions, "projects": len(lesson.projects)},
+        "seen": {"times": lesson.observations, "sessions": lesson.sessions, "projects": lesson.project_count},
         "evidence": _evidence_listing(brief, context) if with_evidence else [],
     }
     if lesson.kind == "failure" and lesson.author == "offline":

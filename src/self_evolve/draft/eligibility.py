@@ -62,7 +62,7 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
                 title=lesson.title,
                 observations=lesson.observations,
                 sessions=lesson.sessions,
-                projects=len(lesson.projects),
+                projects=lesson.project_count,
                 ready=lesson.ready,
                 kind=lesson.kind,
                 reach="project" if lesson.project else "global",
@@ -96,7 +96,7 @@ def summary_of(lesson: Lesson | Eligibility) -> str:
         "missed-skill": "The skill did not load",
     }[lesson.kind]
     times = {1: "once", 2: "twice"}.get(lesson.observations, f"{lesson.observations:,} times")
-    spread = len(lesson.projects) if isinstance(lesson, Lesson) else lesson.projects
+    spread = lesson.project_count if isinstance(lesson, Lesson) else lesson.projects
     where = counted(lesson.sessions, "session") + (f" of {spread} projects" if spread > 1 else "")
     return f"{opening} {times}, in {where}, in {listed([HOSTS[host] for host in lesson.hosts])}. {reported}".strip()
 

@@ -8,11 +8,11 @@ from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.history.cache import ExchangeCache
-from self_evolve.history.exchanges import Exchange, Locate, exchanges
+from self_evolve.history.exchanges import Exchange, exchanges
+from self_evolve.history.locator import Locator
 from self_evolve.history.store import sources, turns
 from self_evolve.history.store.sources import SeenSource
 from self_evolve.history.store.turns import Cursor, Reader
-from self_evolve.history.sync import locator
 from self_evolve.hosts.common.history.protocol import Skipped, Source
 from self_evolve.hosts.registry import history
 
@@ -22,13 +22,13 @@ _SESSIONS_LOOKED_BACK = 20
 
 def sessions_again(run: Run, wanted: Iterable[tuple[str, str]]) -> Iterator[list[Exchange]]:
     """Yields the exchanges of each wanted pair of project and session, if its transcript is still there."""
-    locate, listed = locator(run), cache(lambda project: sources.of_project(run.db, project, 0))
+    locator, listed = Locator(run), cache(lambda project: sources.of_project(run.db, project, 0))
     for project, session in sorted(set(wanted)):
         found: dict[int, Exchange] = {}
         # Every host puts a session's id in the name of its record.
         for seen in (seen for seen, _ in listed(project) if session in seen.path or session in seen.part):
             with suppress(OSError, Problem):
-                read = _read(_source(seen), locate)
+                read = _read(_source(seen), locator)
                 found |= {one.id: one for one in read if (one.project, one.session) == (project, session)}
         if found:
             yield list(found.values())
@@ -41,11 +41,11 @@ def project_again(
     cursors = turns.cursors(run.db, project.id, run.window)
     found: dict[int, Exchange] = {}
     strings: dict[str, str] = {}
-    locate, complete = locator(run), True
+    locator, complete = Locator(run), True
     for source in _sources_to_read(run, project, reader):
         kept = held.of(source)
         try:
-            for exchange in kept or _read(source, locate):
+            for exchange in kept or _read(source, locator):
                 if exchange.project == project.id and (cursor := cursors.get(exchange.id)):
                     exchange.repeated |= cursor.reader == Reader.NEVER
                     found.setdefault(exchange.id, exchange)
@@ -81,5 +81,5 @@ def _source(seen: SeenSource) -> Source:
     return Source(seen.host, seen.path, seen.part, seen.stamp, seen.modified)
 
 
-def _read(source: Source, locate: Locate) -> Iterator[Exchange]:
-    return exchanges(source.host, history(source.host).read(source, Skipped()), locate)
+def _read(source: Source, locator: Locator) -> Iterator[Exchange]:
+    return exchanges(source.host, history(source.host).read(source, Skipped()), locator.for_source(source))

@@ -2,23 +2,19 @@
 
 import time
 from collections.abc import Iterator
-from functools import cache
 from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.control import projects
-from self_evolve.control.off_periods import OffPeriods
-from self_evolve.control.project_identity import register
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.history.cache import ExchangeCache
 from self_evolve.history.exchanges import Exchange, Locate, exchanges
+from self_evolve.history.locator import Locator
 from self_evolve.history.store import sources, turns
 from self_evolve.history.store.sources import SeenSource
 from self_evolve.history.store.turns import Receipt
-from self_evolve.hosts.common.history.events import Context
 from self_evolve.hosts.common.history.protocol import Skipped, Source, Unreadable
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import history
@@ -74,23 +70,6 @@ def sync(run: Run, keep: ExchangeCache | None = None, *, force: bool = False) ->
     return result
 
 
-def locator(run: Run) -> Locate:
-    """Returns a function that finds a context's project, and registers the project if it is new."""
-
-    @cache
-    def place(folder: str, remote: str) -> tuple[str, OffPeriods]:
-        project = projects.of_folder(run.db, folder)
-        if project is None:
-            with run.storing():
-                project = register(run.db, folder, remote)
-        return project.id, run.off_periods_for(project)
-
-    def locate(context: Context) -> tuple[str, OffPeriods]:
-        return place(context.folder, context.remote)
-
-    return locate
-
-
 def _is_read(run: Run, source: Source, before: SeenSource | None) -> bool:
     if before is None or before.stamp != source.stamp or before.error_code:
         return False
@@ -98,14 +77,14 @@ def _is_read(run: Run, source: Source, before: SeenSource | None) -> bool:
 
 
 def _read_in_batches(run: Run, changed: list[Source], keep: ExchangeCache | None) -> Iterator[list[_Read]]:
-    locate, began, waiting = locator(run), time.monotonic(), 0
+    locator, began, waiting = Locator(run), time.monotonic(), 0
     batch: list[_Read] = []
     # The oldest first, so that a fork's copied turns are credited to the session that they came from.
     for done, source in enumerate(sorted(changed, key=attrgetter("modified"))):
         if run.is_overdue:
             break
         run.progress("Reading history", done, len(changed))
-        record, receipts = _read(run, source, locate, keep)
+        record, receipts = _read(run, source, locator.for_source(source), keep)
         batch.append((record, receipts))
         waiting += len(receipts)
         if waiting >= _TURNS_PER_COMMIT or time.monotonic() - began >= _SECONDS_PER_COMMIT:

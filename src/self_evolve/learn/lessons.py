@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from self_evolve.control import off_periods
+from self_evolve.control import off_periods, projects
 from self_evolve.control.settings import Settings
 from self_evolve.learn import store as evidence
 from self_evolve.learn.records import LEDGER, Author, GlobalLesson, Kind, ProjectLesson, Support
@@ -43,6 +43,11 @@ class Lesson(Struct, frozen=True):
     @property
     def projects(self) -> set[str]:
         return {member.project for member in self.members}
+
+    @property
+    def project_count(self) -> int:
+        """A project's lesson may have members from folders that are gone. They count as that project."""
+        return 1 if self.project else len(self.projects)
 
     @property
     def ids(self) -> set[str]:
@@ -112,12 +117,20 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
     for lesson in (lesson for lesson in own.values() if lesson.same_as not in topics):
         families[lesson.global_lesson].append(lesson)
     shared = evidence.global_lessons(db)
+    unidentified, replaced = projects.unidentified(db), projects.replaced(db)
     found = []
     for global_id, members in families.items():
-        spread = global_id and (shared[global_id].global_target or len({member.project for member in members}) > 1)
+        certain = {member.project for member in members} - unidentified - replaced
+        spread = global_id and (shared[global_id].global_target or len(certain) > 1)
+        is_unopposed = not any(opposed[member.id] for member in members)
         # A rule that is contradicted anywhere does not hold everywhere.
-        if global_id and spread and not any(opposed[member.id] for member in members):
+        if global_id and spread and is_unopposed:
             found.append(view(shared[global_id], members))
+        elif global_id and is_unopposed and (lost := [one for one in members if one.project in unidentified]):
+            # A folder that is gone, and taught what one project teaches, is taken for a part of that project.
+            first, *rest = sorted(members, key=lambda one: (one.project not in certain, one not in lost))
+            found.append(view(first, [first, *(one for one in rest if one in lost)]))
+            found += [view(one, [one]) for one in rest if one not in lost]
         else:
             found += [view(member, [member]) for member in members]
     return sorted(found, key=lambda lesson: (-lesson.cost, -lesson.observations, -lesson.sessions, lesson.title))

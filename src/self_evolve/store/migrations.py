@@ -1,5 +1,7 @@
 """The schema, as ordered steps. A released step is never edited: add one."""
 
+import hashlib
+import os
 import sqlite3
 from collections.abc import Callable
 
@@ -223,4 +225,35 @@ _FOURTH = (
     rewrite_drafts,
 )
 
-MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (_FIRST, _SECOND, _THIRD, _FOURTH)
+
+def _note_remotes(db: sqlite3.Connection) -> None:
+    """A project's identity was the hash of its root, unless it had a remote."""
+    for project, identity, root in db.execute("SELECT id, identity, root FROM projects WHERE root != ''").fetchall():
+        if identity != hashlib.sha256(os.fsencode(root)).hexdigest():
+            db.execute("UPDATE projects SET has_remote = 1 WHERE id = ?", (project,))
+
+
+# What needs the disk is filled in by `control/moves.py`, when the state is next opened.
+_FIFTH = (
+    "ALTER TABLE projects ADD COLUMN has_remote INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE projects ADD COLUMN stamp TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE projects ADD COLUMN first_commit TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE projects ADD COLUMN missing_since REAL NOT NULL DEFAULT 0",
+    "CREATE INDEX projects_by_root ON projects (root)",
+    "CREATE TABLE project_marks (mark TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects)",
+    """CREATE TABLE former_folders (
+        path TEXT NOT NULL,
+        project TEXT NOT NULL REFERENCES projects,
+        until REAL NOT NULL,
+        PRIMARY KEY (path, project, until)
+    )""",
+    _note_remotes,
+)
+
+MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
+    _FIRST,
+    _SECOND,
+    _THIRD,
+    _FOURTH,
+    _FIFTH,
+)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from self_evolve.control import settings as settings_store
+from self_evolve.control.moves import follow_moves
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.recommend import store as recommendations
@@ -42,11 +43,11 @@ def finish_purge_all() -> None:
 
 
 def recover(db: Database) -> None:
-    """Finishes interrupted writes and erasures, and removes stored keys.
+    """Follows moved projects, finishes interrupted writes and erasures, and removes stored keys.
 
     A step that is still going on elsewhere, or that read-only state rules out, waits for a later command.
     """
-    for step in (_settle_writes, _forget_provider_key, _forget_model_key, _finish_owed_erasure):
+    for step in (follow_moves, _settle_writes, _forget_provider_key, _forget_model_key, _finish_owed_erasure):
         with suppress(OSError, Problem, sqlite3.OperationalError):
             step(db)
 

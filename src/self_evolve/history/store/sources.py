@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from self_evolve.hosts.names import HOSTS
 from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, save, select
 
@@ -69,10 +70,13 @@ def settle_changes(db: Database, project: str, examined: Mapping[int, int]) -> N
 
 
 def hosts_in(db: Database, projects: Iterable[str]) -> set[str]:
-    query = """SELECT DISTINCT host FROM project_sources JOIN sources ON id = source
-               WHERE project IN (SELECT value FROM json_each(?))"""
-    return {row[0] for row in db.execute(query, (as_json(list(projects)),))}
+    """Returns the hosts that were used in the projects. Evidence counts too, since it outlives its transcripts."""
+    query = """SELECT host FROM project_sources JOIN sources ON id = source
+               WHERE project IN (SELECT value FROM json_each(?1))
+               UNION SELECT host FROM observations WHERE project IN (SELECT value FROM json_each(?1))"""
+    return {row[0] for row in db.execute(query, (as_json(list(projects)),))} & set(HOSTS)
 
 
 def hosts_in_use(db: Database) -> set[str]:
-    return {row[0] for row in db.execute("SELECT DISTINCT host FROM sources WHERE error_code = ''")}
+    query = "SELECT host FROM sources WHERE error_code = '' UNION SELECT host FROM observations"
+    return {row[0] for row in db.execute(query)} & set(HOSTS)

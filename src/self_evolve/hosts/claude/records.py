@@ -51,6 +51,7 @@ class Row(Struct, gc=False, rename="camel"):
     timestamp: Timestamp | None = None
     session_id: str = ""
     cwd: str = ""
+    git_branch: str | None = None
     entrypoint: str | None = None
     version: object = None
     is_sidechain: bool = False

@@ -52,7 +52,8 @@ class Transcript:
             if row.message is None:
                 yield from self._without_message(row, skipped)
                 continue
-            if (row.session_id, row.cwd, row.entrypoint, row.is_sidechain, row.prompt_source) != self._place:
+            place = (row.session_id, row.cwd, row.git_branch, row.entrypoint, row.is_sidechain, row.prompt_source)
+            if place != self._place:
                 yield from self._move(row)
             blocks = row.message.content
             if isinstance(blocks, str):
@@ -90,10 +91,11 @@ class Transcript:
             headless = row.entrypoint.startswith(SCRIPTED_ENTRYPOINTS)
         else:
             headless = row.prompt_source == "sdk" if row.prompt_source else before.headless
-        self._context = Context(row.session_id or before.session, row.cwd or before.folder, headless, row.is_sidechain)
+        session, folder = row.session_id or before.session, row.cwd or before.folder
+        self._context = Context(session, folder, headless, row.is_sidechain, branch=row.git_branch or "")
         if self._place is None or self._context != before:
             yield self._context
-        self._place = (row.session_id, row.cwd, row.entrypoint, row.is_sidechain, row.prompt_source)
+        self._place = (row.session_id, row.cwd, row.git_branch, row.entrypoint, row.is_sidechain, row.prompt_source)
 
     def _call(self, row: Row, block: Block) -> ToolCall:
         key = f"{self._key(row)}:{block.id}"

@@ -13,6 +13,8 @@ class Part(Struct, gc=False):
 
 class Git(Struct, gc=False):
     repository_url: str | None = None
+    branch: str | None = None
+    commit_hash: str | None = None
 
 
 class HistoryBase(Struct, gc=False):

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import structs
 
 from self_evolve.hosts.codex.calls import Calls
-from self_evolve.hosts.codex.records import CALLS, ENDS, OUTPUTS, Body, Line, text_in
+from self_evolve.hosts.codex.records import CALLS, ENDS, OUTPUTS, Body, Git, Line, text_in
 from self_evolve.hosts.common.history.events import Context, Event, Interrupt, Reply, SkillLoad, ToolResult, Turn
 from self_evolve.hosts.common.history.protocol import Source
 from self_evolve.hosts.common.history.translate import derived_key
@@ -137,6 +137,8 @@ class Rollout:
 
     def _move(self, folder: str | None) -> None:
         if folder and folder != self._context.folder:
+            if self._context.folder:  # Git is recorded only for the first folder.
+                self._context = structs.replace(self._context, remote="", branch="", commit="")
             self._context = structs.replace(self._context, folder=folder)
 
     def _message(self, message: Body, *, enveloped: bool) -> Iterator[Event]:
@@ -192,5 +194,6 @@ def _context_of(meta: Body, unnamed: str) -> Context:
             session = meta.session_id or parent
         case _:
             session = (subagent and (meta.session_id or meta.parent_thread_id)) or meta.id or unnamed
-    remote = meta.git.repository_url if meta.git else ""
-    return Context(session, meta.cwd or "", headless, subagent, remote or "")
+    git = meta.git or Git()
+    recorded = (git.repository_url or "", git.branch or "", git.commit_hash or "")
+    return Context(session, meta.cwd or "", headless, subagent, *recorded)

@@ -10,6 +10,8 @@ class Place(Struct, gc=False, rename="camel"):
     cwd: str = ""
     repository: str | None = None
     repository_host: str | None = None
+    branch: str | None = None
+    head_commit: str | None = None
 
 
 class ToolRequest(Struct, gc=False, rename="camel"):

@@ -127,7 +127,10 @@ class Session:
             self._context = structs.replace(self._context, session=session)
         if place.cwd:
             remote = f"https://{place.repository_host or 'github.com'}/{place.repository}" if place.repository else ""
-            self._context = structs.replace(self._context, folder=place.cwd, remote=remote)
+            branch, commit = place.branch or "", place.head_commit or ""
+            self._context = structs.replace(
+                self._context, folder=place.cwd, remote=remote, branch=branch, commit=commit
+            )
 
     def _note_system_prompt(self, prompt: str) -> None:
         # The second sign outlasts a change in the prompt's wording.

@@ -100,6 +100,7 @@ def delete_paths(db: Database, project: str) -> None:
     needed = f"""SELECT project FROM recommendations WHERE {_IN_PLACE} AND project NOT NULL
                  UNION SELECT project FROM blind_periods WHERE project NOT NULL"""
     db.execute(f"UPDATE projects SET root = '' WHERE id = ? AND id NOT IN ({needed})", (project,))
+    db.execute(f"DELETE FROM former_folders WHERE project = ? AND project NOT IN ({needed})", (project,))
 
 
 def _expire_observations(db: Database, condition: str, parameter: object) -> int:

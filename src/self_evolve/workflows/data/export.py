@@ -78,7 +78,7 @@ def _sections(db: Database, project: str | None) -> dict[str, list[Any]]:
 
 
 def _lesson(lesson: Lesson) -> dict[str, Any]:
-    counts = {"observations": lesson.observations, "sessions": lesson.sessions, "projects": len(lesson.projects)}
+    counts = {"observations": lesson.observations, "sessions": lesson.sessions, "projects": lesson.project_count}
     return {"id": lesson.id, "kind": lesson.kind, "title": lesson.title, **counts}
 
 

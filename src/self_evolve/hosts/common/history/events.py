@@ -21,6 +21,9 @@ class Context(Struct, frozen=True):
     """A model wrote the prompts. Such prompts are never yielded as turns."""
     remote: str = ""
     """The git remote, where the host recorded one. It identifies a project whose folder is gone."""
+    branch: str = ""
+    commit: str = ""
+    """The branch and the commit that were checked out, where the host recorded them. They stand in for a remote."""
 
 
 class Turn(Struct, frozen=True):
