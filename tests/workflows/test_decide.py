@@ -138,7 +138,8 @@ def test_an_agents_shell_can_look_but_not_write_delete_or_widen(cli, pending, va
 
 def test_undo_does_not_claim_success_when_the_project_has_moved(cli, pending, project):
     cli.apply(pending)
-    project.rename(project.with_name("moved"))
+    (project.parent / "far/away").mkdir(parents=True)
+    project.rename(project.parent / "far/away/moved")
     assert (cli.error("undo", pending["id"])["code"], states(cli)) == ("PROJECT_MISSING", ["applied"])
 
 

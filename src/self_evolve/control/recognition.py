@@ -1,6 +1,5 @@
 """Recognises a checkout as a stored project. It only reads."""
 
-import os
 from pathlib import Path
 
 from self_evolve.control import checkouts, off_periods, projects, remotes
@@ -53,18 +52,16 @@ def at_its_root(db: Database, project: Project) -> Checkout | None:
 
 def _by_remote(db: Database, here: Checkout) -> Project | None:
     """Returns the project with the checkout's remote. A clone of a local folder is the same project as that folder."""
-    if os.path.isabs(here.remote) and (
-        cloned := projects.with_mark(db, checkouts.git_stamp(Path(here.remote, ".git")))
-    ):
+    local = Path(here.remote, ".git")
+    if local.is_absolute() and (cloned := projects.with_mark(db, checkouts.git_stamp(local))):
         return cloned
     if here.remote:
         return projects.with_identity(db, *remotes.identities(here.remote))
     root = str(here.root)
     clone = projects.with_identity(db, remotes.hashed(root))
-    is_first_here = (
-        clone and clone.has_remote and not (projects.of_folder(db, root) or projects.former_folders(db, root))
-    )
-    return clone if is_first_here else None
+    if clone and clone.has_remote and not projects.of_folder(db, root) and not projects.former_folders(db, root):
+        return clone
+    return None
 
 
 def _may_be(db: Database, project: Project, here: Checkout) -> bool:

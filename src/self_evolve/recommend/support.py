@@ -96,4 +96,6 @@ def live_recommendation(db: Database, lesson: Lesson) -> Recommendation | None:
     """
     names = lesson.ids if lesson.project else {lesson.id}
     own = recommendations.of_lessons(db, names, ["pending", *IN_PLACE])
+    # What was drafted for a folder that is gone is drafted again for the project that it is now taken to be part of.
+    own = [one for one in own if one.state != "pending" or one.project in (None, lesson.project)]
     return next((one for one in own if one.state == "pending"), own[0] if own else None)

@@ -2,11 +2,12 @@
 
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from self_evolve.apply import writer
-from self_evolve.control import projects
+from self_evolve.control import moves, projects
 from self_evolve.control import settings as settings_store
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
@@ -70,6 +71,7 @@ def undo(id_start: str) -> Item:
     with open_state() as db, lock("writer"):
         finish_decision(db)
         recommendation = _find_in_state(db, id_start, "applied")
+        _require_its_folder(db, recommendation)
         undone = writer.undo(db, replace(recommendation, support=_current_support(db, recommendation)))
         finish_decision(db)
         return item_of(undone)
@@ -132,6 +134,16 @@ def _find_in_state(db: Database, id_start: str, *states: State) -> Recommendatio
             consequence="Nothing was changed.",
         )
     return recommendation
+
+
+def _require_its_folder(db: Database, applied: Recommendation) -> None:
+    if applied.project and moves.has_left(db, projects.get(db, applied.project), Path(applied.target or "")):
+        raise Problem(
+            "PROJECT_MISSING",
+            f"The project folder that held {applied.target} is gone. If it was moved, the change is still in it.",
+            f"In the folder's new place, run: self-evolve undo {applied.id}",
+            consequence="Nothing was changed.",
+        )
 
 
 def _require_as_shown(recommendation: Recommendation, approval: Approval) -> None:

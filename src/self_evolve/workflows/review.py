@@ -132,7 +132,8 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
     again = f"self-evolve review {recommendation.id}"
     if library.root and not library.root.is_dir():
         message = f"The project folder {library.root} no longer exists."
-        raise Problem("PROJECT_MISSING", message, f"Restore the folder, or: self-evolve reject {recommendation.id}")
+        advice = f"Run this in its new place if it was moved, restore it, or: self-evolve reject {recommendation.id}"
+        raise Problem("PROJECT_MISSING", message, advice)
     if not change_now(recommendation, library).is_based_like(recommendation.change):
         message = f"{recommendation.target} has changed since this was drafted."
         raise Problem("TARGET_CHANGED", message, again, consequence="Nothing was written.")

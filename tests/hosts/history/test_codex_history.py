@@ -218,10 +218,14 @@ def test_our_own_runs_are_not_history(read):
 
 def test_the_context_has_the_remote_and_follows_the_folder(read):
     moved = {"type": "turn_context", "payload": {"cwd": "/src/api"}}
+    git = {"repository_url": "https://example.com/shop.git", "branch": "cart", "commit_hash": "abc"}
 
-    events = read(moved, prompt("Hi"), first=meta(git={"repository_url": "https://example.com/shop.git"}))
+    events = read(prompt("Hi"), moved, prompt("And here"), first=meta(git=git))
 
-    assert events[0] == Context("one", "/src/api", remote="https://example.com/shop.git")
+    assert [event for event in events if isinstance(event, Context)] == [
+        Context("one", "/src/shop", remote="https://example.com/shop.git", branch="cart", commit="abc"),
+        Context("one", "/src/api"),
+    ]
 
 
 def test_a_fork_that_copies_history_under_new_times_keeps_its_keys(read):
