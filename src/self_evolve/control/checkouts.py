@@ -43,7 +43,7 @@ def checkout_at(folder: Path) -> Checkout | None:
         return Checkout(folder, folder)  # A repository that cannot be read is still a folder.
 
 
-def is_there(path: Path) -> bool:
+def is_there(path: Path | str) -> bool:
     """Like `Path.exists`, but a path that cannot be asked about is not there, and raises nothing."""
     return os.path.exists(path)  # noqa: PTH110
 
@@ -70,9 +70,19 @@ def git_stamp(git_folder: Path) -> str:
         inode, born = git_folder.stat().st_ino, birth_time(git_folder)
     except (OSError, ValueError):
         return ""
+    if born:
+        return f"{_GIT}{inode} born {born!r}"
     with suppress(OSError):
-        born = born or (git_folder / "description").stat().st_mtime
-    return f"{_GIT}{inode} {born!r}" if born else _GIT
+        return f"{_GIT}{inode} made {(git_folder / 'description').stat().st_mtime!r}"
+    return _GIT
+
+
+def surely_differ(one: str, other: str) -> bool:
+    """Whether two stamps are of two git folders. A sandbox can hide birth times, so their times may not compare."""
+    if not (is_unique(one) and is_unique(other)):
+        return False
+    (_, inode, kind, _), (_, other_inode, other_kind, _) = one.split(), other.split()
+    return one != other if kind == other_kind else inode != other_inode
 
 
 def is_unique(stamp: str) -> bool:

@@ -20,13 +20,16 @@ def names_one_repository(branch: str) -> bool:
 
 def repository_of(db: Database, folder: Path, branch: str, commit: str) -> Checkout | None:
     """Returns the one repository that lists the folder as a worktree, or else has had the commit or the branch."""
-    places = [*map(Path, projects.roots(db)), *checkouts.neighbours(folder)]
+    places = [*projects.present_roots(db), *map(str, checkouts.neighbours(folder))]
     with suppress(OSError):
-        places += [Path.cwd(), *Path.cwd().parents]
-    gits = [
-        one / ".git" for one in dict.fromkeys(places) if one.is_absolute() and checkouts.is_there(one / ".git/HEAD")
-    ]
-    for has, sign in ((_lists_worktree, str(folder)), (has_had_commit, commit), (_has_had_branch, branch)):
+        places += map(str, (Path.cwd(), *Path.cwd().parents))
+    signs = (
+        (_lists_worktree, "worktrees", str(folder)),
+        (has_had_commit, "logs", commit),
+        (_has_had_branch, "refs", branch if names_one_repository(branch) else ""),
+    )
+    for has, kept_in, sign in (one for one in signs if one[-1]):
+        gits = [Path(one, ".git") for one in dict.fromkeys(places) if checkouts.is_there(f"{one}/.git/{kept_in}")]
         found: dict[object, Checkout] = {}
         for git in gits:
             with suppress(OSError, ValueError):
@@ -53,7 +56,7 @@ def _lists_worktree(git_folder: Path, folder: str) -> bool:
 
 
 def _has_had_branch(git_folder: Path, branch: str) -> bool:
-    if not names_one_repository(branch) or ".." in branch:
+    if ".." in branch:
         return False
     if any(Path(f"{git_folder}/refs/{kind}/{branch}").is_file() for kind in ("heads", "remotes/origin")):
         return True

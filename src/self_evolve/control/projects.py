@@ -47,6 +47,10 @@ def roots(db: Database) -> list[str]:
     return [project.root for project in every(db).values() if project.root]
 
 
+def present_roots(db: Database) -> list[str]:
+    return [row[0] for row in db.execute("SELECT root FROM projects WHERE stamp != '' AND NOT missing_since")]
+
+
 def get(db: Database, project_id: str) -> Project:
     return select(db, Project, "SELECT * FROM projects WHERE id = ?", (project_id,))[0]
 

@@ -80,7 +80,8 @@ def _may_be(db: Database, project: Project, here: Checkout) -> bool:
         return False
     if project.first_commit:
         return project.first_commit == checkouts.first_commit(here)
-    return not checkouts.is_unique(here.stamp) or (not project.has_remote and checkouts.is_restored(here))
+    is_copy = not project.has_remote and checkouts.is_restored(here)
+    return is_copy or not checkouts.surely_differ(project.stamp, here.stamp)
 
 
 def _may_be_unstamped(db: Database, project: Project, here: Checkout) -> bool:
