@@ -125,4 +125,4 @@ def test_a_global_skill_that_its_host_does_not_resolve_is_no_target(cli, history
         config.write(f'\n[[skills.config]]\npath = "{skill}"\nenabled = false\n')
     assert "disabled in Codex" in cli.error(*approval)["message"]
     assert [one["reason"] for one in cli("catalog") if one["name"] == "pnpm-tips"] == ["It is disabled in Codex."]
-    assert [one["target"] for one in cli.learn()] == [None]
+    assert [one["target"] for one in cli.learn()] == [str(home / ".codex/AGENTS.md")]

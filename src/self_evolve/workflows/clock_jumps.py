@@ -12,8 +12,10 @@ from self_evolve.store.database import Database, transaction, without_waiting
 _NOTED_EVERY = 60
 _AGES = (
     ("activity", "at"),
+    ("former_folders", "until"),
     ("ledgers", "looked"),
     ("observations", "recorded"),
+    ("projects", "missing_since"),
     ("receipts", "recorded"),
     ("recommendations", "applied"),
     ("recommendations", "created"),
