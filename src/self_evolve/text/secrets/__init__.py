@@ -6,5 +6,5 @@ halves. Every pattern starts at a fixed word or at the start of a run, and looks
 step with the text.
 """
 
-VERSION = 2
+VERSION = 3
 """Raise it when more is recognised. What is stored is then scrubbed again, once."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from self_evolve.text.secrets.values import Span, is_random
+from self_evolve.text.secrets.values import Look, Span, is_placeholder, is_random, look_of
 
 # Tool output often arrives JSON- or URL-encoded, where a key follows "\n" or "%3D" with no break.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3[Dd])|(?<=%20))"
@@ -39,6 +39,13 @@ _SHAPES_DETECT_SECRETS_LACKS = (
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
     r"(?<![_-])eyJ[\w=-]{8,}+\.[\w=-]{2,}+(?:\.[\w=-]++){0,3}",
     r"https://(?:discord(?:app)?\.com/api/webhooks/\d+|hooks\.slack\.com/(?:workflows|triggers))/[\w/-]{16,}",
+)
+
+# No ordinary name starts like these, so a value counts even if it is shorter than the provider makes them.
+_SHORT_KEY = re.compile(
+    r"(?:sb_secret_|sk-(?:ant|proj|svcacct)-(?:[a-z]{3,5}\d\d-)?+|sk_(?:live|test)_|rk_(?:live|test)_|gh[pousr]_"
+    r"|github_pat_|glpat-|xox[abps]-|whsec_|GOCSPX-|dckr_pat_|shp(?:at|ss)_|lin_api_|pscale_(?:pw|tkn)_|AVNS_)"
+    r"(?P<value>[A-Za-z0-9][\w-]{5,40}+)(?![\w(-]|\.[a-z.])"
 )
 
 _KEY_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-{3,5}"
@@ -75,6 +82,7 @@ def find(text: str, lower: str) -> Iterator[Span]:
         yield from (block.span() for block in _KEY_BLOCK.finditer(text))
     if "$" in text:
         yield from (found.span() for found in _PASSWORD_HASH.finditer(text))
+    yield from (key.span() for key in _SHORT_KEY.finditer(text) if _is_short_key(key))
     for run in _LONG_RUN.finditer(text):
         if not _KEY_LIKE.search(run[0]):
             continue
@@ -82,6 +90,13 @@ def find(text: str, lower: str) -> Iterator[Span]:
         yield from known
         if not known:
             yield from _unlisted_keys(run, lower)
+
+
+def _is_short_key(key: re.Match[str]) -> bool:
+    value, start = key["value"], key.start()
+    if key.string[start - 1 : start].isalnum() or is_placeholder(value):
+        return False
+    return value.isdigit() or look_of(value) >= Look.NUMBERED or ("secret" in key[0] and value.isalpha())
 
 
 def _unlisted_keys(run: re.Match[str], lower: str) -> Iterator[Span]:

@@ -50,6 +50,7 @@ _ENGLISH = re.compile(
 _PHRASE = re.compile(r"(?:[a-z]{3,8} ){11,23}[a-z]{3,8}\b|(?:[a-z]{4} ){3}[a-z]{4}(?=[\r\n`]|\Z)")
 _IDENTIFIES = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|::")
 _PIN = re.compile(r"\d{4,12}")
+_COUNTS = re.compile(r"(?i:max|min(?![a-z])(?<!admin)|num|total|count(?<!account)|limit|[_-]per[_-])")
 
 
 def value_of(name: Name, text: str) -> Span | None:
@@ -140,11 +141,22 @@ def _is_secret(name: Name, value: Value, *, is_sure: bool) -> bool:
         is_message = " " in value.text and "password" in value.text.lower()
         is_number = value.text.isdigit() and len(value.text) >= 6
         return not is_message and ((is_sure and not is_label) or is_number or value.look >= Look.NUMBERED)
+    if value.text.isdigit() and value.look is Look.WORDS:
+        return _is_secret_number(name, value.text, is_sure=is_sure)
     if name.kind is Kind.TOKEN:
-        is_one_word = len(value.text) >= 8 and " " not in value.text and not value.text.isdigit()
+        is_one_word = len(value.text) >= 8 and " " not in value.text
         is_name = value.look is Look.NUMBERED and name.text.lower() == "--secret"
         return (is_sure and is_one_word) or (value.look >= Look.NUMBERED and len(value.text) >= 6 and not is_name)
     is_key_variable = name.is_variable and "_" in name.text and len(value.text) >= 8
     if is_key_variable:
         return value.look >= Look.MIXED
     return value.look is Look.RANDOM and not _IDENTIFIES.search(value.text)
+
+
+def _is_secret_number(name: Name, digits: str, *, is_sure: bool) -> bool:
+    """Whether the digits are a token or key, and not an amount such as `MAX_TOKEN=1048576`."""
+    if _COUNTS.search(name.text) or digits.endswith("0000"):
+        return False
+    if name.kind is Kind.TOKEN:
+        return len(digits) >= 6 if is_sure else len(digits) >= 8 and not name.is_word
+    return is_sure and len(digits) >= 8 and name.text.endswith("_KEY")
