@@ -160,6 +160,8 @@ def _print_coverage(learned: "Learned", since: float) -> None:
             else "The offline reader"
         )
         say(f"{reader} made {counted(learned.observations, 'new observation')}.")
+    for reason in learned.left_out.reasons:
+        say(f"{reason} {learned.left_out.next_step}" if covered.turns else reason)
     for reason in learned.short_history.reasons:
         say(reason)
     if covered.headless_turns and not (learned.headless_counted or learned.short_history.reasons):
@@ -208,7 +210,7 @@ def _next_step(learned: "Learned", since: float, nearly: Sequence["Eligibility"]
     if learned.short_history.next_step:
         return learned.short_history.next_step
     if not learned.covered.turns:
-        return "self-evolve learn --since all" if since > 0 else "self-evolve health"
+        return learned.left_out.next_step or ("self-evolve learn --since all" if since > 0 else "self-evolve health")
     if learned.reader == "offline":
         return "self-evolve model (a model finds far more than the offline reader, in any language)"
     return f"self-evolve draft {nearly[0].id}" if nearly else "Run `self-evolve learn` again after a few more sessions."

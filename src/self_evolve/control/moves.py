@@ -62,7 +62,19 @@ def has_left(db: Database, project: Project, path: Path) -> bool:
     """Whether the path lies in a folder that the project no longer has."""
     if path.is_relative_to(project.root):
         return not checkouts.is_there(Path(project.root))
-    return any(one.project == project.id for one in projects.former_folders(db, str(path)))
+    top = top_around(db, project, path)
+    here = checkout_for(db, top) if top else None
+    found = project_of(db, here) if here else None
+    return top is not None and (found is None or found.id != project.id)
+
+
+def top_around(db: Database, project: Project, path: Path) -> Path | None:
+    """Returns the top of the project's checkout in which the path lies, or once lay."""
+    if path.is_relative_to(project.root):
+        return Path(project.root)
+    former = {Path(one.path) for one in projects.former_folders(db, str(path)) if one.project == project.id}
+    owners = ((folder, projects.of_folder(db, str(folder))) for folder in reversed(path.parents))
+    return next((folder for folder, owner in owners if folder in former or (owner and owner.id == project.id)), None)
 
 
 def replaced_root(db: Database, root: str, project: str) -> str:

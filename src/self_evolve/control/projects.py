@@ -88,6 +88,12 @@ def replaced(db: Database) -> set[str]:
     return {row[0] for row in db.execute(query)}
 
 
+def rooted_in_folders_of(db: Database, project: str) -> set[str]:
+    """Returns the projects whose root is one of this project's folders."""
+    query = "SELECT id FROM projects JOIN folders ON path = root WHERE project = ?"
+    return {row[0] for row in db.execute(query, (project,))}
+
+
 def former_folders(db: Database, folder: str) -> list[FormerFolder]:
     """Returns the earlier owners of the folder and of those around it: the earliest first, then the nearest."""
     query = """SELECT * FROM former_folders WHERE instr(?1 || ?3, path || ?3) = 1 OR instr(?2 || ?3, path || ?3) = 1
@@ -106,6 +112,11 @@ def put_marks(db: Database, project: str, marks: list[str]) -> None:
 
 def put_former(db: Database, former: FormerFolder) -> None:
     db.execute("INSERT OR IGNORE INTO former_folders VALUES (?, ?, ?)", (former.path, former.project, former.until))
+
+
+def hand_over_folders(db: Database, giver: str, taker: str) -> None:
+    db.execute("UPDATE folders SET project = ? WHERE project = ?", (taker, giver))
+    db.execute("INSERT OR IGNORE INTO folders SELECT root, ? FROM projects WHERE id = ? AND root != ''", (taker, giver))
 
 
 def give_up_folders(db: Database, top: Path, until: float) -> None:

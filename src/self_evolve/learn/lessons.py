@@ -136,6 +136,16 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
     return sorted(found, key=lambda lesson: (-lesson.cost, -lesson.observations, -lesson.sessions, lesson.title))
 
 
+def counted_for(db: Database, project: str) -> list[str]:
+    """Returns the project, and the folders that are gone whose evidence counts for it, also while it is excluded."""
+    unidentified, replaced = projects.unidentified(db), projects.replaced(db)
+    families: dict[str, set[str]] = defaultdict(set)
+    for lesson in evidence.project_lessons(db).values() if unidentified else ():
+        families[lesson.global_lesson or lesson.id].add(lesson.project)
+    lost = {one for family in families.values() if family - unidentified - replaced == {project} for one in family}
+    return [project, *sorted(((lost | projects.rooted_in_folders_of(db, project)) & unidentified) - {project})]
+
+
 def find_lesson(lessons: list[Lesson], id_start: str) -> Lesson:
     start = id_start.strip().lower()
     found = [lesson for lesson in lessons if lesson.id == start]

@@ -70,6 +70,13 @@ def observations(db: Database, project: str | None = None, limit: int = -1) -> l
     return select(db, Observation, query, [*parameters, limit])
 
 
+def observations_in(db: Database, projects: Iterable[str], limit: int = -1) -> list[Observation]:
+    """Returns the observations of several projects, the newest first."""
+    query = """SELECT * FROM observations WHERE NOT echo AND project IN (SELECT value FROM json_each(?))
+               ORDER BY at DESC LIMIT ?"""
+    return select(db, Observation, query, (as_json(list(projects)), limit))
+
+
 def reported(db: Database, project: str) -> list[Observation]:
     return select(db, Observation, "SELECT * FROM observations WHERE project = ? AND host = ?", (project, LEDGER))
 

@@ -87,6 +87,13 @@ def in_memory() -> Database:
     return db
 
 
+def copy_in_memory(db: Database) -> Database:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    db.backup(copy)
+    copy.row_factory = db.row_factory
+    return copy
+
+
 def read_only_address() -> str:
     """Returns the address at which the database can be read without any of its files being changed or made."""
     return f"{database_path().as_uri()}?{'mode=ro' if _has_log(database_path()) else 'mode=ro&immutable=1'}"
@@ -181,8 +188,7 @@ def _up_to_date(db: Database) -> Database:
     except sqlite3.Error as error:
         if not _is_out_of_reach(error):
             raise
-        copy = sqlite3.connect(":memory:", isolation_level=None)
-        db.backup(copy)
+        copy = copy_in_memory(db)
         _migrate(copy)
         copy.execute("PRAGMA query_only = ON")
         return copy

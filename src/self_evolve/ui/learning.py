@@ -85,12 +85,13 @@ async def _learn(controller: Controller, since: float) -> str:
         agree=as_blocking(agrees),
     )
     covered = learned.covered
+    left_out = " ".join([*learned.left_out.reasons, learned.left_out.next_step or ""])
     if not covered.turns:
-        return "Found no typed turns. Try a longer period, or see Diagnostics under Activity."
+        return f"Found no typed turns. {left_out or 'Try a longer period, or see Diagnostics under Activity.'}"
     reader = f"with {counted(learned.llm_calls, 'model call')}" if learned.reader == "model" else "offline"
     waiting = len(learned.recommendations)
     result = f"{counted(waiting, 'recommendation')} to review: press 2." if waiting else "Nothing to review yet."
     unread = learned.newly_read.unreadable
     trouble = f"{counted(unread, 'transcript')} could not be read; see Diagnostics under Activity." if unread else ""
     read = f"Read {counted(covered.turns, 'typed turn')} in {counted(covered.sessions, 'session')}, {reader}."
-    return " ".join(filter(None, [read, result, trouble, *learned.ledger_problems]))
+    return " ".join(filter(None, [read, result, trouble, left_out, *learned.ledger_problems]))

@@ -33,6 +33,7 @@ from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 from self_evolve.workflows.after_decision import finish_decision
 from self_evolve.workflows.failed_decision import reporting_changed_files
+from self_evolve.workflows.left_changes import follow_left_changes
 from self_evolve.workflows.review import Approval, Review, approval_of, obstacles, review
 from self_evolve.workflows.state import open_state, require_person
 
@@ -80,6 +81,8 @@ def undo(id_start: str) -> Undone:
     require_person("undo a change")
     with reporting_changed_files() as watch, open_state() as db, lock("writer"):
         finish_decision(db)
+        with suppress(OSError):  # The working directory may have been deleted.
+            follow_left_changes(db, undoing=True)
         recommendation = _find_in_state(db, id_start, "applied")
         _require_its_folder(db, recommendation)
         backwards = writer.plan_undo(db, recommendation)
@@ -151,10 +154,13 @@ def _find_in_state(db: Database, id_start: str, *states: State) -> Recommendatio
 
 def _require_its_folder(db: Database, applied: Recommendation) -> None:
     if applied.project and moves.has_left(db, projects.get(db, applied.project), Path(applied.target or "")):
+        by_hand = f"take it out by hand; `self-evolve review {applied.id}` shows it."
         raise Problem(
             "PROJECT_MISSING",
             f"The project folder that held {applied.target} is gone. If it was moved, the change is still in it.",
-            f"In the folder's new place, run: self-evolve undo {applied.id}",
+            f"Its new place cannot be recognised, so {by_hand}"
+            if applied.project in projects.unidentified(db)
+            else f"In the folder's new place, run: self-evolve undo {applied.id}",
             consequence="Nothing was changed.",
         )
 

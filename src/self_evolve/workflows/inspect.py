@@ -16,7 +16,7 @@ from self_evolve.hosts.common.history.protocol import Skipped
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import history
 from self_evolve.learn import store as evidence
-from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, Lesson, current_lessons
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, Lesson, counted_for, current_lessons
 from self_evolve.learn.records import LEDGER, Observation
 from self_evolve.recommend import holds
 from self_evolve.store.database import Database
@@ -71,11 +71,8 @@ def transcript(path: Path) -> dict[str, Any]:
 def observations(limit: int | None, *, every_project: bool) -> list[Evidence]:
     with open_state(create=False) as db:
         project = None if every_project else known_project(db, str(Path.cwd()))
-        if not every_project and project is None:
-            return []
-        return as_evidence(
-            db, evidence.observations(db, project.id if project else None, -1 if limit is None else limit)
-        )
+        parts = projects.every(db) if every_project else counted_for(db, project.id) if project else []
+        return as_evidence(db, evidence.observations_in(db, parts, -1 if limit is None else limit))
 
 
 def as_evidence(db: Database, found: Sequence[Observation], lessons: list[Lesson] | None = None) -> list[Evidence]:

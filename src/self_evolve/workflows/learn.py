@@ -10,7 +10,7 @@ from self_evolve.control.run import Progress, Run
 from self_evolve.draft.due import lessons_due
 from self_evolve.draft.eligibility import UNDRAFTED, Eligibility, eligibility_in
 from self_evolve.draft.on_request import draft_now
-from self_evolve.history.short_history import ShortHistory, why_history_is_short
+from self_evolve.history.short_history import ShortHistory, left_out_by_exclusions, why_history_is_short
 from self_evolve.history.store import turns
 from self_evolve.history.store.turns import Coverage
 from self_evolve.history.sync import Synced
@@ -57,6 +57,8 @@ class Learned(Struct, frozen=True):
     """The lessons that are ready or nearly so."""
     ledger_problems: list[str]
     skipped_projects: list[str]
+    left_out: ShortHistory
+    """What an exclusion kept from being read, outside the excluded project."""
 
 
 def learn(
@@ -94,6 +96,7 @@ def learn(
             drafts_waiting=len(undrafted),
             ledger_problems=passed.ledger_problems,
             skipped_projects=passed.skipped_projects,
+            left_out=left_out_by_exclusions(db),
             lessons=[lesson for lesson in lessons if _is_worth_naming(lesson, by_model=run.model is not None)],
         )
 

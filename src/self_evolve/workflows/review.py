@@ -135,6 +135,12 @@ def _require_writable(db: Database, recommendation: Recommendation, library: Lib
     if library.root and not library.root.is_dir():
         message = f"The project folder {library.root} no longer exists."
         advice = f"Run this in its new place if it was moved, restore it, or: self-evolve reject {recommendation.id}"
+        if recommendation.project in projects.unidentified(db):
+            message += " It was gone before self-evolve could recognise it, so a move cannot be followed."
+            advice = (
+                "If it was moved, `self-evolve learn` drafts this for the new place once the lesson has come up in a "
+                f"session there. Or: self-evolve reject {recommendation.id}"
+            )
         raise Problem("PROJECT_MISSING", message, advice)
     if not change_now(recommendation, library).is_based_like(recommendation.change):
         message = f"{recommendation.target} has changed since this was drafted."

@@ -1,8 +1,9 @@
 """Opens the state, finishes what a crash left undone, and refuses an agent's shell what only a person may do."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from self_evolve.control import settings as settings_store
 from self_evolve.control.moves import follow_moves
@@ -10,7 +11,14 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.recommend import store as recommendations
 from self_evolve.store import activity, off_copy
-from self_evolve.store.database import Database, erase_deleted_text, opened, transaction, without_waiting
+from self_evolve.store.database import (
+    Database,
+    copy_in_memory,
+    erase_deleted_text,
+    opened,
+    transaction,
+    without_waiting,
+)
 from self_evolve.store.folder import (
     data_files,
     database_path,
@@ -22,6 +30,7 @@ from self_evolve.store.folder import (
 )
 from self_evolve.text import secrets
 from self_evolve.workflows.clock_jumps import follow_clock
+from self_evolve.workflows.left_changes import follow_left_changes
 
 
 @contextmanager
@@ -32,8 +41,11 @@ def open_state(*, create: bool = True) -> Iterator[Database]:
         with opened(create=create) as db:
             with suppress(Problem, sqlite3.OperationalError):
                 follow_clock(db, writing=create)
-            recover(db)
-            yield db
+            if recover(db) or create:
+                yield db
+            else:
+                with closing(copy_in_memory(db)) as copy:
+                    yield copy if _recover_for_reading(copy) else db
             if create or (db.total_changes and database_path().exists()):
                 _refresh_off_copy(db)
     except Problem as problem:
@@ -77,15 +89,35 @@ def finish_purge_all() -> None:
                 delete_data_files()
 
 
-def recover(db: Database) -> None:
+def recover(db: Database) -> bool:
     """Follows moved projects, finishes interrupted writes and erasures, and removes stored keys and secrets.
 
     A step that is still going on elsewhere, or that read-only state rules out, waits for a later command.
+    Returns False if one that waits would change what a command shows.
     """
-    steps = (follow_moves, _settle_writes, _forget_provider_key, _rescrub, _forget_model_key, _finish_owed_erasure)
+    followed = _attempt(db, follow_moves, follow_left_changes)
+    _attempt(db, _settle_writes, _forget_provider_key)
+    scrubbed = _attempt(db, _rescrub, _forget_model_key)
+    _attempt(db, _finish_owed_erasure)
+    return followed and scrubbed
+
+
+def _recover_for_reading(copy: Database) -> bool:
+    """Follows moves and removes secrets in a copy, which then refuses writes. Returns whether it has changed."""
+    copy.execute("PRAGMA foreign_keys = ON")
+    _attempt(copy, follow_moves, follow_left_changes, partial(_rescrub, with_exports=False), _forget_model_key)
+    copy.execute("PRAGMA query_only = ON")
+    return copy.total_changes > 0
+
+
+def _attempt(db: Database, *steps: Callable[[Database], None]) -> bool:
+    """Runs every step, and returns whether all succeeded."""
+    done = 0
     for step in steps:
         with suppress(OSError, Problem, sqlite3.OperationalError):
             step(db)
+            done += 1
+    return done == len(steps)
 
 
 def finish_erasure(db: Database) -> bool:
@@ -127,7 +159,7 @@ def _forget_provider_key(db: Database) -> None:
         forget_provider_key()
 
 
-def _rescrub(db: Database) -> None:
+def _rescrub(db: Database, *, with_exports: bool = True) -> None:
     """Scrubs stored text once for each version of the scrubber, and after the Undo of a change that held a secret."""
     if not _is_rescrub_due(db):
         return
@@ -138,7 +170,8 @@ def _rescrub(db: Database) -> None:
             from self_evolve.workflows.data.rescrub import rescrub
 
             rescrub(db)
-            delete_exports()  # They also quote the person's files, which the database need not.
+            if with_exports:
+                delete_exports()  # They also quote the person's files, which the database need not.
         settings_store.change(db, scrubber_version=secrets.VERSION, model_is_keyless=False)
 
 

@@ -2,16 +2,18 @@
 
 import tempfile
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from self_evolve.control import projects
 from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.learn import store as evidence
-from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.learn.lessons import Lesson, counted_for, current_lessons
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import diff
 from self_evolve.recommend.items import item_of
@@ -49,7 +51,9 @@ def export(scope: Scope) -> Exported:
     # In one transaction, so that a purge cannot pass between the reading and the writing.
     with open_state() as db, transaction(db):
         project = known_project(db, str(Path.cwd()))
-        sections = _sections(db, None if scope == "all" else project.id if project else "none")
+        sections = _sections(
+            db, projects.every(db) if scope == "all" else counted_for(db, project.id) if project else []
+        )
         chosen = {name: sections[name][:MOST_ITEMS] for name in _SECTIONS[scope]}
         truncated = any(len(sections[name]) > MOST_ITEMS for name in chosen)
         document = {"scope": scope, "exported": iso(time.time()), "truncated": truncated, **chosen}
@@ -66,12 +70,12 @@ def export(scope: Scope) -> Exported:
     return Exported(file.name, scope, sum(map(len, chosen.values())), truncated, expires)
 
 
-def _sections(db: Database, project: str | None) -> dict[str, list[Any]]:
+def _sections(db: Database, parts: Collection[str]) -> dict[str, list[Any]]:
     lessons, drafted = current_lessons(db, settings_store.load(db)), recommendations.in_states(db)
     return {
-        "observations": as_evidence(db, evidence.observations(db, project, MOST_ITEMS + 1)),
-        "lessons": [_lesson(one) for one in lessons if one.project and project in (None, one.project)],
-        "recommendations": [_recommendation(one) for one in drafted if one.project and project in (None, one.project)],
+        "observations": as_evidence(db, evidence.observations_in(db, parts, MOST_ITEMS + 1)),
+        "lessons": [_lesson(one) for one in lessons if one.project in parts],
+        "recommendations": [_recommendation(one) for one in drafted if one.project in parts],
         "global_lessons": [_lesson(one) for one in lessons if not one.project],
         "global_recommendations": [_recommendation(one) for one in drafted if not one.project],
     }

@@ -13,7 +13,7 @@ from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.errors import Problem
 from self_evolve.learn import store as evidence
-from self_evolve.learn.lessons import current_lessons
+from self_evolve.learn.lessons import counted_for, current_lessons
 from self_evolve.ledger.draft_files import delete_marked_drafts, mark_drafts_for_deletion
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
@@ -149,21 +149,26 @@ def _purge_global(db: Database, id_start: str, result: Purged) -> None:
 
 
 def _purge_in_project(db: Database, scope: Scope, project: str, result: Purged) -> None:
+    parts = counted_for(db, project)
     if scope == "proposals":
-        _delete_and_hold(db, lambda found: found.project == project, result)
+        _delete_and_hold(db, lambda found: found.project in parts, result)
         return
-    result.observations = erasure.delete_observations(db, project)
-    erasure.forget_what_was_read(db, project)
+    for lost in parts[1:]:  # Only the evidence links it to the project, and a later purge must still find it.
+        projects.hand_over_folders(db, lost, project)
+    for part in parts:
+        result.observations += erasure.delete_observations(db, part)
+        erasure.forget_what_was_read(db, part)
     withdraw_unsupported(db, current_lessons(db, settings_store.load(db)))
     # A draft that has lost its evidence may still quote it.
     _delete_recommendations(db, lambda found: found.project is None and found.state == "superseded", result)
     undecided = ("pending", "superseded")
     _delete_recommendations(
-        db, lambda found: found.project == project and (scope != "observations" or found.state in undecided), result
+        db, lambda found: found.project in parts and (scope != "observations" or found.state in undecided), result
     )
-    if scope != "observations":
-        erasure.delete_lessons(db, project)
-        erasure.delete_rejection_markers(db, project)
-    if scope == "project":
-        erasure.delete_paths(db, project)
+    for part in parts:
+        if scope != "observations":
+            erasure.delete_lessons(db, part)
+            erasure.delete_rejection_markers(db, part)
+        if scope == "project":
+            erasure.delete_paths(db, part)
     evidence.drop_unsupported(db)
