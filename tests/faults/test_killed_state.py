@@ -73,13 +73,18 @@ def test_a_first_run_leaves_no_state_or_a_sound_one(cli, home, history):
 
 
 def test_released_state_is_migrated_wholly_or_not_at_all(cli, home, released):  # noqa: F811
+    def comparable():
+        """Without the folders' inodes, which differ in each copy of the home."""
+        found = rows_in(cli)
+        return found | {"project_marks": [], "projects": [row | {"stamp": ""} for row in found["projects"]]}
+
     killing = Killing(cli, home, "status")
-    migrated, ends = rows_in(cli), []
+    migrated, ends = comparable(), []
     for step in killing.at_each_step():
         ends.append(rows(cli, "PRAGMA user_version") != [(1,)])
         assert ends[-1] or rows_in(cli) == released, step
         cli("status")
-        assert rows_in(cli) == migrated, step
+        assert comparable() == migrated, step
     assert ends.count(False) > 1
 
 
