@@ -275,7 +275,7 @@ def test_projects_that_the_last_format_split_are_not_global(cli, history, reposi
     assert [one["reach"] for one in cli.learn()] == ["global"]
     shutil.rmtree(shop)
     with closing(sqlite3.connect(cli.state / "state.db")) as db:
-        for column in ("has_remote", "stamp", "first_commit", "missing_since"):
+        for column in ("has_remote", "stamp", "first_commit", "seen_commit", "missing_since"):
             db.execute(f"ALTER TABLE projects DROP COLUMN {column}")
         db.executescript("DROP TABLE project_marks; DROP TABLE former_folders; DROP INDEX projects_by_root")
         db.execute("PRAGMA user_version = 4")

@@ -25,6 +25,8 @@ def print_status(shown: "Status") -> None:
     say(f"State: {shown.state}. {shown.reason}")
     for blocker in shown.blockers[1:]:
         say((f"Also: {blocker.reason}", "dim"))
+    for note in shown.notes:
+        say((note, "yellow"))
     if shown.model:
         say(f"Model: {shown.model}")
         say(f"Awaiting your decision: {shown.awaiting_decision}")

@@ -20,6 +20,9 @@ class Blocker(Struct, frozen=True):
         return Problem(self.state.upper().replace("-", "_"), self.reason, self.next_step, consequence=consequence)
 
 
+EXCLUDED = Blocker("project-excluded", "The project is excluded.", "In its folder, run: self-evolve include")
+
+
 def stops(settings: Settings) -> list[Blocker]:
     """Returns the blockers of both automatic work and Apply."""
     found = []
@@ -41,9 +44,7 @@ def revocations(settings: Settings) -> list[Blocker]:
 
 
 def exclusion(db: Database, project: str | None) -> list[Blocker]:
-    if project not in off_periods.excluded_projects(db):
-        return []
-    return [Blocker("project-excluded", "The project is excluded.", "In its folder, run: self-evolve include")]
+    return [EXCLUDED] if project in off_periods.excluded_projects(db) else []
 
 
 def wrong_clock(db: Database, settings: Settings, project: str | None) -> list[Blocker]:

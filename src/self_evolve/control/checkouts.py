@@ -11,9 +11,11 @@ from msgspec import Struct
 
 from self_evolve.control import remotes
 from self_evolve.control.birth_time import birth_time
-from self_evolve.skills.reading import read_regular
+from self_evolve.errors import Problem
+from self_evolve.skills.reading import read_regular, why_unreadable
 
 _GIT, _FOLDER = "git ", "folder "
+_UNKNOWN = "unknown for "
 _MOST_NEIGHBOURS = 2000
 
 
@@ -46,6 +48,22 @@ def checkout_at(folder: Path) -> Checkout | None:
 def is_there(path: Path | str) -> bool:
     """Like `Path.exists`, but a path that cannot be asked about is not there, and raises nothing."""
     return os.path.exists(path)  # noqa: PTH110
+
+
+def obstacle(*paths: Path) -> tuple[Path, Problem] | None:
+    """Returns the file or folder whose permissions keep one of the paths from being read, and the problem."""
+    for path in paths:
+        nearest = next(filter(is_there, (path, *path.parents)), path)
+        if problem := why_unreadable(nearest):
+            return nearest, problem
+        try:
+            read_regular(nearest)
+        except PermissionError as error:
+            if not nearest.is_dir():
+                return nearest, Problem.of(error)
+        except (OSError, ValueError):
+            continue
+    return None
 
 
 def outside_git(folder: Path) -> Checkout:
@@ -97,6 +115,13 @@ def is_restored(checkout: Checkout) -> bool:
     return False
 
 
+def is_older_than_home(stamp: str) -> bool:
+    """Whether the stamp's git folder was made before the home folder, which has then been restored or copied."""
+    with suppress(OSError):
+        return is_unique(stamp) and float(stamp.split()[-1]) < birth_time(_real_home(Path.home()))
+    return False
+
+
 def neighbours(folder: Path) -> list[Path]:
     """Returns the folders beside one, which need not exist."""
     try:
@@ -114,6 +139,19 @@ def first_commit(checkout: Checkout) -> str:
         if git and ((git / "packed-refs").exists() or (git / "reftable").exists() or any(git.glob("refs/heads/*"))):
             return _first_commit(checkout.top, checkout.stamp)
     return ""
+
+
+def is_commit(first: str) -> bool:
+    """Whether git gave an answer to `first_commit`."""
+    return bool(first) and not first.startswith(_UNKNOWN)
+
+
+def commit_named(checkout: Checkout, name: str) -> str:
+    """Returns the commit that the name stands for, or "" if the repository has none."""
+    from self_evolve.control.git import run_git
+
+    done = run_git(checkout.top, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+    return done.stdout.decode(errors="replace").strip() if done else ""
 
 
 def latest_arrival(top: Path) -> float:
@@ -145,7 +183,7 @@ def _first_commit(top: Path, stamp: str) -> str:
 
     done = run_git(top, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
     # With no answer, a value that equals no other repository's keeps git from being asked by every command.
-    return (done.stdout.decode(errors="replace").strip() if done else "") or f"unknown for {stamp}"
+    return (done.stdout.decode(errors="replace").strip() if done else "") or _UNKNOWN + stamp
 
 
 @cache

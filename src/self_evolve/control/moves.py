@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from self_evolve.control import checkouts, projects, remotes
+from self_evolve.control import checkouts, off_periods, projects, remotes
 from self_evolve.control.checkouts import Checkout
 from self_evolve.control.projects import FormerFolder, Project
 from self_evolve.control.recognition import at_its_root, checkout_for, project_of
@@ -35,6 +35,7 @@ def record_sighting(db: Database, project: Project, here: Checkout, *folders: st
     if not here.stamp:
         projects.put(db, replace(project, root=project.root or str(here.root)), *folders)
         return projects.get(db, project.id)
+    _follow_folders_around(db, here)
     for top in {here.top, here.root}:
         _take_path(db, top, project.id, *folders)
     project = projects.get(db, project.id)
@@ -54,6 +55,8 @@ def as_seen(db: Database, project: Project, here: Checkout) -> Project:
     if identities and not projects.with_identity(db, *identities):
         project = replace(project, identity=identities[-1])
     commit = project.first_commit or ("" if identities else checkouts.first_commit(here))
+    if commit != project.first_commit:
+        project = replace(project, seen_commit=checkouts.commit_named(here, "HEAD"))
     has_remote = project.has_remote or bool(identities)
     return replace(project, has_remote=has_remote, stamp=here.stamp, first_commit=commit, missing_since=0)
 
@@ -96,6 +99,15 @@ def _bring_up_to_date(db: Database, project: Project) -> None:
             break
     if root.is_dir() and not root.is_symlink() and projects.get(db, project.id).root == project.root:
         _take_path(db, root, "")
+
+
+def _follow_folders_around(db: Database, here: Checkout) -> None:
+    """Finds a folder that was ever excluded and has moved with the checkout inside, so that it still covers it."""
+    left = {one for one in off_periods.ever_excluded(db) if not at_its_root(db, projects.get(db, one))}
+    for parent in reversed(here.top.parents) if left else ():
+        around = checkout_for(db, parent)
+        if around and around.stamp and around.top == parent and (found := project_of(db, around)) and found.id in left:
+            record_sighting(db, found, around)
 
 
 def _places_to_look(project: Project) -> Iterator[Path]:
@@ -148,7 +160,10 @@ def _set_root(db: Database, project: Project, root: str, *, is_same_checkout: bo
         projects.put(db, moved)
         return moved
     inside = [one for one in projects.every(db).values() if old in Path(one.root).parents and is_same_checkout]
+    covered = off_periods.nested(db)
     for one in [project, *(one for one in inside if not at_its_root(db, one))]:
         projects.put(db, replace(one, root=str(root / Path(one.root).relative_to(old))))
         move_paths(db, one.id, old, Path(root), is_same_checkout=is_same_checkout)
+    for outer, inner in covered - off_periods.nested(db):
+        off_periods.copy(db, outer, inner)
     return moved

@@ -55,6 +55,33 @@ def excluded_projects(db: Database) -> set[str]:
     return {row[0] for row in db.execute(f"SELECT inner_one.id {_COVERED} WHERE ended IS NULL", _places())}
 
 
+def ever_excluded(db: Database) -> set[str]:
+    """Returns the projects that have, or had, an exclusion of their own."""
+    return {row[0] for row in db.execute("SELECT project FROM blind_periods WHERE project NOT NULL")}
+
+
+def nested(db: Database) -> set[tuple[str, str]]:
+    """Returns each pair of a project that was ever excluded and a project inside its folder."""
+    query = f"SELECT outer_one.id, inner_one.id {_COVERED} WHERE instr(inner_one.root, outer_one.root || :sep) = 1"
+    return {(outer, inner) for outer, inner in db.execute(query, _places())}
+
+
+def around(db: Database, folder: str) -> set[str]:
+    """Returns the projects that were ever excluded and whose root, or a folder that they have left, holds this one."""
+    query = """SELECT id, root, path FROM projects JOIN folders ON project = id
+               WHERE id IN (SELECT project FROM blind_periods) AND root != :home AND path NOT IN ('', :home)
+               AND instr(:folder, path || :sep) = 1"""
+    rows = db.execute(query, {**_places(), "folder": os.path.realpath(folder) if folder else ""})
+    return {project for project, root, path in rows if path == root or not os.path.lexists(path)}
+
+
+def copy(db: Database, source: str, project: str) -> None:
+    """Gives a project another's periods as its own. One that has not ended goes on until `include` is run there."""
+    query = """INSERT INTO blind_periods SELECT ?2, began, ended FROM blind_periods WHERE project = ?1
+               EXCEPT SELECT project, began, ended FROM blind_periods"""
+    db.execute(query, (source, project))
+
+
 def has_begun(db: Database, project: str) -> bool:
     """Whether the project itself was excluded, and not a folder around it."""
     return (

@@ -8,10 +8,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.control import checkouts, lost_folders, moves, off_periods, projects, remotes
+from self_evolve.control import checkouts, lost_exclusions, lost_folders, moves, off_periods, projects, remotes
 from self_evolve.control.checkouts import Checkout, is_there
 from self_evolve.control.projects import FormerFolder, Project
 from self_evolve.control.recognition import checkout_for, last_at, project_of
+from self_evolve.errors import Problem
 from self_evolve.store.database import Database
 from self_evolve.store.rows import new_id
 
@@ -69,6 +70,18 @@ def register(db: Database, folder: str, recorded: Recorded = _NOTHING) -> Projec
     return project
 
 
+def obstacle(db: Database, folder: str) -> tuple[Path, Problem] | None:
+    """Returns what cannot be read of a folder that is not stored, if that leaves its project in doubt."""
+    path = _real(folder)
+    here = checkouts.checkout_at(path) if path else None
+    if here is None or projects.with_mark(db, here.stamp):
+        return None
+    if not here.stamp:
+        return checkouts.obstacle(here.top, here.git_folder or here.top / ".git")
+    may_be_a_clone = here.git_folder and not here.remote and projects.every(db)
+    return checkouts.obstacle(here.git_folder / "config") if here.git_folder and may_be_a_clone else None
+
+
 def ran_elsewhere(db: Database, folder: str, named: Project | None, recorded: Recorded) -> bool:
     """Whether a session with another remote than its folder's ran in another repository. `named` has that remote."""
     here = _standing_at(db, folder)
@@ -115,6 +128,8 @@ def _register_checkout(db: Database, here: Checkout, folder: str) -> Project:
         # It has no root until the project that had its path has been moved out of the way.
         project = replace(_new(db, str(here.root), here.remote), root="")
         projects.put(db, project)
+        for lost in lost_exclusions.that_may_cover(db, here):
+            off_periods.copy(db, lost.id, project.id)
     return moves.record_sighting(db, project, here, folder)
 
 

@@ -22,6 +22,8 @@ class Project(Struct, frozen=True):
     """That of the checkout at the root, or "" if none was ever seen."""
     first_commit: str = ""
     """Kept only for a repository with no remote."""
+    seen_commit: str = ""
+    """The one that was checked out when `first_commit` was noted. It tells apart repositories from one template."""
     missing_since: float = 0
     """When it was first found not to be at its root, or 0 while it is there."""
 

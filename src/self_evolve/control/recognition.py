@@ -28,7 +28,7 @@ def project_of(db: Database, here: Checkout) -> Project | None:
     if not here.remote:
         same_start = projects.with_first_commit(db, checkouts.first_commit(here))
         # Projects that were made from one template share a first commit, so it only finds one that is missing.
-        if found := next((one for one in same_start if one.missing_since), None):
+        if found := next((one for one in same_start if one.missing_since and has_history_of(one, here)), None):
             return found
     found = projects.with_mark(db, checkouts.folder_stamp(here.root))
     return found if found and _may_be(db, found, here) else None
@@ -48,6 +48,13 @@ def at_its_root(db: Database, project: Project) -> Checkout | None:
         return None
     found = project_of(db, here)
     return here if not here.stamp or (found and found.id == project.id) else None
+
+
+def has_history_of(project: Project, here: Checkout) -> bool:
+    """Whether the checkout has the project's first commit, and the later one that was seen in it."""
+    if project.first_commit != checkouts.first_commit(here):
+        return False
+    return project.seen_commit in ("", project.first_commit) or bool(checkouts.commit_named(here, project.seen_commit))
 
 
 def _by_remote(db: Database, here: Checkout) -> Project | None:
@@ -78,9 +85,15 @@ def _may_be(db: Database, project: Project, here: Checkout) -> bool:
         return True
     if project.has_remote and here.remote:
         return False
-    if project.first_commit:
-        return project.first_commit == checkouts.first_commit(here)
-    is_copy = not project.has_remote and checkouts.is_restored(here)
+    is_in_new_home = checkouts.is_older_than_home(project.stamp)
+    if checkouts.is_commit(project.first_commit):
+        if is_in_new_home:
+            return project.first_commit == checkouts.first_commit(here)
+        # With a remote of its own, it may only have been made from the same template.
+        return not (here.remote and checkouts.surely_differ(project.stamp, here.stamp)) and has_history_of(
+            project, here
+        )
+    is_copy = not project.has_remote and (is_in_new_home or checkouts.is_restored(here))
     return is_copy or not checkouts.surely_differ(project.stamp, here.stamp)
 
 

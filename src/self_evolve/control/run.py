@@ -64,6 +64,8 @@ class Run:
         self.observations = 0
         self.skipped: dict[str, Problem] = {}
         """Why each project that this run leaves alone cannot be read, by id. Its turns wait for a later run."""
+        self.unreadable: dict[str, Problem] = {}
+        """The same by path, for folders whose project cannot be known until they can be read."""
 
     def require_permissions(self) -> None:
         for name, revoked in zip(self.settings.revoked, blockers.revocations(self.settings), strict=True):

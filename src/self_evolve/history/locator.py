@@ -25,6 +25,7 @@ class Locator:
         self._former = cache(partial(projects.former_folders, run.db))
         self._periods = cache(lambda project: run.off_periods_for(projects.get(run.db, project)))
         self._own_periods = cache(partial(off_periods.of_project, run.db))
+        self._around = cache(partial(off_periods.around, run.db))
 
     def for_source(self, source: Source) -> Locate:
         return partial(self._locate, source.modified)
@@ -42,6 +43,8 @@ class Locator:
                 project, others = named.id, []
             elif named and named.id != project:
                 others.append((named.id, math.inf))
+        # A clone inside an excluded folder is covered, wherever its project has its root.
+        others += [(one, math.inf) for one in self._around(context.folder) - {owner, project}]
         if lost_folders.names_one_repository(context.branch):
             self._on_branch[context.branch].add(project)
         periods = self._periods(project)
@@ -54,13 +57,22 @@ class Locator:
         if context.folder not in self._owners:
             project = project_identity.registered(self._run.db, context.folder)
             if project is None:
+                self._require_readable(context.folder)
                 same = self._on_branch.get(context.branch, set())
                 recorded = Recorded(context.remote, context.branch, context.commit, min(same) if len(same) == 1 else "")
                 with self._run.storing():
                     project = project_identity.register(self._run.db, context.folder, recorded)
                 self._former.cache_clear()
+                self._around.cache_clear()
             self._owners[context.folder] = project
         return self._owners[context.folder]
+
+    def _require_readable(self, folder: str) -> None:
+        """Makes the transcript wait. A guess at its project would be stored for good, and might miss an exclusion."""
+        if found := project_identity.obstacle(self._run.db, folder):
+            path, problem = found
+            self._run.unreadable[str(path.parent if path.name == ".git" else path)] = problem
+            raise problem
 
     def _by_remote(self, context: Context, owner: str) -> tuple[Project | None, bool]:
         """Returns the project that has the recorded remote, and whether the session ran there and not in `owner`."""

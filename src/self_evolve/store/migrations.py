@@ -238,6 +238,7 @@ _FIFTH = (
     "ALTER TABLE projects ADD COLUMN has_remote INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE projects ADD COLUMN stamp TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE projects ADD COLUMN first_commit TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE projects ADD COLUMN seen_commit TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE projects ADD COLUMN missing_since REAL NOT NULL DEFAULT 0",
     "CREATE INDEX projects_by_root ON projects (root)",
     "CREATE TABLE project_marks (mark TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects)",

@@ -76,9 +76,10 @@ def _skip_unreadable_projects(run: Run) -> None:
 
 
 def _about_skipped_projects(run: Run) -> list[str]:
+    known = {projects.get(run.db, project).root: problem for project, problem in run.skipped.items()}
     return [
-        f"Skipped the project {projects.get(run.db, project).root}. {problem.message} {problem.suggestion}"
-        for project, problem in run.skipped.items()
+        f"Skipped the project {root}. {problem.message} {problem.suggestion}"
+        for root, problem in (run.unreadable | known).items()
     ]
 
 

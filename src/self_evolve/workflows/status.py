@@ -7,9 +7,19 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from self_evolve.control import limits
+from self_evolve.control import limits, lost_exclusions
 from self_evolve.control import settings as settings_store
-from self_evolve.control.blockers import Blocker, exclusion, off, quiet, revocations, spent_budgets, stops, wrong_clock
+from self_evolve.control.blockers import (
+    EXCLUDED,
+    Blocker,
+    exclusion,
+    off,
+    quiet,
+    revocations,
+    spent_budgets,
+    stops,
+    wrong_clock,
+)
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.settings import PERMISSIONS, Settings
 from self_evolve.errors import Problem
@@ -40,6 +50,8 @@ class Status(Struct, frozen=True):
     permissions: dict[str, bool] = {}
     emergency_stop: bool = False
     protocol: int = PROTOCOL
+    notes: list[str] = []
+    """Warnings that block nothing."""
 
 
 class Overview(Struct, frozen=True):
@@ -95,6 +107,7 @@ def status_in(db: Database) -> Status:
         model=shown_model(settings.model_spec),
         permissions={name: name not in settings.revoked for name in PERMISSIONS},
         emergency_stop=settings.emergency_stop or settings.stopped_by_variable,
+        notes=lost_exclusions.notes(db),
     )
 
 
@@ -153,6 +166,7 @@ def _blockers(db: Database, settings: Settings, project: str | None) -> list[Blo
     return [
         *stops(settings),
         *exclusion(db, project),
+        *([EXCLUDED] if project is None and lost_exclusions.may_cover(db, Path.cwd()) else []),
         *off(settings),
         *revocations(settings),
         *([never_ran] if settings.boundary is None else []),
