@@ -77,9 +77,10 @@ def _skip_unreadable_projects(run: Run) -> None:
 
 def _about_skipped_projects(run: Run) -> list[str]:
     known = {projects.get(run.db, project).root: problem for project, problem in run.skipped.items()}
+    others = {path: why for path, why in run.unreadable.items() if not any(Path(x).is_relative_to(path) for x in known)}
     return [
         f"Skipped the project {root}. {problem.message} {problem.suggestion}"
-        for root, problem in (run.unreadable | known).items()
+        for root, problem in (known | others).items()
     ]
 
 
