@@ -65,7 +65,8 @@ DAYS = ["2026-01-13", "2026/1/13", "2026.01.13", "20260113", "13 Jan 2026", "13-
 def test_a_date_that_can_mean_one_day_is_that_day(day):
     lines = [f"- {day} | a | b | c", f"* **{day}** | a | b | c", f"[{day} 09:30]|a|b|c", f"| {day} | a | b | c |"]
     data = "\n".join(["| Date | Topic | Area | Summary |", "|---|---|---|:--|", *lines]).encode()
-    assert (entries_in(data), [*malformed_line_numbers(data)]) == ([(date(2026, 1, 13), "a", "b", "c")] * 4, [])
+    read = [(entry.day, entry.topic, entry.area, entry.summary) for entry in entries_in(data)]
+    assert (read, [*malformed_line_numbers(data)]) == ([(date(2026, 1, 13), "a", "b", "c")] * 4, [])
     assert since(day) == since("2026-01-13T00:00")
 
 
