@@ -172,7 +172,7 @@ def test_what_came_before_an_exclusion_is_read_once_the_project_is_included(cli,
 def test_a_budget_of_zero_means_no_calls_and_free_reading_goes_on(cli, history, model, set_up):
     cli("budget", "--calls-per-hour", "0")
     history.say_now()
-    assert cli("work") == {"observations": 3, "llm_calls": 0, "stopped_by": None}
+    assert cli("work") == {"observations": 3, "llm_calls": 0, "stopped_by": None, "skipped_projects": []}
     assert (cli()["state"], cli("review")["author"], model.prompts()) == ("budget", "offline", [])
 
 
