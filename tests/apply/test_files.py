@@ -139,11 +139,11 @@ def test_a_new_linked_skill_can_be_taken_back_without_a_trace(home):
     assert folders == [home / ".agents", home / ".agents/skills", path.parent, home / ".claude"]
     files.make_folders(folders)
     files.create(path, b"new")
-    files.link_folder(link, path.parent)
+    files.make_link(link, path.parent)
     assert str(link.readlink()) == "../.agents/skills/new"
     assert ((link / "SKILL.md").read_bytes(), path.stat().st_nlink) == (b"new", 1)
 
-    files.unlink_folder(link, path.parent)
+    files.remove_link(link, path.parent)
     files.remove(path, digest(b"new"))
     files.remove_empty_folders(folders)
     assert names(home) == []
@@ -152,8 +152,8 @@ def test_a_new_linked_skill_can_be_taken_back_without_a_trace(home):
 def test_folders_and_links_of_others_are_left_alone(skill, home):
     link = home / "deploy"
     link.symlink_to("elsewhere")
-    assert refusal(files.link_folder, link, skill.parent).code == "TARGET_CHANGED"
-    files.unlink_folder(link, skill.parent)
+    assert refusal(files.make_link, link, skill.parent).code == "TARGET_CHANGED"
+    files.remove_link(link, skill.parent)
     files.remove_empty_folders([skill.parent, home / "absent", link])
     assert (str(link.readlink()), skill.read_bytes()) == ("elsewhere", b"old")
 

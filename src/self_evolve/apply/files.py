@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from self_evolve.apply.folders import link_folder, make_folders, missing_folders, remove_empty_folders, unlink_folder
+from self_evolve.apply.folders import make_folders, make_link, missing_folders, remove_empty_folders, remove_link
 from self_evolve.apply.paths import changed, require_writable_folder, sync_folder, writing
 from self_evolve.errors import Problem
 from self_evolve.skills.reading import (
@@ -32,15 +32,15 @@ __all__ = [
     "MUST_NOT_EXIST",
     "create",
     "digest",
-    "link_folder",
     "make_folders",
+    "make_link",
     "missing_folders",
     "read",
     "remove",
     "remove_empty_folders",
+    "remove_link",
     "replace",
     "sweep_temporaries",
-    "unlink_folder",
 ]
 
 

@@ -1,4 +1,4 @@
-"""The folders and folder links around a new skill. Nothing here replaces or removes what someone else put there."""
+"""The folders and links around a new file. Nothing here replaces or removes what someone else put there."""
 
 import os
 from collections.abc import Sequence
@@ -41,19 +41,19 @@ def remove_empty_folders(folders: Sequence[Path]) -> None:
             folder.rmdir()
 
 
-def link_folder(link: Path, target: Path) -> None:
+def make_link(link: Path, target: Path) -> None:
     """Makes a relative link, which still works in a clone or after the project has moved."""
     require_real(link.parent)
     require_real(target)
     with writing(link):
         require_writable_folder(link.parent)
-        link.symlink_to(os.path.relpath(target, link.parent), target_is_directory=True)
+        link.symlink_to(os.path.relpath(target, link.parent), target_is_directory=target.is_dir())
     with writing(link, "The link was made, but may not survive a power cut."):
         sync_folder(link.parent)
 
 
-def unlink_folder(link: Path, target: Path) -> None:
-    """Removes `link`, if it still is the link that `link_folder` made."""
+def remove_link(link: Path, target: Path) -> None:
+    """Removes `link`, if it still is the link that `make_link` made."""
     with writing(link, "The link may still be there."):
         in_place = Path(os.path.realpath(link.parent)) == link.parent and link.is_symlink()
         if in_place and link.readlink() == Path(os.path.relpath(target, link.parent)):

@@ -23,7 +23,7 @@ from self_evolve.store.database import Database, transaction
 
 def intend_apply(db: Database, recommendation: Recommendation) -> Recommendation:
     """Stores the intent to apply. Call it in the transaction that checks the approval."""
-    paths = [_target(recommendation), *map(Path, recommendation.links)]
+    paths = [_target(recommendation), *map(Path, recommendation.change.paths)]
     made = [str(folder) for path in paths for folder in folders.missing_folders(path)]
     if recommendation.removes:  # The folders that were made for the file go with it.
         made = [
@@ -41,7 +41,7 @@ def carry_out_apply(db: Database, intent: Recommendation) -> Recommendation:
             _write(Path(change.path), change.original, change.content)
         all_written = True
         for link in () if intent.removes else intent.links:
-            folders.link_folder(Path(link), _target(intent).parent)
+            folders.make_link(Path(link), intent.files[-1].linked)
     except Problem:
         if all_written and changes:
             _restore(changes[-1])
@@ -125,7 +125,7 @@ def is_written(intent: Recommendation) -> bool:
     """Whether an Apply has got far enough to count as made."""
     changes = _changes(intent)
     if not changes:  # It only adds links.
-        return all(Path(link).resolve() == _target(intent).parent for link in intent.links)
+        return all(Path(link).resolve() == intent.files[-1].linked for link in intent.links)
     with suppress(Problem):
         return read(Path(changes[-1].path)) == changes[-1].content
     return False
@@ -195,11 +195,10 @@ def _settle(db: Database, intent: Recommendation) -> Recommendation:
 
 
 def _settle_links(change: FileChange, *, wanted: bool) -> None:
-    folder = Path(change.path).parent
     for link in map(Path, change.links):
         with suppress(Problem):
             if not wanted:
-                folders.unlink_folder(link, folder)
+                folders.remove_link(link, change.linked)
             elif not link.is_symlink():
                 folders.make_folders(folders.missing_folders(link))
-                folders.link_folder(link, folder)
+                folders.make_link(link, change.linked)

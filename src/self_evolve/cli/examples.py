@@ -5,6 +5,7 @@ import typer
 EXAMPLES = {
     "learn": ["", "--since all --offline", "--since 2026-01-31 --max-calls 20"],
     "sync": ["--since 7d"],
+    "add": ['"Keep prices in whole cents"', '"Answer in British English" --global'],
     "draft": ["4f2a", "4f2a --as instruction", '4f2a --rule "Use pnpm, not npm."'],
     "demo": ["", "--ui"],
     "ui": ["", "--theme light"],
@@ -17,7 +18,7 @@ EXAMPLES = {
     "prove": ["a3a1", "a3a1 --validation-mode judge --max-calls 60"],
     "outcomes": ["", "--skill learned-testing", "--cached"],
     "retire": ["", "learned-testing --agent claude"],
-    "doctor": ["", "--fix", ". --strict --host claude"],
+    "doctor": ["", "--fix", ". --strict --max-tokens 4000"],
     "drop": ["70fe"],
     "log": ['"Use pnpm, not npm" --topic package-manager'],
     "promote": ["package-manager"],

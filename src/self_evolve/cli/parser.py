@@ -12,6 +12,7 @@ from self_evolve.errors import Problem
 
 for _module in (
     "learn",
+    "add",
     "decide",
     "ledger",
     "improve",

@@ -34,6 +34,34 @@ def print_review(shown: Review) -> None:
         print_evidence(evidence)
     if shown.observations > _MOST_EVIDENCE and shown.evidence:
         say((f"  and {shown.observations - _MOST_EVIDENCE} more: self-evolve inspect observations --all", "dim"))
+    _print_files(shown)
+    for proof in shown.proofs:
+        print_proof(proof)
+    if not shown.proofs and not shown.unmeasurable:
+        say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
+    origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
+    origin["agent"] = "From the ledger folder, in an agent's words"
+    if shown.is_drafted:
+        say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
+    _print_notes(shown)
+
+
+def print_change(shown: Review) -> None:
+    """Prints what Apply would do, without the reasons for it."""
+    _print_files(shown)
+    _print_notes(shown)
+
+
+def apply_on_one_key(shown: Review) -> bool:
+    """Asks whether to apply it, and returns whether it was applied."""
+    say(("Apply it? ", "bold"), ("[y]", "bold cyan"), " yes, any other key for later")
+    if typer.getchar()[:1].lower() not in ("y", "a"):
+        return False
+    print_decision(decide.approve(shown.id, shown.approve))
+    return True
+
+
+def _print_files(shown: Review) -> None:
     if shown.diff:
         _heading("Change")
     _print_diff(shown.diff, names_files=len(shown.paths) - len(shown.links) > 1)
@@ -43,16 +71,11 @@ def print_review(shown: Review) -> None:
         say((f"  {effect.verb:<8}", "red" if effect.verb in ("delete", "unlink") else "dim"), short_path(effect.path))
     say()
     say(token_cost_in_words(**shown.token_cost))
-    for proof in shown.proofs:
-        print_proof(proof)
-    if not shown.proofs and not shown.unmeasurable:
-        say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
-    origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
-    origin["agent"] = "From the ledger folder, in an agent's words"
-    if shown.is_drafted:
-        say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
+
+
+def _print_notes(shown: Review) -> None:
     for note in shown.notes:
-        say(("Note: ", "yellow"), note)
+        say(("Note: ", "yellow"), with_short_paths(note))
     if shown.confirm_wording:
         say(("Note: ", "yellow"), "Your own wording will apply in all your projects. Confirm it, or reword it.")
     for blocker in shown.blockers:

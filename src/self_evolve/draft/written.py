@@ -7,6 +7,7 @@ from pathlib import Path
 from self_evolve.learn.lessons import Lesson
 from self_evolve.library.coverage import line_saying
 from self_evolve.library.library import Library
+from self_evolve.recommend.holds import ALREADY_SAYS
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import counted, one_line
 
@@ -39,6 +40,6 @@ def _texts(library: Library) -> Iterator[tuple[Path, str]]:
 def _report(path: Path, line: str, lesson: Lesson) -> str:
     broken = f"It was broken {counted(lesson.observations, 'time')} in {counted(lesson.sessions, 'session')}"
     return (
-        f'{path} already says this: "{one_line(cleaned(line), 200)}" {broken}, unless the line is newer than those. '
+        f'{path} {ALREADY_SAYS}{one_line(cleaned(line), 200)}" {broken}, unless the line is newer than those. '
         "A second copy would not help."
     )

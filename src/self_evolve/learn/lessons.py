@@ -78,8 +78,8 @@ class Lesson(Struct, frozen=True):
 
 
 def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) -> list[Lesson]:
-    """Returns the lessons that have support, the costliest first. An excluded project supports nothing."""
-    support: dict[str, list[Support]] = defaultdict(list)
+    """Returns the lessons that have support or were added by hand, the costliest first. An excluded project supports nothing."""
+    support: dict[str, list[Support]] = defaultdict(list, {name: [] for name in evidence.added_by_hand(db)})
     for row in evidence.support(db, evidence_from, settings.count_headless):
         support[row.lesson].append(row)
     excluded = off_periods.excluded_projects(db)
@@ -107,7 +107,7 @@ def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) 
             observations=max(reported, sum(row.observations for row in rows)),
             sessions=len({(row.host, row.session) for row in quoted}),
             hosts=tuple(sorted({row.host for row in quoted})),
-            recorded=max(row.recorded for row in rows),
+            recorded=max((row.recorded for row in rows), default=0),
             conflicts=tuple(other.title for other in opposed[named.id] if other.project == project),
             reported=reported,
             cost=sum(row.cost for row in rows),

@@ -10,6 +10,8 @@ from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, only_one, save, save_many, select
 
 _STILL_HOLDS = "at >= (SELECT ended FROM lessons WHERE lessons.id = observations.lesson)"
+_ADDED_BY_HAND = """author = 'person' AND coalesce(global_lesson, id) IN
+    (SELECT lesson FROM recommendations WHERE state IN ('pending', 'applying', 'applied', 'undoing'))"""
 _LIST_THEM = "self-evolve inspect observations --all"
 
 
@@ -94,6 +96,11 @@ def support(db: Database, since: float, headless: bool) -> list[Support]:
     return [Support(*row) for row in db.execute(query, (since, LEDGER, headless))]
 
 
+def added_by_hand(db: Database) -> set[str]:
+    """Returns the lessons of the rules that the person typed, while their change is pending or in place."""
+    return {row[0] for row in db.execute(f"SELECT id FROM lessons WHERE {_ADDED_BY_HAND}")}
+
+
 def mark_opposite(db: Database, lesson: str, other: str) -> None:
     db.executemany("INSERT OR IGNORE INTO opposites VALUES (?, ?)", [(lesson, other), (other, lesson)])
 
@@ -113,7 +120,7 @@ def drop_unsupported(db: Database) -> None:
                  UNION SELECT lesson FROM recommendations WHERE state IN ('applying', 'applied', 'undoing')"""
     db.execute(
         f"""DELETE FROM lessons WHERE id NOT IN (SELECT lesson FROM observations WHERE lesson IS NOT NULL)
-            AND id NOT IN ({decided})"""
+            AND id NOT IN ({decided}) AND NOT ({_ADDED_BY_HAND})"""
     )
     db.execute(
         f"""DELETE FROM global_lessons WHERE id NOT IN (SELECT global_lesson FROM lessons WHERE global_lesson NOT NULL)

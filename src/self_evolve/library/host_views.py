@@ -19,7 +19,7 @@ class HostViews:
         """`chosen` are the hosts to judge for, in place of those installed."""
         for host in chosen:
             require_part(host, "view")
-        self.search, self._chosen = search, chosen
+        self.search, self.chosen = search, chosen
         self._views: dict[str, View] = {}
 
     def of(self, host: str) -> View:
@@ -58,18 +58,23 @@ class HostViews:
         return sorted((file for file in firsts if file.is_own), key=lambda file: str(file.real))
 
     @cached_property
+    def used(self) -> list[str]:
+        """The hosts that have a folder of their own, and so have been run."""
+        return [host for host in hosts_with("view") if os.path.isdir(viewer(host).home())]  # noqa: PTH112
+
+    @cached_property
     def installed(self) -> list[str]:
-        return [host for host in hosts_with("view") if shutil.which(host) or os.path.isdir(viewer(host).home())]  # noqa: PTH112
+        return [host for host in hosts_with("view") if host in self.used or shutil.which(host)]
 
     @cached_property
     def present(self) -> list[str]:
         """The hosts that the person is known to care about."""
-        return [*self._chosen] or self.installed
+        return [*self.chosen] or self.installed
 
     @cached_property
     def absent(self) -> list[str]:
         """The hosts that are not judged, though someone with whom a skill is shared may use them."""
-        return [] if self._chosen else [host for host in hosts_with("view") if host not in self.hosts]
+        return [] if self.chosen else [host for host in hosts_with("view") if host not in self.hosts]
 
     @cached_property
     def hosts(self) -> list[str]:

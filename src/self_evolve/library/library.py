@@ -16,6 +16,7 @@ from self_evolve.hosts.common.view.search import SkillSearch
 from self_evolve.hosts.registry import hosts_with, layout
 from self_evolve.library.access import why_project_is_unreadable
 from self_evolve.library.catalog import Skill, skills_under
+from self_evolve.library.every_host import EveryHost
 from self_evolve.library.host_views import HostViews
 from self_evolve.library.instructions import heading_for, with_rules
 from self_evolve.library.loaded import LoadedFiles, is_user_level, resolved
@@ -152,6 +153,16 @@ class Library:
     @cached_property
     def targets(self) -> Targets:
         return Targets(self.loaded, self._places, self.hosts)
+
+    @cached_property
+    def every_host(self) -> EveryHost:
+        """The instruction files as seen by all the hosts in use, whether or not their history has been read.
+
+        A host that has been run has a folder. If none has, they are those installed, or else all.
+        """
+        views = self.host_views()
+        used = _with_layout([*(self.hosts_in_use if self.knows_hosts else ()), *views.used])
+        return EveryHost(self.loaded, self._places, used or _with_layout(views.installed) or self.hosts_in_use)
 
     @cached_property
     def instructions(self) -> dict[Path, str]:

@@ -25,6 +25,7 @@ class LoadedFiles:
         self.project = project
         self.places = [project, None] if project else [None]
         self.listed = cache(_listed)
+        self.loading = cache(lambda host, place: layout(host).loading(place))
 
     def of(self, host: str, place: Path | None, new: Path | None = None) -> list[Path]:
         """Returns the files that the host's layout lists, and the AGENTS.md to which one of them only points."""
@@ -58,10 +59,28 @@ class LoadedFiles:
         for place, host in ((place, host) for place in self.places for host in hosts):
             limit = layout(host).instruction_limit(place)
             for path in self.of(host, place):
-                with suppress(OSError):
-                    if len(data := read_regular(path)[:limit]) <= _LARGEST:
-                        text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
-                        yield path, text if layout(host).READS_COMMENTS else _without_comments(text)
+                if (data := self.bytes_of(path)) is not None and len(data[:limit]) <= _LARGEST:
+                    yield path, as_read_by(host, data[:limit])
+
+    def inherited(self, host: str) -> dict[Path, str]:
+        """Returns the text of the files above the project. They are no project's, so no draft is shown them."""
+        paths = self.loading(host, self.project).inherited
+        return {path: as_read_by(host, (self.bytes_of(path) or b"")[:_LARGEST]) for path in paths}
+
+    @staticmethod
+    def bytes_of(path: Path) -> bytes | None:
+        with suppress(OSError):
+            return read_regular(path)
+        return None
+
+
+def as_text(data: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
+
+
+def as_read_by(host: str, data: bytes) -> str:
+    """Returns the text that the host gives its model. Lines keep their numbers."""
+    return as_text(data) if layout(host).READS_COMMENTS else _without_comments(as_text(data))
 
 
 def pointed_to(file: Path) -> Path | None:

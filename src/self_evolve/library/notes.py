@@ -15,7 +15,7 @@ def place_notes(loaded: LoadedFiles, targets: Targets, path: Path, text: str, re
     """Yields the notes. `text` is the file as it is, and `replaced` any part of it that the change mends."""
     project = loaded.project
     if project and is_user_level(path):
-        yield f"This habit was seen in one project. {path} is your own file, and is read in all your projects."
+        yield f"This rule comes from one project. {path} is your own file, and is read in all your projects."
     if project and targets.is_personal(path) and is_ignored(path, project) is False:
         yield f"Git does not ignore {path.name}, so it could be committed. Add it to .gitignore or .git/info/exclude."
     for host in targets.readers(path) if project and path.exists() else ():

@@ -41,7 +41,7 @@ class Targets:
                 obstacles.append(problem)
             else:
                 return real, original, content
-        raise obstacles[0] if obstacles else _no_file_is_read()
+        raise obstacles[0] if obstacles else no_file_is_read()
 
     def _candidates(self, hosts: Sequence[str], *, personal: bool) -> Iterator[tuple[Path, bool]]:
         """Yields each file, and whether it was chosen as a user-level one."""
@@ -107,6 +107,6 @@ class Targets:
                 )
 
 
-def _no_file_is_read() -> Problem:
+def no_file_is_read() -> Problem:
     message = "The host's settings exclude each instruction file in which this rule could go."
     return Problem(_NO_PLACE, message, f"Take the file out of `claudeMdExcludes`, {_AS_A_SKILL}")

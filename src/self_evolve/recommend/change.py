@@ -19,7 +19,13 @@ class FileChange(Struct, frozen=True):
     content: bytes | None
     """None deletes the file."""
     links: tuple[str, ...] = ()
-    """Links to its folder. They are created with the change, or removed if the file is deleted."""
+    """They are created with the change, or removed if the file is deleted."""
+
+    @property
+    def linked(self) -> Path:
+        """What the links lead to: a skill's folder, or an instruction file itself."""
+        path = Path(self.path)
+        return path.parent if path.name.upper() == "SKILL.MD" else path
 
 
 class Change(Struct, frozen=True):

@@ -6,6 +6,7 @@ from pathlib import Path
 from self_evolve.errors import Problem
 from self_evolve.library.coverage import contradicted_in, written_in
 from self_evolve.library.library import Library
+from self_evolve.library.rules import lines_against, lines_like, lines_saying
 from self_evolve.recommend.change import Change, added_text, text_of
 from self_evolve.recommend.edits import (
     ExtendDescription,
@@ -14,6 +15,8 @@ from self_evolve.recommend.records import Draft
 from self_evolve.skills.checks import Finding, check_instructions, check_skill
 from self_evolve.skills.document import parse
 from self_evolve.text.details import project_detail, project_name
+from self_evolve.text.excerpts import cleaned
+from self_evolve.text.sentences import one_line
 
 ALREADY_WRITTEN = "ALREADY_WRITTEN"
 
@@ -23,7 +26,8 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     if change.removes or draft.reason.kind == "undo":
         return []
     if draft.form == "instruction":
-        findings = check_instructions(change.original, change.content)
+        mended = "\n".join(draft.lines) if draft.reason.kind == "fix" else ""
+        findings = check_instructions(change.original, change.content, may_import=mended)
     else:
         folder = Path(change.target).parent.name if change.target else parse(change.content).name
         renamed = next((one.original for one in change.companions if one.content is None), None)
@@ -36,6 +40,8 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     find_detail = project_name if draft.is_measured or draft.is_exact else project_detail
     if library.reach_of(change.target) == "global" and (detail := find_detail(added_text(change), project_roots)):
         findings.append(Finding("PROJECT_DETAIL", f"A global change may not name {detail}.", blocks=True))
+    if draft.is_for_every_host:
+        return findings + _beside_other_lines(draft.lines[0], library)
     if not draft.is_exact and (path := _file_already_saying(draft, change, library)):
         findings.append(Finding(ALREADY_WRITTEN, f"{path} already says this.", blocks=True))
     if not draft.replaced and (path := next(filter(None, (contradicted_in(r, library) for r in draft.lines)), None)):
@@ -56,6 +62,18 @@ def require_passed(findings: list[Finding], suggestion: str) -> None:
     if blocking := [finding for finding in findings if finding.blocks]:
         code = ALREADY_WRITTEN if blocking[0].code == ALREADY_WRITTEN else "CHECK_FAILED"
         raise Problem(code, " ".join(finding.message for finding in blocking), suggestion)
+
+
+def _beside_other_lines(rule: str, library: Library) -> list[Finding]:
+    """Returns notes on the lines that oppose or resemble a typed rule. The person has asked for it, so none blocks it."""
+    texts = library.every_host.all_texts
+    saying = {one.path for one in lines_saying(rule, texts)}
+    found = [("CONTRADICTED", "seems to say the opposite", one) for one in lines_against(rule, texts)]
+    found += [("ALIKE", "says something like it", one) for one in lines_like(rule, texts) if one.path not in saying]
+    return [
+        Finding(code, f'Line {one.line} of {one.path} {how}: "{one_line(cleaned(one.text), 160)}"', blocks=False)
+        for code, how, one in found
+    ]
 
 
 def _file_already_saying(draft: Draft, change: Change, library: Library) -> Path | str | None:

@@ -22,6 +22,8 @@ class InstructionFile(_Tagged, frozen=True):
 
     personal: bool = False
     """The person's own file, and not the team's."""
+    every_host: bool = False
+    """As many files as it takes to reach each host in use."""
 
 
 Place = SkillNamed | InstructionFile

@@ -9,6 +9,7 @@ from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, save, select
 
 HoldCause = Literal["rejected", "undone", "declined", "written", "blocked", "unworded"]
+ALREADY_SAYS = 'already says this: "'
 
 
 class Hold(Struct, frozen=True):
@@ -25,6 +26,11 @@ class Hold(Struct, frozen=True):
     reason: str
     until_support: int
     """0 for a cause that costs nothing to find again. Such a hold is only a note until the next run."""
+
+    @property
+    def quote(self) -> str:
+        """The written line that the reason quotes, or ""."""
+        return self.reason.partition(ALREADY_SAYS)[2].rpartition('"')[0] if self.cause == "written" else ""
 
 
 def put(db: Database, hold: Hold) -> None:

@@ -98,12 +98,18 @@ def _is_mechanical(draft: Draft) -> bool:
     return draft.reason.kind not in ("change", "repair")
 
 
+def _mends_lines(draft: Draft) -> bool:
+    return draft.reason.kind == "fix" and bool(draft.replaced or draft.lines)
+
+
 def rejection_key(draft: Draft, change: Change, project: str | None) -> str:
     """Returns the key under which a mechanical change's rejection is remembered, or "" for any other change.
 
     It has no lesson, so the key is a hash of what it does.
     """
-    subject = repr((draft.reason.kind, draft.ends or (change.target, change.content, change.links)))
+    # A repair of some lines is the same repair whatever else in the file changes.
+    what = (change.target, draft.replaced, draft.lines) if _mends_lines(draft) else None
+    subject = repr((draft.reason.kind, draft.ends or what or (change.target, change.content, change.links)))
     return f"{project or 'global'}:{hashlib.sha256(subject.encode()).hexdigest()}" if _is_mechanical(draft) else ""
 
 
@@ -131,6 +137,8 @@ def _pending_duplicates(db: Database, new: Recommendation, lesson: Lesson | None
         return [one for one in same_target if one.draft.edit_of(MeasuredBytes) == measured]
     if new.draft.reason.kind == "undo":  # Each change in a file may have its own.
         same_target = [one for one in same_target if one.draft.ends == new.draft.ends]
+    if new.draft.reason.kind == "fix" and new.draft.form == "instruction":  # So may each fault.
+        same_target = [one for one in same_target if one.draft.title == new.draft.title]
     return [one for one in same_target if one.draft.reason.kind == new.draft.reason.kind]
 
 

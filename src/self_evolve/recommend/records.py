@@ -87,6 +87,10 @@ class Draft(Struct, frozen=True):
         return isinstance(self.place, InstructionFile) and self.place.personal
 
     @property
+    def is_for_every_host(self) -> bool:
+        return isinstance(self.place, InstructionFile) and self.place.every_host
+
+    @property
     def lines(self) -> Lines:
         return tuple(line for edit in self.edits for line in lines_of(edit))
 

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from self_evolve.errors import Problem
 from self_evolve.library.catalog import Skill
-from self_evolve.library.instructions import with_rules
+from self_evolve.library.every_host import Placement
+from self_evolve.library.instructions import heading_for, with_rules
 from self_evolve.library.library import Library
-from self_evolve.recommend.change import LEARNED, Change, added_text
+from self_evolve.recommend.change import LEARNED, Change, FileChange, added_text, text_of
 from self_evolve.recommend.edits import (
     AddLines,
     Edit,
@@ -28,6 +29,7 @@ from self_evolve.recommend.edits import (
     ReplaceLines,
     ReplaceText,
     SkillNamed,
+    lines_of,
     replaced_by,
 )
 from self_evolve.recommend.records import Recommendation
@@ -43,6 +45,8 @@ def render(edits: Sequence[Edit], library: Library) -> Change:
     """Returns the bytes that these edits would produce. Raises if they no longer fit their file."""
     first = edits[0]
     match first.place:
+        case InstructionFile(personal, True):
+            return _in_every_hosts_file(placement_of(lines_of(first)[0], library, personal=personal))
         case InstructionFile(personal):
             change = _in_instruction_file(edits, library, personal=personal)
             if personal and library.reach_of(change.target) == "global":
@@ -86,6 +90,26 @@ def promotion(name: str, content: bytes, library: Library) -> Change:
     assert folder is not None
     free = (link for link in links if library.knows_hosts and not os.path.lexists(link))
     return Change(str(folder / "SKILL.md"), None, content, tuple(map(str, free)))
+
+
+def placement_of(rule: str, library: Library, *, personal: bool) -> Placement:
+    """Returns where the rule goes to reach every host. Each file has it under the heading that fits there."""
+
+    def add(data: bytes) -> bytes:
+        return with_rules(data, _quoted((rule,)), heading_for(text_of(data), rule))
+
+    is_general = not (personal and project_detail(rule, library.project_roots()))
+    return library.every_host.place(rule, add, personal=personal, user_level=is_general)
+
+
+def _in_every_hosts_file(placement: Placement) -> Change:
+    additions = sorted(placement.additions, key=lambda one: (not one.link, one.original is None))
+    first, *others = (
+        FileChange(str(path), one.original, one.content, (str(one.link),) if one.link and not number else ())
+        for one in additions
+        for number, path in enumerate(one.paths)
+    )
+    return Change(first.path, first.original, first.content or b"", first.links, tuple(others))
 
 
 def _apply_edit(data: bytes, step: Edit) -> bytes:

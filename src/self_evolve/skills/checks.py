@@ -81,7 +81,8 @@ def check_skill(before: bytes | None, after: bytes, folder_name: str) -> list[Fi
     return list(dict.fromkeys(findings))
 
 
-def check_instructions(before: bytes | None, after: bytes) -> list[Finding]:
+def check_instructions(before: bytes | None, after: bytes, *, may_import: str = "") -> list[Finding]:
+    """Returns the findings. `may_import` holds the lines of a repair that is meant to make a host import a file."""
     try:
         old_text, new_text = _texts(before, after)
     except UnicodeDecodeError:
@@ -91,7 +92,8 @@ def check_instructions(before: bytes | None, after: bytes) -> list[Finding]:
         *_growth(before, after),
         *_content(old_text, new_text, _RUNS_IN_INSTRUCTIONS),
     ]
-    return list(dict.fromkeys(findings))
+    meant = [*map(_import_finding, _IMPORT.findall(may_import))]
+    return [finding for finding in dict.fromkeys(findings) if finding not in meant]
 
 
 def quote_imports(text: str) -> str:
@@ -145,12 +147,15 @@ def _content_findings(old: str, new: str, runs_on_load: re.Pattern[str]) -> Iter
         yield _finding("INJECTION", f"The new text {effect}: {_quote(words)}")
     for command in _added(runs_on_load.findall, old, new):
         yield _finding("EXECUTABLE", f"A host would run this on load, without asking: {_quote(command)}")
-    for name in _added(_IMPORT.findall, *near):
-        yield _finding("EXECUTABLE", f"A host would import this file; backticks prevent that: {_quote(name)}")
+    yield from map(_import_finding, _added(_IMPORT.findall, *near))
     for command in _added(lambda text: dict.fromkeys(_commands(text)).keys(), old, new):
         yield _finding("NEW_COMMAND", f"New command: {_quote(command)}", blocks=False)
     for url in _added(_urls, old, new) if _URL.search(near[1]) else ():
         yield _finding("NEW_URL", f"New URL: {_quote(url)}", blocks=False)
+
+
+def _import_finding(name: str) -> Finding:
+    return _finding("EXECUTABLE", f"A host would import this file; backticks prevent that: {_quote(name)}")
 
 
 def _added(find: Callable[[str], Iterable[_Found]], old: str, new: str) -> list[_Found]:

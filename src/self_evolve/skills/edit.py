@@ -154,6 +154,17 @@ def replace_lines(data: bytes, new_by_old: Mapping[str, str]) -> bytes:
     return _encode(mark + "".join(new_by_old.get(text, text) + line[len(text) :] for line, text in kept))
 
 
+def splice_lines(data: bytes, new_by_number: Mapping[int, str | None]) -> bytes:
+    """Replaces the lines with these numbers, from 1, in the file's own line ends. None removes one."""
+    source = _decode(data)
+    mark = "\ufeff" * source.startswith("\ufeff")
+    lines = split_lines(source.removeprefix(mark)) or [""]
+    for number, new in new_by_number.items():
+        end = lines[number - 1][len(lines[number - 1].rstrip("\r\n")) :]
+        lines[number - 1] = "" if new is None else new.replace("\n", end or _newline(source)) + end
+    return _encode(mark + "".join(lines))
+
+
 def headings(data: bytes) -> list[str]:
     return [block.texts[0] for block in body_outline(_decode(data)) if block.kind == "heading"]
 

@@ -1,6 +1,7 @@
 """Where skills and standing instructions live."""
 
 import os
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import Literal, Protocol
@@ -8,6 +9,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 Reach = Literal["project", "global"]
+ImportsIn = Callable[[str], Iterator[tuple[int, str]]]
 
 
 class Root(Struct, frozen=True):
@@ -18,6 +20,23 @@ class Root(Struct, frozen=True):
     host: str
     nested: bool = False
     """Whether the host also finds skills deeper than `<root>/<name>/SKILL.md`."""
+
+
+class Loading(Struct, frozen=True):
+    """What else a host does with the instruction files of one reach, besides loading those that it lists."""
+
+    inherited: list[Path] = []
+    """The files above the project's folder that it loads too."""
+    repeated: list[Path] = []
+    """A file, for each time that it is loaded again."""
+    hidden: dict[Path, Path] = {}
+    """Each file that it would load but for another, with that other."""
+    excluded: dict[Path, str] = {}
+    """Each file that it would load but for a setting, with the name of that setting."""
+    spare: Path | None = None
+    """A second file for the team that no other host reads. It need not exist."""
+    on_demand: tuple[str, ...] = ()
+    """`fnmatch` patterns for the files that it loads once the agent works on a part of the project."""
 
 
 class Layout(Protocol):
@@ -37,6 +56,11 @@ class Layout(Protocol):
 
         Where no file for the whole team exists, the list starts with the one that it would load once created.
         """
+
+    def imports_in(self, text: str) -> Iterator[tuple[int, str]]:
+        """Yields the line, from 1, and the name of each file that it imports for an instruction file with this text."""
+
+    def loading(self, project: Path | None) -> Loading: ...
 
     def instruction_limit(self, project: Path | None) -> int | None:
         """Returns how many bytes of such a file it reads, if not all."""

@@ -24,14 +24,14 @@ from self_evolve.library.places import global_root_choices
 from self_evolve.prove.measurable import why_unmeasurable
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
-from self_evolve.recommend.change import diff, text_of, token_cost
+from self_evolve.recommend.change import FileChange, diff, text_of, token_cost
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_now
 from self_evolve.recommend.items import Item, item_of, reach_of
 from self_evolve.recommend.proofs import Proof, regression_cases
 from self_evolve.recommend.records import Cause, Recommendation
 from self_evolve.recommend.refresh import refresh
-from self_evolve.recommend.render import change_now
+from self_evolve.recommend.render import change_now, placement_of
 from self_evolve.skills.reading import digest
 from self_evolve.store.database import Database
 from self_evolve.text.commands import command_line
@@ -223,17 +223,24 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
     if recommendation.draft.form == "instruction" and recommendation.draft.reason.kind != "undo":
         notes += _instruction_notes(recommendation, library)
     with suppress(Problem):
-        if left_out := _hosts_left_out(recommendation, library):
+        if (draft := recommendation.draft).is_for_every_host and not draft.is_exact:
+            notes += placement_of(draft.lines[0], library, personal=draft.is_personal).notes
+        elif left_out := _hosts_left_out(recommendation, library):
             notes.append(f"{listed([HOSTS[host] for host in left_out])} will not see this change.")
     return notes
 
 
 def _instruction_notes(recommendation: Recommendation, library: Library) -> list[str]:
-    path, original, replaced = Path(recommendation.target or ""), recommendation.original, recommendation.draft.replaced
+    files = (one for one in reversed(recommendation.files) if one.linked == Path(one.path))
+    return [note for one in files for note in _notes_on_file(one, recommendation.draft.replaced, library)]
+
+
+def _notes_on_file(file: FileChange, replaced: str, library: Library) -> list[str]:
+    path, original = Path(file.path), file.original
     hidden = dict.fromkeys(file.name for host in hosts_with("layout") for file in library.loaded.hidden_by(path, host))
     notes = [f"Some hosts stop loading {name} once {path.name} exists beside it." for name in hidden]
     try:  # A draft is within the limits, but the person's edit of it may not be.
-        library.targets.require_within_limits(path, original or b"", recommendation.content, mends=bool(replaced))
+        library.targets.require_within_limits(path, original or b"", file.content or b"", mends=bool(replaced))
     except Problem as problem:
         notes.append(problem.message)
     return [*notes, *place_notes(library.loaded, library.targets, path, text_of(original), replaced)]

@@ -1,19 +1,15 @@
 """What each host tells its model in every session, what that costs, and what does not fit."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from statistics import mode
 
 from msgspec import Struct
 
+from self_evolve.doctor.audit.audit import Load
 from self_evolve.doctor.findings import Finding, some_of
 from self_evolve.hosts.common.view.protocol import Entry, Loss
-from self_evolve.hosts.names import HOSTS
-from self_evolve.hosts.registry import layout
 from self_evolve.library.host_views import HostViews
-from self_evolve.skills.reading import existing
 from self_evolve.text.sentences import counted
 from self_evolve.text.tokens import tokens
 
@@ -46,7 +42,7 @@ class HostReport(Struct, frozen=True):
     instruction_tokens: int
 
 
-def host_report(views: HostViews, host: str) -> HostReport:
+def host_report(views: HostViews, host: str, loads: Sequence[Load]) -> HostReport:
     view = views.of(host)
     listed = [Offered(e.name, e.description, str(e.file.real), e.file.plugin or None) for e in view.entries if e.listed]
     hidden = [
@@ -54,11 +50,7 @@ def host_report(views: HostViews, host: str) -> HostReport:
         for one in view.entries
         if not one.listed
     ]
-    in_projects = _instructions(host, views.search.projects)
-    everywhere = _instructions(host, [None] if None in views.search.places else [])
-    read = sum(in_projects.values())
-    size = sum(everywhere.values()) + (read if view.instruction_limit is None else min(read, view.instruction_limit))
-    files = [*map(str, everywhere | in_projects)]
+    files, size = [str(load.document.path) for load in loads], sum(load.size for load in loads)
     is_installed = host in views.installed
     return HostReport(host, is_installed, view.names_only, listed, hidden, tokens(view.size), files, tokens(size))
 
@@ -77,23 +69,3 @@ def over_budget(views: HostViews) -> Iterator[Finding]:
             fullest = mode(entry.file.root for entry in views.of(host).entries)
             folder = next(iter(views.search.only), fullest)
             yield Finding("OVER_BUDGET", "warning", str(folder), message, loss.remedy, (host,), related)
-
-
-def cut_instructions(views: HostViews) -> Iterator[Finding]:
-    for host in views.hosts:
-        limit, read = views.of(host).instruction_limit, 0
-        for path, size in _instructions(host, views.search.projects).items() if limit else ():
-            read += size
-            if limit and read > limit:
-                message = (
-                    f"{HOSTS[host]} reads {limit:,} bytes of a project's instructions, "
-                    f"and loses the last {min(size, read - limit):,} of this file."
-                )
-                step = "Move what only some tasks need into skills."
-                yield Finding("INSTRUCTIONS_CUT", "warning", str(path), message, step, (host,))
-
-
-def _instructions(host: str, places: list[Path] | list[None]) -> dict[Path, int]:
-    """Returns the size of each file, the outermost first."""
-    files = (path for place in reversed(places) for path in existing(*layout(host).instruction_files(place)))
-    return {Path(os.path.realpath(path)): path.stat().st_size for path in files}

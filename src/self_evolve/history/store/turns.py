@@ -152,6 +152,12 @@ def session_starts(db: Database) -> list[SessionStart]:
     return [SessionStart(*row) for row in db.execute(query)]
 
 
+def latest_sessions(db: Database, project: str, window: Window, most: int) -> list[str]:
+    query = f"""SELECT session FROM cursors JOIN receipts USING (turn) WHERE {_IN_WINDOW}
+                GROUP BY session ORDER BY max(at) DESC LIMIT ?"""
+    return [row[0] for row in db.execute(query, (project, window.since, window.headless, most))]
+
+
 def skills_loaded(db: Database) -> set[str]:
     return {row[0] for row in db.execute("SELECT DISTINCT value FROM receipts, json_each(skills) WHERE skills != '[]'")}
 

@@ -1,12 +1,13 @@
 """Where Codex looks for skills and standing instructions."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from self_evolve.hosts.codex.home import codex_home
 from self_evolve.hosts.common.view.settings_files import table, texts
 from self_evolve.skills.reading import existing, text_or_nothing
-from self_evolve.skills.roots import Root
+from self_evolve.skills.roots import Loading, Root
 from self_evolve.text.formats import lenient_toml
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX_NETWORK_DISABLED")
@@ -28,6 +29,16 @@ def instruction_files(project: Path | None, new: Path | None = None) -> list[Pat
     names = ["AGENTS.override.md", "AGENTS.md", *texts(_settings(project).get("project_doc_fallback_filenames"))]
     paths = (project / name for name in names if Path(name).name == name)
     return existing(*paths, new=new)[:1] or [project / "AGENTS.md"]
+
+
+def imports_in(text: str) -> Iterator[tuple[int, str]]:
+    return iter(())
+
+
+def loading(project: Path | None) -> Loading:
+    [read] = instruction_files(project)
+    hidden = {path: read for path in existing(read.with_name("AGENTS.md")) if path != read}
+    return Loading(hidden=hidden, on_demand=("*/AGENTS.md",))
 
 
 def instruction_limit(project: Path | None) -> int | None:

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.codex.layout import INSTRUCTION_BYTES, config
+from self_evolve.hosts.codex.layout import config
 from self_evolve.hosts.common.view.protocol import (
     Entry,
     Loss,
@@ -89,9 +89,8 @@ def view(search: SkillSearch) -> View:
         ]
     context = positive(settings.get("model_context_window")) or _CONTEXT_TOKENS
     budget = positive(table(settings, "skills").get("max_context_tokens")) or context * _SHARE
-    limit = settings.get("project_doc_max_bytes")
     entries, size = _within_budget(entries, int(budget), names_only)
-    return View(entries, size, names_only, limit if isinstance(limit, int) else INSTRUCTION_BYTES)
+    return View(entries, size, names_only)
 
 
 def commands_on_load(file: SkillFile) -> list[str]:

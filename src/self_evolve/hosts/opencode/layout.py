@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from self_evolve.hosts.common.view.globs import files_matching
 from self_evolve.hosts.common.view.imports import lies_in
 from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder, config_layers, global_config_folders
 from self_evolve.skills.reading import existing, is_prose
-from self_evolve.skills.roots import Root
+from self_evolve.skills.roots import Loading, Root
 from self_evolve.text.formats import json_setting
 
 AGENT_SHELL_VARIABLES: tuple[str, ...] = ("OPENCODE", "OPENCODE_PID", "SELF_EVOLVE_AGENT_SHELL")
@@ -33,6 +34,14 @@ def instruction_files(project: Path | None, new: Path | None = None) -> list[Pat
     borrowed = [] if _is_disabled("CLAUDE_CODE", "CLAUDE_CODE_PROMPT") else [claude]
     first = existing(own, *borrowed, *older, new=new)[:1] or [own]
     return list(dict.fromkeys([*first, *_configured_instructions(project)]))
+
+
+def imports_in(text: str) -> Iterator[tuple[int, str]]:
+    return iter(())
+
+
+def loading(project: Path | None) -> Loading:
+    return Loading(on_demand=("*/AGENTS.md",))
 
 
 def instruction_limit(project: Path | None) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -31,6 +31,27 @@ class _IncidentWithFix(Struct, frozen=True):
     """None if this session did not get as far as the fix."""
 
 
+class RecurringFailure(Struct, frozen=True):
+    incidents: Sequence[Incident]
+    fix: Fix | None = None
+    """What worked instead in several sessions, if anything did."""
+    advice: str = ""
+    """The fix as a rule."""
+
+
+def recurring_failures(exchanges: Sequence[Exchange], root: Path | None) -> Iterator[RecurringFailure]:
+    """Yields the failures with one cause, unless what failed has worked since. It records nothing."""
+    for group in group_incidents(exchanges, root):
+        counted = _counted(_with_best_fix(group, root), exchanges) if len(group) >= _SESSIONS_TO_CONFIRM else []
+        shown = [one for one in counted if one.shown_by]
+        if len({one.incident.exchange.session for one in shown}) < _SESSIONS_TO_CONFIRM:
+            yield RecurringFailure(group)
+        elif _worked_until(counted, exchanges) is None:
+            title = _title(counted, quotes_output=True)
+            is_secret = _holds_a_secret(title, counted)
+            yield RecurringFailure(group) if is_secret else RecurringFailure(group, shown[0].fix, title)
+
+
 def read_failures(
     recorder: EvidenceRecorder, exchanges: Sequence[Exchange], root: Path | None, *, quotes_output: bool
 ) -> None:
@@ -43,11 +64,9 @@ def read_failures(
     for key, found in sorted(by_key.items(), key=lambda item: -len(item[1])):
         counted = _counted(found, exchanges)
         title = _title(counted, quotes_output=quotes_output)
-        successes = _successes(counted[0].fix, exchanges)
-        # What is to be replaced mostly works, or has worked since it last failed, as after an install.
-        if len(successes) >= len(counted) or max(successes, default=0) > max(one.incident.step.at for one in counted):
+        if (worked := _worked_until(counted, exchanges)) is not None:
             if lesson := recorder.lesson_with("failure", key):
-                recorder.end(lesson, max(successes))
+                recorder.end(lesson, worked)
         elif not _holds_a_secret(f"{title}\n{key}", counted):  # A fix that is a secret cannot be written down.
             _record(recorder, key, title, counted, claimed)
     _withdraw_unconfirmed(recorder, exchanges)
@@ -143,6 +162,13 @@ def _sessions_using(fixes: Collection[Fix], exchanges: Sequence[Exchange]) -> se
         for words in successful_commands(step)
         if wanted & {*words[1:3], address_in(words)}
     }
+
+
+def _worked_until(found: Sequence[_IncidentWithFix], exchanges: Sequence[Exchange]) -> float | None:
+    """Returns when the command to be replaced last worked, if it mostly does, or has since it last failed."""
+    successes = _successes(found[0].fix, exchanges)
+    is_fine = len(successes) >= len(found) or max(successes, default=0) > max(one.incident.step.at for one in found)
+    return max(successes) if is_fine else None
 
 
 def _successes(fix: Fix, exchanges: Sequence[Exchange]) -> list[float]:

@@ -77,8 +77,6 @@ class View(Struct, frozen=True):
     size: int
     """The characters of the whole list, with the host's built-in skills."""
     names_only: bool = False
-    instruction_limit: int | None = None
-    """The bytes of a project's instruction files after which the host stops reading."""
     used: frozenset[str] = frozenset()
     """The names that the host's own records show it to have loaded, at any time."""
 

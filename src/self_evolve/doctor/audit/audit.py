@@ -1,0 +1,180 @@
+"""The instruction files that a session in one folder is given, host by host."""
+
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from self_evolve.doctor.audit.repository import Repository
+from self_evolve.hosts.common.view.imports import imported_by, lies_in
+from self_evolve.hosts.registry import hosts_with, layout
+from self_evolve.library.host_views import HostViews
+from self_evolve.library.loaded import LoadedFiles, as_read_by, as_text, resolved
+from self_evolve.skills.reading import existing, is_prose
+from self_evolve.skills.roots import Loading, folders_in_reach
+from self_evolve.skills.statements import Line, Statement, lines_of, statements_of
+
+Kind = Literal["shared", "personal", "user", "above", "memory", "on-demand", "unread", "attachment"]
+"""An attachment is an imported file that is no document, such as `package.json`. Only its size matters."""
+
+_NOT_THE_PROJECTS_OWN = frozenset(
+    [
+        "example",
+        "examples",
+        "fixture",
+        "fixtures",
+        "__fixtures__",
+        "testdata",
+        "test-data",
+        "test_data",
+        "template",
+        "templates",
+        "sample",
+        "samples",
+        "vendor",
+        "third_party",
+        "third-party",
+        "node_modules",
+        "snapshots",
+        "__snapshots__",
+    ]
+)
+_MOST_ON_DEMAND = 200
+
+
+class Document(Struct, frozen=True, eq=False):
+    path: Path
+    """The real file."""
+    kind: Kind
+    data: bytes
+    text: str
+    folder: Path | None
+    """The folder that it is about, or None if it is about all projects."""
+
+    @property
+    def lines(self) -> list[Line]:
+        return lines_of(self.text)
+
+    @property
+    def statements(self) -> list[Statement]:
+        return statements_of(self.text)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind != "attachment" and "\0" not in self.text
+
+    def line(self, number: int) -> str:
+        """Returns the line as it is written."""
+        return self.text.split("\n", number)[number - 1]
+
+
+class Load(Struct, frozen=True):
+    """A file that a host puts in every session."""
+
+    document: Document
+    place: Path | None
+    text: str
+    """The part that the model gets. Lines keep their numbers."""
+    times: int = 1
+
+    @property
+    def size(self) -> int:
+        return len(self.text.encode()) * self.times
+
+
+class Audit:
+    """`folders` go from the session's folder up to the project's top. `alone` leaves out all that is outside them."""
+
+    def __init__(self, views: HostViews, folders: Sequence[Path], *, alone: bool = False) -> None:
+        self.views, self.folders = views, folders
+        self.places: list[Path | None] = [*([] if alone else [None]), *reversed(folders)]
+        self._alone = alone
+        self._files = LoadedFiles(None)
+        self._documents: dict[Path, Document] = {}
+        self.used_here: Collection[str] = ()
+        """The hosts that the stored history shows to have been used in this project."""
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        return Repository((folders_in_reach(self.folders[-1]) or self.folders)[-1]) if self.folders else None
+
+    @cached_property
+    def loads(self) -> dict[str, list[Load]]:
+        """What each host loads, judged or not, in the order of loading."""
+        return {host: list(self._loads_of(host)) for host in hosts_with("layout")}
+
+    @cached_property
+    def hosts(self) -> list[str]:
+        """The judged hosts. Where none is installed, as in CI, they are those that read the files present."""
+        if known := self.views.chosen or [*self.views.installed, *self.used_here]:
+            return [host for host in self.loads if host in known]
+        return [host for host, loads in self.loads.items() if loads]
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        """Every instruction file. A teammate may use any host, so those of all count, unless hosts were chosen."""
+        hosts = [host for host in self.views.chosen or self.loads if host in self.loads]
+        found = [load.document for host in hosts for load in self.loads[host]]
+        for place, loading in ((place, self.loading(host, place)) for place in self.places for host in hosts):
+            found += filter(None, (self.document(path, "unread", place) for path in loading.hidden))
+        return [one for one in dict.fromkeys([*found, *self._on_demand(hosts, found)]) if one.kind != "attachment"]
+
+    def loading(self, host: str, place: Path | None) -> Loading:
+        return self._files.loading(host, place)
+
+    def readers(self, document: Document) -> list[str]:
+        return [host for host in self.hosts if any(load.document is document for load in self.loads[host])]
+
+    def document(self, path: Path, kind: Kind, folder: Path | None) -> Document | None:
+        """Returns the file, which is read once, or None if it cannot be read."""
+        real = resolved(path)
+        if real not in self._documents and (data := self._files.bytes_of(real)) is not None:
+            self._documents[real] = Document(real, kind, data, as_text(data), folder)
+        return self._documents.get(real)
+
+    def _loads_of(self, host: str) -> Iterator[Load]:
+        seen, room = set(), layout(host).instruction_limit(self.folders[-1]) if self.folders else None
+        for place in self.places:
+            loading = self.loading(host, place)
+            for path, kind in self._paths_of(host, place):
+                document = self.document(path, kind, None if kind == "above" else place)
+                # A host takes a file once, however many links lead to it, and so it does with equal files.
+                if document and document.text not in seen:
+                    seen.add(document.text)
+                    data = document.data[:room] if place else document.data
+                    room = room - len(data) if place and room else room
+                    times = 1 + sum(resolved(again) == document.path for again in loading.repeated)
+                    yield Load(document, place, as_read_by(host, data), times)
+        for path, text in layout(host).memory(self.folders[-1]).items() if self.folders and not self._alone else ():
+            if document := self.document(path, "memory", self.folders[-1]):
+                yield Load(document, None, text)
+
+    def _paths_of(self, host: str, place: Path | None) -> Iterator[tuple[Path, Kind]]:
+        if place and place == self.folders[-1] and not self._alone:
+            yield from ((path, "above") for path in self.loading(host, place).inherited)
+        personal = layout(host).personal_file(place) if place else None
+        for path in existing(*self._files.listed(host, place, None)):
+            yield path, "user" if place is None else "personal" if path == personal else "shared"
+            for other in imported_by(path, layout(host).imports_in):
+                if not is_prose(other) and (place is None or lies_in(other, place)):
+                    yield other, "attachment"
+
+    def _on_demand(self, hosts: Sequence[str], loaded: Sequence[Document]) -> Iterator[Document]:
+        """Yields the files for parts of the project, except those of its examples and test data."""
+        repository = self.repository
+        if repository is None or not (repository.is_git or any(one.folder for one in loaded)):
+            return
+        patterns = {pattern for host in hosts for pattern in self.loading(host, repository.root).on_demand}
+        ends = tuple(pattern.rpartition("*")[2] for pattern in patterns)
+        names = [name for name in repository.files if name.endswith(ends)] if ends else []
+        wanted = (name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns))
+        own = [name for name in wanted if _NOT_THE_PROJECTS_OWN.isdisjoint(name.lower().split("/"))]
+        for name in own[:_MOST_ON_DEMAND]:
+            path = repository.root / name
+            folder = repository.root if name.startswith(".") else path.parent
+            is_in_a_skill = repository.has(f"{name.rpartition('/')[0]}/SKILL.md")
+            if lies_in(path, self.folders[0]) and not is_in_a_skill:
+                yield from filter(None, [self.document(path, "on-demand", folder)])

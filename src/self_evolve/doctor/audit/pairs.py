@@ -1,0 +1,148 @@
+"""Two rules that one host gets in the same session, and that say the same or the opposite."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from self_evolve.doctor.audit.audit import Audit, Document
+from self_evolve.doctor.audit.results import Result, line_repair, quoted, result
+from self_evolve.doctor.audit.rules import rules_of
+from self_evolve.doctor.findings import Severity
+from self_evolve.hosts.names import HOSTS
+from self_evolve.library.rules import meaning_of, says_all_of, wording
+from self_evolve.skills.statements import Statement
+from self_evolve.text.gist import Gist, are_opposite, gist
+from self_evolve.text.index import TermIndex
+from self_evolve.text.sentences import counted, listed
+from self_evolve.text.terms import is_specific, vocabulary, weight
+from self_evolve.text.tokens import tokens
+
+_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|only|otherwise|during|while|for|in|on|inside)\b", re.I)
+_MOST_LISTED = 3
+_LONGEST_COMPARED = 160
+
+
+class _Rule(Struct, frozen=True):
+    document: Document
+    statement: Statement
+    text: str
+    meaning: Gist
+    hosts: frozenset[str]
+
+    def place_for(self, other: "_Rule") -> str:
+        return f"line {self.statement.line}" + ("" if self.document is other.document else f" of {self.document.path}")
+
+
+def repeated_and_opposed_rules(audit: Audit) -> Iterator[Result]:
+    index: TermIndex[_Rule] = TermIndex()
+    first_worded: dict[tuple[str, ...], list[_Rule]] = defaultdict(list)
+    repeats: dict[tuple[Document, Document], list[tuple[_Rule, _Rule]]] = defaultdict(list)
+    for rule in _rules(audit):
+        related = rule.meaning.terms.union(*rule.meaning.alternatives)
+        near = index.near(related) if len(rule.text) <= _LONGEST_COMPARED else []
+        earlier = [one for one in (*first_worded[wording(rule.text)], *near) if one.hosts & rule.hosts]
+        if same := next((one for one in earlier if _repeats(rule, one)), None):
+            repeats[rule.document, same.document].append((rule, same))
+            continue
+        if opposite := next((one for one in earlier if _contradicts(rule, one)), None):
+            yield _contradiction(rule, opposite)
+        first_worded[wording(rule.text)].append(rule)
+        if len(rule.text) <= _LONGEST_COMPARED:
+            index.add(rule.meaning.terms, rule)
+    for pairs in repeats.values():
+        rule, same = pairs[0]
+        is_a_copy = rule.document is not same.document and len(pairs) > _MOST_LISTED
+        yield from [_copy(rule, same, len(pairs))] if is_a_copy else (_repeat(*pair) for pair in pairs)
+
+
+def files_loaded_twice(audit: Audit) -> Iterator[Result]:
+    for host in (host for host in audit.hosts if host in audit.views.present):
+        for load in (load for load in audit.loads[host] if load.times > 1):
+            cost = counted(tokens(load.size - load.size // load.times), "token")
+            message = f"{HOSTS[host]} loads it again through an import, which costs about {cost} in every session."
+            fix = "Where a file does nothing but import it, make that file a link to it."
+            yield result("LOADED_TWICE", "note", load.document, 1, message, fix, hosts=(host,))
+
+
+def _rules(audit: Audit) -> Iterator[_Rule]:
+    for document in (one for one in audit.documents if one.is_prose and one.kind != "memory"):
+        hosts = frozenset(audit.readers(document))
+        for statement in rules_of(document) if hosts else ():
+            yield _Rule(document, statement, meaning_of(statement), gist(meaning_of(statement)), hosts)
+
+
+def _repeats(rule: _Rule, earlier: _Rule) -> bool:
+    is_worded_alike = wording(rule.text) == wording(earlier.text)
+    if not is_worded_alike and rule.meaning.terms != earlier.meaning.terms:
+        return False
+    is_a_rule_alone = rule.meaning.weight >= 1 and (rule.statement.is_whole_bullet or len(rule.text.split()) > 4)
+    return is_a_rule_alone and says_all_of(earlier.text, rule.text) and not _are_parallel(rule, earlier)
+
+
+def _contradicts(rule: _Rule, earlier: _Rule) -> bool:
+    """Whether both cannot be followed. Each may hold in a case of its own, so they must be about the very same."""
+    if not are_opposite(rule.meaning, earlier.meaning) or (
+        rule.statement.line == earlier.statement.line and rule.document is earlier.document
+    ):
+        return False
+    cases = [
+        vocabulary(text[found.end() :]) if (found := _CONDITION.search(text)) else frozenset()
+        for text in (rule.text, earlier.text)
+    ]
+    return weight(cases[0] ^ cases[1]) < 1 and not _are_parallel(rule, earlier)
+
+
+def _are_parallel(rule: _Rule, other: _Rule) -> bool:
+    """Whether each stands under a heading for its own part of the project, such as "Frontend" and "Backend"."""
+    ours, theirs = (vocabulary(f"{one.statement.heading} {one.statement.under}") for one in (rule, other))
+    said = rule.meaning.terms | other.meaning.terms | _GENERAL
+    return all(any(map(is_specific, own - said)) for own in (ours - theirs, theirs - ours))
+
+
+_GENERAL = vocabulary(
+    """rules notes general important guidelines conventions style misc miscellaneous tips practices development
+    workflow instructions reminders summary checklist overview guide tooling dependencies setup commands critical
+    preferences standards principles claude agents md gotchas key quick reference formatting git"""
+)
+
+
+def _contradiction(rule: _Rule, opposite: _Rule) -> Result:
+    message = f"{quoted(rule.statement.text)} contradicts {opposite.place_for(rule)}: {quoted(opposite.statement.text)}"
+    # A person's own file may be meant to overrule the team's, and a project's to overrule the one for all projects.
+    is_meant = rule.document.kind != opposite.document.kind
+    fix = "Remove one of the two, or say when each holds."
+    return _on_pair("CONTRADICTION", is_meant, rule, opposite, message, fix)
+
+
+def _repeat(rule: _Rule, same: _Rule) -> Result:
+    message = f"{quoted(rule.statement.text)} is also in {same.place_for(rule)}."
+    is_needed = rule.document is not same.document and (
+        rule.document.kind != same.document.kind or not rule.hosts <= same.hosts
+    )
+    if is_needed:
+        message += f" {_names(rule, same)} get{'' if len(rule.hosts & same.hosts) > 1 else 's'} both."
+    found = _on_pair("REPEATED_RULE", is_needed, rule, same, message, "Keep one of the two.")
+    if rule.document is not same.document or not rule.statement.is_whole_bullet:
+        return found
+    title = f"Remove the second {quoted(rule.statement.text)} from {rule.document.path.name}."
+    return found.with_repair(line_repair(title, rule.document, {rule.statement.line: None}))
+
+
+def _copy(rule: _Rule, same: _Rule, count: int) -> Result:
+    message = f"It repeats {counted(count, 'rule')} of {same.document.path}. {_names(rule, same)} load both files."
+    message = message if len(rule.hosts & same.hosts) > 1 else message.replace(" load both", " loads both")
+    return _on_pair(
+        "REPEATED_RULE", True, rule, same, message, "Keep the rules in one file, and make the other a link to it."
+    )
+
+
+def _on_pair(code: str, is_meant: bool, rule: _Rule, other: _Rule, message: str, fix: str) -> Result:
+    hosts, related = tuple(host for host in HOSTS if host in rule.hosts & other.hosts), (str(other.document.path),)
+    severity: Severity = "note" if is_meant else "warning"
+    return result(code, severity, rule.document, rule.statement.line, message, fix, hosts=hosts, related=related)
+
+
+def _names(rule: _Rule, other: _Rule) -> str:
+    return listed([name for host, name in HOSTS.items() if host in rule.hosts & other.hosts])

@@ -1,0 +1,86 @@
+"""The files of a repository, from one listing, for checking what the instructions name."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from self_evolve.control.git import ignored_among, listed_files
+
+_MOST_WALKED = 200_000
+_NOT_WALKED = (".git", "node_modules", ".venv", "venv", "__pycache__")
+
+
+class Repository:
+    """Names are relative to `root`, with forward slashes. Ignored files are not listed."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.is_git = os.path.lexists(root / ".git")
+
+    @cached_property
+    def files(self) -> list[str]:
+        listed = listed_files(self.root) if self.is_git else None
+        return list(islice(self._walk(), _MOST_WALKED)) if listed is None else listed
+
+    def has(self, name: str) -> bool:
+        """Whether it is on disk, listed or not."""
+        return os.path.exists(f"{self.root}/{name}")  # noqa: PTH110
+
+    def named(self, last: str) -> list[str]:
+        """Returns the listed files and folders whose last part is this."""
+        return [f"{folder}/{last}".lstrip("/") for folder in self._folders_by_name.get(last, ())]
+
+    def ending_in(self, end: str) -> list[str]:
+        """Returns the files and folders that are on disk, and whose last parts are these."""
+        named = self.named(end.rpartition("/")[2])
+        return [name for name in named if f"/{name}".endswith(f"/{end}") and self.has(name)]
+
+    def inside(self, folder: str) -> list[str]:
+        try:
+            return sorted(os.listdir(self.root / folder))  # noqa: PTH208
+        except OSError:
+            return []
+
+    @property
+    def names(self) -> Collection[str]:
+        """The last parts of all files and folders."""
+        return self._folders_by_name.keys()
+
+    @cached_property
+    def suffixes(self) -> set[str]:
+        return {name.rpartition(".")[2] for name in self.names}
+
+    def is_in_a_submodule(self, name: str) -> bool:
+        """Whether it lies in a folder that is listed as one entry, and so is another repository."""
+        parts = name.split("/")
+        above = ("/".join(parts[:end]) for end in range(1, len(parts)))
+        return any(one not in self._folders and one in self.named(one.rpartition("/")[2]) for one in above)
+
+    def ignored(self, names: Collection[str]) -> set[str]:
+        return ignored_among(names, self.root) if names and self.is_git else set()
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        found: set[str] = set()
+        for folder in {name.rpartition("/")[0] for name in self.files}:
+            while folder and folder not in found:
+                found.add(folder)
+                folder = folder.rpartition("/")[0]
+        return found
+
+    @cached_property
+    def _folders_by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in (*self.files, *sorted(self._folders)):
+            folder, _, last = name.rpartition("/")
+            found[last].append(folder)
+        return found
+
+    def _walk(self) -> Iterator[str]:
+        for folder, inner, names in os.walk(self.root):
+            inner[:] = [name for name in inner if name not in _NOT_WALKED]
+            start = Path(folder).relative_to(self.root).as_posix()
+            yield from (name if start == "." else f"{start}/{name}" for name in names)

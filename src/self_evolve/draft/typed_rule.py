@@ -1,0 +1,89 @@
+"""`add RULE`: drafts a rule that the person has typed, under a lesson, so that its outcome can be followed."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from self_evolve.control.project_identity import register
+from self_evolve.control.run import Run
+from self_evolve.draft.own_words import skill_edit
+from self_evolve.errors import Problem
+from self_evolve.learn import store as evidence
+from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.learn.records import GlobalLesson, ProjectLesson
+from self_evolve.library.library import Library
+from self_evolve.library.rules import says_all_of
+from self_evolve.recommend import support
+from self_evolve.recommend.edits import AddLines, InstructionFile
+from self_evolve.recommend.propose import propose
+from self_evolve.recommend.records import Draft, Form, Reason, Recommendation
+from self_evolve.recommend.render import render
+from self_evolve.store.rows import new_id
+from self_evolve.text.excerpts import cleaned
+from self_evolve.text.gist import agreement, gist
+from self_evolve.text.scrub import has_secret
+
+_LONGEST_RULE = 500
+_AGAIN = 'self-evolve add "Keep prices in whole cents"'
+
+
+def checked_rule(typed: str) -> str:
+    """Returns the rule on one line, without a list marker. Raises if it cannot go in a file as it is."""
+    rule = " ".join(typed.split()).removeprefix("- ").removeprefix("* ")
+    if not any(map(str.isalnum, rule)):
+        raise Problem("INVALID_FLAG", "The rule is empty.", _AGAIN)
+    if len(rule) > _LONGEST_RULE:
+        message = f"The rule has {len(rule):,} characters, and may have {_LONGEST_RULE}."
+        raise Problem("INVALID_FLAG", message, "Add each rule by itself, or write a skill for a procedure.")
+    if has_secret(rule):
+        message = "The rule holds what looks like a password, key or token."
+        raise Problem("CHECK_FAILED", message, "Name the variable or file that holds it instead.")
+    return rule
+
+
+def propose_typed_rule(
+    run: Run, library: Library, project: str | None, rule: str, form: Form, *, personal: bool
+) -> Recommendation:
+    known = _lesson_for(run, project, rule)
+    lesson = known or Lesson(new_id(), "correction", cleaned(rule), "person", project, (), 0, 0, (), 0, ())
+    edit = (
+        skill_edit(replace(lesson, title=rule), (rule,), library, numbered=False)
+        if form == "skill"
+        else AddLines(InstructionFile(personal and project is not None, every_host=True), (rule,))
+    )
+    draft = Draft(cleaned(rule), "person", (edit,), Reason(why="You added this rule."))
+    change = render(draft.edits, library)
+    with run.storing():
+        if not known:
+            _store(run, lesson)
+        proposed = propose(run, draft, change, library, project=project, lesson=lesson, requested=True)
+    if proposed is None:
+        raise Problem("ALREADY_DECIDED", "You decided on this rule meanwhile.", "self-evolve inbox --all")
+    return proposed
+
+
+def _lesson_for(run: Run, project: str | None, rule: str) -> Lesson | None:
+    """Returns the lesson that teaches the rule and has no change in place. Its evidence is the rule's baseline."""
+    for lesson in current_lessons(run.db, run.settings):
+        if (lesson.project, lesson.kind) == (project, "correction") and not lesson.topic:
+            # Another rule that the person added must not be replaced because it is merely alike.
+            is_same = says_all_of(rule, lesson.title) or (lesson.author != "person" and _is_alike(rule, lesson.title))
+            live = support.live_recommendation(run.db, lesson) if is_same else None
+            if is_same and (live is None or live.state == "pending"):
+                return lesson
+    return None
+
+
+def _is_alike(rule: str, title: str) -> bool:
+    return agreement(gist(rule), gist(title)) > 1
+
+
+def _store(run: Run, lesson: Lesson) -> None:
+    """Stores a new lesson. A global one needs a project's lesson to point to it, and gets one in the home folder."""
+    if lesson.project:
+        own = ProjectLesson(lesson.id, lesson.project, lesson.kind, lesson.title, author="person", local=True)
+    else:
+        evidence.put_lesson(run.db, GlobalLesson(lesson.id, lesson.kind, lesson.title, "person", global_target=True))
+        home = register(run.db, str(Path.home())).id
+        own = ProjectLesson(new_id(), home, lesson.kind, lesson.title, author="person", global_lesson=lesson.id)
+    evidence.put_lesson(run.db, own)
