@@ -42,7 +42,7 @@ def doctor(
         Literal["text", "github"], typer.Option("--format", help="github prints annotations for GitHub Actions.")
     ] = "text",
 ) -> None:
-    """Check your instruction files and skills: what each host's model really sees, what that costs, and what is broken."""
+    """Check your instruction files and skills: what each model sees, what that costs, and what is broken."""
     from self_evolve.cli.annotations import print_annotations
     from self_evolve.cli.doctor_report import print_checkup
     from self_evolve.doctor.findings import TITLES

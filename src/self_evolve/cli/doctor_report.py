@@ -86,7 +86,7 @@ def _print_summary(checkup: Checkup, fix: bool) -> None:
     if checkup.skills or checkup.instructions or counts:
         say((f"{listed(checked)}: {listed(counts) or 'nothing is wrong'}.", "bold"))
     else:
-        say("No skills or instruction files of yours were found. To check a folder of them: self-evolve doctor PATH")
+        say("No skills of yours were found, and no instruction file. To check a folder: self-evolve doctor PATH")
     if checkup.state_problem:
         say((f"Your history was not consulted. {checkup.state_problem}", "dim"))
     elif checkup.instructions and checkup.sessions == 0:

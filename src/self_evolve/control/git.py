@@ -17,7 +17,7 @@ def is_ignored(path: Path, root: Path) -> bool | None:
 def ignored_among(names: Collection[str], root: Path) -> set[str]:
     """Returns those of the paths below `root` that git ignores. They need not exist."""
     given = b"".join(os.fsencode(name) + b"\0" for name in names)
-    done = run_git(root, "check-ignore", "-z", "--stdin", given=given)
+    done = run_git(root, "check-ignore", "--no-index", "-z", "--stdin", given=given)
     if done and done.returncode > 1 and len(names) > 1:  # It stops at a path that leads through a link.
         return {name for name in names if ignored_among([name], root)}
     return set(os.fsdecode(done.stdout).split("\0")[:-1]) if done else set()

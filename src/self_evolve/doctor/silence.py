@@ -23,7 +23,7 @@ def silenced() -> Callable[[Finding], bool]:
 
 
 def _silenced_lines(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Yields each line with the codes that it is silenced for, or none for all. A comment alone is for the next line."""
+    """Yields each line with its silenced codes, or none for all. A comment alone is for the next line."""
     waiting = None
     for number, line in enumerate(text.split("\n"), 1):
         found = _COMMENT.search(line)

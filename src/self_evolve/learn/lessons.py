@@ -78,7 +78,7 @@ class Lesson(Struct, frozen=True):
 
 
 def current_lessons(db: Database, settings: Settings, evidence_from: float = 0) -> list[Lesson]:
-    """Returns the lessons that have support or were added by hand, the costliest first. An excluded project supports nothing."""
+    """Returns the lessons with support or added by hand, the costliest first. An excluded project supports none."""
     support: dict[str, list[Support]] = defaultdict(list, {name: [] for name in evidence.added_by_hand(db)})
     for row in evidence.support(db, evidence_from, settings.count_headless):
         support[row.lesson].append(row)

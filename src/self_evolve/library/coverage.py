@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from self_evolve.library.catalog import Skill
 from self_evolve.library.library import Library
+from self_evolve.library.rules import HEADS_A_LIST_OF_BANS
 from self_evolve.text import cues
 from self_evolve.text.alternatives import tools
 from self_evolve.text.gist import Gist, agreement, are_opposite, gist
@@ -25,7 +26,6 @@ _LONGEST_SENTENCE = 10_000
 _WORD = re.compile(WORD)
 _MOST_OF_IT, _SOME_OF_IT = 0.7, 0.3
 _CONDITION = re.compile(r"\b(?:on \w+(?:days?|ends)\b|during|when|while|if)\b.*")
-_HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
 _LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 _LIGHT_VERBS = vocabulary("run add make write do pass")
 _SOFT_BREAK = re.compile(r"(?<=[\w,])\r?\n *(?=[a-z`])")
@@ -198,7 +198,7 @@ def _lines(text: str) -> list[str]:
     lines, negation = [], ""
     for line in _SOFT_BREAK.sub(" ", folded(text)).splitlines():
         if line.startswith("#") or line.rstrip("*").endswith(":"):
-            negation = "never " if _HEADS_A_LIST_OF_BANS.fullmatch(line) else ""
+            negation = "never " if HEADS_A_LIST_OF_BANS.fullmatch(line) else ""
         lines.append(negation + line.lstrip("-* "))
     return list(dict.fromkeys(lines))
 

@@ -63,7 +63,7 @@ class EveryHost:
         return {host: lines for host, lines in found.items() if lines}
 
     def place(self, rule: str, add: Add, *, personal: bool, user_level: bool = True) -> Placement:
-        """Returns the fewest additions that reach the most hosts once. Raises if no host that lacks the rule can get it.
+        """Returns the fewest additions that reach the most hosts once. Raises if none reaches a further host.
 
         Without `user_level`, a personal rule stays out of the files that are read in all projects.
         """
@@ -136,7 +136,7 @@ class EveryHost:
         return Addition(paths, original, content, times)
 
     def _with_link(self, addition: Addition) -> Iterator[Addition]:
-        """Yields the addition with a link to its file, for a host that has no file. A link hides nothing from others."""
+        """Yields the addition with a link for a host that has no file. Unlike a new file, a link hides nothing."""
         project, target = self._loaded.project, addition.paths[0]
         for host in self.hosts if project and addition.original is not None else ():
             limit = layout(host).instruction_limit(project)

@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from self_evolve.skills.statements import Statement, statements_of
 from self_evolve.text.gist import agreement, are_opposite, gist
+from self_evolve.text.memo import memoized
 from self_evolve.text.sentences import sentences
 from self_evolve.text.terms import WORD, folded, weight
 
-_HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
+HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
 _WORD = re.compile(rf"(?:{WORD})[+#]*")
 _LIGHT = 0.15
 
@@ -25,9 +26,10 @@ class Quoted(Struct, frozen=True):
 def meaning_of(statement: Statement) -> str:
     """Returns the statement in words that stand by themselves. One below a heading such as "Never" gets that word."""
     text = statement.text.replace("**", "")
-    return f"Never {text}" if _HEADS_A_LIST_OF_BANS.fullmatch(folded(statement.under)) else text
+    return f"Never {text}" if HEADS_A_LIST_OF_BANS.fullmatch(folded(statement.under)) else text
 
 
+@memoized
 def wording(text: str) -> tuple[str, ...]:
     """Returns the words, so that texts which differ only in case, markup or punctuation are equal."""
     return tuple(_WORD.findall(folded(text)))

@@ -65,7 +65,7 @@ def require_passed(findings: list[Finding], suggestion: str) -> None:
 
 
 def _beside_other_lines(rule: str, library: Library) -> list[Finding]:
-    """Returns notes on the lines that oppose or resemble a typed rule. The person has asked for it, so none blocks it."""
+    """Returns notes on the lines that oppose or resemble a typed rule. None blocks what the person asked for."""
     texts = library.every_host.all_texts
     saying = {one.path for one in lines_saying(rule, texts)}
     found = [("CONTRADICTED", "seems to say the opposite", one) for one in lines_against(rule, texts)]

@@ -1,7 +1,8 @@
 """Where skills and standing instructions live."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import Literal, Protocol
@@ -10,6 +11,11 @@ from msgspec import Struct
 
 Reach = Literal["project", "global"]
 ImportsIn = Callable[[str], Iterator[tuple[int, str]]]
+
+_SAMPLE_FOLDERS = re.compile(
+    r"(?:example|sample|template|_*fixture|_*snapshot)s?_*|test[-_]?data|vendor|third[-_]party|node_modules",
+    re.IGNORECASE,
+)
 
 
 class Root(Struct, frozen=True):
@@ -78,3 +84,8 @@ def folders_in_reach(start: Path) -> list[Path]:
     folders = list(takewhile(lambda folder: folder != home, (start, *start.parents)))
     top = next((depth for depth, folder in enumerate(folders) if os.path.lexists(folder / ".git")), 0)
     return folders[: top + 1]
+
+
+def is_sample_data(folders: Iterable[str]) -> bool:
+    """Whether a file below these folders is an example, test data or another project's."""
+    return any(map(_SAMPLE_FOLDERS.fullmatch, folders))

@@ -45,7 +45,7 @@ class Statement(Struct, frozen=True, gc=False):
 
 @lru_cache(maxsize=64)
 def lines_of(text: str) -> list[Line]:
-    """Returns the lines below the frontmatter, without the fences of code blocks. They are cached: do not change them."""
+    """Returns the lines below the frontmatter, without code fences. They are cached, so do not change them."""
     found: list[Line] = []
     fence, language, heading, in_comment = "", "", "", False
     start = body_start(text)

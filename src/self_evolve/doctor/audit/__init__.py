@@ -1,1 +1,1 @@
-"""The audit of the instruction files. Each check takes an `Audit` (start at `audit.py`), and is listed in `../run.py`."""
+"""The audit of the instruction files. Start at `audit.py`. The checks are listed in `../run.py`."""

@@ -14,34 +14,12 @@ from self_evolve.hosts.registry import hosts_with, layout
 from self_evolve.library.host_views import HostViews
 from self_evolve.library.loaded import LoadedFiles, as_read_by, as_text, resolved
 from self_evolve.skills.reading import existing, is_prose
-from self_evolve.skills.roots import Loading, folders_in_reach
+from self_evolve.skills.roots import Loading, folders_in_reach, is_sample_data
 from self_evolve.skills.statements import Line, Statement, lines_of, statements_of
 
 Kind = Literal["shared", "personal", "user", "above", "memory", "on-demand", "unread", "attachment"]
 """An attachment is an imported file that is no document, such as `package.json`. Only its size matters."""
 
-_NOT_THE_PROJECTS_OWN = frozenset(
-    [
-        "example",
-        "examples",
-        "fixture",
-        "fixtures",
-        "__fixtures__",
-        "testdata",
-        "test-data",
-        "test_data",
-        "template",
-        "templates",
-        "sample",
-        "samples",
-        "vendor",
-        "third_party",
-        "third-party",
-        "node_modules",
-        "snapshots",
-        "__snapshots__",
-    ]
-)
 _MOST_ON_DEMAND = 200
 
 
@@ -171,7 +149,7 @@ class Audit:
         ends = tuple(pattern.rpartition("*")[2] for pattern in patterns)
         names = [name for name in repository.files if name.endswith(ends)] if ends else []
         wanted = (name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns))
-        own = [name for name in wanted if _NOT_THE_PROJECTS_OWN.isdisjoint(name.lower().split("/"))]
+        own = [name for name in wanted if not is_sample_data(name.split("/"))]
         for name in own[:_MOST_ON_DEMAND]:
             path = repository.root / name
             folder = repository.root if name.startswith(".") else path.parent

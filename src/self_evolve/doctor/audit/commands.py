@@ -1,4 +1,4 @@
-"""Package scripts, and make, just and mise targets, that an instruction file names and the repository does not define."""
+"""Package scripts, and make, just and mise targets, that the instructions name and the repository lacks."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,8 @@ from itertools import pairwise
 from msgspec import Struct
 
 from self_evolve.doctor.audit.audit import Audit, Document
-from self_evolve.doctor.audit.mentions import commands_in, is_example, is_placeholder, own_lines
+from self_evolve.doctor.audit.cues import is_example, is_placeholder
+from self_evolve.doctor.audit.mentions import commands_in, own_lines
 from self_evolve.doctor.audit.near import near_name
 from self_evolve.doctor.audit.results import Result, renaming, result
 from self_evolve.doctor.audit.tasks import Tasks
@@ -64,7 +65,7 @@ def _calls_in(document: Document) -> dict[_Call, list[int]]:
         for words in commands_in(line):
             may_be_prose = line.language == "" and len(words) > _LONGEST_IN_PLAIN_BLOCK
             call = None if may_be_prose else _call(words)
-            if call and not is_placeholder(call.name) and not is_example(line, " ".join(words)):
+            if call and not is_placeholder(call.name) and not is_example(line.text, " ".join(words)):
                 found[call].append(line.number)
     return found
 

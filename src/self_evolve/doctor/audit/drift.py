@@ -87,7 +87,7 @@ def _drift(
 
 
 def _severity(audit: Audit, document: Document, hosts: list[str], theirs: Document | None) -> Severity:
-    """Returns a warning if the host works in this project, and the file is not a supplement to the one that it reads."""
+    """Returns a warning if the host works in this project, unless the file only adds to the one that it reads."""
     known = audit.views.chosen or audit.used_here
     is_used = any(host in known for host in hosts) if known else theirs is not None
     is_supplement = theirs is not None and set(audit.readers(document)) <= set(audit.readers(theirs))

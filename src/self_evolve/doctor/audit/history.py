@@ -8,7 +8,8 @@ from msgspec import Struct
 from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.doctor.audit.audit import Audit, Document
-from self_evolve.doctor.audit.mentions import commands_in, is_example, paths_in
+from self_evolve.doctor.audit.cues import is_example
+from self_evolve.doctor.audit.mentions import commands_in, paths_in
 from self_evolve.doctor.audit.results import Result, line_repair, quoted, result
 from self_evolve.history.exchanges import Exchange
 from self_evolve.history.reread import sessions_again
@@ -109,7 +110,7 @@ def _ordering_it(document: Document, failure: RecurringFailure, history: History
             (line.number, head, failing[head])
             for line, words in given
             if (head := shell.head(" ".join(words))) in failing
-            and not is_example(line, " ".join(words))
+            and not is_example(line.text, " ".join(words))
             and (
                 first.cause.kind != causes.UNKNOWN_USAGE
                 or first.subject.split()[-1:] <= [""]

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from self_evolve.doctor.audit.audit import Audit, Document
-from self_evolve.doctor.audit.mentions import is_made_by_tools, suffix_of
+from self_evolve.doctor.audit.cues import is_made_by_tools
+from self_evolve.doctor.audit.mentions import suffix_of
 from self_evolve.doctor.audit.near import near_path
 from self_evolve.doctor.audit.results import Repair, Result, line_repair, renaming, result
 from self_evolve.hosts.common.view.imports import import_path, lies_in, lines_that_may_import

@@ -16,10 +16,16 @@ from self_evolve.skills.statements import Statement
 from self_evolve.text.gist import Gist, are_opposite, gist
 from self_evolve.text.index import TermIndex
 from self_evolve.text.sentences import counted, listed
-from self_evolve.text.terms import is_specific, vocabulary, weight
+from self_evolve.text.terms import is_specific, likeness, vocabulary, weight
 from self_evolve.text.tokens import tokens
 
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|only|otherwise|during|while|for|in|on|inside)\b", re.I)
+_GENERAL = vocabulary(
+    """rules notes general important guidelines conventions style misc miscellaneous tips practices development
+    workflow instructions reminders summary checklist overview guide tooling dependencies setup commands critical
+    preferences standards principles claude agents md gotchas key quick reference formatting git"""
+)
+_ONE_SUBJECT = 0.25
 _MOST_LISTED = 3
 _LONGEST_COMPARED = 160
 
@@ -40,7 +46,7 @@ def repeated_and_opposed_rules(audit: Audit) -> Iterator[Result]:
     first_worded: dict[tuple[str, ...], list[_Rule]] = defaultdict(list)
     repeats: dict[tuple[Document, Document], list[tuple[_Rule, _Rule]]] = defaultdict(list)
     for rule in _rules(audit):
-        related = rule.meaning.terms.union(*rule.meaning.alternatives)
+        related = _subject(rule).union(*rule.meaning.alternatives)
         near = index.near(related) if len(rule.text) <= _LONGEST_COMPARED else []
         earlier = [one for one in (*first_worded[wording(rule.text)], *near) if one.hosts & rule.hosts]
         if same := next((one for one in earlier if _repeats(rule, one)), None):
@@ -73,6 +79,11 @@ def _rules(audit: Audit) -> Iterator[_Rule]:
             yield _Rule(document, statement, meaning_of(statement), gist(meaning_of(statement)), hosts)
 
 
+def _subject(rule: _Rule) -> frozenset[str]:
+    """Returns the terms by which to find like rules. A common verb would bring up most of the file."""
+    return frozenset(filter(is_specific, rule.meaning.terms)) or rule.meaning.terms
+
+
 def _repeats(rule: _Rule, earlier: _Rule) -> bool:
     is_worded_alike = wording(rule.text) == wording(earlier.text)
     if not is_worded_alike and rule.meaning.terms != earlier.meaning.terms:
@@ -83,15 +94,18 @@ def _repeats(rule: _Rule, earlier: _Rule) -> bool:
 
 def _contradicts(rule: _Rule, earlier: _Rule) -> bool:
     """Whether both cannot be followed. Each may hold in a case of its own, so they must be about the very same."""
-    if not are_opposite(rule.meaning, earlier.meaning) or (
-        rule.statement.line == earlier.statement.line and rule.document is earlier.document
-    ):
+    is_same_line = rule.document is earlier.document and rule.statement.line == earlier.statement.line
+    if is_same_line or not are_opposite(rule.meaning, earlier.meaning):
         return False
-    cases = [
-        vocabulary(text[found.end() :]) if (found := _CONDITION.search(text)) else frozenset()
-        for text in (rule.text, earlier.text)
-    ]
-    return weight(cases[0] ^ cases[1]) < 1 and not _are_parallel(rule, earlier)
+    is_one_choice = not set(rule.meaning.alternatives).isdisjoint(earlier.meaning.alternatives)
+    is_one_subject = is_one_choice or likeness(rule.meaning.terms, earlier.meaning.terms) >= _ONE_SUBJECT
+    return is_one_subject and weight(_case_of(rule) ^ _case_of(earlier)) < 1 and not _are_parallel(rule, earlier)
+
+
+def _case_of(rule: _Rule) -> frozenset[str]:
+    """Returns the terms that say where or when the rule holds."""
+    found = _CONDITION.search(rule.text)
+    return vocabulary(rule.text[found.end() :]) - _GENERAL if found else frozenset()
 
 
 def _are_parallel(rule: _Rule, other: _Rule) -> bool:
@@ -99,13 +113,6 @@ def _are_parallel(rule: _Rule, other: _Rule) -> bool:
     ours, theirs = (vocabulary(f"{one.statement.heading} {one.statement.under}") for one in (rule, other))
     said = rule.meaning.terms | other.meaning.terms | _GENERAL
     return all(any(map(is_specific, own - said)) for own in (ours - theirs, theirs - ours))
-
-
-_GENERAL = vocabulary(
-    """rules notes general important guidelines conventions style misc miscellaneous tips practices development
-    workflow instructions reminders summary checklist overview guide tooling dependencies setup commands critical
-    preferences standards principles claude agents md gotchas key quick reference formatting git"""
-)
 
 
 def _contradiction(rule: _Rule, opposite: _Rule) -> Result:

@@ -8,14 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from self_evolve.doctor.audit.audit import Audit, Document
-from self_evolve.doctor.audit.mentions import (
-    SOURCE_SUFFIXES,
-    Mention,
-    is_made_by_tools,
-    is_placeholder,
-    paths_in,
-    suffix_of,
-)
+from self_evolve.doctor.audit.cues import is_made_by_tools, is_placeholder
+from self_evolve.doctor.audit.mentions import SOURCE_SUFFIXES, Mention, paths_in, suffix_of
 from self_evolve.doctor.audit.near import near_path
 from self_evolve.doctor.audit.repository import Repository
 from self_evolve.doctor.audit.results import Result, line_repair, renaming, result
@@ -30,18 +24,22 @@ _READ_IF_THERE = re.compile(r"(?:AGENTS|CLAUDE|GEMINI|SKILL|MEMORY)(?:\.\w+)?\.m
 def dead_paths(audit: Audit) -> Iterator[Result]:
     for document in (one for one in audit.documents if one.is_prose):
         mentions = list(paths_in(document))
-        excused = {one.written.rstrip("/").rpartition("/")[2] for one in mentions if one.need_not_exist}
+        # What one line calls generated or optional is so in all, and a line may give only its name.
+        excused = {one.written.rstrip("/") for one in mentions if one.need_not_exist}
+        excused_names = {name for name in excused if not (audit.repository and audit.repository.named(name))}
         claims: dict[str, list[Mention]] = defaultdict(list)
         for mention in mentions:
-            is_claim = mention.form == "link" or mention.written.rstrip("/").rpartition("/")[2] not in excused
+            path = mention.written.rstrip("/")
+            is_claim = mention.form == "link" or not (path in excused or path.rpartition("/")[2] in excused_names)
             if (
                 is_claim
                 and not is_placeholder(mention.written)
                 and not is_made_by_tools(mention.written, audit.repository)
             ):
                 claims[mention.written].append(mention)
-        yield from _outside_the_project(document, claims, audit.repository)
+        yield from _missing_at_home(document, claims)
         if audit.repository and document.folder:
+            yield from _of_one_machine(document, mentions, audit.repository)
             yield from _InProject(audit.repository, document, mentions).dead(claims)
 
 
@@ -82,7 +80,7 @@ class _InProject:
         if repository.ending_in(end) or any(map(repository.is_in_a_submodule, places)):
             return True
         # An import leaves out the extension, and one in TypeScript writes `.js` for it.
-        others = [f"{end}.{suffix}" for suffix in SOURCE_SUFFIXES & repository.suffixes] if not suffix_of(end) else []
+        others = [] if suffix_of(end) else [f"{end}.{suffix}" for suffix in SOURCE_SUFFIXES]
         others += [f"{end[:-2]}ts"] if written.startswith(".") and end.endswith(".js") and "/" in written else []
         return any(map(repository.ending_in, others))
 
@@ -102,7 +100,7 @@ class _InProject:
         if not folder and mention.written.endswith("/"):
             return mention.is_entry and any(map(self._is_there, self._entries_near(mention)))
         if not folder:
-            is_code = suffix in SOURCE_SUFFIXES and suffix in repository.suffixes
+            is_code = suffix in SOURCE_SUFFIXES and repository.uses(suffix)
             is_other_spelling = near.rpartition(".")[0].lower() == path.rpartition(".")[0].lower()
             is_document = suffix == "md" and not _READ_IF_THERE.fullmatch(path)
             is_own = is_other_spelling or (mention.is_pointed_at and (is_code or is_document))
@@ -111,7 +109,7 @@ class _InProject:
         has_its_folder = self._is_there(folder) and (starts_here or "/" in folder)
         if suffix or mention.written.endswith("/"):
             is_of_a_tool = path.startswith(".") and not starts_here
-            return has_its_folder or ((starts_here or mention.is_pointed_at) and not is_of_a_tool)
+            return self._is_there(folder) or ((starts_here or mention.is_pointed_at) and not is_of_a_tool)
         is_a_name_in_code = "." in path.rpartition("/")[2]
         return has_its_folder and not is_a_name_in_code and (mention.is_pointed_at or bool(near) or "/" in folder)
 
@@ -120,23 +118,21 @@ class _InProject:
         return [name for line in lines for name in re.findall(r"`([\w.-]+/)`", line)[:1]]
 
 
-def _outside_the_project(
-    document: Document, claims: dict[str, list[Mention]], repository: Repository | None
-) -> Iterator[Result]:
-    """Finds the project's files under one person's home folder, and in the person's own files, what their home lacks."""
-    for written, mentions in claims.items():
-        if (
-            (at_home := _IN_A_HOME.fullmatch(written))
-            and repository
-            and document.folder
-            and not is_there(Path(written))
-        ):
+def _of_one_machine(document: Document, mentions: list[Mention], repository: Repository) -> Iterator[Result]:
+    """Finds files of the project that are given by their path in somebody else's home folder."""
+    for mention in mentions:
+        if (at_home := _IN_A_HOME.fullmatch(mention.written)) and not is_there(Path(mention.written)):
             parts = at_home[1].split("/")
             ends = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
             if near := next((name for end in ends for name in repository.ending_in(end)), ""):
-                yield from _dead(document, mentions, near, "is a path on one person's machine")
-        elif written.startswith("~/") and document.kind in ("user", "personal") and suffix_of(written):
-            yield from () if is_there(Path.home() / written[2:]) else _dead(document, mentions, "")
+                yield from _dead(document, [mention], near, "is a path on one person's machine")
+
+
+def _missing_at_home(document: Document, claims: dict[str, list[Mention]]) -> Iterator[Result]:
+    """Checks paths in the home folder, for a file that only this person is given."""
+    for written, mentions in claims.items() if document.kind in ("user", "personal") else ():
+        if written.startswith("~/") and suffix_of(written) and not is_there(Path.home() / written[2:]):
+            yield from _dead(document, mentions, "")
 
 
 def _dead(document: Document, mentions: list[Mention], near: str, how: str = "does not exist") -> Iterator[Result]:

@@ -60,7 +60,7 @@ def _is_a_procedure(document: Document, section: Section) -> bool:
 
 
 def _rarity(document: Document, section: Section, sessions: Sequence[Sequence[Exchange]]) -> str | None:
-    """Returns a sentence on how few sessions named its subject or ran a command that only it gives. None if many did."""
+    """Returns a sentence on how few sessions named its subject or ran one of its commands. None if many did."""
     inside, outside = set[str](), set[str]()
     for line in document.lines:
         heads = (shell.head(" ".join(words)) for words in commands_in(line))

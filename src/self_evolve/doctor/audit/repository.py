@@ -1,7 +1,7 @@
 """The files of a repository, from one listing, for checking what the instructions name."""
 
 import os
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import islice
@@ -30,13 +30,12 @@ class Repository:
         return os.path.exists(f"{self.root}/{name}")  # noqa: PTH110
 
     def named(self, last: str) -> list[str]:
-        """Returns the listed files and folders whose last part is this."""
-        return [f"{folder}/{last}".lstrip("/") for folder in self._folders_by_name.get(last, ())]
+        """Returns the listed files and folders whose last parts are these."""
+        return self._ending(f"/{last}")
 
     def ending_in(self, end: str) -> list[str]:
-        """Returns the files and folders that are on disk, and whose last parts are these."""
-        named = self.named(end.rpartition("/")[2])
-        return [name for name in named if f"/{name}".endswith(f"/{end}") and self.has(name)]
+        """Returns those of `named` that are on disk. Git also lists a file that has just been deleted."""
+        return [name for name in self.named(end) if self.has(name)]
 
     def inside(self, folder: str) -> list[str]:
         try:
@@ -44,20 +43,18 @@ class Repository:
         except OSError:
             return []
 
-    @property
-    def names(self) -> Collection[str]:
-        """The last parts of all files and folders."""
-        return self._folders_by_name.keys()
+    def with_suffix(self, *suffixes: str) -> list[str]:
+        """Returns the last parts of the files that end in one of these."""
+        return [*{name.rpartition("/")[2] for suffix in suffixes for name in self._ending(suffix)}]
 
-    @cached_property
-    def suffixes(self) -> set[str]:
-        return {name.rpartition(".")[2] for name in self.names}
+    def uses(self, suffix: str) -> bool:
+        return bool(self._ending(f".{suffix}", most=1))
 
     def is_in_a_submodule(self, name: str) -> bool:
         """Whether it lies in a folder that is listed as one entry, and so is another repository."""
         parts = name.split("/")
         above = ("/".join(parts[:end]) for end in range(1, len(parts)))
-        return any(one not in self._folders and one in self.named(one.rpartition("/")[2]) for one in above)
+        return any(one not in self._folders and one in self.named(one) for one in above)
 
     def ignored(self, names: Collection[str]) -> set[str]:
         return ignored_among(names, self.root) if names and self.is_git else set()
@@ -72,12 +69,13 @@ class Repository:
         return found
 
     @cached_property
-    def _folders_by_name(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for name in (*self.files, *sorted(self._folders)):
-            folder, _, last = name.rpartition("/")
-            found[last].append(folder)
-        return found
+    def _backwards(self) -> list[str]:
+        """All files and folders, each spelled backwards and sorted, so that those with one end stand together."""
+        return sorted([f"{name[::-1]}/" for name in (*self.files, *self._folders)])
+
+    def _ending(self, end: str, most: int = _MOST_WALKED) -> list[str]:
+        start, stop = (bisect_left(self._backwards, end[::-1] + after) for after in ("", "\U0010ffff"))
+        return sorted(name[-2::-1] for name in self._backwards[start : min(stop, start + most)])
 
     def _walk(self) -> Iterator[str]:
         for folder, inner, names in os.walk(self.root):

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from self_evolve.doctor.audit.audit import Audit
-from self_evolve.doctor.audit.mentions import is_example, is_placeholder, own_lines
+from self_evolve.doctor.audit.cues import is_example, is_placeholder
+from self_evolve.doctor.audit.mentions import own_lines
 from self_evolve.doctor.audit.near import near_name
 from self_evolve.doctor.audit.results import Result, renaming, result
 
@@ -45,7 +46,7 @@ def dead_skills(audit: Audit) -> Iterator[Result]:
             named = ["".join(found) for found in _NAMED.findall(line.text)] if "kill" in line.text else []
             for name in dict.fromkeys([*named, *_TYPED.findall(line.text)]):
                 known = _known_skills(audit) if known is None else known
-                if name in known or name in _BUILT_IN or is_placeholder(name) or is_example(line, name):
+                if name in known or name in _BUILT_IN or is_placeholder(name) or is_example(line.text, name):
                     continue
                 # `/name` may also be a host's own command, or a route.
                 if (near := near_name(name, known)) or name in named:

@@ -56,9 +56,7 @@ class Tasks:
         return {name for package in packages for name in table(package, "scripts")}
 
     def _make_targets(self) -> Names:
-        parts = [
-            name for name in self._repository.names if name.endswith((".mk", ".make")) or name.startswith("Makefile.")
-        ]
+        parts = self._repository.with_suffix(".mk", ".make", "Makefile.common")
         files = list(self._texts("Makefile", "makefile", "GNUmakefile", *parts))
         included = {
             name.rpartition("/")[2] for text in files for names in _MAKE_INCLUDE.findall(text) for name in names.split()
@@ -74,7 +72,7 @@ class Tasks:
         return names
 
     def _recipes(self) -> Names:
-        parts = [name for name in self._repository.names if name.endswith(".just")]
+        parts = self._repository.with_suffix(".just")
         files = list(self._texts("justfile", "Justfile", ".justfile", *parts))
         if not files or not all(map(str.strip, files)):
             return None

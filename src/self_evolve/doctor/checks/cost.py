@@ -7,7 +7,7 @@ from statistics import mode
 from msgspec import Struct
 
 from self_evolve.doctor.audit.audit import Load
-from self_evolve.doctor.findings import Finding, some_of
+from self_evolve.doctor.findings import Finding, Severity, some_of
 from self_evolve.hosts.common.view.protocol import Entry, Loss
 from self_evolve.library.host_views import HostViews
 from self_evolve.text.sentences import counted
@@ -68,4 +68,7 @@ def over_budget(views: HostViews) -> Iterator[Finding]:
             related = tuple(str(entry.file.real) for entry in entries)
             fullest = mode(entry.file.root for entry in views.of(host).entries)
             folder = next(iter(views.search.only), fullest)
-            yield Finding("OVER_BUDGET", "warning", str(folder), message, loss.remedy, (host,), related)
+            severity: Severity = "warning"
+            if not views.search.are_installed_together(entry.file for entry in views.of(host).entries):
+                severity, message = "note", f"If all are installed: {message}"
+            yield Finding("OVER_BUDGET", severity, str(folder), message, loss.remedy, (host,), related)

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from self_evolve.doctor.findings import Finding
+from self_evolve.doctor.findings import Finding, Severity
 from self_evolve.library.host_views import HostViews
 from self_evolve.skills.frontmatter import split_block
 from self_evolve.skills.scan import SkillFile
@@ -44,7 +44,8 @@ def similar_skills(views: HostViews) -> Iterator[Finding]:
         copies.add(skill.file.real)
         message = f"It shares {share:.0%} of its sentences with {other.file.path}."
         step = "Keep one, or move what they share into one skill."
-        yield Finding("NEAR_DUPLICATE", "warning", str(skill.file.real), message, step, *_pair(skill, other))
+        severity: Severity = "warning" if views.search.are_installed_together([skill.file, other.file]) else "note"
+        yield Finding("NEAR_DUPLICATE", severity, str(skill.file.real), message, step, *_pair(skill, other))
     rest = [skill for skill in skills if skill.file.real not in copies]
     for skill, other, _ in _closest(rest, lambda one: sorted(one.word_starts), _shared_topic, _SAME_REQUESTS):
         message = f"Its description is much like that of {other.file.path}."

@@ -31,6 +31,8 @@ def same_names(views: HostViews) -> Iterator[Finding]:
         assert loss.rival
         message = _about_namesakes(file, loss.rival, by_host)
         severity: Severity = "error" if file.data != loss.rival.data else "warning"
+        if not views.search.are_installed_together([file, loss.rival]):
+            severity, message = "note", f"If both are installed: {message}"
         hosts, related = tuple(by_host), (str(loss.rival.real),)
         yield Finding(loss.code, severity, str(file.real), message, loss.remedy, hosts, related)
 

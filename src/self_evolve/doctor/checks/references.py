@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from self_evolve.doctor.audit.cues import is_made_first
 from self_evolve.doctor.findings import Finding, some_of
 from self_evolve.library.host_views import HostViews
 from self_evolve.skills.frontmatter import split_block
@@ -30,7 +31,11 @@ def dangling_references(views: HostViews) -> Iterator[Finding]:
     for file in views.files:
         if not views.is_put_aside(file) and (missing := missing_files(file)):
             step = "Add the files to the skill's folder, or correct the paths."
-            yield Finding("DANGLING_REFERENCE", "warning", str(file.real), f"Not there: {some_of(missing)}.", step)
+            is_of_other_skills = all(path.startswith("..") for path in missing)
+            step = "Install the skills that it builds on, or correct the paths." if is_of_other_skills else step
+            place = file.text.find(missing[0]) if missing[0] in file.text else file.text.find(Path(missing[0]).name)
+            line, message = file.text.count("\n", 0, max(0, place)) + 1, f"Not there: {some_of(missing)}."
+            yield Finding("DANGLING_REFERENCE", "warning", str(file.real), message, step, line=line)
 
 
 def missing_files(file: SkillFile) -> list[str]:
@@ -51,7 +56,8 @@ def _paths(file: SkillFile) -> Iterator[str]:
     is_about_skills = body.count("SKILL.md") - body.count("/SKILL.md") >= _MENTIONS_OF_A_GUIDE
     for line in body.split("\n") if any(hint in body for hint in _HINTS) and not is_about_skills else ():
         if "/" in line and any(hint in line for hint in _HINTS) and not _EXAMPLE.search(line):
-            yield from (found["path"] for found in _BUNDLED.finditer(line) if _is_bundled(found, file))
+            bundled = (found["path"] for found in _BUNDLED.finditer(line) if _is_bundled(found, file))
+            yield from (path for path in bundled if not is_made_first(line, path))
 
 
 def _is_bundled(found: re.Match[str], file: SkillFile) -> bool:
