@@ -20,6 +20,7 @@ from self_evolve.learn.offline.failures import RecurringFailure, recurring_failu
 from self_evolve.library.rules import lines_saying, wording
 from self_evolve.recommend import holds
 from self_evolve.recommend.mends import mended_lines
+from self_evolve.skills.reading import is_there
 from self_evolve.text import causes, shell
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import counted
@@ -96,35 +97,36 @@ def _mendable(document: Document, failure: RecurringFailure) -> list[Result]:
 
 def _ordering_it(document: Document, failure: RecurringFailure, history: History) -> list[Result]:
     """Returns a finding on the first line that gives a path or command which keeps failing."""
+    fix = failure.fix
+    if fix and any(fix.new in line and fix.old in line for line in document.text.split("\n")):
+        return []  # The file has the way out.
+    is_of_a_path = failure.incidents[0].cause.kind == causes.MISSING_PATH
+    number, message = next((_with_path if is_of_a_path else _with_command)(document, failure, history), (0, ""))
+    advice = failure.advice or "Correct the line, or say what has to be done first."
+    return [result("FAILING_LINE", "warning", document, number, cleaned(message), advice)] if number else []
+
+
+def _with_path(document: Document, failure: RecurringFailure, history: History) -> Iterator[tuple[int, str]]:
+    missing = {one.subject for one in failure.incidents if history.root and not is_there(history.root / one.subject)}
+    for mention in paths_in(document):
+        if mention.written.rstrip("/") in missing and not mention.need_not_exist:
+            yield mention.line, _count(mention.written, failure.incidents)
+
+
+def _with_command(document: Document, failure: RecurringFailure, history: History) -> Iterator[tuple[int, str]]:
     first = failure.incidents[0]
-    if first.cause.kind == causes.MISSING_PATH:
-        missing = {
-            one.subject for one in failure.incidents if history.root and not (history.root / one.subject).exists()
-        }
-        named = ((one.line, one.written) for one in paths_in(document) if not one.need_not_exist)
-        found = [(number, path, failure.incidents) for number, path in named if path.rstrip("/") in missing]
-    else:
-        failing = _mostly_failing(failure, history) if first.cause.kind not in _NOT_THE_LINES_FAULT else {}
-        given = ((line, words) for line in document.lines for words in commands_in(line)) if failing else ()
-        found = [
-            (line.number, head, failing[head])
-            for line, words in given
-            if (head := shell.head(" ".join(words))) in failing
-            and not is_example(line.text, " ".join(words))
-            and (
-                first.cause.kind != causes.UNKNOWN_USAGE
-                or first.subject.split()[-1:] <= [""]
-                or first.subject.split()[-1] in words
-            )
-        ]
-    is_told = failure.fix is not None and any(
-        failure.fix.new in line and failure.fix.old in line for line in document.text.split("\n")
-    )
-    fix = failure.advice or "Correct the line, or say what has to be done first."
-    return [
-        result("FAILING_LINE", "warning", document, number, cleaned(_count(name, incidents)), fix)
-        for number, name, incidents in found[: not is_told]
-    ]
+    failing = _mostly_failing(failure, history) if first.cause.kind not in _NOT_THE_LINES_FAULT else {}
+    # A line is not to blame for an option that the agent added.
+    refused = set(first.subject.split()[-1:] if first.cause.kind == causes.UNKNOWN_USAGE else ())
+    for line in document.lines if failing else ():
+        for words in commands_in(line):
+            command = " ".join(words)
+            if (
+                (head := shell.head(command)) in failing
+                and refused <= set(words)
+                and not is_example(line.text, command)
+            ):
+                yield line.number, _count(head, failing[head])
 
 
 def _mostly_failing(failure: RecurringFailure, history: History) -> Mapping[str, Sequence[Incident]]:

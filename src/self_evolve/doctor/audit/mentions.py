@@ -15,89 +15,12 @@ from self_evolve.skills.frontmatter import body_start
 from self_evolve.skills.statements import Line
 from self_evolve.text import shell
 
-SOURCE_SUFFIXES = frozenset(
-    [
-        "py",
-        "pyi",
-        "ts",
-        "tsx",
-        "js",
-        "jsx",
-        "mjs",
-        "cjs",
-        "mts",
-        "go",
-        "rs",
-        "rb",
-        "java",
-        "kt",
-        "kts",
-        "swift",
-        "c",
-        "h",
-        "cc",
-        "cpp",
-        "hpp",
-        "cs",
-        "php",
-        "scala",
-        "ex",
-        "exs",
-        "erl",
-        "hs",
-        "lua",
-        "dart",
-        "vue",
-        "svelte",
-        "astro",
-        "sh",
-        "bash",
-        "zsh",
-        "ps1",
-        "sql",
-        "proto",
-        "graphql",
-        "tf",
-        "zig",
-        "clj",
-        "ml",
-    ]
-)
-SUFFIXES = SOURCE_SUFFIXES | frozenset(
-    [
-        "md",
-        "mdx",
-        "mdc",
-        "markdown",
-        "rst",
-        "txt",
-        "json",
-        "jsonc",
-        "json5",
-        "yaml",
-        "yml",
-        "toml",
-        "ini",
-        "cfg",
-        "conf",
-        "xml",
-        "html",
-        "css",
-        "scss",
-        "csv",
-        "lock",
-        "mod",
-        "gradle",
-        "csproj",
-        "sln",
-        "nix",
-        "prisma",
-        "ipynb",
-        "png",
-        "svg",
-        "pdf",
-    ]
-)
+_OF_SOURCES = """py pyi ts tsx js jsx mjs cjs mts go rs rb java kt kts swift c h cc cpp hpp cs php scala ex exs erl hs
+lua dart vue svelte astro sh bash zsh ps1 sql proto graphql tf zig clj ml"""
+_OF_OTHER_FILES = """md mdx mdc markdown rst txt json jsonc json5 yaml yml toml ini cfg conf xml html css scss csv lock
+mod gradle csproj sln nix prisma ipynb png svg pdf"""
+SOURCE_SUFFIXES = frozenset(_OF_SOURCES.split())
+_SUFFIXES = SOURCE_SUFFIXES.union(_OF_OTHER_FILES.split())
 
 _LINK = re.compile(r"\]\((?:<([^<>\n]{1,300})>|([^\s()]{1,300}))(?: \"[^\"\n]*\")?\)")
 _IN_PROSE = re.compile(r"(?<![^\s(*\"'])(?:\.{0,2}/)?[\w.-]+(?:/[\w.-]+)+/?(?=[.,;:!?)*\"']*(?:\s|$))")
@@ -143,7 +66,7 @@ def commands_in(line: Line) -> Iterator[shell.Words]:
 def suffix_of(path: str) -> str:
     """Returns the last part's extension, if it is that of a kind of file."""
     stem, _, suffix = path.rpartition("/")[2].rpartition(".")
-    return suffix if stem.strip(".") and suffix in SUFFIXES else ""
+    return suffix if stem.strip(".") and suffix in _SUFFIXES else ""
 
 
 def paths_in(document: Document) -> Iterator[Mention]:

@@ -15,28 +15,8 @@ _NAMED = re.compile(
     rf"|\b(?:[Uu]se|[Ll]oad|[Ii]nvoke|[Rr]un|[Ff]ollow) the /?([a-z][a-z0-9]*(?:-[a-z0-9]+)+) skill\b"
 )
 _TYPED = re.compile(rf"\b(?:[Uu]se|[Ii]nvoke|[Rr]un) `[/$]({_NAME})`")
-_BUILT_IN = frozenset(
-    [
-        "batch",
-        "claude-api",
-        "code-review",
-        "compact",
-        "debug",
-        "imagegen",
-        "init",
-        "loop",
-        "openai-docs",
-        "review",
-        "run",
-        "schedule",
-        "security-review",
-        "simplify",
-        "skill-creator",
-        "skill-installer",
-        "update-config",
-        "verify",
-    ]
-)
+_BUILT_IN = """batch claude-api code-review compact debug imagegen init loop openai-docs review run schedule
+security-review simplify skill-creator skill-installer update-config verify"""
 
 
 def dead_skills(audit: Audit) -> Iterator[Result]:
@@ -46,7 +26,7 @@ def dead_skills(audit: Audit) -> Iterator[Result]:
             named = ["".join(found) for found in _NAMED.findall(line.text)] if "kill" in line.text else []
             for name in dict.fromkeys([*named, *_TYPED.findall(line.text)]):
                 known = _known_skills(audit) if known is None else known
-                if name in known or name in _BUILT_IN or is_placeholder(name) or is_example(line.text, name):
+                if name in known or is_placeholder(name) or is_example(line.text, name):
                     continue
                 # `/name` may also be a host's own command, or a route.
                 if (near := near_name(name, known)) or name in named:
@@ -62,4 +42,8 @@ def _known_skills(audit: Audit) -> set[str]:
     files = (path.split("/") for path in (audit.repository.files if audit.repository else ()) if path.endswith(".md"))
     kinds = {"skills", "commands", "command", "agents", "prompts"}
     own = [parts for parts in files if parts[1:] and (parts[-1] == "SKILL.md" or kinds & {*parts})]
-    return listed | {parts[-2] if parts[-1] == "SKILL.md" else parts[-1].partition(".")[0] for parts in own}
+    return (
+        listed
+        | {*_BUILT_IN.split()}
+        | {parts[-2] if parts[-1] == "SKILL.md" else parts[-1].partition(".")[0] for parts in own}
+    )
