@@ -84,6 +84,7 @@ def test_each_file_gets_the_rule_under_its_own_heading_and_in_its_own_style(set_
     ("written", "is_there"),
     [
         ("- **Keep prices in whole cents.**", True),
+        ("**Keep prices in whole cents.** Floats drift, and every tax report has to add up.", True),
         ("Be exact. Always keep prices\nin whole cents.", True),
         ("- Keep prices in whole dollars.", False),
         ("- Never keep prices in whole cents.", False),

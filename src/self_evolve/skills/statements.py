@@ -13,6 +13,7 @@ _FENCE = re.compile(r"[ \t>]*+(?:[-*+] +|\d+[.)] +)?(`{3,}+(?!.*`)|~{3,}+)[ \t]*
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _ITEM = re.compile(r"[ \t>]*+(?:([-*+])|\d{1,9}[.)])[ \t]+(?:\[[ xX]\] +)?")
 _SPAN_OR_COMMENT = re.compile(r"`[^`]*`|<!--.*?(?:-->|$)")
+_STOP_IN_BOLD = re.compile(r"([.!?])\*\*(?= )")
 _LONGEST = 2000
 
 
@@ -75,7 +76,7 @@ def statements_of(text: str) -> list[Statement]:
         first, item = lines[0], _ITEM.match(lines[0].text)
         parts = [first.text[item.end() if item else 0 :], *(line.text for line in lines[1:])]
         parts = [" ".join(part.lstrip("> \t").split()) for part in parts]
-        whole, place = " ".join(parts), 0
+        whole, place = _STOP_IN_BOLD.sub(r"**\1", " ".join(parts)), 0
         under = under if item and first.heading == heading else first.heading
         has_children = following is not None and _indent(following[0]) > _indent(first)
         for sentence in sentences(whole):
