@@ -59,6 +59,24 @@ def test_a_rule_that_one_host_lacks_is_drift_unless_it_is_there_in_other_words(a
     assert audit(hosts=["claude"]) == []
 
 
+def test_a_host_with_no_file_is_told_once_and_a_rule_in_two_files_is_a_note(audit):
+    files = {"CLAUDE.md": CENTS, "GEMINI.md": TABS + CENTS}
+    found = audit(files, hosts=["codex", "copilot", "opencode"])
+    assert [(one.code, one.severity, one.path.rpartition("/")[2], one.hosts) for one in found] == [
+        ("DRIFT", "warning", "CLAUDE.md", ("codex",)),
+        ("DRIFT", "note", "GEMINI.md", ("opencode",)),
+        ("REPEATED_RULE", "note", "GEMINI.md", ("copilot",)),
+    ]
+
+
+def test_skills_of_separate_collections_clash_only_if_both_are_installed(audit, project):
+    skill = "---\nname: ask\ndescription: Asks {}.\n---\n{}"
+    files = {f"{folder}/skills/ask/SKILL.md": skill.format(folder, "") for folder in ("one", "two")}
+    files |= {"tests/fixtures/broken/SKILL.md": "No frontmatter"}
+    files |= {"one/skills/ask/SKILL.md": skill.format("one", "Save the answers to `references/log.md`.")}
+    assert [(one.code, one.severity) for one in audit(files, paths=[project])] == [("SHADOWED", "note")]
+
+
 def test_a_healthy_repository_passes_for_every_host(audit, install, project):
     install()
     (project / "CLAUDE.md").symlink_to("AGENTS.md")

@@ -30,14 +30,22 @@ _FEWEST_WORDS = 2
 
 def drifted_rules(audit: Audit) -> Iterator[Result]:
     """There is one finding for each file and set of hosts, since the cause is most often the file as a whole."""
-    for document in (one for one in audit.documents if one.kind in ("shared", "user") and one.is_prose):
+    documents = [one for one in audit.documents if one.kind in ("shared", "user") and one.is_prose]
+    told: set[tuple[str, str]] = set()
+    for document in sorted(documents, key=lambda one: -len(audit.readers(one))):
         readers, lacking = audit.readers(document), defaultdict(list)
         for host in audit.hosts if readers else ():
-            if host not in readers and not _is_reported_or_meant(audit, host, document):
+            if (
+                host not in readers
+                and (host, document.kind) not in told
+                and not _is_reported_or_meant(audit, host, document)
+            ):
                 lacking[tuple(missing_for(audit, host, document))].append(host)
         for missing, hosts in lacking.items():
             if missing:
                 yield _drift(audit, document, missing, hosts, readers)
+                # A host with no file needs one link, to the file that most hosts read.
+                told |= {(host, document.kind) for host in hosts if not _own_file(audit, host, document)}
 
 
 def missing_for(audit: Audit, host: str, document: Document) -> list[Statement]:
@@ -71,7 +79,7 @@ def _drift(
     more = f", nor {counted(others, 'other line')} of this file" if others else ""
     message = f"{names} {'do' if hosts[1:] else 'does'} not get {quoted(missing[0].text)}{more}."
     message += f" {listed([HOSTS[host] for host in readers])} {'do' if readers[1:] else 'does'}."
-    theirs = next((load.document for load in audit.loads[hosts[0]] if load.document.kind == document.kind), None)
+    theirs = _own_file(audit, hosts[0], document)
     if theirs is None:
         usual = layout(hosts[0]).instruction_files(document.folder)[0]
         fix, repair = f"Make {usual} a link to this file.", _linking(document, usual, names)
@@ -84,6 +92,10 @@ def _drift(
     return result(
         "DRIFT", severity, document, missing[0].line, message, fix, repair=repair, hosts=(*hosts,), related=related
     )
+
+
+def _own_file(audit: Audit, host: str, like: Document) -> Document | None:
+    return next((load.document for load in audit.loads[host] if load.document.kind == like.kind), None)
 
 
 def _severity(audit: Audit, document: Document, hosts: list[str], theirs: Document | None) -> Severity:

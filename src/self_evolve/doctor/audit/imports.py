@@ -9,7 +9,7 @@ from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.cues import is_made_by_tools
 from self_evolve.doctor.audit.mentions import suffix_of
 from self_evolve.doctor.audit.near import near_path
-from self_evolve.doctor.audit.results import Repair, Result, line_repair, renaming, result
+from self_evolve.doctor.audit.results import Result, line_repair, renaming, result
 from self_evolve.hosts.common.view.imports import import_path, lies_in, lines_that_may_import
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import layout
@@ -61,7 +61,6 @@ def _dead_import(audit: Audit, document: Document, number: int, name: str) -> Re
         root = resolved(repository.root)
         found = name if repository.has(name) else near_path(Path(os.path.relpath(path, root)).as_posix(), repository)
         near = Path(os.path.relpath(root / found, document.path.parent)).as_posix() if existing(root / found) else ""
-    repair: Repair | None
     if near:
         fix, repair = f"Change it to `@{near}`.", renaming(document, [number], f"@{name}", f"@{near}")
     else:

@@ -44,20 +44,20 @@ class _Rule(Struct, frozen=True):
 def repeated_and_opposed_rules(audit: Audit) -> Iterator[Result]:
     index: TermIndex[_Rule] = TermIndex()
     first_worded: dict[tuple[str, ...], list[_Rule]] = defaultdict(list)
-    repeats: dict[tuple[Document, Document], list[tuple[_Rule, _Rule]]] = defaultdict(list)
+    repeats: dict[tuple[Document, Document], dict[int, tuple[_Rule, _Rule]]] = defaultdict(dict)
     for rule in _rules(audit):
         related = _subject(rule).union(*rule.meaning.alternatives)
         near = index.near(related) if len(rule.text) <= _LONGEST_COMPARED else []
         earlier = [one for one in (*first_worded[wording(rule.text)], *near) if one.hosts & rule.hosts]
         if same := next((one for one in earlier if _repeats(rule, one)), None):
-            repeats[rule.document, same.document].append((rule, same))
+            repeats[rule.document, same.document].setdefault(rule.statement.line, (rule, same))
             continue
         if opposite := next((one for one in earlier if _contradicts(rule, one)), None):
             yield _contradiction(rule, opposite)
         first_worded[wording(rule.text)].append(rule)
         if len(rule.text) <= _LONGEST_COMPARED:
             index.add(rule.meaning.terms, rule)
-    for pairs in repeats.values():
+    for pairs in (list(by_line.values()) for by_line in repeats.values()):
         rule, same = pairs[0]
         is_a_copy = rule.document is not same.document and len(pairs) > _MOST_LISTED
         yield from [_copy(rule, same, len(pairs))] if is_a_copy else (_repeat(*pair) for pair in pairs)
@@ -124,25 +124,19 @@ def _contradiction(rule: _Rule, opposite: _Rule) -> Result:
 
 
 def _repeat(rule: _Rule, same: _Rule) -> Result:
-    message = f"{quoted(rule.statement.text)} is also in {same.place_for(rule)}."
-    is_needed = rule.document is not same.document and (
-        rule.document.kind != same.document.kind or not rule.hosts <= same.hosts
-    )
-    if is_needed:
-        message += f" {_names(rule, same)} get{'' if len(rule.hosts & same.hosts) > 1 else 's'} both."
-    found = _on_pair("REPEATED_RULE", is_needed, rule, same, message, "Keep one of the two.")
-    if rule.document is not same.document or not rule.statement.is_whole_bullet:
-        return found
+    """A rule in two files is a note, since each may be there for a host, or a person, that does not read the other."""
+    message, fix = f"{quoted(rule.statement.text)} is also in {same.place_for(rule)}.", "Keep one of the two."
+    if rule.document is not same.document:
+        return _on_pair("REPEATED_RULE", True, rule, same, f"{message} {_who_gets_both(rule, same)}", fix)
     title = f"Remove the second {quoted(rule.statement.text)} from {rule.document.path.name}."
-    return found.with_repair(line_repair(title, rule.document, {rule.statement.line: None}))
+    repair = line_repair(title, rule.document, {rule.statement.line: None}) if rule.statement.is_whole_bullet else None
+    return _on_pair("REPEATED_RULE", False, rule, same, message, fix).with_repair(repair)
 
 
 def _copy(rule: _Rule, same: _Rule, count: int) -> Result:
-    message = f"It repeats {counted(count, 'rule')} of {same.document.path}. {_names(rule, same)} load both files."
-    message = message if len(rule.hosts & same.hosts) > 1 else message.replace(" load both", " loads both")
-    return _on_pair(
-        "REPEATED_RULE", True, rule, same, message, "Keep the rules in one file, and make the other a link to it."
-    )
+    message = f"It repeats {counted(count, 'rule')} of {same.document.path}. {_who_gets_both(rule, same)}"
+    fix = "Keep the rules in one file, and make the other a link to it."
+    return _on_pair("REPEATED_RULE", True, rule, same, message, fix)
 
 
 def _on_pair(code: str, is_meant: bool, rule: _Rule, other: _Rule, message: str, fix: str) -> Result:
@@ -151,5 +145,6 @@ def _on_pair(code: str, is_meant: bool, rule: _Rule, other: _Rule, message: str,
     return result(code, severity, rule.document, rule.statement.line, message, fix, hosts=hosts, related=related)
 
 
-def _names(rule: _Rule, other: _Rule) -> str:
-    return listed([name for host, name in HOSTS.items() if host in rule.hosts & other.hosts])
+def _who_gets_both(rule: _Rule, other: _Rule) -> str:
+    names = [name for host, name in HOSTS.items() if host in rule.hosts & other.hosts]
+    return f"{listed(names)} {'get' if names[1:] else 'gets'} both."

@@ -52,13 +52,16 @@ def result(
     hosts: tuple[str, ...] = (),
     related: tuple[str, ...] = (),
 ) -> Result:
-    """Returns the result. A host's own notes, and files above the project, are never repaired."""
-    repair = None if document.kind in ("memory", "above") else repair
     return Result(Finding(code, severity, str(document.path), message, fix, hosts, related, bool(repair), line), repair)
 
 
-def line_repair(title: str, document: Document, new_lines: Mapping[int, str | None]) -> Repair:
-    """Returns the repair that replaces these lines, by number. None removes one."""
+def line_repair(title: str, document: Document, new_lines: Mapping[int, str | None]) -> Repair | None:
+    """Returns the repair that replaces these lines, by number. None removes one.
+
+    A host's own notes, and files above the project, are never repaired.
+    """
+    if document.kind in ("memory", "above"):
+        return None
 
     def change(_: Library) -> Change:
         return Change(str(document.path), document.data, edit.splice_lines(document.data, new_lines))
@@ -67,7 +70,7 @@ def line_repair(title: str, document: Document, new_lines: Mapping[int, str | No
     return Repair(title, change, document.folder, document.line(min(new_lines)), written)
 
 
-def renaming(document: Document, numbers: list[int], old: str, new: str, *, after: str = "") -> Repair:
+def renaming(document: Document, numbers: list[int], old: str, new: str, *, after: str = "") -> Repair | None:
     """Returns the repair that puts `new` for `old` on these lines. `after` is the word that must come before it."""
     before = rf"(\b{re.escape(after)}\b[^`;&|]*?\s)" if after else r"((?<![\w./-]))"
     pattern = re.compile(rf"{before}{re.escape(old)}(?![\w-]|[.:]\w)")

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from self_evolve.doctor.audit.cues import is_made_first
-from self_evolve.doctor.findings import Finding, some_of
+from self_evolve.doctor.findings import Finding, Severity, some_of
 from self_evolve.library.host_views import HostViews
 from self_evolve.skills.frontmatter import split_block
 from self_evolve.skills.scan import SkillFile
@@ -33,9 +33,13 @@ def dangling_references(views: HostViews) -> Iterator[Finding]:
             step = "Add the files to the skill's folder, or correct the paths."
             is_of_other_skills = all(path.startswith("..") for path in missing)
             step = "Install the skills that it builds on, or correct the paths." if is_of_other_skills else step
+            # A link to a whole other skill is most often a "see also".
+            severity: Severity = (
+                "note" if all(path.endswith("/SKILL.md") and path[0] == "." for path in missing) else "warning"
+            )
             place = file.text.find(missing[0]) if missing[0] in file.text else file.text.find(Path(missing[0]).name)
             line, message = file.text.count("\n", 0, max(0, place)) + 1, f"Not there: {some_of(missing)}."
-            yield Finding("DANGLING_REFERENCE", "warning", str(file.real), message, step, line=line)
+            yield Finding("DANGLING_REFERENCE", severity, str(file.real), message, step, line=line)
 
 
 def missing_files(file: SkillFile) -> list[str]:
