@@ -101,6 +101,41 @@ def test_only_a_line_that_says_all_of_the_rule_counts_as_having_it(set_up, proje
     )
 
 
+@pytest.mark.parametrize(
+    ("written", "rule"),
+    [
+        ("- Use `==` for comparisons", "Use `===` for comparisons"),
+        ("- Delete branches with git branch -d", "Delete branches with git branch -D"),
+        ("- Convert dates from UTC to local time", "Convert dates from local time to UTC"),
+        ("## Things to avoid\n- Commit directly to main", "Commit directly to main"),
+    ],
+)
+def test_a_rule_that_differs_in_a_sign_or_a_direction_is_another_rule(set_up, written, rule):
+    set_up("claude", {"CLAUDE.md": written})
+    assert add(rule).already == []
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (0, 2, 1), (2, 1, 0)])
+def test_the_link_for_codex_stays_until_the_last_rule_that_needs_it_is_undone(set_up, project, order):
+    set_up(ALL, {"CLAUDE.md": "- C\n"})
+    before = snapshot(project)
+    ids = [applied(rule).id for rule in (CENTS, "Never log card numbers", "Sign each commit")]
+    for number in order:
+        assert (project / "AGENTS.md").is_symlink()
+        decide.undo(ids[number])
+    assert snapshot(project) == before
+
+
+def test_a_redraft_still_reaches_every_host(cli, set_up, project):
+    set_up("claude codex", {"AGENTS.md": "- A\n", "CLAUDE.md": "- C\n"})
+    added = add(CENTS)
+    for flags in (["--rule", "Store prices as integers"], ["--as", "skill"], ["--as", "instruction"]):
+        cli("draft", added.lesson, "--offline", *flags)
+    assert cli("review", added.id)["token_cost"] == {"every_session": 14, "when_loaded": 0}
+    cli.apply({"id": added.id})
+    assert all("Store prices" in (project / name).read_text() for name in ("AGENTS.md", "CLAUDE.md"))
+
+
 def test_a_contradiction_is_named_with_its_line(set_up, project):
     set_up("claude", {"CLAUDE.md": "# Shop\n\n- Use npm.\n"})
     added = add("Use pnpm, not npm")
@@ -152,6 +187,7 @@ def test_a_skill_can_be_asked_for(cli, set_up, project):
     added = cli("add", "Squash commits before merging", "--as", "skill")
     cli.apply(added)
     assert added["form"] == "skill"
+    assert cli("add", "Squash commits before merging", "--as", "skill")["id"] is None
     assert "- Squash commits before merging\n" in (project / added["target"]).read_text()
 
 

@@ -14,7 +14,7 @@ from self_evolve.errors import Problem
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import FileChange
 from self_evolve.recommend.records import Recommendation
-from self_evolve.recommend.removal import lines_written, reverse_files, taken_back
+from self_evolve.recommend.removal import lines_written, relies_on_link, reverse_files, taken_back
 from self_evolve.skills.lines import Lines
 from self_evolve.skills.merge import Conflict, added_lines
 from self_evolve.skills.reading import digest, read
@@ -178,6 +178,8 @@ def _settle(db: Database, intent: Recommendation) -> Recommendation:
             _restore(change)
     for change in intent.files:
         stays = is_undoing and change.original is None and os.path.lexists(change.path)  # It has gained other lines.
+        others = recommendations.in_states(db, ["applied"]) if is_undoing and change.links else []
+        stays = stays or any(relies_on_link(other, intent, change) for other in others)
         _settle_links(change, wanted=stays or in_place != (change.content is None))
     deleted = [Path(change.path) for change in intent.files if change.content is None]
     emptied = [path.parent for path in deleted if path.name == "SKILL.md"]

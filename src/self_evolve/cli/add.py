@@ -33,6 +33,10 @@ def _as_text(added: "Added | AlreadyThere") -> None:
     from self_evolve.hosts.registry import agent_shell_variable
     from self_evolve.workflows.review import review
 
+    if added.main_folder:
+        say(
+            f"This project's files are changed in {short_path(added.main_folder)}. This checkout gets them through git."
+        )
     if added.id is None:
         say("Every host that you use has this rule already, so nothing was added.")
         _print_lines(added.already)

@@ -34,6 +34,7 @@ _INSTRUCTION_CHECKS: Sequence[Callable[[Audit], Iterable[Result]]] = (
     commands.dead_commands,
     skills.dead_skills,
     unread.unreadable_text,
+    unread.dangling_links,
     unread.cut_files,
     unread.cut_memory,
     unread.hidden_files,

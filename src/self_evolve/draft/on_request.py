@@ -11,6 +11,7 @@ from self_evolve.draft.offline import offline_draft
 from self_evolve.draft.own_words import description_draft, lines_for
 from self_evolve.draft.reach import make_global_if_due
 from self_evolve.draft.repair import move_to_instructions, repair_in_own_words
+from self_evolve.draft.typed_rule import for_every_host
 from self_evolve.draft.with_model import Declined
 from self_evolve.errors import Problem
 from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
@@ -50,6 +51,8 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
         if isinstance(result, Declined):
             raise Problem("NO_CHANGE_NEEDED", result.reason, f"self-evolve draft {lesson.id} --offline")
         draft = result
+    if existing and not is_repair and (existing.draft.is_for_every_host or lesson.author == "person"):
+        draft = for_every_host(draft, personal=existing.draft.is_personal or existing.draft.reason.is_habit)
     return drafting.propose(lesson, draft, requested=True)
 
 

@@ -24,6 +24,7 @@ from self_evolve.text.gist import agreement, gist
 from self_evolve.text.scrub import has_secret
 
 _LONGEST_RULE = 500
+_WHY = "You added this rule."
 _AGAIN = 'self-evolve add "Keep prices in whole cents"'
 
 
@@ -51,7 +52,7 @@ def propose_typed_rule(
         if form == "skill"
         else AddLines(InstructionFile(personal and project is not None, every_host=True), (rule,))
     )
-    draft = Draft(cleaned(rule), "person", (edit,), Reason(why="You added this rule."))
+    draft = Draft(cleaned(rule), "person", (edit,), Reason(why=_WHY))
     change = render(draft.edits, library)
     with run.storing():
         if not known:
@@ -60,6 +61,14 @@ def propose_typed_rule(
     if proposed is None:
         raise Problem("ALREADY_DECIDED", "You decided on this rule meanwhile.", "self-evolve inbox --all")
     return proposed
+
+
+def for_every_host(draft: Draft, *, personal: bool) -> Draft:
+    """Returns a redraft of a typed rule as one that still reaches every host, if it is one line of instructions."""
+    if draft.form != "instruction" or len(draft.lines) != 1 or draft.replaced:
+        return draft
+    edit = AddLines(InstructionFile(personal, every_host=True), draft.lines)
+    return replace(draft, edits=(edit,), reason=Reason(why=_WHY))
 
 
 def _lesson_for(run: Run, project: str | None, rule: str) -> Lesson | None:

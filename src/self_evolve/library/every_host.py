@@ -88,7 +88,7 @@ class EveryHost:
             if not times[host]
         }
         if len(why) + len(having) == len(self.hosts):
-            raise next(filter(None, why.values()), None) or no_file_is_read()
+            raise next(filter(None, why.values()), None) or (no_file_is_read() if user_level else _no_personal_file())
         notes = [
             f"{HOSTS[host]} will not see this rule. {one.cause if one else ''}".strip() for host, one in why.items()
         ]
@@ -155,3 +155,8 @@ class EveryHost:
         again = [file for place in self._loaded.places for file in self._loaded.loading(host, place).repeated]
         is_read = real in map(resolved, [*files, *self._loaded.inherited(host)])
         return is_read + sum(resolved(file) == real for file in again)
+
+
+def _no_personal_file() -> Problem:
+    message = "Your hosts have no personal file for one project, and the rule names a path or a project."
+    return Problem("NO_PLACE", message, "Word it without that, or leave out --personal.")

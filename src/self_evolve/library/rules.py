@@ -10,9 +10,14 @@ from self_evolve.skills.statements import Statement, statements_of
 from self_evolve.text.gist import agreement, are_opposite, gist
 from self_evolve.text.memo import memoized
 from self_evolve.text.sentences import sentences
-from self_evolve.text.terms import WORD, folded, weight
+from self_evolve.text.terms import WORD, folded, terms, weight
 
-HEADS_A_LIST_OF_BANS = re.compile(r"\W*(?:never|don'?t|don'ts|do not|avoid)\W*")
+HEADS_A_LIST_OF_BANS = re.compile(
+    r"\W*(?:(?:things |what |patterns )?(?:never|don'?t|don'ts|do not|not to do|(?:to )?avoid)(?: do)?(?: this| these)?"
+    r"|anti-?patterns?(?: to avoid)?|forbidden|prohibited|not allowed)\W*"
+)
+_EXACT = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|[=!<>&|+?]{2,}|`[^\w`]+`")
+_DIRECTION = re.compile(r"\b(?:from|into|before|after|than|over)\b")
 _WORD = re.compile(rf"(?:{WORD})[+#]*")
 _LIGHT = 0.15
 
@@ -26,7 +31,8 @@ class Quoted(Struct, frozen=True):
 def meaning_of(statement: Statement) -> str:
     """Returns the statement in words that stand by themselves. One below a heading such as "Never" gets that word."""
     text = statement.text.replace("**", "")
-    return f"Never {text}" if HEADS_A_LIST_OF_BANS.fullmatch(folded(statement.under)) else text
+    is_banned = HEADS_A_LIST_OF_BANS.fullmatch(folded(statement.under)) and not gist(text).unwanted
+    return f"Never {text}" if is_banned else text
 
 
 @memoized
@@ -38,12 +44,26 @@ def wording(text: str) -> tuple[str, ...]:
 def says_all_of(said: str, rule: str) -> bool:
     """Whether one sentence asks for all that the rule does. It is strict, since a wrong yes keeps a rule unwritten."""
     theirs, ours = gist(said), gist(rule)
+    if _exact_parts(said) != _exact_parts(rule) or _is_other_way_round(said, rule):
+        return False
     if wording(said) == wording(rule):
         return True
     same_sides = bool(theirs.unwanted) >= bool(ours.unwanted) and theirs.only_unwanted >= ours.only_unwanted
     is_about_as_wide = theirs.weight <= 2 * ours.weight and theirs.qualified == ours.qualified
     has_it_all = weight(ours.terms - theirs.terms) <= _LIGHT and ours.only_wanted.isdisjoint(theirs.only_unwanted)
     return has_it_all and same_sides and is_about_as_wide and agreement(ours, theirs) > 0
+
+
+def _exact_parts(text: str) -> set[str]:
+    """Returns the options and operators, in which case and punctuation matter."""
+    return {part.strip("`") for part in _EXACT.findall(text)}
+
+
+def _is_other_way_round(said: str, rule: str) -> bool:
+    shared = gist(said).terms & gist(rule).terms
+    orders = [[term for term in dict.fromkeys(terms(text)) if term in shared] for text in (said, rule)]
+    directions = [_DIRECTION.findall(folded(text)) for text in (said, rule)]
+    return any(directions) and (orders[0] != orders[1] or directions[0] != directions[1])
 
 
 def lines_saying(rule: str, texts: Mapping[Path, str]) -> Iterator[Quoted]:

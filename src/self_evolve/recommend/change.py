@@ -84,7 +84,7 @@ def token_cost(change: Change, *, is_instruction: bool) -> dict[str, int]:
         _name_and_description_size(one.content) - _name_and_description_size(one.original or b"") for one in skills
     )
     if is_instruction:
-        always += len(change.content) - len(change.original or b"")
+        always += sum(len(one.content) - len(one.original or b"") for one in changes if one not in skills)
     return {"every_session": tokens(always), "when_loaded": max(0, tokens(growth - always))}
 
 

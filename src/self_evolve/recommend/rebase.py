@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from self_evolve.recommend.change import Change, FileChange
 from self_evolve.recommend.records import Recommendation
-from self_evolve.recommend.removal import is_rename, lines_written, taken_back
+from self_evolve.recommend.removal import is_rename, lines_written, relies_on_link, taken_back
 from self_evolve.skills.merge import Conflict, added_lines, merge
 from self_evolve.skills.reading import read
 
@@ -38,6 +38,8 @@ def without_undone(undone: Recommendation, applied: Sequence[Recommendation]) ->
         for gone in undone.files:
             with suppress(Conflict):
                 result = _without_file_change(result, undone, gone, shared[gone.path])
+            if relies_on_link(later, undone, gone) and later.target == gone.path:
+                result = replace(result, links=tuple(dict.fromkeys((*gone.links, *result.links))))
         if result != later:
             yield result
 

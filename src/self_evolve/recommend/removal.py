@@ -34,8 +34,16 @@ def reverse_files(change: Recommendation, applied: Sequence[Recommendation]) -> 
                 _require_a_successor(file, others, shared)
         except Conflict:
             raise _edited_since(change, file, now, others) from None
-        found.append(FileChange(file.path, now, left, () if file.original is None and left else file.links))
+        stays = (file.original is None and left) or any(relies_on_link(other, change, file) for other in others)
+        found.append(FileChange(file.path, now, left, () if stays else file.links))
     return found
+
+
+def relies_on_link(other: Recommendation, change: Recommendation, file: FileChange) -> bool:
+    """Whether another added rule reaches a host through the link that the change made to this instruction file."""
+    same_file = [one for one in other.files if one.path == file.path and other.id != change.id]
+    came_later = other.applied > change.applied or any(one.links == file.links for one in same_file)
+    return bool(file.links and same_file) and other.draft.is_for_every_host and came_later
 
 
 def reverse_change(change: Recommendation, applied: Sequence[Recommendation]) -> Change:

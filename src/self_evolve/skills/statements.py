@@ -22,8 +22,8 @@ class Line(Struct, frozen=True, gc=False):
     """From 1."""
     text: str
     """Without its line end and its HTML comments."""
-    heading: str
-    """The title of the section that it is in, or starts."""
+    headings: tuple[str, ...]
+    """The titles of the sections that it is in, or starts, the outermost first."""
     level: int = 0
     """A heading's level, from 1."""
     language: str | None = None
@@ -35,20 +35,23 @@ class Statement(Struct, frozen=True, gc=False):
 
     line: int
     text: str
-    heading: str
+    headings: tuple[str, ...]
+    """The titles of the sections that it is in, without the title of the file."""
     is_step: bool
     """Whether it is in a numbered item."""
     is_whole_bullet: bool
     """Whether its line is a list item that holds nothing else, and has nothing below it."""
     under: str
-    """The heading, or the line that ends in a colon, which introduces it."""
+    """For a list item, the heading or the line that ends in a colon which introduces the list."""
 
 
 @lru_cache(maxsize=64)
 def lines_of(text: str) -> list[Line]:
     """Returns the lines below the frontmatter, without code fences. They are cached, so do not change them."""
     found: list[Line] = []
-    fence, language, heading, in_comment = "", "", "", False
+    fence, language, in_comment = "", "", False
+    titles: dict[int, str] = {}
+    headings: tuple[str, ...] = ()
     start = body_start(text)
     for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start) + 1):
         line = line[:_LONGEST].rstrip()
@@ -56,35 +59,41 @@ def lines_of(text: str) -> list[Line]:
         if fence and mark and mark[1].startswith(fence) and not mark[2]:
             fence = ""
         elif fence:
-            found.append(Line(number, line, heading, language=language))
+            found.append(Line(number, line, headings, language=language))
         elif mark and not in_comment:
             fence, language = mark[1], mark[2].lower()
         else:
             shown, in_comment = _without_comments(f"<!--{line}" if in_comment else line)
-            title = _HEADING.fullmatch(shown)
-            heading = title[2].rstrip("# ") if title else heading
-            found.append(Line(number, shown, heading, len(title[1]) if title else 0))
+            if title := _HEADING.fullmatch(shown):
+                outer = {level: name for level, name in titles.items() if level < len(title[1])}
+                titles = outer | {len(title[1]): title[2].rstrip("# ")}
+                headings = tuple(titles.values())
+            found.append(Line(number, shown, headings, len(title[1]) if title else 0))
     return found
 
 
 @lru_cache(maxsize=64)
 def statements_of(text: str) -> list[Statement]:
     """Returns the sentences outside headings, tables and code. They are cached, so do not change them."""
-    found, under, heading = [], "", ""
+    found: list[Statement] = []
+    introduction, earlier = "", tuple[str, ...]()
     paragraphs = list(_paragraphs(lines_of(text)))
+    tops = [line.headings for line in lines_of(text) if line.level == 1]
     for lines, following in zip(paragraphs, [*paragraphs[1:], None], strict=False):
         first, item = lines[0], _ITEM.match(lines[0].text)
         parts = [first.text[item.end() if item else 0 :], *(line.text for line in lines[1:])]
         parts = [" ".join(part.lstrip("> \t").split()) for part in parts]
         whole, place = _STOP_IN_BOLD.sub(r"**\1", " ".join(parts)), 0
-        under = under if item and first.heading == heading else first.heading
+        headings = first.headings[1:] if tops and first.headings[:1] == tops[0] else first.headings
+        introduction = introduction if item and first.headings == earlier else ""
+        under = (introduction or "".join(first.headings[-1:])) if item else ""
         has_children = following is not None and _indent(following[0]) > _indent(first)
         for sentence in sentences(whole):
             place = whole.find(sentence, place)
             is_whole = bool(item and item[1]) and len(lines) == 1 and sentence == whole and not has_children
             number = first.number + _line_at(parts, place)
-            found.append(Statement(number, sentence, first.heading, bool(item and not item[1]), is_whole, under))
-        under, heading = whole if whole.rstrip("*").endswith(":") else under, first.heading
+            found.append(Statement(number, sentence, headings, bool(item and not item[1]), is_whole, under))
+        introduction, earlier = whole if whole.rstrip("*").endswith(":") else introduction, first.headings
     return found
 
 

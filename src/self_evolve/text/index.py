@@ -9,9 +9,8 @@ Item = TypeVar("Item")
 class TermIndex(Generic[Item]):
     """Finds the items that share a term with a text, so that nothing is compared with everything."""
 
-    _MOST_PER_TERM = 200
-
-    def __init__(self) -> None:
+    def __init__(self, most_per_term: int = 200) -> None:
+        self._most_per_term = most_per_term
         self._items: list[Item] = []
         self._places: dict[str, list[int]] = defaultdict(list)
 
@@ -21,5 +20,5 @@ class TermIndex(Generic[Item]):
         self._items.append(item)
 
     def near(self, terms: frozenset[str]) -> list[Item]:
-        places = {place for term in terms for place in self._places.get(term, [])[-self._MOST_PER_TERM :]}
+        places = {place for term in terms for place in self._places.get(term, [])[-self._most_per_term :]}
         return [self._items[place] for place in sorted(places)]

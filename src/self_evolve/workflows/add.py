@@ -11,9 +11,12 @@ from self_evolve.control.run import Run
 from self_evolve.draft.typed_rule import checked_rule, propose_typed_rule
 from self_evolve.errors import Problem
 from self_evolve.library.library import Library
-from self_evolve.library.rules import Quoted, lines_against
+from self_evolve.library.loaded import resolved
+from self_evolve.library.rules import Quoted, lines_against, lines_saying
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import Form
+from self_evolve.skills.reading import text_or_nothing
+from self_evolve.skills.roots import folders_in_reach
 from self_evolve.store.folder import lock
 from self_evolve.workflows.state import open_state
 
@@ -22,11 +25,14 @@ class Added(Item, frozen=True):
     already: list[Quoted]
     """The lines from which some of the hosts get the rule."""
     contradicts: list[Quoted]
+    main_folder: str | None
+    """The checkout in which a project's files are changed and looked at, if that is not this one."""
 
 
 class AlreadyThere(Struct, frozen=True):
     already: list[Quoted]
     contradicts: list[Quoted]
+    main_folder: str | None
     id: None = None
 
 
@@ -45,10 +51,14 @@ def add(
         having = hosts.having(rule)
         already = list(dict.fromkeys(line for lines in having.values() for line in lines))
         contradicts = list(lines_against(rule, hosts.all_texts))
-        if len(having) == len(hosts.hosts):
-            return AlreadyThere(already, contradicts)
-        proposed = propose_typed_rule(run, library, project, rule, form, personal=personal)
-        return Added(**asdict(item_of(proposed)), already=already, contradicts=contradicts)
+        skills = {skill.path: text_or_nothing(skill.path) for skill in library.own_skills if form == "skill"}
+        in_skills = list(lines_saying(rule, skills))
+        is_elsewhere = library.root and library.root not in folders_in_reach(resolved(Path.cwd()))
+        main_folder = str(library.root) if is_elsewhere else None
+        if len(having) == len(hosts.hosts) or in_skills:
+            return AlreadyThere([*already, *in_skills], contradicts, main_folder)
+        item = item_of(propose_typed_rule(run, library, project, rule, form, personal=personal))
+        return Added(**asdict(item), already=already, contradicts=contradicts, main_folder=main_folder)
 
 
 def _project_here(run: Run) -> str:

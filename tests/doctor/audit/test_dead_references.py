@@ -2,6 +2,7 @@ import pytest
 
 FILES = {
     "src/shop/cart.py": "",
+    "src/shop/__init__.py": "",
     "src/shop/pay/card.py": "",
     "docs/guide/style.md": "",
     "scripts/release.sh": "",
@@ -32,6 +33,11 @@ TASKS = {
         ("- `shop/pay/refunds`: what is paid back", "Correct the path, or remove the line."),
         ("The rates are in `tax.py`.", "Correct the path, or remove it."),
         ("Run `bin/deploy.sh` last.", "Correct the path, or remove it."),
+        ("Before you create a page, read `docs/pages.md`.", "Correct the path, or remove it."),
+        ("Never edit `src/shop/ledger.py`.", "Correct the path, or remove it."),
+        ("Lint rules live in `.eslintrc.json`.", "Correct the path, or remove it."),
+        ("Run `npx tsx scripts/seed.ts`.", "Correct the path, or remove it."),
+        ("See `src/admin/__init__.py`.", "Correct the path, or remove it."),
         ("Handlers live in `server/handlers/`.", "Correct the path, or remove it."),
     ],
 )
@@ -54,6 +60,8 @@ def test_what_need_not_exist_is_not_dead(codes):
         "Publish `docs/api.md`.",
         "`src/shop/basket.py` no longer exists. Never import `src/shop/db.py`.",
         "Read `docs/mine.md` if it exists. Read `~/notes/shop.md` and `../other/README.md`.",
+        "Plans go in `docs/plans/`. Import helpers from `dates/locale/de.js`.",
+        "## Don't\n\n- Add `src/shop/misc.py`\n\n## More",
         "<!-- See `docs/commented.md` -->",
         "```python\nopen('docs/in_code.md')\n```",
         "<!-- tool:start -->\nSee `docs/tool.md`, and `make tool`.\n<!-- tool:end -->",
@@ -79,18 +87,20 @@ def test_a_user_level_file_is_about_no_repository(audit, home):
 @pytest.mark.parametrize(
     ("command", "message", "near"),
     [
-        ("npm run test:units", "No package.json has the script `test:units`.", "test:unit"),
+        ("npm run test:units", "No package.json has the script `test:units`.", "Change it to `test:unit`."),
         ("CI=1 pnpm --filter web lint", "No package.json has the script `lint`.", ""),
-        ("cd web && yarn run story-book", "No package.json has the script `story-book`.", "storybook"),
-        ("make -j4 check", "No Makefile has the target `check`.", "check-all"),
-        ("just test", "No justfile has the recipe `test`.", "tests"),
+        ("cd web && yarn run story-book", "No package.json has the script `story-book`.", "Change it to `storybook`."),
+        ("make -j4 check", "No Makefile has the target `check`.", "Did you mean `check-all`?"),
+        ("make relint", "No Makefile has the target `relint`.", "Did you mean `lint`?"),
+        ("just test", "No justfile has the recipe `test`.", "Change it to `tests`."),
         ("mise run lint:rust", "mise has no task `lint:rust`.", ""),
     ],
 )
 def test_a_dead_script_or_target_is_found(audit, command, message, near):
     [found] = audit({**TASKS, "AGENTS.md": f"```bash\n{command}  # first\n```\n"})
     assert (found.code, found.line, found.message) == ("DEAD_COMMAND", 2, message)
-    assert found.next_step == (f"Change it to `{near}`." if near else "Correct the command, or remove it.")
+    assert found.next_step == (near or "Correct the command, or remove it.")
+    assert found.fixable == near.startswith("Change")
 
 
 def test_commands_that_exist_or_cannot_be_known_are_not_dead(codes):
@@ -140,6 +150,18 @@ def test_a_comment_silences_one_line_for_all_codes_or_for_those_named(codes):
 def test_a_file_as_people_save_it_gives_the_same_lines(codes, project, start, end):
     (project / "CLAUDE.md").write_bytes((start + end.join(["@docs/gone.md", "", "See `docs/lost.md`."])).encode())
     assert codes(FILES) == [("DEAD_IMPORT", "CLAUDE.md", 1), ("DEAD_PATH", "CLAUDE.md", 3)]
+
+
+@pytest.mark.parametrize("line", ["不要创建 `src/shop/utils/` 目录。", "Lege niemals eine `src/shop/util.py` an."])
+def test_in_another_language_a_path_in_a_sentence_is_only_a_note(audit, line):
+    found = audit({**FILES, "CLAUDE.md": f"{line}\n\n@docs/设计.md\n"})
+    assert [(one.code, one.severity) for one in found] == [("DEAD_IMPORT", "error"), ("DEAD_PATH", "note")]
+
+
+def test_a_link_to_nothing_and_a_lost_accent_are_named(codes, project):
+    (project / "CLAUDE.md").symlink_to("RULES.md")
+    (project / "AGENTS.md").write_bytes("# Shop\n\nThe café is closed.\n".encode("cp1252"))
+    assert codes() == codes(paths=[project]) == [("DANGLING_LINK", "CLAUDE.md", None), ("NOT_TEXT", "AGENTS.md", 3)]
 
 
 def test_a_file_in_utf_16_is_named(codes, project):

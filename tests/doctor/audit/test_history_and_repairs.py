@@ -57,7 +57,7 @@ def test_a_written_rule_that_is_still_corrected_is_found_with_its_counts(cli, do
 
 def test_each_repair_is_a_recommendation_that_is_applied_and_undone_in_any_order(cli, doctor, project, install):
     install("claude")
-    lines = ["@docs/gone.md", "", "- Never log card numbers.", "- Run `make lnt`.", "- See `docs/stile.md`."]
+    lines = ["@docs/gone.md", "", "- Never log card numbers.", "- Run `make lnit`.", "- See `docs/stile.md`."]
     lines += ["- Never log card numbers.", "", "See (@docs/style.md)", ""]
     write(project / "Makefile", "lint:\n")
     write(project / "docs/style.md", "Style")
@@ -96,11 +96,13 @@ def test_drift_is_repaired_by_a_link_or_by_copying_the_rule(cli, doctor, project
     cli.apply(link)
     assert str((project / "AGENTS.md").readlink()) == "CLAUDE.md"
     cli("undo", link["id"])
+    write(project / "CLAUDE.md", "- Keep prices in whole cents.\n\n## Anti-patterns\n\n- Commit directly to main.\n")
     write(project / "AGENTS.override.md", "- Be brief.\n")
     for one in doctor("--fix", "--host", "claude,codex")["recommendations"]:
         cli.apply(one)
     assert doctor("--host", "claude,codex")["findings"] == []
-    assert (project / "AGENTS.override.md").read_text() == "- Be brief.\n- Keep prices in whole cents.\n"
+    copied = "- Keep prices in whole cents.\n\n## Anti-patterns\n\n- Commit directly to main.\n"
+    assert (project / "AGENTS.override.md").read_text() == f"- Be brief.\n{copied}"
 
 
 def test_a_procedure_that_few_sessions_need_moves_into_a_skill_and_back(cli, doctor, history, project):

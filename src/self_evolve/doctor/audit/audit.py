@@ -1,5 +1,6 @@
 """The instruction files that a session in one folder is given, host by host."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -16,14 +17,20 @@ from self_evolve.library.loaded import LoadedFiles, as_read_by, as_text, resolve
 from self_evolve.skills.reading import existing, is_prose
 from self_evolve.skills.roots import Loading, folders_in_reach, is_sample_data
 from self_evolve.skills.statements import Line, Statement, lines_of, statements_of
+from self_evolve.text.terms import UNSPACED
 
 Kind = Literal["shared", "personal", "user", "above", "memory", "on-demand", "unread", "attachment"]
 """An attachment is an imported file that is no document, such as `package.json`. Only its size matters."""
 
 _MOST_ON_DEMAND = 200
+_LINES_SAMPLED = 200
+_ENGLISH = "the and to of is are for with use see run not this never always when it"
+_OTHER_LANGUAGES = (
+    "der das und nicht ist eine immer niemals siehe le les et est une des pas el los las y que para de em"
+)
 
 
-class Document(Struct, frozen=True, eq=False):
+class Document(Struct, frozen=True, eq=False, dict=True):
     path: Path
     """The real file."""
     kind: Kind
@@ -44,9 +51,21 @@ class Document(Struct, frozen=True, eq=False):
     def is_prose(self) -> bool:
         return self.kind != "attachment" and "\0" not in self.text
 
+    @cached_property
+    def is_english(self) -> bool:
+        """Whether the cues that tell a rule or an example apply to it."""
+        prose = " ".join(line.text for line in self.lines[:_LINES_SAMPLED] if line.language is None)
+        words = re.findall(rf"[{UNSPACED}]|[^\W\d_]+", re.sub(r"`[^`]*`|\S*[/.]\w\S*", " ", prose).lower())
+        english, foreign = (sum(word in some.split() for word in words) for some in (_ENGLISH, _OTHER_LANGUAGES))
+        return english >= foreign + sum(not word.isascii() for word in words) / 4
+
     def line(self, number: int) -> str:
         """Returns the line as it is written."""
-        return self.text.split("\n", number)[number - 1]
+        return self._written[number - 1]
+
+    @cached_property
+    def _written(self) -> list[str]:
+        return self.text.split("\n")
 
 
 class Load(Struct, frozen=True):

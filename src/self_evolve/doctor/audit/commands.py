@@ -11,7 +11,7 @@ from msgspec import Struct
 from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.cues import is_example, is_placeholder
 from self_evolve.doctor.audit.mentions import commands_in, own_lines
-from self_evolve.doctor.audit.near import near_name
+from self_evolve.doctor.audit.near import advice, is_misspelt, near_name
 from self_evolve.doctor.audit.results import Result, renaming, result
 from self_evolve.doctor.audit.tasks import Tasks
 from self_evolve.text.shell import Words
@@ -63,7 +63,9 @@ def _calls_in(document: Document) -> dict[_Call, list[int]]:
     found: dict[_Call, list[int]] = defaultdict(list)
     for line in (line for line in own_lines(document) if any(program in line.text for program in _KINDS)):
         for words in commands_in(line):
-            may_be_prose = line.language == "" and len(words) > _LONGEST_IN_PLAIN_BLOCK
+            may_be_prose = line.language == "" and (
+                len(words) > _LONGEST_IN_PLAIN_BLOCK or not all(map(terms, words[2:]))
+            )
             call = None if may_be_prose else _call(words)
             if call and not is_placeholder(call.name) and not is_example(line.text, " ".join(words)):
                 found[call].append(line.number)
@@ -93,7 +95,12 @@ def _is_defined(call: _Call, known: set[str], tasks: Tasks, audit: Audit) -> boo
     patterns = (re.sub(r"%|\$[({][^)}]*[)}]", "*", name) for name in known if "%" in name or "$" in name)
     if call.name.partition("::")[0] in known or any(fnmatchcase(call.name, pattern) for pattern in patterns):
         return True
-    is_a_file = call.program in ("make", "bun") and audit.repository is not None and audit.repository.has(call.name)
+    is_a_file = (
+        call.program in ("make", "bun")
+        and audit.repository is not None
+        and audit.repository.has(call.name)
+        and not audit.repository.inside(call.name)
+    )
     return is_a_file or (call.program in ("bun", "yarn", "pnpm") and call.name in tasks.programs())
 
 
@@ -102,8 +109,12 @@ def _dead(document: Document, call: _Call, numbers: list[int], known: set[str]) 
     parts = set(re.split("[:_-]", call.name))
     longer = [name for name in names if parts < set(re.split("[:_-]", name))]
     near = near_name(call.name, names) or (longer[0] if len(longer) == 1 else "")
-    repair = renaming(document, numbers, call.name, near, after=call.program) if near else None
-    fix = f"Change it to `{near}`." if near else "Correct the command, or remove it."
+    repair = (
+        renaming(document, numbers, call.name, near, after=call.program)
+        if near and is_misspelt(call.name, near)
+        else None
+    )
+    fix = advice(near, is_sure=is_misspelt(call.name, near)) if near else "Correct the command, or remove it."
     for number in dict.fromkeys(numbers):
         message = f"{_LACKS[_KINDS[call.program]]} `{call.name}`."
         yield result("DEAD_COMMAND", "warning", document, number, message, fix, repair=repair)

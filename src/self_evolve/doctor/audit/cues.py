@@ -3,6 +3,8 @@
 import re
 
 from self_evolve.doctor.audit.repository import Repository
+from self_evolve.library.rules import HEADS_A_LIST_OF_BANS
+from self_evolve.text.terms import folded
 
 SPAN = re.compile(r"(`++) ?(.+?) ?\1(?!`)")
 _PLACEHOLDER = re.compile(
@@ -26,7 +28,7 @@ _NEED_NOT_EXIST = re.compile(
     r"|produc(?:e[sd]?|ing)|emit\w*|scaffold\w*|cop(?:y|ies|ied)|download\w*|export(?:s|ed) to|logs? .*\bto|stored"
     r"|add(?:s|ed|ing)? (?:an?|new)|a new|new (?:file|folder|directory|module)|removes?|removed"
     r"|delet(?:e[sd]?|ing)|cleanup|renam(?:e[sd]?|ing)|moved|replace[sd]|no longer|former(?:ly)?|previously|used to"
-    r"|legacy|deprecated|old"
+    r"|legacy|deprecated|old|go(?:es)? (?:in|into|under)|put|place|scratch|and so on|upstream|imports?"
     r"|(?:if|when|unless|where)\b.{0,40}\b(?:exists?|present|available|missing|found|has|have)|optional(?:ly)?|if any"
     r"|not? (?:\w+ )?exists?|doesn't exist|there is no|instead of|rather than|(?:git-?)?ignored?|untracked|temporary"
     r"|planned|future|todo|will be|branch(?:es)?|runtime|local(?:ly)?-only|not committed|(?:other|another|separate"
@@ -44,7 +46,10 @@ _MADE_FIRST = re.compile(
     r"|\bif\b.{0,40}\b(?:exists|present|available)\b|…\W+optional",
     re.IGNORECASE,
 )
-_DENIED = re.compile(r"\b(?:no|not|never|don'?t|avoid|without)\b[^.;,]{0,30}$", re.IGNORECASE)
+_SENDS_THERE = re.compile(r"\b(?:see|read|consult|follow|refer to)\W+…", re.IGNORECASE)
+_DENIED = re.compile(
+    r"\b(?:no|not|never|don'?t|avoid|without)\b(?! (?:edit|modify|touch|change))[^.;,]{0,30}$", re.IGNORECASE
+)
 _POINTS_AT = re.compile(
     r"\b(?:see|read|refer(?:ence| to)?|consult|follow|check|look at|edit|update|in|from|under|at)\W*(?:the )?\W*$", re.I
 )
@@ -75,12 +80,17 @@ def is_made_first(text: str, name: str) -> bool:
 def need_not_exist(text: str, name: str, *, is_a_file: bool) -> bool:
     """Whether its sentence is about making or removing it, or about somewhere else, such as `owner/repository`."""
     sentence = _sentence_with(text, name)
+    if sent := _SENDS_THERE.search(sentence):  # What comes before is the occasion for reading it.
+        return bool(_MAY_BE_ABSENT.search(sentence) or _MADE_FIRST.search(sentence[sent.start() :]))
     return bool(_NEED_NOT_EXIST.search(sentence) or (not is_a_file and _OF_A_SERVICE.search(sentence)))
 
 
 def introduces_loose_names(text: str) -> bool:
-    """Whether the line above a list says that it holds examples, or files that get made or removed."""
-    return bool(_NEED_NOT_EXIST.search(_words_of(text)) or _EXAMPLE.search(_words_of(text)))
+    """Whether the line above a list says that it holds examples, bans, or files that get made or removed."""
+    words = _words_of(text)
+    return bool(
+        _NEED_NOT_EXIST.search(words) or _EXAMPLE.search(words) or HEADS_A_LIST_OF_BANS.fullmatch(folded(words))
+    )
 
 
 def is_said_to_be_optional(text: str) -> bool:

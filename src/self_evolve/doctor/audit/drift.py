@@ -9,7 +9,7 @@ from pathlib import Path
 
 from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.results import Repair, Result, quoted, result
-from self_evolve.doctor.audit.rules import rules_of
+from self_evolve.doctor.audit.rules import rules_of, scope_of
 from self_evolve.doctor.findings import Severity
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import layout
@@ -24,7 +24,7 @@ from self_evolve.text.index import TermIndex
 from self_evolve.text.sentences import counted, listed
 
 _ABOUT_ONE_HOST = re.compile(rf"\b(?:{'|'.join(HOSTS)}|gemini|this file|agents\.md)\b|(?<!\S)@\S+\.md", re.IGNORECASE)
-_MOST_COPIED = 3
+_MOST_COPIED, _MOST_PER_TERM = 3, 40
 _FEWEST_WORDS = 2
 
 
@@ -57,7 +57,7 @@ def missing_for(audit: Audit, host: str, document: Document) -> list[Statement]:
     items = [one for one in document.statements if one.is_whole_bullet or not rules]
     own = (one for one in dict.fromkeys([*rules, *items]) if len(wording(one.text)) >= _FEWEST_WORDS)
     left = [one for one in own if wording(meaning_of(one)) not in worded and not _ABOUT_ONE_HOST.search(one.text)]
-    index: TermIndex[str] = TermIndex()
+    index: TermIndex[str] = TermIndex(_MOST_PER_TERM)
     for text in theirs if left else ():
         index.add(gist(text).terms, text)
     meanings = ((one, gist(meaning_of(one))) for one in left)
@@ -83,6 +83,8 @@ def _drift(
     if theirs is None:
         usual = layout(hosts[0]).instruction_files(document.folder)[0]
         fix, repair = f"Make {usual} a link to this file.", _linking(document, usual, names)
+    elif any(theirs.path in map(resolved, audit.loading(host, theirs.folder).hidden) for host in readers):
+        fix, repair = f"Move it to {theirs.path}, and import that file here.", None
     elif len(missing) <= _MOST_COPIED:
         fix, repair = f"Add it to {theirs.path}.", _copying(missing, theirs)
     else:
@@ -113,14 +115,17 @@ def _linking(document: Document, link: Path, names: str) -> Repair | None:
     return Repair(title, lambda _: change, document.folder) if is_beside and document.folder else None
 
 
-def _copying(missing: tuple[Statement, ...], into: Document) -> Repair:
-    rules = tuple(map(meaning_of, missing))
-    title = f"Add to {into.path.name}: {' '.join(quoted(rule) for rule in rules)}"
-    return Repair(title, partial(_with_rules, rules, into), into.folder, lines=rules)
+def _copying(missing: tuple[Statement, ...], into: Document) -> Repair | None:
+    """Returns the repair that copies each rule under its own heading, which may give it its scope or make it a ban."""
+    if not all(scope_of(one) == set(one.headings) and len(one.headings) < 2 for one in missing):
+        return None
+    title = f"Add to {into.path.name}: {' '.join(quoted(meaning_of(one)) for one in missing)}"
+    return Repair(title, partial(_with_rules, missing, into), into.folder, lines=tuple(map(meaning_of, missing)))
 
 
-def _with_rules(rules: tuple[str, ...], into: Document, _: Library) -> Change:
+def _with_rules(rules: tuple[Statement, ...], into: Document, _: Library) -> Change:
     content = into.data
     for rule in rules:
-        content = with_rules(content, [rule], heading_for(into.text, rule))
+        heading = rule.headings[0] if rule.headings else heading_for(into.text, rule.text)
+        content = with_rules(content, [rule.text if rule.headings else meaning_of(rule)], heading)
     return Change(str(into.path), into.data, content)

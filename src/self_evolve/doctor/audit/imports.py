@@ -8,7 +8,7 @@ from pathlib import Path
 from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.cues import is_made_by_tools
 from self_evolve.doctor.audit.mentions import suffix_of
-from self_evolve.doctor.audit.near import near_path
+from self_evolve.doctor.audit.near import advice, is_same_file, near_path
 from self_evolve.doctor.audit.results import Result, line_repair, renaming, result
 from self_evolve.hosts.common.view.imports import import_path, lies_in, lines_that_may_import
 from self_evolve.hosts.names import HOSTS
@@ -24,7 +24,7 @@ def dead_imports(audit: Audit) -> Iterator[Result]:
     for document in (one for one in audit.documents if one.is_prose and one.kind != "memory"):
         found = {named for host in audit.loads for named in layout(host).imports_in(document.text)}
         for number, name in sorted(found):
-            if _LOOKS_LIKE_ONE.fullmatch(f"@{name}") and _is_dead(audit, document, name):
+            if re.fullmatch(r"[\w.~][\w./~ -]*\w", name) and _is_dead(audit, document, name):
                 yield _dead_import(audit, document, number, name)
 
 
@@ -49,7 +49,8 @@ def _is_dead(audit: Audit, document: Document, name: str) -> bool:
         return False
     # Without an extension it may be a package, a person or a decorator.
     is_a_path = name.startswith(("./", "../", "~/")) or ("/" in name and is_there(path.parent))
-    if not (suffix_of(name) or is_a_path) or (is_there(path) and not name.startswith(".")):
+    runs_on = not suffix_of(name) and re.search(r"\.md\w", name)  # Text without spaces follows the name.
+    if not (suffix_of(name) or is_a_path) or runs_on or (is_there(path) and not name.startswith(".")):
         return False
     root = audit.repository.root if audit.repository and document.folder else None
     return not (audit.repository and root and audit.repository.ignored([os.path.relpath(path, root)]))
@@ -62,7 +63,8 @@ def _dead_import(audit: Audit, document: Document, number: int, name: str) -> Re
         found = name if repository.has(name) else near_path(Path(os.path.relpath(path, root)).as_posix(), repository)
         near = Path(os.path.relpath(root / found, document.path.parent)).as_posix() if existing(root / found) else ""
     if near:
-        fix, repair = f"Change it to `@{near}`.", renaming(document, [number], f"@{name}", f"@{near}")
+        fix = advice(f"@{near}", is_sure=is_same_file(name, near))
+        repair = renaming(document, [number], f"@{name}", f"@{near}") if is_same_file(name, near) else None
     else:
         is_alone = document.line(number).strip().lstrip("-*+ ") == f"@{name}"
         title = f"Remove the import of `{name}` from {document.path.name}."

@@ -27,7 +27,7 @@ _IN_PROSE = re.compile(r"(?<![^\s(*\"'])(?:\.{0,2}/)?[\w.-]+(?:/[\w.-]+)+/?(?=[.
 _PATH = re.compile(r"(?:~/|/)?[\w.][\w.+@/-]{0,250}")
 _PLACE_IN_FILE = re.compile(r"(?:::?[\w.:-]+(?:\(\))?|#[\w-]+)$")
 _SHELLS = ("sh", "bash", "shell", "zsh", "fish", "console", "shell-session", "terminal", "powershell", "")
-_INTERPRETERS = ("bash", "sh", "zsh", "python", "python3", "node", "bun", "tsx", "deno", "ruby", "source")
+_RUNNERS = "bash sh zsh source python python3 node bun tsx ts-node deno ruby npx bunx uv poetry pnpm bundle exec run"
 _ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s")
 _LISTED = re.compile(r"\s*(?:[-*+]|\|) +\**`([^`]+)`\**(?:$|:| +[-–—|:(#])")
 
@@ -103,8 +103,10 @@ def _paths_in_line(line: Line, in_sentence: Line, above: str) -> Iterator[Mentio
 
 def _candidates(line: Line) -> Iterator[tuple[str, Literal["span", "link", "prose", "command"]]]:
     for words in commands_in(line):
-        script = words[1] if words[0] in _INTERPRETERS and words[1:] else words[0]
-        if "/" in script and suffix_of(script) in SOURCE_SUFFIXES:
+        script = next((word for word in words if word not in _RUNNERS.split()), "")
+        if "/" in script and (
+            suffix_of(script) in SOURCE_SUFFIXES or script.startswith(("bin/", "script/", "scripts/"))
+        ):
             yield script, "command"
     if line.language is not None:
         return

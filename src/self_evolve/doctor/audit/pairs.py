@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
 
 from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.results import Result, line_repair, quoted, result
-from self_evolve.doctor.audit.rules import rules_of
+from self_evolve.doctor.audit.rules import names_a_part, rules_of, scope_of
 from self_evolve.doctor.findings import Severity
 from self_evolve.hosts.names import HOSTS
 from self_evolve.library.rules import meaning_of, says_all_of, wording
@@ -16,7 +17,7 @@ from self_evolve.skills.statements import Statement
 from self_evolve.text.gist import Gist, are_opposite, gist
 from self_evolve.text.index import TermIndex
 from self_evolve.text.sentences import counted, listed
-from self_evolve.text.terms import is_specific, likeness, vocabulary, weight
+from self_evolve.text.terms import is_specific, likeness, overlap, vocabulary, weight
 from self_evolve.text.tokens import tokens
 
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|only|otherwise|during|while|for|in|on|inside)\b", re.I)
@@ -25,6 +26,7 @@ _GENERAL = vocabulary(
     workflow instructions reminders summary checklist overview guide tooling dependencies setup commands critical
     preferences standards principles claude agents md gotchas key quick reference formatting git"""
 )
+_MOST_RULES, _MOST_PER_TERM = 3000, 20
 _ONE_SUBJECT = 0.25
 _MOST_LISTED = 3
 _LONGEST_COMPARED = 160
@@ -42,10 +44,10 @@ class _Rule(Struct, frozen=True):
 
 
 def repeated_and_opposed_rules(audit: Audit) -> Iterator[Result]:
-    index: TermIndex[_Rule] = TermIndex()
+    index: TermIndex[_Rule] = TermIndex(_MOST_PER_TERM)
     first_worded: dict[tuple[str, ...], list[_Rule]] = defaultdict(list)
     repeats: dict[tuple[Document, Document], dict[int, tuple[_Rule, _Rule]]] = defaultdict(dict)
-    for rule in _rules(audit):
+    for rule in islice(_rules(audit), _MOST_RULES):
         related = _subject(rule).union(*rule.meaning.alternatives)
         near = index.near(related) if len(rule.text) <= _LONGEST_COMPARED else []
         earlier = [one for one in (*first_worded[wording(rule.text)], *near) if one.hosts & rule.hosts]
@@ -99,7 +101,9 @@ def _contradicts(rule: _Rule, earlier: _Rule) -> bool:
         return False
     is_one_choice = not set(rule.meaning.alternatives).isdisjoint(earlier.meaning.alternatives)
     is_one_subject = is_one_choice or likeness(rule.meaning.terms, earlier.meaning.terms) >= _ONE_SUBJECT
-    return is_one_subject and weight(_case_of(rule) ^ _case_of(earlier)) < 1 and not _are_parallel(rule, earlier)
+    ours, theirs = _case_of(rule), _case_of(earlier)
+    is_one_case = overlap(ours, theirs) == 1 if ours and theirs else weight(ours | theirs) < 1
+    return is_one_subject and is_one_case and not _are_parallel(rule, earlier)
 
 
 def _case_of(rule: _Rule) -> frozenset[str]:
@@ -109,10 +113,13 @@ def _case_of(rule: _Rule) -> frozenset[str]:
 
 
 def _are_parallel(rule: _Rule, other: _Rule) -> bool:
-    """Whether each stands under a heading for its own part of the project, such as "Frontend" and "Backend"."""
-    ours, theirs = (vocabulary(f"{one.statement.heading} {one.statement.under}") for one in (rule, other))
+    """Whether they stand under headings for different parts of the project, such as "Frontend" and "Backend"."""
+    ours, theirs = scope_of(rule.statement), scope_of(other.statement)
+    if ours != theirs and any(map(names_a_part, ours ^ theirs)):
+        return True
     said = rule.meaning.terms | other.meaning.terms | _GENERAL
-    return all(any(map(is_specific, own - said)) for own in (ours - theirs, theirs - ours))
+    own = [vocabulary(" ".join(one)) - vocabulary(" ".join(two)) for one, two in ((ours, theirs), (theirs, ours))]
+    return all(any(map(is_specific, terms - said)) for terms in own)
 
 
 def _contradiction(rule: _Rule, opposite: _Rule) -> Result:
@@ -128,8 +135,9 @@ def _repeat(rule: _Rule, same: _Rule) -> Result:
     message, fix = f"{quoted(rule.statement.text)} is also in {same.place_for(rule)}.", "Keep one of the two."
     if rule.document is not same.document:
         return _on_pair("REPEATED_RULE", True, rule, same, f"{message} {_who_gets_both(rule, same)}", fix)
+    can_go = rule.statement.is_whole_bullet and wording(rule.text) == wording(same.text)
     title = f"Remove the second {quoted(rule.statement.text)} from {rule.document.path.name}."
-    repair = line_repair(title, rule.document, {rule.statement.line: None}) if rule.statement.is_whole_bullet else None
+    repair = line_repair(title, rule.document, {rule.statement.line: None}) if can_go else None
     return _on_pair("REPEATED_RULE", False, rule, same, message, fix).with_repair(repair)
 
 

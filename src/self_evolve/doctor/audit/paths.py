@@ -10,14 +10,19 @@ from pathlib import Path
 from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.cues import is_made_by_tools, is_placeholder
 from self_evolve.doctor.audit.mentions import SOURCE_SUFFIXES, Mention, paths_in, suffix_of
-from self_evolve.doctor.audit.near import near_path
+from self_evolve.doctor.audit.near import advice, is_same_file, near_path
 from self_evolve.doctor.audit.repository import Repository
 from self_evolve.doctor.audit.results import Result, line_repair, renaming, result
+from self_evolve.doctor.findings import Severity
 from self_evolve.skills.reading import is_there
 
 _ADDRESS = re.compile(r"[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|dev|in|ai|co|sh|app)/")
 _LIBRARY = re.compile(r"(?:[A-Z]\w+|node|next|vue|nuxt|three|d3|chart|express)\.js")
 _IN_A_HOME = re.compile(r"/(?:Users|home)/[^/]+/(.+)")
+_OF_A_TOOL = re.compile(
+    r"\.\w+rc\.\w+|\w+\.config\.\w+|tsconfig[\w.]*|requirements[\w-]*\.txt|\.?(?:rustfmt|clippy|ruff|biome|turbo"
+    r"|pyproject|Cargo|tox|setup|mypy|pytest|golangci|rubocop|pre-commit-config|docker-compose)\.\w+"
+)
 _READ_IF_THERE = re.compile(r"(?:AGENTS|CLAUDE|GEMINI|SKILL|MEMORY)(?:\.\w+)?\.md")
 
 
@@ -103,13 +108,17 @@ class _InProject:
             is_code = suffix in SOURCE_SUFFIXES and repository.uses(suffix)
             is_other_spelling = near.rpartition(".")[0].lower() == path.rpartition(".")[0].lower()
             is_document = suffix == "md" and not _READ_IF_THERE.fullmatch(path)
-            is_own = is_other_spelling or (mention.is_pointed_at and (is_code or is_document))
+            is_own = is_other_spelling or (
+                mention.is_pointed_at and bool(is_code or is_document or _OF_A_TOOL.fullmatch(path))
+            )
             return is_own and not _LIBRARY.fullmatch(path)
         starts_here = any(map(repository.has, self._from_the_root(path.partition("/")[0])))
         has_its_folder = self._is_there(folder) and (starts_here or "/" in folder)
         if suffix or mention.written.endswith("/"):
             is_of_a_tool = path.startswith(".") and not starts_here
-            return self._is_there(folder) or ((starts_here or mention.is_pointed_at) and not is_of_a_tool)
+            return self._is_there(folder) or (
+                (starts_here or mention.is_pointed_at or not self._document.is_english) and not is_of_a_tool
+            )
         is_a_name_in_code = "." in path.rpartition("/")[2]
         return has_its_folder and not is_a_name_in_code and (mention.is_pointed_at or bool(near) or "/" in folder)
 
@@ -138,12 +147,16 @@ def _missing_at_home(document: Document, claims: dict[str, list[Mention]]) -> It
 def _dead(document: Document, mentions: list[Mention], near: str, how: str = "does not exist") -> Iterator[Result]:
     written, numbers = mentions[0].written, [mention.line for mention in mentions]
     bullets = {one.line for one in document.statements if one.is_whole_bullet}
+    entries = [one.line for one in mentions if one.is_entry and one.line in bullets]
     for mention in mentions:
+        repair, fix = None, "Correct the path, or remove it."
         if near:
-            fix, repair = f"Change it to `{near}`.", renaming(document, numbers, written, near)
-        elif mention.is_entry and mention.line in bullets:
+            fix = advice(near, is_sure=is_same_file(written, near))
+            repair = renaming(document, numbers, written, near) if is_same_file(written, near) else None
+        elif mention.line in entries:
             title = f"Take `{written}` off the list in {document.path.name}."
-            fix, repair = "Correct the path, or remove the line.", line_repair(title, document, {mention.line: None})
-        else:
-            fix, repair = "Correct the path, or remove it.", None
-        yield result("DEAD_PATH", "warning", document, mention.line, f"`{written}` {how}.", fix, repair=repair)
+            fix, repair = "Correct the path, or remove the line.", line_repair(title, document, dict.fromkeys(entries))
+        # In another language, nothing tells an example or a ban from a claim.
+        is_sure = document.is_english or near or mention.is_entry or mention.form in ("link", "command")
+        severity: Severity = "warning" if is_sure else "note"
+        yield result("DEAD_PATH", severity, document, mention.line, f"`{written}` {how}.", fix, repair=repair)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.results import Result, result
 from self_evolve.hosts.names import HOSTS
+from self_evolve.text.scrub import scrub
 from self_evolve.text.tokens import tokens
 
 
@@ -42,7 +43,9 @@ def sections_of(document: Document) -> list[Section]:
     found, stops = [], dict.fromkeys(range(1, 7), len(ends))
     for line in reversed([line for line in document.lines if line.level]):
         last = stops[line.level] - 1
-        found.append(Section(line.heading, line.level, line.number, last, tokens(ends[last] - ends[line.number - 1])))
+        found.append(
+            Section(scrub(line.headings[-1]), line.level, line.number, last, tokens(ends[last] - ends[line.number - 1]))
+        )
         stops |= dict.fromkeys(range(line.level, 7), line.number)
     return found[::-1]
 

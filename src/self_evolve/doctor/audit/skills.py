@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from self_evolve.doctor.audit.audit import Audit
 from self_evolve.doctor.audit.cues import is_example, is_placeholder
 from self_evolve.doctor.audit.mentions import own_lines
-from self_evolve.doctor.audit.near import near_name
+from self_evolve.doctor.audit.near import advice, is_misspelt, near_name
 from self_evolve.doctor.audit.results import Result, renaming, result
 
 _NAME = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
@@ -30,9 +30,12 @@ def dead_skills(audit: Audit) -> Iterator[Result]:
                     continue
                 # `/name` may also be a host's own command, or a route.
                 if (near := near_name(name, known)) or name in named:
+                    is_sure = bool(near) and is_misspelt(name, near)
                     written = next(one for one in (f"/{name}", f"${name}", name) if one in line.text)
-                    repair = renaming(document, [line.number], written, written.replace(name, near)) if near else None
-                    fix = f"Change it to `{near}`." if near else "Add the skill, or remove the mention."
+                    repair = (
+                        renaming(document, [line.number], written, written.replace(name, near)) if is_sure else None
+                    )
+                    fix = advice(near, is_sure=is_sure) if near else "Add the skill, or remove the mention."
                     message = f"There is no `{name}` skill in the repository, or installed here."
                     yield result("DEAD_SKILL", "warning", document, line.number, message, fix, repair=repair)
 

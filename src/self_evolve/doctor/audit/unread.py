@@ -7,16 +7,34 @@ from pathlib import Path
 from self_evolve.doctor.audit.audit import Audit, Document
 from self_evolve.doctor.audit.drift import missing_for
 from self_evolve.doctor.audit.results import Repair, Result, line_repair, result
+from self_evolve.doctor.findings import Finding
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import layout
 from self_evolve.library.loaded import as_text
+from self_evolve.skills.reading import is_there, matching
 from self_evolve.text.sentences import counted
 
 
 def unreadable_text(audit: Audit) -> Iterator[Result]:
-    for document in (one for one in audit.documents if not one.is_prose):
-        message = "It is not UTF-8 text, so the hosts give their model noise. It may have been saved as UTF-16."
-        yield result("NOT_TEXT", "error", document, 1, message, "Save it as UTF-8.")
+    for document in audit.documents:
+        if not document.is_prose:
+            message = "It is not UTF-8 text, so the hosts give their model noise. It may have been saved as UTF-16."
+            yield result("NOT_TEXT", "error", document, 1, message, "Save it as UTF-8.")
+        elif "\ufffd" in document.text and "\ufffd".encode() not in document.data:
+            line = document.text.count("\n", 0, document.text.index("\ufffd")) + 1
+            yield result("NOT_TEXT", "warning", document, line, "Some characters are not UTF-8.", "Save it as UTF-8.")
+
+
+def dangling_links(audit: Audit) -> Iterator[Result]:
+    for place in audit.places:
+        usual = (path for host in audit.loads for path in layout(host).instruction_files(place)[:1])
+        for link in dict.fromkeys([*usual, *(matching(place, "*.md") if place else ())]):
+            is_dangling = os.path.islink(link) and not is_there(link)  # noqa: PTH114
+            if is_dangling and any(link in layout(host).instruction_files(place, link) for host in audit.loads):
+                message = f"It is a link to {link.readlink()}, which is not there."
+                yield Result(
+                    Finding("DANGLING_LINK", "error", str(link), message, "Point it at the file, or delete it.")
+                )
 
 
 def cut_files(audit: Audit) -> Iterator[Result]:

@@ -83,7 +83,11 @@ def unopenable_files(views: HostViews) -> Iterator[Finding]:
     for root in {os.path.realpath(root) if os.path.isdir(root) else root: root for root in roots}.values():  # noqa: PTH112
         for path in [root, *_inside(root)]:
             files = [] if path is root else _inside(path)
-            for link in (one for one in (path, *files) if _dangles(one) and (one is path or one.name == SKILL_FILE)):
+            for link in (
+                one
+                for one in (path, *files)
+                if _dangles(one) and (one.name == SKILL_FILE or (one is path and one.suffix != ".md"))
+            ):
                 message = f"It is a link to {link.readlink()}, which is not there."
                 yield Finding("DANGLING_LINK", "error", str(link), message, "Point it at the skill, or delete it.")
             names = [file.name for file in files if file.name.upper() == SKILL_FILE.upper()]
