@@ -28,6 +28,9 @@ _FILE_CHECKS: Sequence[Callable[[HostViews], Iterable[Finding]]] = (
 )
 _HISTORY_CHECKS: Sequence[Callable[[HostViews, usage.Usage], Iterable[Finding]]] = (usage.never_used,)
 _INSTRUCTION_CHECKS: Sequence[Callable[[Audit], Iterable[Result]]] = (
+    drift.drifted_rules,
+    pairs.repeated_and_opposed_rules,
+    pairs.files_loaded_twice,
     paths.dead_paths,
     imports.dead_imports,
     imports.skipped_imports,
@@ -39,9 +42,6 @@ _INSTRUCTION_CHECKS: Sequence[Callable[[Audit], Iterable[Result]]] = (
     unread.cut_memory,
     unread.hidden_files,
     unread.excluded_files,
-    drift.drifted_rules,
-    pairs.repeated_and_opposed_rules,
-    pairs.files_loaded_twice,
 )
 
 

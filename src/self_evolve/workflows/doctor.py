@@ -143,7 +143,7 @@ def _audits(views: HostViews, only: Sequence[Path], named: dict[Path, Path]) -> 
 def _stored(audit: Audit) -> tuple[Usage, History]:
     with open_state(create=False) as db:
         usage, project, run = stored_usage(db, Path.cwd()), known_project(db, str(Path.cwd())), Run(db)
-        may_read = set(run.settings.revoked) <= {"cross-repo"} and audit.folders and audit.documents
+        may_read = set(run.settings.revoked) <= {"cross-repo"} and audit.folders and audit.top_documents
         if project is None or project.id in off_periods.excluded_projects(db) or not may_read:
             return usage, History()
         audit.used_here = sources.hosts_in(db, [project.id])

@@ -96,6 +96,7 @@ def test_a_healthy_repository_passes_for_every_host(audit, install, project):
         ("- Use `unwrap()` in tests.\n- Never use `unwrap()` in library code.", None),
         ("- Use pnpm.\n## Anti-patterns\n- Use npm.", None),
         ("- Preise sind immer ganze Cent.\n\n- Preise sind immer ganze Cent.", "REPEATED_RULE"),
+        ("- Never use `wrap pytest`.\n- Always use `wrap test pytest`.", None),
         ("- Use tabs in Makefiles.\n- Use spaces in YAML.", None),
         ("- Never push to main unless I ask.\n- Push to main after a release.", None),
         ("- Run `ruff format` before committing.\n- CI never runs this file.", None),

@@ -88,15 +88,12 @@ class Audit:
     def __init__(self, views: HostViews, folders: Sequence[Path], *, alone: bool = False) -> None:
         self.views, self.folders = views, folders
         self.places: list[Path | None] = [*([] if alone else [None]), *reversed(folders)]
+        self.repository = Repository((folders_in_reach(folders[-1]) or folders)[-1]) if folders else None
         self._alone = alone
         self._files = LoadedFiles(None)
         self._documents: dict[Path, Document] = {}
         self.used_here: Collection[str] = ()
         """The hosts that the stored history shows to have been used in this project."""
-
-    @cached_property
-    def repository(self) -> Repository | None:
-        return Repository((folders_in_reach(self.folders[-1]) or self.folders)[-1]) if self.folders else None
 
     @cached_property
     def loads(self) -> dict[str, list[Load]]:
@@ -111,13 +108,21 @@ class Audit:
         return [host for host, loads in self.loads.items() if loads]
 
     @cached_property
-    def documents(self) -> list[Document]:
-        """Every instruction file. A teammate may use any host, so those of all count, unless hosts were chosen."""
-        hosts = [host for host in self.views.chosen or self.loads if host in self.loads]
-        found = [load.document for host in hosts for load in self.loads[host]]
-        for place, loading in ((place, self.loading(host, place)) for place in self.places for host in hosts):
+    def top_documents(self) -> list[Document]:
+        """The files for every session. A teammate may use any host, so those of all count, unless hosts were chosen."""
+        found = [load.document for host in self._counted for load in self.loads[host]]
+        for place, loading in ((place, self.loading(host, place)) for place in self.places for host in self._counted):
             found += filter(None, (self.document(path, "unread", place) for path in loading.hidden))
-        return [one for one in dict.fromkeys([*found, *self._on_demand(hosts, found)]) if one.kind != "attachment"]
+        return [one for one in dict.fromkeys(found) if one.kind != "attachment"]
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        """Those, and the files for parts of the project, which it takes a listing to find."""
+        return list(dict.fromkeys([*self.top_documents, *self._on_demand()]))
+
+    @property
+    def _counted(self) -> list[str]:
+        return [host for host in self.views.chosen or self.loads if host in self.loads]
 
     def loading(self, host: str, place: Path | None) -> Loading:
         return self._files.loading(host, place)
@@ -159,12 +164,12 @@ class Audit:
                 if not is_prose(other) and (place is None or lies_in(other, place)):
                     yield other, "attachment"
 
-    def _on_demand(self, hosts: Sequence[str], loaded: Sequence[Document]) -> Iterator[Document]:
+    def _on_demand(self) -> Iterator[Document]:
         """Yields the files for parts of the project, except those of its examples and test data."""
         repository = self.repository
-        if repository is None or not (repository.is_git or any(one.folder for one in loaded)):
+        if repository is None or not (repository.is_git or any(one.folder for one in self.top_documents)):
             return
-        patterns = {pattern for host in hosts for pattern in self.loading(host, repository.root).on_demand}
+        patterns = {pattern for host in self._counted for pattern in self.loading(host, repository.root).on_demand}
         ends = tuple(pattern.rpartition("*")[2] for pattern in patterns)
         names = [name for name in repository.files if name.endswith(ends)] if ends else []
         wanted = (name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns))

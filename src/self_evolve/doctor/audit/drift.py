@@ -30,7 +30,7 @@ _FEWEST_WORDS = 2
 
 def drifted_rules(audit: Audit) -> Iterator[Result]:
     """There is one finding for each file and set of hosts, since the cause is most often the file as a whole."""
-    documents = [one for one in audit.documents if one.kind in ("shared", "user") and one.is_prose]
+    documents = [one for one in audit.top_documents if one.kind in ("shared", "user") and one.is_prose]
     told: set[tuple[str, str]] = set()
     for document in sorted(documents, key=lambda one: -len(audit.readers(one))):
         readers, lacking = audit.readers(document), defaultdict(list)

@@ -55,7 +55,7 @@ def history_of(run: Run, project: Project) -> History:
 
 def failing_lines(audit: Audit, history: History) -> Iterator[Result]:
     exchanges = [exchange for session in history.sessions for exchange in session]
-    documents = [one for one in audit.documents if one.is_prose and one.kind not in ("on-demand", "unread")]
+    documents = [one for one in audit.top_documents if one.is_prose and one.kind != "unread"]
     for failure in recurring_failures(exchanges, history.root) if documents else ():
         if len(failure.incidents) >= OBSERVATIONS_NEEDED and len(_sessions(failure.incidents)) >= SESSIONS_NEEDED:
             for document in documents:
@@ -64,7 +64,7 @@ def failing_lines(audit: Audit, history: History) -> Iterator[Result]:
 
 def repeated_by_the_person(audit: Audit, history: History) -> Iterator[Result]:
     for one in history.repeated:
-        for document in (document for document in audit.documents if audit.readers(document)):
+        for document in (document for document in audit.top_documents if audit.readers(document)):
             if number := _line_of(document, one):
                 times = f"{counted(one.lesson.observations, 'time')} in {counted(one.lesson.sessions, 'session')}"
                 message = (

@@ -78,7 +78,7 @@ def _moved(path: str, namesakes: list[str]) -> str:
         return len([*takewhile(lambda pair: pair[0] == pair[1], ends)]), len(set(parts) & set(name.split("/")))
 
     best, *others = sorted(namesakes, key=shared, reverse=True) or [""]
-    is_only_deeper = set(parts) <= set(best.split("/")) or set(best.split("/")[-2:]) <= set(parts)
+    is_only_deeper = set(parts) <= set(best.split("/")) or set(best.split("/")) <= set(parts)
     is_common = "." not in parts[-1] or _IN_MANY_FOLDERS.fullmatch(parts[-1])
     is_telling = is_only_deeper and shared(best)[1] > 1 if is_common else True
     return best if is_telling and not (others and shared(others[0]) == shared(best)) else ""

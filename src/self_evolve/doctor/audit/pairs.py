@@ -8,6 +8,7 @@ from itertools import islice
 from msgspec import Struct
 
 from self_evolve.doctor.audit.audit import Audit, Document
+from self_evolve.doctor.audit.cues import SPAN
 from self_evolve.doctor.audit.results import Result, line_repair, quoted, result
 from self_evolve.doctor.audit.rules import names_a_part, rules_of, scope_of
 from self_evolve.doctor.findings import Severity
@@ -75,7 +76,7 @@ def files_loaded_twice(audit: Audit) -> Iterator[Result]:
 
 
 def _rules(audit: Audit) -> Iterator[_Rule]:
-    for document in (one for one in audit.documents if one.is_prose and one.kind != "memory"):
+    for document in (one for one in audit.top_documents if one.is_prose and one.kind != "memory"):
         hosts = frozenset(audit.readers(document))
         for statement in rules_of(document) if hosts else ():
             yield _Rule(document, statement, meaning_of(statement), gist(meaning_of(statement)), hosts)
@@ -100,7 +101,9 @@ def _contradicts(rule: _Rule, earlier: _Rule) -> bool:
     if is_same_line or not are_opposite(rule.meaning, earlier.meaning):
         return False
     is_one_choice = not set(rule.meaning.alternatives).isdisjoint(earlier.meaning.alternatives)
-    is_one_subject = is_one_choice or likeness(rule.meaning.terms, earlier.meaning.terms) >= _ONE_SUBJECT
+    spans = [set(SPAN.findall(one.text)) for one in (rule, earlier)]
+    is_alike = likeness(rule.meaning.terms, earlier.meaning.terms) >= _ONE_SUBJECT
+    is_one_subject = is_one_choice or (is_alike and not (all(spans) and spans[0].isdisjoint(spans[1])))
     ours, theirs = _case_of(rule), _case_of(earlier)
     is_one_case = overlap(ours, theirs) == 1 if ours and theirs else weight(ours | theirs) < 1
     return is_one_subject and is_one_case and not _are_parallel(rule, earlier)

@@ -37,7 +37,9 @@ _FEWEST_SESSIONS, _FEW = 20, 0.1
 
 def long_procedures(audit: Audit, sessions: Sequence[Sequence[Exchange]]) -> Iterator[Result]:
     """With enough history, that tells which procedures few sessions need. Otherwise the heading does."""
-    for document in (one for one in audit.documents if one.kind == "shared" and one.is_prose and audit.readers(one)):
+    for document in (
+        one for one in audit.top_documents if one.kind == "shared" and one.is_prose and audit.readers(one)
+    ):
         taken_until = 0
         for section in sections_of(document):
             if section.line > taken_until and _is_a_procedure(document, section):

@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -19,10 +20,12 @@ class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.is_git = os.path.lexists(root / ".git")
+        # Git lists the files while the checks that need none are running.
+        self._listed = ThreadPoolExecutor(1).submit(listed_files, root) if self.is_git else None
 
     @cached_property
     def files(self) -> list[str]:
-        listed = listed_files(self.root) if self.is_git else None
+        listed = self._listed.result() if self._listed else None
         return list(islice(self._walk(), _MOST_WALKED)) if listed is None else listed
 
     def has(self, name: str) -> bool:

@@ -48,7 +48,7 @@ class _Answer(Struct):
 def read_by_a_model(audit: Audit, run: Run) -> list[Result]:
     """Makes one call, or more if the files do not fit in one."""
     documents = [
-        one for one in audit.documents if one.is_prose and one.kind in ("shared", "personal", "user", "unread")
+        one for one in audit.top_documents if one.is_prose and one.kind in ("shared", "personal", "user", "unread")
     ]
     room = min(_MOST_CHARACTERS, run.prompt_room() or _MOST_CHARACTERS) - _AROUND_THE_FILES
     facts = _facts(audit.repository, room // 5)
