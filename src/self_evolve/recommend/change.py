@@ -19,7 +19,13 @@ class FileChange(Struct, frozen=True):
     content: bytes | None
     """None deletes the file."""
     links: tuple[str, ...] = ()
-    """Links to its folder. They are created with the change, or removed if the file is deleted."""
+    """They are created with the change, or removed if the file is deleted."""
+
+    @property
+    def linked(self) -> Path:
+        """What the links lead to: a skill's folder, or an instruction file itself."""
+        path = Path(self.path)
+        return path.parent if path.name.upper() == "SKILL.MD" else path
 
 
 class Change(Struct, frozen=True):
@@ -78,7 +84,7 @@ def token_cost(change: Change, *, is_instruction: bool) -> dict[str, int]:
         _name_and_description_size(one.content) - _name_and_description_size(one.original or b"") for one in skills
     )
     if is_instruction:
-        always += len(change.content) - len(change.original or b"")
+        always += sum(len(one.content) - len(one.original or b"") for one in changes if one not in skills)
     return {"every_session": tokens(always), "when_loaded": max(0, tokens(growth - always))}
 
 
