@@ -26,7 +26,9 @@ def applied(db: Database, change: Recommendation, moment: float) -> Recommendati
         if earlier.lesson and change.lesson:
             proofs.copy_regression_cases(db, earlier.id, change.id)
         elif earlier.lesson:
-            holds.put(db, Hold(earlier.lesson, "declined", "You retired its skill.", 2 * earlier.support))
+            holds.put(
+                db, Hold(earlier.lesson, "declined", f"You retired its {earlier.draft.form}.", 2 * earlier.support)
+            )
     return recommendations.revise(db, change, state="applied", applied=moment)
 
 

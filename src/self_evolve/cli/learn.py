@@ -52,8 +52,8 @@ def sync(
 def draft(
     lesson: Annotated[str, typer.Argument(help="The lesson's id, or its start.", autocompletion=completion.lessons)],
     form: Annotated[
-        Literal["skill", "instruction"] | None,
-        typer.Option("--as", help="A skill, or one line in the instruction file."),
+        Literal["skill", "instruction", "guard"] | None,
+        typer.Option("--as", help="A skill, one line in the instruction file, or a guard that stops the call."),
     ] = None,
     rule: Annotated[str | None, typer.Option(help="Draft it in these words, with no model.")] = None,
     offline: Offline = False,

@@ -74,6 +74,8 @@ def _print_outcomes(found: list["Outcome"], asked_for: str | Path | None) -> Non
         say(_INDENT, (f"applied {ago(outcome.applied_at)}: {short_path(outcome.target or '')}", "dim"))
         if outcome.repaired_by:
             say(_INDENT, f"Repaired by {outcome.repaired_by}, and judged with it.")
+        elif outcome.guard:
+            say(_INDENT, (outcome.verdict, _STYLES[outcome.verdict]), f". {outcome.summary}")
         else:
             say(_INDENT, (outcome.verdict, _STYLES[outcome.verdict]), f". {outcome.summary}")
             left_out = f", leaving out the {outcome.left_out} that led to the change" if outcome.left_out else ""
@@ -88,7 +90,8 @@ def _print_outcomes(found: list["Outcome"], asked_for: str | Path | None) -> Non
         say(f"No change to {asked_for} is in place." if asked_for else "No applied change to follow.")
         say_next("self-evolve outcomes" if asked_for else "self-evolve review")
         return
-    say((found[0].method, "dim"))
+    for method in dict.fromkeys(outcome.method for outcome in found):
+        say((method, "dim"))
     if queued := next((outcome.queued for outcome in found if outcome.queued), None):
         say_next(f"self-evolve review {queued}")
 

@@ -13,6 +13,7 @@ from self_evolve.errors import Problem
 for _module in (
     "learn",
     "decide",
+    "guard",
     "ledger",
     "improve",
     "outcomes",

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from self_evolve.draft.eligibility import Eligibility
     from self_evolve.recommend.items import Item
     from self_evolve.recommend.proofs import Proof
+    from self_evolve.workflows.guard_review import Tested
     from self_evolve.workflows.inspect import Evidence
     from self_evolve.workflows.learn import Learned
     from self_evolve.workflows.status import Status
@@ -58,7 +59,11 @@ def print_decision(item: "Item") -> None:
     target = short_path(item.target or "")
     done = {"retire": f"Deleted {target}.", "undo": f"Took the change out of {target}."}
     applied = done.get(item.kind, f"Applied to {target}. New sessions will see it.")
-    again = "come back until its support has doubled" if item.is_drafted else "be offered again"
+    if item.form == "guard":
+        applied = (
+            "The guard is removed." if item.kind == "retire" else f"The guard in {target} is in force in new sessions."
+        )
+    again = "come back until its support has doubled" if item.is_drafted and item.lesson else "be offered again"
     say(
         {
             "applied": f"{applied} To take it back: self-evolve undo {item.id}",
@@ -72,6 +77,7 @@ def print_decision(item: "Item") -> None:
 def print_item(item: "Item", summary: str = "") -> None:
     marks = [*([item.state] if item.state != "pending" else []), *(["seen once"] if item.seen_once else [])]
     marks += [item.kind] if item.kind != "change" else []
+    marks += ["guard"] if item.form == "guard" and item.kind != "retire" else []
     marks += [item.verdict] if item.verdict != "untested" else []
     say("  ", (item.id, "cyan"), "  ", (item.title, "bold"), (f" ({', '.join(marks)})" if marks else "", "yellow"))
     if summary:
@@ -92,6 +98,13 @@ def print_evidence(evidence: "Evidence", *, with_kind: bool = False) -> None:
     place = [ago(evidence.at), source, short_path(evidence.project)]
     say("  ", one_line(evidence.excerpt, 400) or "(the excerpt is no longer kept)")
     say("    ", (", ".join(filter(None, [evidence.kind if with_kind else "", *place, evidence.id])), "dim"))
+
+
+def print_backtest(backtest: "Tested") -> None:
+    say(backtest.in_words)
+    for example in backtest.examples:
+        say("  ", example.call)
+        say("    ", (", ".join([ago(example.at), HOSTS[example.host]]), "dim"), f"  {example.remark}".rstrip())
 
 
 def print_proof(proof: "Proof") -> None:

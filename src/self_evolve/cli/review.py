@@ -6,7 +6,7 @@ import typer
 
 from self_evolve.cli import values
 from self_evolve.cli.output import say, say_next, short_path
-from self_evolve.cli.printing import print_decision, print_evidence, print_proof
+from self_evolve.cli.printing import print_backtest, print_decision, print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.commands import command_line
@@ -34,6 +34,13 @@ def print_review(shown: Review) -> None:
         print_evidence(evidence)
     if shown.observations > _MOST_EVIDENCE and shown.evidence:
         say((f"  and {shown.observations - _MOST_EVIDENCE} more: self-evolve inspect observations --all", "dim"))
+    if shown.guard:
+        _heading("Guard")
+    for line in shown.guard_in_words:
+        say("  ", line)
+    if shown.backtest:
+        _heading("Backtest")
+        print_backtest(shown.backtest)
     if shown.diff:
         _heading("Change")
     _print_diff(shown.diff, names_files=len(shown.paths) - len(shown.links) > 1)
@@ -49,7 +56,7 @@ def print_review(shown: Review) -> None:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     origin["agent"] = "From the ledger folder, in an agent's words"
-    if shown.is_drafted:
+    if shown.is_drafted and (shown.lesson or not shown.guard):
         say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     for note in shown.notes:
         say(("Note: ", "yellow"), note)
@@ -124,7 +131,7 @@ def _act(shown: Review) -> bool:
         **({"c": "choose a folder"} if shown.creation_roots else {} if shown.blockers else {"a": "apply"}),
         **({} if shown.kind in ("undo", "retire") else {"e": "edit first"}),
         **(
-            {"w": "reword", "m": f"make it {'an instruction' if shown.form == 'skill' else 'a skill'}"}
+            {"w": "reword", "m": f"make it {'a skill' if shown.form == 'instruction' else 'an instruction'}"}
             if shown.lesson and shown.is_drafted
             else {}
         ),
@@ -151,7 +158,7 @@ def _act(shown: Review) -> bool:
     elif key == "w" and shown.lesson:
         learn.draft(shown.lesson, rule=typer.prompt("The rule, in one sentence"), offline=True)
     elif key == "m" and shown.lesson:
-        learn.draft(shown.lesson, form="instruction" if shown.form == "skill" else "skill", offline=True)
+        learn.draft(shown.lesson, form="skill" if shown.form == "instruction" else "instruction", offline=True)
     return key in "cewm"
 
 

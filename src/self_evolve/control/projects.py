@@ -62,6 +62,10 @@ def of_folder(db: Database, folder: str) -> Project | None:
     return next(iter(select(db, Project, query, (folder,))), None)
 
 
+def folders_of(db: Database, project: str) -> list[str]:
+    return [row[0] for row in db.execute("SELECT path FROM folders WHERE project = ?", (project,))]
+
+
 def at_root(db: Database, root: str) -> Project | None:
     return _first(db, "SELECT * FROM projects WHERE root = ? AND root != ''", root)
 

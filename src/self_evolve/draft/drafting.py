@@ -87,7 +87,7 @@ class Drafting:
         run, lesson = self.run, group[0].lesson
         own = {name for brief in group for name in brief.lesson.ids}
         pending = [one for one in recommendations.in_states(self.db, ["pending"]) if one.project == lesson.project]
-        others = [one.draft for one in pending if one.lesson and one.lesson not in own]
+        others = [one.draft for one in pending if one.lesson and one.lesson not in own and not one.draft.guard]
         context = DraftContext(self.library(lesson), others, run.prompt_room(), run.sends_error_lines)
         return draft_together(group, context, run.ask)
 

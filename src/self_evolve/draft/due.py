@@ -9,6 +9,7 @@ from self_evolve.outcome.overwritten import can_reapply
 from self_evolve.outcome.summary import Alarm, outcome_of
 from self_evolve.outcome.tracked import TrackedChange
 from self_evolve.recommend import holds, support
+from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import Recommendation
 
 _MOST_SEEN_ONCE = 3
@@ -21,8 +22,9 @@ def lessons_due(run: Run, tracked: Sequence[TrackedChange]) -> list[Lesson]:
         draft_files.lessons_already_drafted(db),
         lessons_not_helped(run, tracked) | _lessons_to_redraft(run, tracked),
     )
+    guarded = {one.lesson for state in ("pending", "applied") for one in recommendations.with_guards(db, state)}
     for lesson in current_lessons(db, run.settings, run.settings.evidence_from if run.automatic else 0):
-        if (lesson.ready or lesson.seen_once) and not support.active_hold(db, lesson):
+        if (lesson.ready or lesson.seen_once) and not (lesson.ids & guarded or support.active_hold(db, lesson)):
             existing = support.live_recommendation(db, lesson)
             if existing and existing.state == "applied" and existing.lesson in again:
                 found.append(lesson)

@@ -59,6 +59,7 @@ def find_failing_rule(
     Raises if a file has it, and too little has gone wrong since to blame it.
     """
     decided = recommendations.of_lessons(run.db, lesson.ids, ["applied", "superseded"])
+    decided = [one for one in decided if not one.draft.guard]
     own = _in_order_applied(one for one in decided if one.state == "applied" and one.project == lesson.project)
     lines = next((one.draft.lines for one in own if one.draft.reason.kind != "repair" and one.draft.lines), ())
     lines = lines or lines_for(lesson, evidence, run.project_roots)

@@ -6,6 +6,8 @@ from self_evolve.control.run import Run
 from self_evolve.draft.drafting import Drafting
 from self_evolve.draft.edited import lines_as_edited
 from self_evolve.draft.failing_rule import find_failing_rule
+from self_evolve.draft.guard import guard_for_rule, propose_requested
+from self_evolve.draft.guard_patterns import PatternFinder
 from self_evolve.draft.mend import mend_draft
 from self_evolve.draft.offline import offline_draft
 from self_evolve.draft.own_words import description_draft, lines_for
@@ -13,9 +15,12 @@ from self_evolve.draft.reach import make_global_if_due
 from self_evolve.draft.repair import move_to_instructions, repair_in_own_words
 from self_evolve.draft.with_model import Declined
 from self_evolve.errors import Problem
+from self_evolve.guards.from_sentence import guards_for
+from self_evolve.guards.rules import require_valid
 from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
 from self_evolve.learn.offline.routines import is_always_the_same
 from self_evolve.outcome.tracked import tracked_changes
+from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
 from self_evolve.recommend.edits import AddLines, NewSkill
 from self_evolve.recommend.records import Draft, Form, Recommendation
@@ -31,6 +36,10 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
     existing = support.live_recommendation(run.db, lesson)
     if existing and existing.state == "applied" and existing.lesson in drafting.gone:
         existing = None
+    if form == "guard" or (form is None and existing and existing.state == "pending" and existing.draft.guard):
+        return _as_guard(run, lesson, existing, rule)
+    if existing and existing.state == "pending" and existing.draft.guard:
+        existing = next(iter(recommendations.of_lessons(run.db, lesson.ids, ["applied"])), None)
     if form == "instruction" and lesson.kind == "missed-skill":
         message = "A missed skill is mended in its description, not in an instruction file."
         raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
@@ -51,6 +60,21 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
             raise Problem("NO_CHANGE_NEEDED", result.reason, f"self-evolve draft {lesson.id} --offline")
         draft = result
     return drafting.propose(lesson, draft, requested=True)
+
+
+def _as_guard(run: Run, lesson: Lesson, existing: Recommendation | None, rule: str | None) -> Recommendation:
+    """Proposes a guard. The person's words for one that is pending become its message, unless they name a pattern."""
+    if lesson.project is None:
+        message = "A guard belongs to one project, and this lesson is global."
+        raise Problem("NO_PROJECT_FOLDER", message, "In each project, run: self-evolve guard add --help")
+    words = lesson.title if rule is None else _checked_rule(lesson, rule)
+    if existing and existing.draft.guard and rule is not None and not guards_for(words):
+        guard = replace(existing.draft.guard, say=words)
+        require_valid(guard)
+        backtest = PatternFinder(run, lesson.project).past.backtest(guard)
+        return propose_requested(run, lesson.project, guard, backtest, "person", lesson)
+    drafted = " ".join(lines_as_edited(existing)) if existing and rule is None and not existing.draft.guard else ""
+    return guard_for_rule(run, lesson.project, drafted if guards_for(drafted) else words, lesson)
 
 
 def _repair(drafting: Drafting, lesson: Lesson, rule: str | None) -> Recommendation:

@@ -11,6 +11,7 @@ from self_evolve.control.run import OutOfCalls, Run, ends_the_run
 from self_evolve.draft.brief import Brief
 from self_evolve.draft.drafting import NEEDS_WORDING, Drafting
 from self_evolve.draft.due import lessons_due, lessons_not_helped
+from self_evolve.draft.guard import draft_guards
 from self_evolve.draft.offline import can_draft_offline
 from self_evolve.draft.reach import make_global_if_due
 from self_evolve.draft.with_model import CALLS_PER_DRAFT, first_group
@@ -44,19 +45,25 @@ def draft_due(run: Run, tracked: Sequence[TrackedChange]) -> None:
             with run.skipping_if_unreadable(lesson.project):
                 make_global_if_due(drafting, lesson)
     _draft_each(drafting, lessons_due(run, tracked))
+    if _drafts_left(run) > 0:
+        draft_guards(drafting, lessons_not_helped(run, tracked), only_repairs=False)
 
 
 def draft_repairs(run: Run, tracked: Sequence[TrackedChange]) -> None:
     """Drafts only the lessons whose friction came back after Apply."""
     failing = lessons_not_helped(run, tracked)
-    _draft_each(Drafting(run, tracked), [lesson for lesson in lessons_due(run, tracked) if lesson.ids & failing])
+    drafting = Drafting(run, tracked)
+    _draft_each(drafting, [lesson for lesson in lessons_due(run, tracked) if lesson.ids & failing])
+    draft_guards(drafting, failing, only_repairs=True)
 
 
 def _withdraw_outdated_drafts(drafting: Drafting, lessons: list[Lesson]) -> None:
     """Withdraws the offline drafts that nobody has touched and that would not be made now."""
     for pending in recommendations.in_states(drafting.db, ["pending"]):
         draft = pending.draft
-        is_untouched = draft.author == "offline" and not (pending.requested or pending.hand_edit or draft.file)
+        is_untouched = draft.author == "offline" and not (
+            pending.requested or pending.hand_edit or draft.file or draft.guard
+        )
         lesson = support.lesson_of(pending, lessons) if is_untouched else None
         if lesson and draft.reason.kind in ("change", "repair") and not drafting.is_applied(lesson):
             drafted = replace(lesson, title=draft.title) if draft.reason.kind == "change" else lesson

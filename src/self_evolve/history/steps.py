@@ -11,11 +11,11 @@ _EDIT_TOOL = re.compile("edit|write|patch|create|replace|change", re.IGNORECASE)
 
 
 def changes_files(step: Step) -> bool:
-    return writes_files(step.subject) if step.tool == "shell" else _edits(step.tool)
+    return writes_files(step.subject) if step.tool == "shell" else is_edit_tool(step.tool)
 
 
 @memoized_briefly
-def _edits(tool: str) -> bool:
+def is_edit_tool(tool: str) -> bool:
     return bool(_EDIT_TOOL.search(tool)) and "todo" not in tool.lower()
 
 

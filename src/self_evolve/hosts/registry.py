@@ -17,6 +17,7 @@ from self_evolve.hosts.names import HOSTS
 if TYPE_CHECKING:
     from self_evolve.hosts.common.history.protocol import History, Retention
     from self_evolve.hosts.common.history.sample import SampleWriter
+    from self_evolve.hosts.common.hook.protocol import ToolHook
     from self_evolve.hosts.common.model.protocol import HostModel
     from self_evolve.hosts.common.model.provider import Provider
     from self_evolve.hosts.common.plugin.protocol import Plugin
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
     from self_evolve.hosts.common.view.protocol import Viewer
     from self_evolve.skills.roots import Layout
 
-Part = Literal["history", "sample", "layout", "view", "listing", "model", "provider", "replay", "plugin", "retention"]
+Part = Literal[
+    "history", "sample", "layout", "view", "listing", "model", "provider", "replay", "plugin", "hook", "retention"
+]
 
 _PURPOSES: dict[Part, str] = {
     "history": "read the history of",
@@ -37,6 +40,7 @@ _PURPOSES: dict[Part, str] = {
     "provider": "keep the provider's settings of",
     "replay": "replay requests on",
     "plugin": "set up a plugin for",
+    "hook": "guard the tool calls of",
     "retention": "tell how long history is kept by",
 }
 _FIRST_AGENTS = ("claude", "codex", "opencode")
@@ -88,6 +92,10 @@ def stage_class(host: str) -> type["HostStage"]:
 
 def plugin(host: str) -> "Plugin":
     return cast("Plugin", _part(host, "plugin"))
+
+
+def tool_hook(host: str) -> "ToolHook":
+    return cast("ToolHook", _part(host, "hook"))
 
 
 def retention(host: str) -> "Retention":

@@ -232,6 +232,13 @@ class Library:
         """Returns the hosts in use that would find a skill in none of these folders."""
         return [host for host in self.hosts_in_use if not self._places.finds_any(host, skill_folders)]
 
+    def project_file(self, name: str) -> Path:
+        """Returns the real path of a file that only a project can have. Raises if it may not be written."""
+        if self._project is None:
+            message = "Guards belong to one project, and this is not about a project's folder."
+            raise Problem("NO_PROJECT_FOLDER", message, "In the project's folder, run: self-evolve guard add --help")
+        return self._places.real(self._project / name)
+
     def require_writable(self, path: str) -> None:
         """Raises unless self-evolve may write there. A link is judged by where it lies, not by where it leads."""
         lies_at = Path(path).parent if Path(path).is_symlink() else Path(path)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from self_evolve.control import settings as settings_store
 from self_evolve.control.settings import Settings
+from self_evolve.guards.store import Counts
 from self_evolve.learn import store as evidence
 from self_evolve.library.library import Library
 from self_evolve.outcome.statistics import Count, exact_interval
@@ -66,6 +67,8 @@ class Outcome(Struct, frozen=True):
     advice: str = ""
     """What to do about a bad verdict when nothing is queued."""
     method: str = METHOD
+    guard: Counts | None = None
+    """For a guard, which has these in place of rates."""
 
 
 def outcomes_in(db: Database, every: Sequence[TrackedChange], alarm: Alarm) -> list[Outcome]:

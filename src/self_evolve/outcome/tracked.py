@@ -63,6 +63,7 @@ class TrackedChange(Struct, frozen=True):
 def tracked_changes(db: Database) -> list[TrackedChange]:
     """Returns the applied changes, grouped by subject, the latest first."""
     applied = [one for one in recommendations.in_states(db, ["applied"]) if one.draft.reason.kind in _FOLLOWED]
+    applied = [one for one in applied if not one.draft.guard]  # A guard has exact counts: see `guards.py`.
     replaced = recommendations.with_ids(db, [name for one in applied for name in one.draft.ends])
     groups: dict[str, list[Recommendation]] = defaultdict(list)
     for change in sorted([*replaced, *applied], key=lambda one: (one.applied, one.created)):

@@ -6,6 +6,10 @@ from self_evolve.recommend.records import Recommendation
 def why_unmeasurable(recommendation: Recommendation) -> str:
     """Returns why `prove` cannot measure the recommendation, or ""."""
     draft = recommendation.draft
+    if draft.guard:
+        return (
+            "A hook enforces a guard whatever the model does, so its backtest and its counts take the place of a trial."
+        )
     if recommendation.removes:
         return "It deletes a file, so there is no new version to measure."
     if recommendation.companions and not draft.is_measured:

@@ -10,6 +10,7 @@ from self_evolve.recommend.change import Change, added_text, text_of
 from self_evolve.recommend.edits import (
     ExtendDescription,
 )
+from self_evolve.recommend.guard_edits import check_guard
 from self_evolve.recommend.records import Draft
 from self_evolve.skills.checks import Finding, check_instructions, check_skill
 from self_evolve.skills.document import parse
@@ -22,6 +23,8 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     """Returns the findings on a change: those that block it, and those that are only notes."""
     if change.removes or draft.reason.kind == "undo":
         return []
+    if draft.guard:
+        return check_guard(draft)
     if draft.form == "instruction":
         findings = check_instructions(change.original, change.content)
     else:

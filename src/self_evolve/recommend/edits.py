@@ -6,6 +6,8 @@ To add a kind: define it here, add it to `Edit`, and give it a case in `lines_of
 
 from msgspec import Struct
 
+from self_evolve.guards.rules import Guard
+
 Lines = tuple[str, ...]
 
 
@@ -24,7 +26,11 @@ class InstructionFile(_Tagged, frozen=True):
     """The person's own file, and not the team's."""
 
 
-Place = SkillNamed | InstructionFile
+class GuardFile(_Tagged, frozen=True):
+    """The project's guard file."""
+
+
+Place = SkillNamed | InstructionFile | GuardFile
 
 
 class DraftFile(Struct, frozen=True):
@@ -105,7 +111,32 @@ class MeasuredBytes(_Tagged, frozen=True):
     scope: str
 
 
-Edit = NewSkill | AddLines | ReplaceText | ReplaceLines | ExtendDescription | PromoteDraft | ExactBytes | MeasuredBytes
+class AddGuard(_Tagged, frozen=True):
+    """Adds a guard. Applying it is also how the person accepts the guard, without which no hook enforces it."""
+
+    place: GuardFile
+    guard: Guard
+    is_received: bool = False
+    """The file has it already, so it is only accepted."""
+
+
+class RemoveGuard(_Tagged, frozen=True):
+    place: GuardFile
+    guard: Guard
+
+
+Edit = (
+    NewSkill
+    | AddLines
+    | ReplaceText
+    | ReplaceLines
+    | ExtendDescription
+    | PromoteDraft
+    | ExactBytes
+    | MeasuredBytes
+    | AddGuard
+    | RemoveGuard
+)
 
 
 def lines_of(edit: Edit) -> Lines:
@@ -117,7 +148,7 @@ def lines_of(edit: Edit) -> Lines:
             return (edit.new,)
         case ReplaceLines():
             return (edit.old_and_new[0][1],)
-        case ExtendDescription() | MeasuredBytes():
+        case ExtendDescription() | MeasuredBytes() | AddGuard() | RemoveGuard():
             return ()
 
 
@@ -130,5 +161,13 @@ def replaced_by(edit: Edit) -> str:
             return edit.old_and_new[0][0]
         case ExactBytes():
             return edit.replaced
-        case NewSkill() | AddLines() | ExtendDescription() | PromoteDraft() | MeasuredBytes():
+        case (
+            NewSkill()
+            | AddLines()
+            | ExtendDescription()
+            | PromoteDraft()
+            | MeasuredBytes()
+            | AddGuard()
+            | RemoveGuard()
+        ):
             return ""

@@ -52,7 +52,7 @@ def propose(
         "support": lesson.observations if lesson else 0,
         "cost": lesson.cost if lesson else 0,
         "seen_once": bool(lesson and lesson.seen_once),
-        "rejection_key": rejection_key(draft, change, project),
+        "rejection_key": "" if lesson and draft.guard else rejection_key(draft, change, project),
         "requested": requested or draft.is_measured or _is_mechanical(draft),
         "overwritten": overwritten,
         **({"verdict": proof.verdict, "proofs": (proof,)} if proof else {}),
@@ -103,6 +103,8 @@ def rejection_key(draft: Draft, change: Change, project: str | None) -> str:
 
     It has no lesson, so the key is a hash of what it does.
     """
+    if draft.guard:
+        return f"{project}:{'remove' if draft.reason.kind == 'retire' else 'add'}:{draft.guard.key}"
     subject = repr((draft.reason.kind, draft.ends or (change.target, change.content, change.links)))
     return f"{project or 'global'}:{hashlib.sha256(subject.encode()).hexdigest()}" if _is_mechanical(draft) else ""
 
@@ -127,6 +129,8 @@ def _pending_duplicates(db: Database, new: Recommendation, lesson: Lesson | None
     if lesson:
         return recommendations.of_lessons(db, lesson.ids, ["pending"])
     same_target = recommendations.pending_for(db, new.target)
+    if guard := new.draft.guard:
+        same_target = [one for one in same_target if one.draft.guard and one.draft.guard.stops_the_same_as(guard)]
     if measured := new.draft.edit_of(MeasuredBytes):
         return [one for one in same_target if one.draft.edit_of(MeasuredBytes) == measured]
     if new.draft.reason.kind == "undo":  # Each change in a file may have its own.

@@ -5,17 +5,21 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from self_evolve.guards.rules import Guard
 from self_evolve.learn.records import Author
 from self_evolve.recommend.change import Change, FileChange
 from self_evolve.recommend.edits import (
+    AddGuard,
     DraftFile,
     Edit,
     ExactBytes,
+    GuardFile,
     InstructionFile,
     Lines,
     MeasuredBytes,
     Place,
     PromoteDraft,
+    RemoveGuard,
     SkillNamed,
     lines_of,
     replaced_by,
@@ -23,7 +27,7 @@ from self_evolve.recommend.edits import (
 from self_evolve.recommend.proofs import Proof, Verdict
 
 State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected", "superseded"]
-Form = Literal["skill", "instruction"]
+Form = Literal["skill", "instruction", "guard"]
 Kind = Literal["change", "repair", "fix", "reapply", "undo", "retire"]
 """A `repair` is for a rule that is written down and does not work. A `fix` is one of the doctor's."""
 Cause = Literal[
@@ -75,6 +79,8 @@ class Draft(Struct, frozen=True):
 
     @property
     def form(self) -> Form:
+        if isinstance(self.place, GuardFile):
+            return "guard"
         return "skill" if isinstance(self.place, SkillNamed) else "instruction"
 
     @property
@@ -98,6 +104,11 @@ class Draft(Struct, frozen=True):
     def file(self) -> DraftFile | None:
         promotion = self.edit_of(PromoteDraft)
         return promotion.file if promotion else None
+
+    @property
+    def guard(self) -> Guard | None:
+        """The guard that it adds or removes."""
+        return next((edit.guard for edit in self.edits if isinstance(edit, AddGuard | RemoveGuard)), None)
 
     @property
     def is_exact(self) -> bool:

@@ -16,20 +16,24 @@ from self_evolve.library.instructions import with_rules
 from self_evolve.library.library import Library
 from self_evolve.recommend.change import LEARNED, Change, added_text
 from self_evolve.recommend.edits import (
+    AddGuard,
     AddLines,
     Edit,
     ExactBytes,
     ExtendDescription,
+    GuardFile,
     InstructionFile,
     Lines,
     MeasuredBytes,
     NewSkill,
     PromoteDraft,
+    RemoveGuard,
     ReplaceLines,
     ReplaceText,
     SkillNamed,
     replaced_by,
 )
+from self_evolve.recommend.guard_edits import render_guard
 from self_evolve.recommend.records import Recommendation
 from self_evolve.skills import edit
 from self_evolve.skills.checks import quote_imports
@@ -48,6 +52,8 @@ def render(edits: Sequence[Edit], library: Library) -> Change:
             if personal and library.reach_of(change.target) == "global":
                 _require_no_project_detail(change, library)
             return change
+        case GuardFile():
+            return render_guard(first, library)
         case SkillNamed(name):
             skill = library.own_skill(name)
             if skill and not skill.not_a_target:
@@ -104,7 +110,7 @@ def _apply_edit(data: bytes, step: Edit) -> bytes:
             return mended
         case ExtendDescription(_, sentence):
             return edit.extend_description(data, quote_imports(sentence))
-        case PromoteDraft() | ExactBytes() | MeasuredBytes():
+        case PromoteDraft() | ExactBytes() | MeasuredBytes() | AddGuard() | RemoveGuard():
             raise ValueError("This kind of edit comes with its bytes.")
         case _:
             assert_never(step)

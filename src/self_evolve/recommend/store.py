@@ -52,6 +52,13 @@ def with_ids(db: Database, ids: Collection[str]) -> list[Recommendation]:
     return select(db, Recommendation, query, (as_json(ids),))
 
 
+def with_guards(db: Database, state: State | None = None) -> list[Recommendation]:
+    """Returns those in that state, or in any, that add or remove a guard, the oldest first."""
+    query = """SELECT * FROM recommendations WHERE state = coalesce(?, state)
+               AND json_extract(CAST(draft AS TEXT), '$.edits[0].place.type') = 'GuardFile' ORDER BY created, id"""
+    return select(db, Recommendation, query, (state,))
+
+
 def pending_for(db: Database, target: str | None) -> list[Recommendation]:
     return select(db, Recommendation, "SELECT * FROM recommendations WHERE state = 'pending' AND target = ?", (target,))
 

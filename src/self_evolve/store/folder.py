@@ -74,6 +74,7 @@ def data_files() -> list[Path]:
     patterns = ["damaged-*-state.db*", "state.db.new*", "new-*/state.db*"]
     patterns += [path.name for path in (wake_path(), provider_path(), off_copy_path(), damage_note_path())]
     patterns += [f".{path.name}.*.tmp" for path in (off_copy_path(), tombstone_path())]
+    patterns += ["guards/accepted.json", "guards/.accepted.json.*.tmp", "guards/counts/*", "guards/sessions/*"]
     return [*database_files(), *(path for one in patterns for path in state_folder().glob(one)), *export_files()]
 
 
@@ -81,6 +82,9 @@ def delete_data_files() -> None:
     for path in data_files():
         path.unlink(missing_ok=True)
     delete_exports()
+    for name in ("guards/counts", "guards/sessions", "guards"):
+        with suppress(OSError):
+            (state_folder() / name).rmdir()
 
 
 def make_private(folder: Path) -> Path:

@@ -251,10 +251,26 @@ _FIFTH = (
     _note_remotes,
 )
 
+_GUARDS = (
+    """CREATE TABLE backtests (
+        recommendation TEXT PRIMARY KEY REFERENCES recommendations ON DELETE CASCADE,
+        project TEXT NOT NULL REFERENCES projects,
+        calls INTEGER NOT NULL,
+        sessions INTEGER NOT NULL,
+        objected INTEGER NOT NULL,
+        asked INTEGER NOT NULL,
+        failed INTEGER NOT NULL,
+        sessions_read INTEGER NOT NULL,
+        examples TEXT NOT NULL,
+        recorded REAL NOT NULL
+    )""",
+)
+
 MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     _FIRST,
     _SECOND,
     _THIRD,
     _FOURTH,
     _FIFTH,
+    _GUARDS,
 )

@@ -46,8 +46,10 @@ def _move_row(db: Database, row: sqlite3.Row, old: Path, new: Path, nonce: str) 
 
 
 def _moved(value: Any, old: Path, new: Path, is_path: bool = True) -> Any:
-    if isinstance(value, dict):
-        return {name: _moved(one, old, new, name in _PATH_FIELDS) for name, one in value.items()}
+    if isinstance(value, dict):  # A guard's path is from the top of its project.
+        return {
+            name: one if name == "guard" else _moved(one, old, new, name in _PATH_FIELDS) for name, one in value.items()
+        }
     if isinstance(value, list):
         return [_moved(one, old, new, is_path) for one in value]
     if is_path and isinstance(value, str) and Path(value).is_relative_to(old):

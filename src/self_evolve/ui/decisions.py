@@ -45,7 +45,7 @@ def _what_happens(shown: Review, effects: list[Effect], diff: str) -> Drawing:
         is_harmful = shown.verdict == "harmful" and shown.state != "applied"
         harm = [text(("It was measured to do harm.", f"bold {BAD}"))] * is_harmful
         return under_headings(
-            [text((flat(shown.title), "bold")), *harm, *cautions(shown, width)],
+            [text((flat(shown.title), "bold")), *map(text, shown.guard_in_words[1:]), *harm, *cautions(shown, width)],
             {"Files": drawn_effects(effects, width), "Change": [drawn_diff(diff, width)] if diff else []},
         )
 
@@ -156,11 +156,11 @@ async def _reword(controller: Controller, shown: Review) -> str | None:
 
 async def _switch(controller: Controller, shown: Review) -> str | None:
     controller.require_no_job()
-    is_skill = shown.form == "skill"
-    other = "a line in the instruction file" if is_skill else "a skill"
+    to_line = shown.form != "instruction"
+    other = "a line in the instruction file" if to_line else "a skill"
     if not await controller.ask(Confirm(f"Make it {other}?", _REPLACED, "Draft again")):
         return None
-    await controller.change(learn.draft, shown.lesson or "", form="instruction" if is_skill else "skill", offline=True)
+    await controller.change(learn.draft, shown.lesson or "", form="instruction" if to_line else "skill", offline=True)
     return f"It is drafted again, as {other}."
 
 

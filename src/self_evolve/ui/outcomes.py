@@ -35,8 +35,9 @@ def in_full(outcome: Outcome, width: int) -> Iterator[Content]:
     yield text(verdict_of(outcome), "  ", outcome.summary)
     left_out = f", without the {outcome.left_out:,} that led to the change" if outcome.left_out else ""
     loaded = f", loaded in {outcome.loaded:,}" if outcome.after.opportunities else ""
-    yield hanging(text(("Before  ", MUTED)), text(_share(outcome.before), left_out), width)
-    yield hanging(text(("After   ", MUTED)), text(_share(outcome.after), loaded), width)
+    if not outcome.guard:
+        yield hanging(text(("Before  ", MUTED)), text(_share(outcome.before), left_out), width)
+        yield hanging(text(("After   ", MUTED)), text(_share(outcome.after), loaded), width)
     if outcome.repaired_by:
         yield text(f"It was repaired by {outcome.repaired_by}, and is judged with that.")
     if outcome.overwritten:

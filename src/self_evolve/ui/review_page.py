@@ -50,6 +50,8 @@ def review_page(one: Queued, detail: Detail, width: int) -> Content:
     parts = {
         "Outcome": list(in_full(detail.outcome, width)) if detail.outcome else [],
         "Evidence": list(_quoted(shown.evidence[:_EVIDENCE_FIRST], width)),
+        "Guard": list(map(text, shown.guard_in_words)),
+        "Backtest": list(_backtest(shown, width)),
         "Change": [drawn_diff(shown.diff, width)] if shown.diff else [],
         "Files": drawn_effects(shown.effects, width),
         "Cost": [text(token_cost_in_words(**shown.token_cost))],
@@ -107,6 +109,14 @@ def _quoted(evidence: Sequence[Evidence], width: int) -> Iterator[Content]:
         yield hanging(text(("│ ", ACCENT)), words + (" " * gap if min(gaps) > 1 else "\n  ") + source, width)
 
 
+def _backtest(shown: Review, width: int) -> Iterator[Content]:
+    if shown.backtest:
+        yield text(shown.backtest.in_words)
+        for one in shown.backtest.examples:
+            source = text((f"{ago(one.at)} · {HOSTS[one.host]}  ", MUTED), one.remark)
+            yield hanging(text(("│ ", ACCENT)), text(one.call) + "\n  " + source, width)
+
+
 def cautions(shown: Review, width: int) -> Iterator[Content]:
     own_words = ["Your own wording will apply in all your projects. Press w to reword it."] * shown.confirm_wording
     for note in [*shown.notes, *own_words]:
@@ -120,7 +130,7 @@ def _checks(shown: Review, width: int) -> Iterator[Content]:
     if shown.is_open and not shown.blockers:
         yield text(("✓ ", GOOD), "It passes every check on its format and safety.")
     yield from cautions(shown, width)
-    if shown.is_drafted:
+    if shown.is_drafted and (shown.lesson or not shown.guard):
         critic = f"The critic: {shown.critic}" if shown.critic else "It has had no critic."
         yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
 

@@ -17,7 +17,7 @@ def finish_decision(db: Database) -> None:
     for decided in recommendations.with_ids(db, [unfinished]):
         draft_files.remove_after_apply(decided)
         draft_files.restore_after_undo(decided)
-        if decided.state == "applied":
+        if decided.state == "applied" and not decided.draft.guard:
             keep_regression_cases(db, decided)
     draft_files.sync_all_with_files(db)
     refresh_pending(db)

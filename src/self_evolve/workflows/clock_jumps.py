@@ -12,6 +12,7 @@ from self_evolve.store.database import Database, transaction, without_waiting
 _NOTED_EVERY = 60
 _AGES = (
     ("activity", "at"),
+    ("backtests", "recorded"),
     ("former_folders", "until"),
     ("ledgers", "looked"),
     ("observations", "recorded"),

@@ -22,8 +22,10 @@ from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import reversal_of
+from self_evolve.recommend.guard_edits import with_edited_guard
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.items import Item, item_of
+from self_evolve.recommend.propose import rejection_key
 from self_evolve.recommend.records import Recommendation, State
 from self_evolve.recommend.refresh import refresh
 from self_evolve.store import activity
@@ -114,20 +116,33 @@ def snooze(id_start: str, seconds: float) -> Item:
 
 def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
     """Stores the person's own edit of a draft. It is held to the same checks, and still has to be approved."""
-    with open_state() as db, transaction(db):
-        recommendation = _find_in_state(db, id_start, "pending")
-        if shown != approval_of(recommendation):
-            message = "The recommendation changed while you were editing. Saving again replaces its newer draft."
-            raise Problem("STALE_APPROVAL", message, f"self-evolve review {recommendation.id}")
-        if recommendation.removes or recommendation.draft.reason.kind == "undo":
-            message = "This recommendation only takes something out, so there is nothing to edit."
-            raise Problem("CANNOT_EDIT", message, "Apply or reject it as it is.")
-        draft = replace(recommendation.draft, author="person", critic="")
-        library = Library(db, settings_store.load(db), recommendation.project)
-        roots = projects.roots(db)
-        findings = check(draft, replace(recommendation.change, content=content), library, roots)
-        require_passed(findings, "Edit it again.")
-        recommendations.revise(db, recommendation, draft=draft, content=content, hand_edit="held")
+    with open_state() as db:
+        with transaction(db):
+            edited = _store_edit(db, id_start, shown, content)
+        if edited.draft.guard:
+            from self_evolve.workflows.guards import backtest_again
+
+            backtest_again(db, edited)
+
+
+def _store_edit(db: Database, id_start: str, shown: Approval, content: bytes) -> Recommendation:
+    recommendation = _find_in_state(db, id_start, "pending")
+    if shown != approval_of(recommendation):
+        message = "The recommendation changed while you were editing. Saving again replaces its newer draft."
+        raise Problem("STALE_APPROVAL", message, f"self-evolve review {recommendation.id}")
+    if recommendation.removes or recommendation.draft.reason.kind in ("undo", "retire"):
+        message = "This recommendation only takes something out, so there is nothing to edit."
+        raise Problem("CANNOT_EDIT", message, "Apply or reject it as it is.")
+    draft = replace(recommendation.draft, author="person", critic="")
+    if draft.guard:
+        draft = with_edited_guard(draft, recommendation.original, content)
+        key = recommendation.rejection_key and rejection_key(draft, recommendation.change, recommendation.project)
+        recommendation = replace(recommendation, rejection_key=key)
+    library = Library(db, settings_store.load(db), recommendation.project)
+    roots = projects.roots(db)
+    findings = check(draft, replace(recommendation.change, content=content), library, roots)
+    require_passed(findings, "Edit it again.")
+    return recommendations.revise(db, recommendation, draft=draft, content=content, hand_edit="held")
 
 
 def still_open(id_start: str) -> Review:

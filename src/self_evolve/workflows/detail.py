@@ -28,7 +28,7 @@ def detail(recommendation: str) -> Detail:
     decided = "" if shown.is_open else f"This recommendation is {shown.state}."
     blocked = " ".join(blocker.cause for blocker in shown.blockers)
     no_lesson = "" if shown.lesson and shown.is_drafted else "It is not a lesson's draft."
-    only_takes_out = shown.kind == "undo" or shown.target in shown.removed
+    only_takes_out = shown.kind in ("undo", "retire") or shown.target in shown.removed
     reasons: dict[Action, str] = {
         "apply": decided or _why_refused(lambda: require_person("apply a change")) or blocked,
         "edit": decided or ("It only takes something out." if only_takes_out else ""),

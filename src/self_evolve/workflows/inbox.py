@@ -1,6 +1,8 @@
 """Lists recommendations: for `inbox`, and in piles for the control center."""
 
+import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import asdict
@@ -8,11 +10,13 @@ from msgspec.structs import asdict
 from self_evolve.control import projects
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
+from self_evolve.guards.places import FILE, top_of
 from self_evolve.ledger.counted import ledger_roots
 from self_evolve.ledger.places import LEGACY_LOG, draft_paths
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import IN_PLACE
+from self_evolve.store.database import Database
 from self_evolve.workflows.state import open_state
 
 Pile = Literal["Needs review", "Applied", "Dismissed"]
@@ -38,13 +42,18 @@ def inbox(*, everything: bool = False) -> list[Item]:
 
 
 def sync_draft_files() -> None:
-    """Brings the ledgers' draft files into the inbox.
+    """Brings the ledgers' draft files, and guards that have come by a pull, into the inbox.
 
     Where the state cannot be written, as in a read-only sandbox, the inbox shows what was known before.
     """
     with open_state(create=False) as db:
         filed = any(one.draft.file for one in recommendations.in_states(db, ["pending"]))
         found = any(draft_paths(root) or (root / LEGACY_LOG).parent.is_dir() for root in ledger_roots(db))
+        has_guards = _may_have_new_guards(db)
+    if has_guards:
+        from self_evolve.workflows.guards import notice_guard_files
+
+        notice_guard_files()
     if filed or found:
         from self_evolve.ledger.inbox import notice_draft_files
 
@@ -52,6 +61,13 @@ def sync_draft_files() -> None:
             run = Run(db)
             run.require_permissions()
             notice_draft_files(run)
+
+
+def _may_have_new_guards(db: Database) -> bool:
+    roots = projects.roots(db)
+    with suppress(OSError):  # The working directory may have been deleted.
+        roots.append(top_of(str(Path.cwd())))
+    return any(os.path.isfile(f"{root}/{FILE}") for root in roots) or bool(recommendations.with_guards(db, "pending"))  # noqa: PTH113
 
 
 def queue() -> list[Queued]:

@@ -17,6 +17,7 @@ from self_evolve.store import activity
 from self_evolve.store.database import transaction
 from self_evolve.text.sentences import listed
 from self_evolve.text.times import ago, iso
+from self_evolve.workflows.guard_hooks import restore_hooks
 from self_evolve.workflows.preferences import current_settings
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.switches import turn_off
@@ -104,7 +105,15 @@ def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginStat
         from self_evolve.workflows.ledger import opt_in
 
         opt_in(Path.cwd())
-    return _for_each_host(plan, lambda host, project: plugin(host).register(project))
+
+    def register(host: str, project: Path | None) -> None:
+        try:
+            plugin(host).register(project)
+        finally:  # The hosts share a copy, which has lost its hooks even if this one's installer failed.
+            with open_state() as db:
+                restore_hooks(db)
+
+    return _for_each_host(plan, register)
 
 
 def uninstall(plan: Plan) -> list[PluginState]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from self_evolve.control import projects
 from self_evolve.control.run import OutOfCalls, Run
+from self_evolve.draft.received_guards import offer_received
 from self_evolve.draft.run import draft_due, draft_repairs
 from self_evolve.history.cache import ExchangeCache
 from self_evolve.history.sync import Synced, sync
@@ -19,6 +20,7 @@ from self_evolve.ledger.places import ledger_folders
 from self_evolve.library.access import why_project_is_unreadable
 from self_evolve.outcome.count import count_sessions
 from self_evolve.outcome.follow_up import follow_up
+from self_evolve.outcome.guards import offer_removals
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
@@ -63,6 +65,10 @@ def run_pass(
         draft_due(run, tracked)
     # The person may have applied or undone something while a model was drafting.
     follow_up(run, tracked_changes(run.db))
+    offer_removals(run)
+    for project in run.included_projects():
+        if project.root and not only_repairs:
+            offer_received(run, project)
     if not only_repairs:
         write_draft_files(run)
     return PassResult(synced, ledger_problems, _about_skipped_projects(run))

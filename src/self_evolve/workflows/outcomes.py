@@ -14,8 +14,10 @@ from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.outcome import store as outcome_store
 from self_evolve.outcome.follow_up import propose_undo
+from self_evolve.outcome.guards import guard_outcomes
 from self_evolve.outcome.summary import Alarm, Outcome, outcome_of, outcomes_in
 from self_evolve.outcome.tracked import tracked_changes
+from self_evolve.recommend.guards import accepted_guards
 from self_evolve.store.folder import lock
 from self_evolve.workflows.state import open_state
 
@@ -33,7 +35,7 @@ class Period(Struct, frozen=True):
 def outcomes() -> list[Outcome]:
     """Returns the outcomes from the stored counts, and reads nothing new."""
     with open_state(create=False) as db:
-        return outcomes_in(db, tracked_changes(db), Alarm())
+        return [*outcomes_in(db, tracked_changes(db), Alarm()), *guard_outcomes(db)]
 
 
 def friction_trend(periods: int = 12, days: int = 7) -> list[Period]:
@@ -62,7 +64,8 @@ def check_outcomes(
     """
     with open_state(create=False) as db:
         every = tracked_changes(db)
-        run = Run(db, since=min((tracked.applied[0] for tracked in every), default=0))
+        applied = [*(tracked.applied[0] for tracked in every), *(one.applied for one, _ in accepted_guards(db))]
+        run = Run(db, since=min(applied, default=0))
         if run.window.since and not cached and not blockers.stops(run.settings):
             # Another run may be reading, a permission revoked, or the state read-only in a sandbox.
             with suppress(TimeoutError, Problem, sqlite3.OperationalError), lock("reader", timeout=0):
@@ -77,7 +80,7 @@ def check_outcomes(
             for tracked in (tracked for tracked in every if tracked.latest.id in alerts):
                 propose_undo(run, tracked.latest, outcome_of(db, run.settings, tracked, alarm))
             chosen = [one for one in outcomes_in(db, every, alarm) if _is_about(one, skill, path)]
-        return chosen
+        return [*chosen, *(one for one in guard_outcomes(db) if _is_about(one, skill, path))]
 
 
 def _is_about(outcome: Outcome, skill: str | None, path: Path | None) -> bool:

@@ -13,6 +13,7 @@ from self_evolve.control import blockers, projects
 from self_evolve.control import settings as settings_store
 from self_evolve.draft.eligibility import summary_of
 from self_evolve.errors import Problem
+from self_evolve.guards.rules import Guard
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import hosts_with
 from self_evolve.learn import store as evidence
@@ -24,7 +25,7 @@ from self_evolve.library.places import global_root_choices
 from self_evolve.prove.measurable import why_unmeasurable
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
-from self_evolve.recommend.change import diff, text_of, token_cost
+from self_evolve.recommend.change import Change, diff, text_of, token_cost
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_now
 from self_evolve.recommend.items import Item, item_of, reach_of
@@ -36,6 +37,7 @@ from self_evolve.skills.reading import digest
 from self_evolve.store.database import Database
 from self_evolve.text.commands import command_line
 from self_evolve.text.sentences import listed
+from self_evolve.workflows.guard_review import Tested, backtest_shown, guard_in_words, guard_notes
 from self_evolve.workflows.inbox import sync_draft_files
 from self_evolve.workflows.inspect import Evidence, as_evidence
 from self_evolve.workflows.state import open_state
@@ -88,6 +90,9 @@ class Review(Item, frozen=True):
     effects: list[Effect]
     undo: Reversal | None
     """What Undo would do, while it is applied."""
+    guard: Guard | None = None
+    guard_in_words: tuple[str, ...] = ()
+    backtest: Tested | None = None
 
 
 def approval_of(recommendation: Recommendation) -> Approval:
@@ -175,7 +180,9 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         paths=change.paths,
         links=tuple(link for one in reversed(recommendation.files) for link in one.links),
         proofs=recommendation.proofs,
-        token_cost=token_cost(change, is_instruction=draft.form == "instruction"),
+        token_cost=token_cost(
+            Change(None, None, b"") if draft.guard else change, is_instruction=draft.form == "instruction"
+        ),
         author=draft.author,
         critic=draft.critic or None,
         notes=_notes(db, recommendation, library) if is_pending and not library.unreadable else [],
@@ -191,6 +198,9 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         undo=reversal_now(recommendation, recommendations.in_states(db, ["applied"]))
         if recommendation.state == "applied"
         else None,
+        guard=draft.guard,
+        guard_in_words=guard_in_words(recommendation),
+        backtest=backtest_shown(db, recommendation),
     )
 
 
@@ -203,6 +213,8 @@ def _is_own_words_made_global(recommendation: Recommendation, lesson: Lesson | N
 def _notes(db: Database, recommendation: Recommendation, library: Library) -> list[str]:
     findings = check(recommendation.draft, recommendation.change, library, projects.roots(db))
     notes = [finding.message for finding in findings if not finding.blocks] + draft_files.notes(recommendation)
+    if recommendation.draft.guard:
+        return [*guard_notes(db, recommendation), *notes]
     rewrites_body = recommendation.draft.lines or recommendation.draft.author == "person"
     if rewrites_body and not recommendation.proofs and regression_cases(db, recommendation.target or ""):
         notes.append(

@@ -30,6 +30,7 @@ from self_evolve.store.folder import (
 )
 from self_evolve.text import secrets
 from self_evolve.workflows.clock_jumps import follow_clock
+from self_evolve.workflows.guard_hooks import refresh_hook_copy
 from self_evolve.workflows.left_changes import follow_left_changes
 
 
@@ -48,6 +49,8 @@ def open_state(*, create: bool = True) -> Iterator[Database]:
                     yield copy if _recover_for_reading(copy) else db
             if create or (db.total_changes and database_path().exists()):
                 _refresh_off_copy(db)
+            if database_path().exists():
+                _attempt(db, refresh_hook_copy)
     except Problem as problem:
         if problem.code == "STATE_CORRUPT":
             from self_evolve.workflows.data.damage import note_damage

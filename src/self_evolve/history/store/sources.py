@@ -57,6 +57,12 @@ def of_project(db: Database, project: str, since: float) -> list[tuple[SeenSourc
     return list(zip(select(db, SeenSource, f"SELECT sources.* {rows}", (project, since)), times, strict=False))
 
 
+def with_a_project(db: Database) -> dict[tuple[str, str, str], str]:
+    """Returns the stamp of each source whose projects are known, by its host, path and part."""
+    query = "SELECT host, path, part, stamp FROM sources WHERE id IN (SELECT source FROM project_sources)"
+    return {(host, path, part): stamp for host, path, part, stamp in db.execute(query)}
+
+
 def changes(db: Database, project: str, since: float) -> dict[int, int]:
     """Returns how many times each source has grown since its tool steps were examined."""
     query = "SELECT source, changed FROM project_sources WHERE project = ? AND changed AND latest >= ?"

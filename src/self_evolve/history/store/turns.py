@@ -156,6 +156,12 @@ def skills_loaded(db: Database) -> set[str]:
     return {row[0] for row in db.execute("SELECT DISTINCT value FROM receipts, json_each(skills) WHERE skills != '[]'")}
 
 
+def first_read(db: Database, project: str) -> float | None:
+    """Returns the time of the project's oldest turn that has been synced."""
+    moment: float | None = db.execute("SELECT min(at) FROM cursors WHERE project = ?", (project,)).fetchone()[0]
+    return moment
+
+
 def any_read(db: Database) -> bool:
     return db.execute("SELECT 1 FROM cursors WHERE reader > 0").fetchone() is not None
 

@@ -10,6 +10,7 @@ from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, N
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 
 HAS_SIDEBAR = False
+ASKS_TO_TRUST_HOOKS = False
 
 
 def config_files(project: Path | None) -> list[Path]:
@@ -35,6 +36,10 @@ def unregister(project: Path | None) -> None:
 
 def status(project: Path | None) -> Registration:
     return marketplace.registration_in(_settings(project), _settings(None))
+
+
+def update_tool_hooks() -> None:
+    marketplace.update_tool_hooks(claude_home())
 
 
 def _settings(project: Path | None) -> Path:

@@ -9,18 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from self_evolve.hosts.codex.home import codex_home
+from self_evolve.hosts.common.plugin import marketplace
 from self_evolve.hosts.common.plugin.config_file import ConfigFile, was_interrupted
 from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, without_members
 from self_evolve.hosts.common.plugin.json_text import dumped
 from self_evolve.hosts.common.plugin.marketplace import NAME, PLUGIN, copy_marketplace
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
+from self_evolve.hosts.common.plugin.tool_hooks import BEFORE, wanted_events
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.formats import lenient_toml, toml_table
 
 HAS_SIDEBAR = False
+ASKS_TO_TRUST_HOOKS = True
 
 _MARKETPLACE_TABLE, _PLUGIN_TABLE = f"[marketplaces.{NAME}]", f'[plugins."{PLUGIN}"]'
 _TURN_END_HOOK = f"{PLUGIN}:hooks/hooks.json:stop:0:0"
+_GUARD_HOOK = f"{PLUGIN}:hooks/hooks.json:pre_tool_use:0:0"
 _SYNTAX = Syntax(is_json=False, without_ours=partial(without_members, {"plugins": PLUGIN, "marketplaces": NAME}))
 
 
@@ -64,13 +68,18 @@ def status(project: Path | None) -> Registration:
     return Registration(registered=True, trusted=step is None, next_step=step)
 
 
+def update_tool_hooks() -> None:
+    marketplace.update_tool_hooks(codex_home(), [BEFORE])
+
+
 def _what_trust_lacks() -> str | None:
     config = _config(None)
     for feature in ("plugins", "hooks"):
         if _setting(config, "features", feature) is False:
             return f"Run `codex features enable {feature}`, then start Codex and trust self-evolve's hooks."
-    state = _setting(config, "hooks", "state", _TURN_END_HOOK) or {}
-    if state.get("trusted_hash") and state.get("enabled", True):
+    hooks = [_TURN_END_HOOK, *([_GUARD_HOOK] if wanted_events() else [])]
+    states = [_setting(config, "hooks", "state", hook) or {} for hook in hooks]
+    if all(state.get("trusted_hash") and state.get("enabled", True) for state in states):
         return None
     return "Start Codex and trust self-evolve's hooks when it asks, or in /hooks. Until then it skips them."
 

@@ -10,6 +10,7 @@ from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 from self_evolve.hosts.copilot.home import copilot_home
 
 HAS_SIDEBAR = False
+ASKS_TO_TRUST_HOOKS = False
 
 
 def config_files(project: Path | None) -> list[Path]:
@@ -38,6 +39,10 @@ def unregister(project: Path | None) -> None:
 
 def status(project: Path | None) -> Registration:
     return marketplace.registration_in(_settings(project), _settings(None))
+
+
+def update_tool_hooks() -> None:
+    marketplace.update_tool_hooks()
 
 
 def _settings(project: Path | None) -> Path:

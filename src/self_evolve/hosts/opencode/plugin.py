@@ -8,13 +8,21 @@ from pathlib import Path
 from self_evolve.errors import Problem
 from self_evolve.hosts.common.plugin.config_file import ConfigFile, was_interrupted
 from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, Values
-from self_evolve.hosts.common.plugin.protocol import Registration, copy_plugin, plugins_folder, run_installer
+from self_evolve.hosts.common.plugin.protocol import (
+    Registration,
+    copy_folder,
+    copy_plugin,
+    plugins_folder,
+    run_installer,
+)
+from self_evolve.hosts.common.plugin.tool_hooks import wanted_events
 from self_evolve.hosts.opencode import plugin_list
 from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_config_folders
 from self_evolve.skills.reading import existing, matching, text_or_nothing
 from self_evolve.text.formats import json_value
 
 HAS_SIDEBAR = True
+ASKS_TO_TRUST_HOOKS = False
 PACKAGE = Path(__file__).with_name("package")
 _COPY = "opencode"
 _PREDECESSOR = "opencode-self-evolve"
@@ -74,6 +82,13 @@ def status(project: Path | None) -> Registration:
         next_step=f"Only one half of the plugin is listed. Run: {mend}" if any(listed) != all(listed) else None,
         predecessor=_predecessor(project or Path.cwd()),
     )
+
+
+def update_tool_hooks() -> None:
+    """The plugin reads the wanted events itself. A copy from before there were guards is replaced."""
+    copy = plugins_folder() / _COPY
+    if wanted_events() and copy.is_dir() and not (copy / "guards.js").exists():
+        copy_folder(PACKAGE, _COPY, {"COPIED": "yes"})
 
 
 def _halves(project: Path | None) -> list[list[Path]]:

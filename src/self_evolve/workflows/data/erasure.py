@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from self_evolve.guards import store as guard_store
 from self_evolve.learn.records import LEDGER
 from self_evolve.recommend.records import IN_PLACE
 from self_evolve.store.database import Database
@@ -20,6 +21,7 @@ def expire_evidence(db: Database, moment: float) -> int:
     """
     db.execute("DELETE FROM receipts WHERE recorded < ?", (moment,))
     db.execute("DELETE FROM trials WHERE recorded < ?", (moment,))
+    db.execute("UPDATE backtests SET examples = '[]' WHERE recorded < ?", (moment,))
     loose = _expire_observations(db, "recorded < ? AND lesson IS NULL", moment)
     query = "UPDATE observations SET excerpt = '', error = '', commands = '[]' WHERE recorded < ? AND excerpt != ''"
     return loose + db.execute(query, (moment,)).rowcount
@@ -50,8 +52,9 @@ def delete_recommendations(db: Database, ids: Iterable[str]) -> int:
 
 def delete_observations(db: Database, project: str) -> int:
     """Deletes a project's observations, with everything else that quotes its history. Returns how many observations."""
-    for table in ("regression_cases", "trials", "exposed_cases", "watched_sessions"):
+    for table in ("regression_cases", "trials", "exposed_cases", "watched_sessions", "backtests"):
         db.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
+    guard_store.delete_counts(project)
     return db.execute("DELETE FROM observations WHERE project = ?", (project,)).rowcount
 
 
@@ -81,6 +84,7 @@ def delete_rejection_markers(db: Database, project: str) -> None:
 
 def delete_excerpts(db: Database) -> None:
     db.execute("UPDATE observations SET excerpt = '', error = '', commands = '[]'")
+    db.execute("UPDATE backtests SET examples = '[]'")
     db.execute("DELETE FROM regression_cases")
     db.execute("DELETE FROM trials")
 

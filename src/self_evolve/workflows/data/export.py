@@ -12,6 +12,7 @@ from msgspec import Struct
 from self_evolve.control import projects
 from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
+from self_evolve.guards import store as guard_store
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, counted_for, current_lessons
 from self_evolve.recommend import store as recommendations
@@ -75,9 +76,9 @@ def _sections(db: Database, parts: Collection[str]) -> dict[str, list[Any]]:
     return {
         "observations": as_evidence(db, evidence.observations_in(db, parts, MOST_ITEMS + 1)),
         "lessons": [_lesson(one) for one in lessons if one.project in parts],
-        "recommendations": [_recommendation(one) for one in drafted if one.project in parts],
+        "recommendations": [_recommendation(db, one) for one in drafted if one.project in parts],
         "global_lessons": [_lesson(one) for one in lessons if not one.project],
-        "global_recommendations": [_recommendation(one) for one in drafted if not one.project],
+        "global_recommendations": [_recommendation(db, one) for one in drafted if not one.project],
     }
 
 
@@ -86,7 +87,7 @@ def _lesson(lesson: Lesson) -> dict[str, Any]:
     return {"id": lesson.id, "kind": lesson.kind, "title": lesson.title, **counts}
 
 
-def _recommendation(recommendation: Recommendation) -> dict[str, Any]:
+def _recommendation(db: Database, recommendation: Recommendation) -> dict[str, Any]:
     """Returns a recommendation for export.
 
     The diff is scrubbed, since it shows the person's own file. A global one loses its reason, which may name a project.
@@ -95,4 +96,7 @@ def _recommendation(recommendation: Recommendation) -> dict[str, Any]:
         **msgspec.structs.asdict(item_of(recommendation)),
         "diff": scrub(diff(recommendation.change))[:_LONGEST_DIFF],
     }
+    if guard := recommendation.draft.guard:
+        counts = guard_store.counts_of(recommendation.project or "", guard)
+        shown |= {"guard": guard, "backtest": guard_store.backtest_of(db, recommendation.id), "counts": counts}
     return shown if recommendation.project else {**shown, "reason": ""}

@@ -12,6 +12,7 @@ from self_evolve.control import projects
 from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.errors import Problem
+from self_evolve.guards.places import accepted_path
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import counted_for, current_lessons
 from self_evolve.ledger.draft_files import delete_marked_drafts, mark_drafts_for_deletion
@@ -33,6 +34,7 @@ from self_evolve.store.folder import (
 from self_evolve.store.saving import replace_file
 from self_evolve.workflows.data import erasure
 from self_evolve.workflows.data.reinitialize import tombstone_text
+from self_evolve.workflows.guard_hooks import switch_hooks
 from self_evolve.workflows.state import finish_erasure, open_state, require_person
 
 Scope = Literal[
@@ -103,8 +105,12 @@ def purge_all() -> None:
             settings_store.change(db, erasure_owed=True)
         delete_marked_drafts(db)
     with lock("writer"):
+        had_guards = Path(accepted_path(str(state_folder()))).exists()
         _leave_tombstone()
         delete_data_files()
+    with suppress(OSError, Problem):
+        if had_guards:
+            switch_hooks([])
     for path in lock_files():
         with suppress(OSError):  # Windows keeps a lock that is held. It is empty.
             path.unlink(missing_ok=True)

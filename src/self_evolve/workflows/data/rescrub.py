@@ -33,8 +33,9 @@ _TEXT_COLUMNS = {
     "holds": ("reason",),
     "regression_cases": ("request", "expected"),
     "activity": ("message",),
+    "backtests": ("examples",),
 }
-_JSON_COLUMNS = ("commands", "expected")
+_JSON_COLUMNS = ("commands", "expected", "examples")
 _PIECE = re.compile(r"[^\W_]{6,}")
 _WITHDRAWN = "It held a secret, which has been removed. `self-evolve learn` drafts its lesson again."
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from self_evolve.control import clock
 from self_evolve.control import settings as settings_store
 from self_evolve.control.limits import DAY, HOUR
+from self_evolve.guards import store as guard_store
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.recommend import holds, support
@@ -29,6 +30,9 @@ def expire(db: Database) -> None:
             evidence.drop_unsupported(db)
     if deleted:
         erase_deleted_text(db)
+    guard_store.expire_hook_files(
+        (one.project or "", one.draft.guard) for one in recommendations.with_guards(db) if one.draft.guard
+    )
     for export in export_files():
         written = export.stat().st_mtime
         if written < _ago(now, settings.export_hours * HOUR) or written > now.latest + DAY:

@@ -5,6 +5,7 @@ Two scripts lie at its top, and they are all that a plugin needs to know:
 
     self-evolve ARGUMENT...   runs the product, wherever it is installed now; exits with 127 when it is gone
     hook HOST turn-end        records that HOST's plugin has fired and detaches `self-evolve work`; always exits with 0
+    hook HOST before-tool     prints the host's denial if a guard stops the call on stdin; `after-tool` prints nothing
 """
 
 import os
@@ -19,6 +20,7 @@ from typing import Protocol
 import platformdirs
 from msgspec import Struct
 
+import self_evolve
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.store.folder import make_private, state_folder
@@ -43,6 +45,8 @@ class Plugin(Protocol):
 
     HAS_SIDEBAR: bool
     """Whether the plugin shows new recommendations in the host's own interface."""
+    ASKS_TO_TRUST_HOOKS: bool
+    """Whether the host skips a new hook until the person has trusted it."""
 
     def config_files(self, project: Path | None) -> list[Path]:
         """Returns the host's files that `register` and `unregister` change, to show beforehand."""
@@ -55,6 +59,9 @@ class Plugin(Protocol):
 
     def status(self, project: Path | None) -> Registration:
         """Returns the registration as the files show it. Does not start the host."""
+
+    def update_tool_hooks(self) -> None:
+        """Gives the installed copy, if any, the hooks of `tool_hooks.wanted_events`. Does not start the host."""
 
 
 def plugins_folder() -> Path:
@@ -79,12 +86,19 @@ def copy_plugin(shipped: Path, name: str, values: Mapping[str, str] | None = Non
 
     Each `@KEY@` in a file becomes `values[KEY]`. `@PLUGINS@` becomes `plugins_folder()`, quoted for a shell.
     """
-    folder = make_private(plugins_folder())
-    places = {"PLUGINS": folder, "PYTHON": sys.executable, "STATE": state_folder()}
-    filling = {key: shlex.quote(str(place)) for key, place in places.items()} | dict(values or {})
+    make_private(plugins_folder())
     for script in (launcher_path(), hook_path()):
-        sweep_temporaries(script)
-        replace_file(script, _filled(SHIPPED / script.name, filling), mode=0o700)
+        copy_script(script)
+    return copy_folder(shipped, name, values)
+
+
+def copy_script(script: Path) -> None:
+    sweep_temporaries(script)
+    replace_file(script, _filled(SHIPPED / script.name, _places()), mode=0o700)
+
+
+def copy_folder(shipped: Path, name: str, values: Mapping[str, str] | None = None) -> Path:
+    folder, filling = plugins_folder(), _places() | dict(values or {})
     copies = {folder / name / path.relative_to(shipped): path for path in shipped.rglob("*") if path.is_file()}
     for copy, source in copies.items():
         replace_file(copy, _filled(source, filling))
@@ -113,6 +127,12 @@ def run_installer(host: str, *arguments: str, folder: Path | None = None) -> str
             cause = f"did not finish. {problem.message.rstrip('.')}"
     message = f"`{shlex.join([host, *arguments])}` {cause}."
     raise Problem("INSTALLER_FAILED", message, "Put that right, then run the command again.", retryable=True)
+
+
+def _places() -> dict[str, str]:
+    package = Path(self_evolve.__file__).parents[1]
+    places = {"PLUGINS": plugins_folder(), "PYTHON": sys.executable, "STATE": state_folder(), "PACKAGE": package}
+    return {key: shlex.quote(str(place)) for key, place in places.items()}
 
 
 def _filled(source: Path, values: Mapping[str, str]) -> bytes:

@@ -15,8 +15,8 @@ export const AGENT_MARKER = "SELF_EVOLVE_AGENT_SHELL"
 const HOST_VARIABLES = ["OPENCODE", "OPENCODE_PID"]
 
 // `self-evolve install` fills this in, and puts two shell scripts beside its copy. Without them, PATH has the CLI.
-const HAS_SCRIPTS = "@COPIED@" === "yes" && process.platform !== "win32"
-const script = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url))
+export const HAS_SCRIPTS = "@COPIED@" === "yes" && process.platform !== "win32"
+export const script = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url))
 const PROGRAM = HAS_SCRIPTS ? script("self-evolve") : "self-evolve"
 const WORKER = HAS_SCRIPTS ? [script("hook"), ["opencode", "turn-end"]] : [PROGRAM, ["work"]]
 const NOT_FOUND = 127

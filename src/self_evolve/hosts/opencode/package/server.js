@@ -1,5 +1,6 @@
 // The half that also runs headless. It imports nothing from the terminal UI.
 import { AGENT_MARKER, connect, isInternal } from "./cli.js"
+import { guardHooks } from "./guards.js"
 import { runTyped } from "./typed.js"
 
 const COMMAND = "self-evolve"
@@ -8,6 +9,7 @@ async function server({ client, directory }) {
   if (isInternal()) return {}
   const cli = connect(() => directory)
   return {
+    ...guardHooks(directory),
     config: async (config) => {
       config.command ??= {}
       config.command[COMMAND] = { template: COMMAND, description: "Run a self-evolve command, with no model call" }

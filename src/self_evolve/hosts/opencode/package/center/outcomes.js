@@ -26,11 +26,14 @@ export function outcomesInBrief(every = []) {
 export function outcomeInFull(id, outcomes = []) {
   const outcome = outcomes.find((one) => one.id === id)
   if (!outcome) return []
+  const rates = [
+    line(`Before: ${share(outcome.before)}`),
+    line(`After:  ${share(outcome.after)}${outcome.after.opportunities ? `, loaded in ${outcome.loaded}` : ""}`),
+  ]
   return [
     ...heading("Outcome"),
     verdict(outcome, outcome.summary),
-    line(`Before: ${share(outcome.before)}`),
-    line(`After:  ${share(outcome.after)}${outcome.after.opportunities ? `, loaded in ${outcome.loaded}` : ""}`),
+    ...(outcome.guard ? [] : rates),
     ...(outcome.repaired_by ? [line(`It was repaired by ${outcome.repaired_by}, and is judged with that.`)] : []),
     ...(outcome.overwritten ? [line("Its lines are no longer in the file.", "warning")] : []),
     ...(outcome.queued ? [line(`Recommendation ${outcome.queued} answers this.`, "warning")] : []),

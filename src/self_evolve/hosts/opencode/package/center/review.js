@@ -20,6 +20,7 @@ export function reviewPage(shown, center) {
   const kind = shown.kind === "change" ? [] : [shown.kind]
   const cause = `Cause${OPEN.includes(shown.state) ? "" : " at the time"}: ${shown.cause}`
   const critic = shown.critic ? `The critic: ${shown.critic}` : ""
+  const isDrafted = ["change", "repair"].includes(shown.kind) && (shown.lesson || !shown.guard)
   const lines = [
     line(shown.title, "primary"),
     muted([shown.id, shown.state, ...kind, `${shown.reach} ${shown.form}`, shown.verdict].join(", ")),
@@ -30,6 +31,8 @@ export function reviewPage(shown, center) {
     ...shown.notes.map((note) => line(`Note: ${note}`, "warning")),
     ...(shown.confirm_wording ? [line("Note: Your own wording will apply in all your projects.", "warning")] : []),
     ...outcomeInFull(shown.id, center.views().outcomes),
+    ...under("Guard", (shown.guard_in_words ?? []).map((text) => line(text))),
+    ...under("Backtest", backtestLines(shown.backtest)),
     ...under("Files", shown.effects.map(effectLine)),
     ...under("Change", shown.diff.split("\n").slice(0, -1).map(diffLine)),
     ...under("Evidence", shown.evidence.flatMap(evidenceLines)),
@@ -37,7 +40,7 @@ export function reviewPage(shown, center) {
     line(cost(shown.token_cost)),
     ...shown.proofs.flatMap(proofLines),
     ...(shown.proofs.length ? [] : [line(shown.unmeasurable || "Its effect has not been measured.")]),
-    ...(["change", "repair"].includes(shown.kind) ? [line(`${AUTHORS[shown.author] ?? shown.author}. ${critic}`)] : []),
+    ...(isDrafted ? [line(`${AUTHORS[shown.author] ?? shown.author}. ${critic}`)] : []),
   ]
   return { lines, actions }
 }
@@ -59,6 +62,11 @@ function evidenceLines(evidence) {
     line(mark + (evidence.excerpt || "(the excerpt is no longer kept)")),
     muted(`  ${[ago(evidence.at), evidence.host, shortPath(evidence.project)].filter(Boolean).join(", ")}`),
   ]
+}
+
+function backtestLines(backtest) {
+  const example = (one) => [line(one.call), muted(`  ${ago(one.at)}, ${one.host}  ${one.remark}`.trimEnd())]
+  return backtest ? [line(backtest.in_words), ...backtest.examples.flatMap(example)] : []
 }
 
 function proofLines(proof) {
@@ -84,7 +92,8 @@ function actionsOn(shown, center) {
 
 /** The hashes are those of the review on screen, so the CLI refuses if the file or the draft has changed since. */
 async function apply(shown, center) {
-  if (!(await center.ask.confirm("Apply this change?", shown.effects.map(inWords).join("\n")))) return
+  const what = [...(shown.guard_in_words ?? []), ...shown.effects.map(inWords)]
+  if (!(await center.ask.confirm("Apply this change?", what.join("\n")))) return
   const bound = Object.entries(shown.approve).map(([name, value]) => `--${name.replaceAll("_", "-")}=${value}`)
   await center.change(["approve", shown.id, ...bound], () => "Applied. New sessions will see it.")
 }

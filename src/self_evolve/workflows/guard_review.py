@@ -1,0 +1,57 @@
+"""What review shows of a guard, in words that the terminal, the control center and OpenCode share."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from self_evolve.control import projects
+from self_evolve.guards import store as guard_store
+from self_evolve.guards.backtest import Backtest
+from self_evolve.history.store import sources
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import hosts_with, plugin
+from self_evolve.recommend.edits import AddGuard
+from self_evolve.recommend.records import Recommendation
+from self_evolve.store.database import Database
+from self_evolve.text.sentences import listed
+
+
+class Tested(Backtest, frozen=True, kw_only=True):
+    recommended: bool
+    """False if it would mostly have stopped work that the person had asked for."""
+    in_words: str
+
+
+def backtest_shown(db: Database, recommendation: Recommendation) -> Tested | None:
+    found = guard_store.backtest_of(db, recommendation.id) if recommendation.draft.guard else None
+    return Tested(**asdict(found), recommended=not found.stops_wanted_work, in_words=found.summary) if found else None
+
+
+def guard_in_words(recommendation: Recommendation) -> tuple[str, ...]:
+    if (guard := recommendation.draft.guard) is None:
+        return ()
+    yields = "It never yields." if guard.always else "It stops a call once. The agent may then repeat it on purpose."
+    return guard.title, f"The agent is told: {guard.say}", yields
+
+
+def guard_notes(db: Database, pending: Recommendation) -> list[str]:
+    """Returns what speaks against a new guard, and what it still needs to have any effect."""
+    if not pending.draft.edit_of(AddGuard):
+        return []
+    notes, backtest = [], guard_store.backtest_of(db, pending.id)
+    if backtest and backtest.stops_wanted_work:
+        notes.append("Not recommended: most of the calls that it would have stopped are ones that you had asked for.")
+    elif backtest and 2 * backtest.failed > backtest.calls:
+        notes.append("Most of these calls failed anyway, so stopping them saves little.")
+    if backtest and not backtest.sessions_read:
+        notes.append("To try it on older history, run `self-evolve sync --since all`, then add it again.")
+    root, used = Path(projects.get(db, pending.project or "").root), sources.hosts_in(db, [pending.project or ""])
+    hosts = [host for host in hosts_with("hook") if host in used or (not used and shutil.which(host))]
+    states = {host: [plugin(host).status(scope) for scope in (None, root)] for host in hosts or hosts_with("hook")}
+    if without := [host for host, found in states.items() if not any(one.registered for one in found)]:
+        names = listed([HOSTS[host] for host in without])
+        notes.append(f"It has no effect in {names} until the plugin is there: self-evolve install")
+    for host in (host for host in states if host not in without and plugin(host).ASKS_TO_TRUST_HOOKS):
+        notes.append(f"{HOSTS[host]} skips a new hook until you trust it, and asks when it next starts.")
+    return notes
