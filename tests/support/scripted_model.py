@@ -28,6 +28,8 @@ given = simulation["parse"](prompt)[1]
 def default():
     if role == "consolidator":
         return {"lessons": []}
+    if role == "guard":
+        return {"guards": []}
     if role not in ("reader", "drafter", "critic"):
         return simulation["answer"](role, given)
     if role == "critic":

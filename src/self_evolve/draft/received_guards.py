@@ -12,7 +12,6 @@ from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import Change
 from self_evolve.recommend.edits import AddGuard
-from self_evolve.recommend.guard_edits import check_guard
 from self_evolve.recommend.guards import accepted_guards, guard_draft, propose_guard
 from self_evolve.recommend.propose import rejection_key
 from self_evolve.recommend.records import Draft, Reason
@@ -39,13 +38,12 @@ def offer_received(run: Run, project: Project) -> None:
     new = (guard for guard in dict.fromkeys(in_file) if guard not in known)
     drafts = (guard_draft(run.db, project.id, guard, "person", Reason(why=_WHY), is_received=True) for guard in new)
     finder = PatternFinder(run, project.id)
-    for draft in [draft for draft in drafts if _may_be_offered(run, draft, project.id)][:_MOST_AT_ONCE]:
+    for draft in [draft for draft in drafts if not _is_turned_down(run, draft, project.id)][:_MOST_AT_ONCE]:
         assert draft.guard is not None
         with suppress(Problem):
             propose_guard(run, project.id, draft, finder.past.backtest(draft.guard), requested=False)
 
 
-def _may_be_offered(run: Run, draft: Draft, project: str) -> bool:
-    """Asked before the backtest, so that a guard which is turned down or unsafe costs no reading on every pass."""
-    is_turned_down = holds.find(run.db, rejection_key(draft, Change(None, None, b""), project)) is not None
-    return not is_turned_down and not any(finding.blocks for finding in check_guard(draft))
+def _is_turned_down(run: Run, draft: Draft, project: str) -> bool:
+    """Asked before the backtest, so that such a guard does not cost a reading of the history on every pass."""
+    return holds.find(run.db, rejection_key(draft, Change(None, None, b""), project)) is not None

@@ -98,6 +98,8 @@ def _required_word(spans: list[_Span], say: str) -> Iterator[Guard]:
 
 def _banned(spans: list[_Span], prose: str, say: str) -> Iterator[Guard]:
     commands = [span for span in spans if span.is_command]
+    if any(_EXCEPT.search(span.clause) for span in spans):
+        return
     if re.search(r"\b(?:before|after|without(?! (?:asking|being asked|permission|approval)))\b", prose):
         return
     for span in (span for span in spans if span.is_banned):

@@ -7,8 +7,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_SCRIPT_RUNNERS = ("bun", "mise", "npm", "pnpm", "yarn")
-
 
 class Pattern:
     """What a guard stops: a command, given as its words, or the paths that fit a glob."""
@@ -33,7 +31,7 @@ class Pattern:
                     continue
                 if len(since_edit) == at and has_passed():
                     continue
-            return " ".join(command.words)
+            return " ".join(f'"{word}"' if " " in word else word for word in command.words)
         return ""
 
     def is_met_by(self, line: Line) -> bool:
@@ -46,8 +44,7 @@ class Pattern:
         """Whether it is the needed command. A project's script is the same with `run` before its name and without."""
         program, *rest = self.needs
         other = rest[1:] if rest[:1] == ["run"] else ["run", *rest]
-        is_script = program in _SCRIPT_RUNNERS and bool(other)
-        return has_words(command, self.needs) or (is_script and has_words(command, [program, *other]))
+        return has_words(command, self.needs) or (bool(rest and other) and has_words(command, [program, *other]))
 
 
 def edits_files(line: Line) -> bool:

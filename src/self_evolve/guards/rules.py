@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import shlex
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +14,9 @@ from self_evolve.guards.match import Pattern
 from self_evolve.guards.shell_line import Line
 from self_evolve.guards.wrappers import count_variables
 from self_evolve.text.visible import without_controls
+
+if TYPE_CHECKING:
+    from self_evolve.skills.checks import Finding
 
 INVALID = "INVALID_GUARD"
 LONGEST_TEXT = 400
@@ -71,12 +74,21 @@ def require_valid(guard: Guard) -> None:
             raise _invalid("The guard holds what looks like a password, key or token.", "Word it without that.")
     if not guard.say.strip():
         raise _invalid("A guard needs a message, which tells the agent what to do instead.")
+    for finding in (one for one in findings_on(guard) if one.blocks):
+        raise _invalid(finding.message, "Word it without that.")
     if bool(guard.command) == bool(guard.path):
         raise _invalid("A guard is for either a command or a path.")
     if guard.path:
         _require_a_glob(guard)
     else:
         _require_a_command(guard)
+
+
+def findings_on(guard: Guard) -> "list[Finding]":
+    """Returns the findings on what the model would be told, which is held to the checks on an instruction."""
+    from self_evolve.skills.checks import check_instructions
+
+    return check_instructions(None, f"{guard.say}\n\n{guard.needs}".encode())
 
 
 def _require_a_glob(guard: Guard) -> None:

@@ -32,6 +32,8 @@ _WRAPPERS = {
 }
 """Each with those of its options that take a value."""
 _WITH_AN_OPERAND = ("flock", "gtimeout", "timeout")
+_PASSING_ARGUMENTS = ("bun", "cargo", "docker", "dotnet", "go", "kubectl", "npm", "pnpm", "uv", "yarn")
+"""Their `run … --` is followed by arguments, or by a command that runs elsewhere."""
 _SHELLS = ("sh", "bash", "dash", "ksh", "zsh", "fish")
 _SHELL_VALUE_OPTIONS = ("--rcfile", "--init-file")
 
@@ -55,6 +57,8 @@ def wrapped(words: list[str]) -> list[str]:
     if program == "find":
         start = next((n + 1 for n, word in enumerate(words) if word in ("-exec", "-execdir")), len(words))
         return words[start:]
+    if words[1:2] in (["run"], ["exec"]) and "--" in words and program not in _PASSING_ARGUMENTS:
+        return words[words.index("--") + 1 :]  # As the tools do that put secrets or versions in the environment.
     name = program if program in _WRAPPERS else " ".join([program, *words[1:2]])
     if name not in _WRAPPERS or (name == "command" and words[1:2] in (["-v"], ["-V"])):
         return []

@@ -4,13 +4,14 @@ from collections.abc import Collection
 from pathlib import Path
 
 from self_evolve.errors import Problem
+from self_evolve.guards.rules import findings_on
 from self_evolve.library.coverage import contradicted_in, written_in
 from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change, added_text, text_of
 from self_evolve.recommend.edits import (
+    AddGuard,
     ExtendDescription,
 )
-from self_evolve.recommend.guard_edits import check_guard
 from self_evolve.recommend.records import Draft
 from self_evolve.skills.checks import Finding, check_instructions, check_skill
 from self_evolve.skills.document import parse
@@ -24,7 +25,7 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     if change.removes or draft.reason.kind == "undo":
         return []
     if draft.guard:
-        return check_guard(draft)
+        return findings_on(draft.guard) if draft.edit_of(AddGuard) else []
     if draft.form == "instruction":
         findings = check_instructions(change.original, change.content)
     else:

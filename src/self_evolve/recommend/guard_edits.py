@@ -1,4 +1,4 @@
-"""The bytes and the checks of a change to a project's guard file."""
+"""The bytes of a change to a project's guard file."""
 
 from msgspec.structs import replace
 
@@ -9,7 +9,6 @@ from self_evolve.library.library import Library
 from self_evolve.recommend.change import Change
 from self_evolve.recommend.edits import AddGuard, Edit, RemoveGuard
 from self_evolve.recommend.records import Draft
-from self_evolve.skills.checks import Finding, check_instructions
 from self_evolve.skills.reading import read
 
 
@@ -24,12 +23,6 @@ def render_guard(edit: Edit, library: Library) -> Change:
     if edit.is_received and edit.guard not in entries_in(original).guards.values():
         raise Problem("CANNOT_EDIT", f"The guard is no longer in {path}.", "self-evolve guard list --all")
     return Change(str(path), original, with_guard(original, edit.guard))
-
-
-def check_guard(draft: Draft) -> list[Finding]:
-    """Returns the findings on what the model would be told, which is held to the checks on an instruction."""
-    added = draft.edit_of(AddGuard)
-    return check_instructions(None, f"{added.guard.say}\n\n{added.guard.needs}".encode()) if added else []
 
 
 def with_edited_guard(draft: Draft, original: bytes | None, content: bytes) -> Draft:

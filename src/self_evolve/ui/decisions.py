@@ -45,7 +45,7 @@ def _what_happens(shown: Review, effects: list[Effect], diff: str) -> Drawing:
         is_harmful = shown.verdict == "harmful" and shown.state != "applied"
         harm = [text(("It was measured to do harm.", f"bold {BAD}"))] * is_harmful
         return under_headings(
-            [text((flat(shown.title), "bold")), *map(text, shown.guard_in_words[1:]), *harm, *cautions(shown, width)],
+            [text((flat(shown.title), "bold")), *map(text, shown.guard_in_words), *harm, *cautions(shown, width)],
             {"Files": drawn_effects(effects, width), "Change": [drawn_diff(diff, width)] if diff else []},
         )
 

@@ -32,7 +32,7 @@ def guard_in_words(recommendation: Recommendation) -> tuple[str, ...]:
     if (guard := recommendation.draft.guard) is None:
         return ()
     yields = "It never yields." if guard.always else "It stops a call once. The agent may then repeat it on purpose."
-    return guard.title, f"The agent is told: {guard.say}", yields
+    return f"The agent is told: {guard.say}", yields
 
 
 def guard_notes(db: Database, pending: Recommendation) -> list[str]:

@@ -92,7 +92,7 @@ function actionsOn(shown, center) {
 
 /** The hashes are those of the review on screen, so the CLI refuses if the file or the draft has changed since. */
 async function apply(shown, center) {
-  const what = [...(shown.guard_in_words ?? []), ...shown.effects.map(inWords)]
+  const what = [...(shown.guard ? [shown.title, ...shown.guard_in_words] : []), ...shown.effects.map(inWords)]
   if (!(await center.ask.confirm("Apply this change?", what.join("\n")))) return
   const bound = Object.entries(shown.approve).map(([name, value]) => `--${name.replaceAll("_", "-")}=${value}`)
   await center.change(["approve", shown.id, ...bound], () => "Applied. New sessions will see it.")
