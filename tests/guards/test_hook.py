@@ -24,6 +24,10 @@ def hook(project):
     return Hook(project)
 
 
+def names_in(folder):
+    return [path.name for path in folder.iterdir()]
+
+
 def counts(cli, project):
     return [(one["fired"], one["complied"], one["insisted"]) for one in cli("guard", "list", cwd=project)]
 
@@ -55,7 +59,7 @@ def test_a_guard_stops_once_counts_and_ends_with_undo(cli, project, hook, home):
     assert cli.error("guard", "add", *AMEND, cwd=project)["code"] == "ALREADY_APPLIED"
 
     cli("undo", proposed["id"])
-    assert (hook.events(), os.listdir(project)) == (shipped, [".git"])
+    assert (hook.events(), names_in(project)) == (shipped, [".git"])
 
 
 def test_always_never_yields_and_two_guards_do_not_take_turns(cli, project, hook):
@@ -213,7 +217,7 @@ def test_removal_and_undo_work_in_any_order(cli, project, hook):
     cli("undo", first["id"])
     assert (hook.run(A), [one["command"] for one in cli("guard", "list", cwd=project)]) == (None, ["git push"])
     cli.apply(cli("guard", "remove", "git-push", cwd=project))
-    assert (os.listdir(project), "PreToolUse" in hook.events()) == ([".git"], False)
+    assert (names_in(project), "PreToolUse" in hook.events()) == ([".git"], False)
 
 
 def test_a_guard_that_is_always_overridden_or_never_fires_is_offered_for_removal(cli, history, project, hook):
@@ -247,7 +251,7 @@ def test_export_and_purge_cover_the_counts(cli, project, hook):
     assert counts(cli, project) == [(0, 0, 0)]
     assert hook.run(A)
     cli("purge", "--all", "--confirm", "PURGE ALL SELF-EVOLVE")
-    assert (os.listdir(cli.state), "PreToolUse" in hook.events()) == (["purged"], False)
+    assert (names_in(cli.state), "PreToolUse" in hook.events()) == (["purged"], False)
 
 
 def test_a_plugin_from_before_guards_gains_them(cli, project, hook):

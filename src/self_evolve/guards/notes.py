@@ -31,6 +31,13 @@ class Notes:
         """Notes a run of the guard's needed command: PASSED, or the host's name for a run whose end is not known."""
         append(self._path("run", guard), f"{result}\n".encode())
 
+    def note_good_end(self, handle: str) -> None:
+        """Notes that a run has succeeded after all, for each guard that was waiting for it."""
+        start = os.path.basename(self._path("run", "")).partition("--")[0] + "-"
+        for name in os.listdir(self._folder):
+            if name.startswith(start) and handle in self.runs(guard := name.removeprefix(start).partition("-")[0]):
+                self.note_run(guard, PASSED)
+
     def runs(self, guard: str) -> list[str]:
         try:
             with open(self._path("run", guard), "rb") as file:

@@ -6,6 +6,9 @@ from self_evolve.hook.tool_call import ToolCall
 
 def answer(host: str) -> str:
     asked = ToolCall(host)
-    if asked.call.succeeded or asked.call.handle:
-        asked.note_needed_runs(PASSED if asked.call.succeeded else asked.call.handle)
+    call = asked.call
+    if call.command and (call.succeeded or call.handle):
+        asked.note_needed_runs(PASSED if call.succeeded else call.handle)
+    elif call.succeeded and call.handle:
+        asked.notes.note_good_end(call.handle)
     return ""

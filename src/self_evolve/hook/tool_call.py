@@ -27,7 +27,8 @@ class ToolCall:
         self.state = os.path.expanduser(os.environ["SELF_EVOLVE_HOME"])
         self.notes = Notes(self.state, call.session)
         with open(accepted_path(self.state), "rb") as file:
-            projects = [] if _is_stopped_by_variable() else _decoded(file.read())["projects"]
+            accepted = _decoded(file.read())
+        projects = [] if accepted["lifted"] or _is_stopped_by_variable() else accepted["projects"]
         self.concerned = Concerned(projects, call.folder or os.getcwd(), call.command, call.paths)
 
     def note_needed_runs(self, result: str) -> None:

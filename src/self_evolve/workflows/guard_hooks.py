@@ -1,5 +1,7 @@
 """Keeps what the hook reads, and the hosts' hook lists, in step with the guards that the person has accepted."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,7 @@ import msgspec
 
 from self_evolve.control import off_periods, projects
 from self_evolve.control import settings as settings_store
+from self_evolve.errors import Problem
 from self_evolve.guards.places import accepted_path
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.edits import AddGuard
@@ -19,34 +22,38 @@ from self_evolve.store.saving import replace_file
 def refresh_hook_copy(db: Database) -> None:
     """Rewrites the hook's copy of the accepted guards if it is out of date. Every command that opens the state does.
 
-    Under Emergency Stop it is empty, which reaches sessions that are running. Their hooks stay, for when it is lifted.
+    Emergency Stop is noted in it, and so reaches sessions that are running. Their hooks stay, for when it ends.
     """
     path = Path(accepted_path(str(state_folder())))
-    if _copy(db)[0] == bytes_of(path):
+    if _copy(db) == bytes_of(path):
         return
     with transaction(db):  # So that of two processes, the one that has seen the later state writes last.
-        content, events = _copy(db)
-        switch_hooks(events)
-        if content is None:
+        with suppress(Problem):  # One host's malformed file must not hold up Emergency Stop. `install` reports it.
+            switch_hooks(hook_projects(db))
+        if (content := _copy(db)) is None:
             path.unlink(missing_ok=True)
         else:
             replace_file(path, content)
 
 
-def restore_hooks(db: Database) -> None:
-    """Gives a plugin that has just been copied the hooks that the guards need."""
-    switch_hooks(_copy(db)[1])
-
-
-def switch_hooks(events: list[str]) -> None:
+def switch_hooks(guarded: Sequence[dict[str, Any]]) -> None:
+    """Gives each installed plugin the hooks that these projects' guards need. Raises once every host has been tried."""
     from self_evolve.hosts.common.plugin.protocol import hook_path
-    from self_evolve.hosts.common.plugin.tool_hooks import set_wanted_events
+    from self_evolve.hosts.common.plugin.tool_hooks import AFTER, BEFORE, set_wanted_events
     from self_evolve.hosts.registry import hosts_with, plugin
 
-    if hook_path().exists():
-        set_wanted_events(events)
-        for host in hosts_with("plugin"):
-            plugin(host).update_tool_hooks()
+    if not hook_path().exists():
+        return
+    has_needs = any("needs" in guard["table"] for project in guarded for guard in project["guards"])
+    set_wanted_events([BEFORE, AFTER] if has_needs else [BEFORE] if guarded else [])
+    problems = []
+    for host in hosts_with("plugin"):
+        try:
+            plugin(host).update_tool_hooks([Path(project["root"]) for project in guarded])
+        except (Problem, OSError) as error:
+            problems.append(Problem.of(error))
+    if problems:
+        raise problems[0]
 
 
 def hook_projects(db: Database) -> list[dict[str, Any]]:
@@ -64,12 +71,9 @@ def hook_projects(db: Database) -> list[dict[str, Any]]:
     return [*listed.values()]
 
 
-def _copy(db: Database) -> tuple[bytes | None, list[str]]:
-    """Returns the copy's bytes, or None if there is no guard, and the events for which a hook is needed."""
-    if not (listed := hook_projects(db)):
-        return None, []
-    has_needs = any("needs" in guard["table"] for project in listed for guard in project["guards"])
-    events = ["before-tool", *(["after-tool"] if has_needs else [])]
-    # The events are in it so that a change of them alone, as under Emergency Stop, is noticed.
-    copy = {"events": events, "projects": [] if settings_store.load(db).emergency_stop else listed}
-    return msgspec.json.encode(copy), events
+def _copy(db: Database) -> bytes | None:
+    """Returns the copy's bytes, or None if there is no guard."""
+    listed = hook_projects(db)
+    return (
+        msgspec.json.encode({"lifted": settings_store.load(db).emergency_stop, "projects": listed}) if listed else None
+    )

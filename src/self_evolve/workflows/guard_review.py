@@ -9,6 +9,7 @@ from self_evolve.control import projects
 from self_evolve.guards import store as guard_store
 from self_evolve.guards.backtest import Backtest
 from self_evolve.history.store import sources
+from self_evolve.hosts.common.plugin.tool_hooks import wanted_events
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import hosts_with, plugin
 from self_evolve.recommend.edits import AddGuard
@@ -52,6 +53,5 @@ def guard_notes(db: Database, pending: Recommendation) -> list[str]:
     if without := [host for host, found in states.items() if not any(one.registered for one in found)]:
         names = listed([HOSTS[host] for host in without])
         notes.append(f"It has no effect in {names} until the plugin is there: self-evolve install")
-    for host in (host for host in states if host not in without and plugin(host).ASKS_TO_TRUST_HOOKS):
-        notes.append(f"{HOSTS[host]} skips a new hook until you trust it, and asks when it next starts.")
-    return notes
+    first = [] if wanted_events() else [plugin(host).GUARD_NOTE for host in states if host not in without]
+    return [*notes, *filter(None, first)]

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,7 +18,7 @@ from self_evolve.store import activity
 from self_evolve.store.database import transaction
 from self_evolve.text.sentences import listed
 from self_evolve.text.times import ago, iso
-from self_evolve.workflows.guard_hooks import restore_hooks
+from self_evolve.workflows.guard_hooks import hook_projects, switch_hooks
 from self_evolve.workflows.preferences import current_settings
 from self_evolve.workflows.state import open_state, require_person
 from self_evolve.workflows.switches import turn_off
@@ -111,7 +112,7 @@ def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginStat
             plugin(host).register(project)
         finally:  # The hosts share a copy, which has lost its hooks even if this one's installer failed.
             with open_state() as db:
-                restore_hooks(db)
+                switch_hooks(hook_projects(db))
 
     return _for_each_host(plan, register)
 
@@ -119,6 +120,9 @@ def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginStat
 def uninstall(plan: Plan) -> list[PluginState]:
     def unregister(host: str, project: Path | None) -> None:
         plugin(host).unregister(project)
+        if project:
+            with suppress(Problem), open_state(create=False) as db:
+                switch_hooks(hook_projects(db))
         if not plugin(host).status(None).registered:
             fired_path(host).unlink(missing_ok=True)
 

@@ -1,6 +1,7 @@
 """Registers the plugin with Claude Code."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from self_evolve.hosts.claude.home import claude_home
@@ -10,7 +11,7 @@ from self_evolve.hosts.common.plugin.marketplace import ENABLED, MARKETPLACES, N
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 
 HAS_SIDEBAR = False
-ASKS_TO_TRUST_HOOKS = False
+GUARD_NOTE = ""
 
 
 def config_files(project: Path | None) -> list[Path]:
@@ -38,7 +39,7 @@ def status(project: Path | None) -> Registration:
     return marketplace.registration_in(_settings(project), _settings(None))
 
 
-def update_tool_hooks() -> None:
+def update_tool_hooks(projects: Sequence[Path]) -> None:
     marketplace.update_tool_hooks(claude_home())
 
 

@@ -2,34 +2,34 @@
 
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from self_evolve.hosts.codex import guard_entry
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.common.plugin import marketplace
 from self_evolve.hosts.common.plugin.config_file import ConfigFile, was_interrupted
 from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, without_members
 from self_evolve.hosts.common.plugin.json_text import dumped
 from self_evolve.hosts.common.plugin.marketplace import NAME, PLUGIN, copy_marketplace
 from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
-from self_evolve.hosts.common.plugin.tool_hooks import BEFORE, wanted_events
+from self_evolve.hosts.common.plugin.tool_hooks import wanted_events
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.formats import lenient_toml, toml_table
 
 HAS_SIDEBAR = False
-ASKS_TO_TRUST_HOOKS = True
+GUARD_NOTE = "Codex gets an entry in its hooks.json, and skips it until you trust it. It asks when it next starts."
 
 _MARKETPLACE_TABLE, _PLUGIN_TABLE = f"[marketplaces.{NAME}]", f'[plugins."{PLUGIN}"]'
 _TURN_END_HOOK = f"{PLUGIN}:hooks/hooks.json:stop:0:0"
-_GUARD_HOOK = f"{PLUGIN}:hooks/hooks.json:pre_tool_use:0:0"
 _SYNTAX = Syntax(is_json=False, without_ours=partial(without_members, {"plugins": PLUGIN, "marketplaces": NAME}))
 
 
 def config_files(project: Path | None) -> list[Path]:
-    return [*dict.fromkeys([_config(project), _config(None)]), codex_home() / "plugins"]
+    with_guards = [guard_entry.hooks_path()] if wanted_events() else []
+    return [*dict.fromkeys([_config(project), _config(None)]), *with_guards, codex_home() / "plugins"]
 
 
 def register(project: Path | None) -> None:
@@ -51,6 +51,8 @@ def register(project: Path | None) -> None:
 
 
 def unregister(project: Path | None) -> None:
+    if project is None:
+        guard_entry.set_entry(wanted=False)
     config = _config(project)
     steps = {("plugins", PLUGIN): ("remove", PLUGIN), ("marketplaces", NAME): ("marketplace", "remove", NAME)}
     needed = [step for keys, step in steps.items() if _setting(config, *keys) is not None]
@@ -68,8 +70,9 @@ def status(project: Path | None) -> Registration:
     return Registration(registered=True, trusted=step is None, next_step=step)
 
 
-def update_tool_hooks() -> None:
-    marketplace.update_tool_hooks(codex_home(), [BEFORE])
+def update_tool_hooks(projects: Sequence[Path]) -> None:
+    is_used = bool(wanted_events()) and any(status(project).registered for project in (None, *projects))
+    guard_entry.set_entry(wanted=is_used)
 
 
 def _what_trust_lacks() -> str | None:
@@ -77,7 +80,7 @@ def _what_trust_lacks() -> str | None:
     for feature in ("plugins", "hooks"):
         if _setting(config, "features", feature) is False:
             return f"Run `codex features enable {feature}`, then start Codex and trust self-evolve's hooks."
-    hooks = [_TURN_END_HOOK, *([_GUARD_HOOK] if wanted_events() else [])]
+    hooks = filter(None, [_TURN_END_HOOK, guard_entry.trust_key()])
     states = [_setting(config, "hooks", "state", hook) or {} for hook in hooks]
     if all(state.get("trusted_hash") and state.get("enabled", True) for state in states):
         return None

@@ -1,6 +1,7 @@
 """Registers the plugin with Copilot CLI."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from self_evolve.hosts.common.plugin import marketplace
@@ -10,7 +11,7 @@ from self_evolve.hosts.common.plugin.protocol import Registration, run_installer
 from self_evolve.hosts.copilot.home import copilot_home
 
 HAS_SIDEBAR = False
-ASKS_TO_TRUST_HOOKS = False
+GUARD_NOTE = ""
 
 
 def config_files(project: Path | None) -> list[Path]:
@@ -41,7 +42,7 @@ def status(project: Path | None) -> Registration:
     return marketplace.registration_in(_settings(project), _settings(None))
 
 
-def update_tool_hooks() -> None:
+def update_tool_hooks(projects: Sequence[Path]) -> None:
     marketplace.update_tool_hooks()
 
 

@@ -1,7 +1,7 @@
 """Registers the plugin package with OpenCode, which lists its server half and its TUI half in separate files."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from self_evolve.skills.reading import existing, matching, text_or_nothing
 from self_evolve.text.formats import json_value
 
 HAS_SIDEBAR = True
-ASKS_TO_TRUST_HOOKS = False
+GUARD_NOTE = ""
 PACKAGE = Path(__file__).with_name("package")
 _COPY = "opencode"
 _PREDECESSOR = "opencode-self-evolve"
@@ -84,7 +84,7 @@ def status(project: Path | None) -> Registration:
     )
 
 
-def update_tool_hooks() -> None:
+def update_tool_hooks(projects: Sequence[Path]) -> None:
     """The plugin reads the wanted events itself. A copy from before there were guards is replaced."""
     copy = plugins_folder() / _COPY
     if wanted_events() and copy.is_dir() and not (copy / "guards.js").exists():

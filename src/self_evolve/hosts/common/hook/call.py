@@ -15,7 +15,7 @@ class Call:
         self.succeeded = False
         """After a command, whether it is known to have."""
         self.handle = ""
-        """The host's name for a command whose result its transcript will have, and no hook is told."""
+        """The host's name for a command whose end is not known yet. With no `command`, the call has asked about one."""
 
 
 def text(value: object) -> str:

@@ -57,6 +57,15 @@ def with_item(text: str, keys: Sequence[str], value: str) -> str:
     return _put_first(text, keys, value)
 
 
+def with_last_item(text: str, keys: Sequence[str], value: str) -> str:
+    """Returns the text with `value` last in the list under `keys`, which must exist."""
+    if not (items := _parts(text, keys)):
+        opening = _opening(text, keys)
+        assert opening is not None
+        return text[: opening + 1] + value + text[opening + 1 :]
+    return f"{text[: items[-1].end]}, {value}{text[items[-1].end :]}"
+
+
 def without_item(text: str, keys: Sequence[str], position: int) -> str:
     items = _parts(text, keys)
     return _cut(text, items, items[position])

@@ -1,6 +1,6 @@
 """The one plugin folder that Claude Code, Codex and Copilot CLI install, and the settings that name it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from self_evolve.hosts.common.plugin import json_text
 from self_evolve.hosts.common.plugin.config_file import ConfigFile
 from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, without_members
 from self_evolve.hosts.common.plugin.protocol import SHIPPED, Registration, copy_plugin, plugins_folder
-from self_evolve.hosts.common.plugin.tool_hooks import AFTER, BEFORE, wanted_events, write_hooks
+from self_evolve.hosts.common.plugin.tool_hooks import write_hooks
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.formats import json_value
 
@@ -32,11 +32,11 @@ def copy_marketplace() -> Path:
     return copy_plugin(SHIPPED / "marketplace", "marketplace", {"VERSION": version("self-evolve")})
 
 
-def update_tool_hooks(host_home: Path | None = None, events: Collection[str] = (BEFORE, AFTER)) -> None:
-    """Updates the marketplace's plugin, and with those of `events` that are wanted, the copies in a host's cache."""
-    write_hooks(marketplace_folder() / NAME, wanted_events())
-    for copy in (host_home / "plugins/cache" / NAME / NAME).glob("*") if host_home else ():
-        write_hooks(copy, [event for event in wanted_events() if event in events])
+def update_tool_hooks(host_home: Path | None = None) -> None:
+    """Updates the marketplace's plugin, and the copies in a host's cache, from which some of its releases load it."""
+    cached = (host_home / "plugins/cache" / NAME / NAME).glob("*") if host_home else ()
+    for copy in (marketplace_folder() / NAME, *cached):
+        write_hooks(copy)
 
 
 def entry(settings: Path, section: str) -> object:

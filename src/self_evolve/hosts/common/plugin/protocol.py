@@ -13,7 +13,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -45,8 +45,8 @@ class Plugin(Protocol):
 
     HAS_SIDEBAR: bool
     """Whether the plugin shows new recommendations in the host's own interface."""
-    ASKS_TO_TRUST_HOOKS: bool
-    """Whether the host skips a new hook until the person has trusted it."""
+    GUARD_NOTE: str
+    """What a person should know before their first guard, or ""."""
 
     def config_files(self, project: Path | None) -> list[Path]:
         """Returns the host's files that `register` and `unregister` change, to show beforehand."""
@@ -60,8 +60,8 @@ class Plugin(Protocol):
     def status(self, project: Path | None) -> Registration:
         """Returns the registration as the files show it. Does not start the host."""
 
-    def update_tool_hooks(self) -> None:
-        """Gives the installed copy, if any, the hooks of `tool_hooks.wanted_events`. Does not start the host."""
+    def update_tool_hooks(self, projects: Sequence[Path]) -> None:
+        """Sets up the hooks of `tool_hooks.wanted_events`, for the guards of these projects. Starts no host."""
 
 
 def plugins_folder() -> Path:
