@@ -198,6 +198,9 @@ def test_a_guard_that_could_not_work_is_refused_with_the_cause(fields, cause):
         ("Don't forget `git pull`.", []),
         ("Never `git push` to main.", []),
         ("When a review is open, never `git rebase`.", []),
+        ("Never push directly to `main`.", []),
+        ("The rewind does not use `git reset`.", []),
+        ("Don't touch `Parse` in `src/parser.go`.", []),
         ("Write short commit messages.", []),
     ],
 )

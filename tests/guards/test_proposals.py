@@ -159,6 +159,8 @@ def test_a_typed_rule_becomes_a_guard_which_the_person_may_edit(cli, history, pr
     monkeypatch.chdir(project)
     with pytest.raises(Problem, match="No guard fits"):
         guards.add_for_rule("Never rewrite a commit.", offline=True)
+    with pytest.raises(Problem, match="No guard fits"):
+        guards.add_for_rule("Never use `unknown`.", offline=True)
     model.answer(guard={"guards": [SUGGESTION]})
     assert guards.add_for_rule("Never rewrite a commit.").guard.say == "Make a new commit."
     proposed = guards.add_for_rule(RULE)

@@ -60,7 +60,7 @@ def slow_check(host):
         script = f"text(await tools.exec_command({{cmd: {json.dumps(command)}, yield_time_ms: 250}}))"
         return [ToolCall("exec", script), host.shell("sleep 2.5")]
     if host.name == "copilot":
-        started = {"command": command, "description": "Check", "initial_wait": 1, "shellId": "slow"}
+        started = {"command": command, "description": "Check", "mode": "async", "shellId": "slow"}
         return [ToolCall("bash", started), ToolCall("read_bash", {"shellId": "slow", "delay": 20})]
     return [host.shell(command)]
 

@@ -1,6 +1,7 @@
 """A guard in the control center, and on OpenCode's review page."""
 
 import json
+import sys
 
 import pytest
 
@@ -8,6 +9,7 @@ from self_evolve.hosts.common.history.sample import Round, Step
 from tests.hosts.test_opencode_plugin_parts import evaluate
 from tests.support.control_center import control_center
 from tests.support.guards import FILE
+from tests.support.terminal import Terminal
 
 SAY = "Make a [b]new[/b] commit."
 
@@ -46,3 +48,16 @@ def test_opencodes_page_shows_the_backtest_and_then_the_counts(cli, proposed):
     cli.apply(proposed)
     applied = page()
     assert ("It has not fired." in applied, "Before:" in applied) == (True, False)
+
+
+@pytest.mark.anyio
+async def test_review_can_switch_a_lesson_to_a_guard(cli, history):
+    history.correct("Never run `git commit --amend`.")
+    [line] = cli.learn()
+    with Terminal([sys.executable, "-m", "self_evolve", "review"], history.project()) as terminal:
+        terminal.wait_until(lambda: terminal.has_drawn("Your choice"), "the question")
+        terminal.wait_until(lambda: terminal.has_drawn("The agent is told"), "the guard", repeating="g\r")
+    assert cli("draft", line["lesson"], "--as", "instruction")["form"] == "instruction"
+    async with control_center() as person:
+        await person.do("2", "Files", "g", "Make it a guard?", "y", "as a guard")
+    assert [(one["id"], one["form"]) for one in cli("inbox")] == [(line["id"], "guard")]

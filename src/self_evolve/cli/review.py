@@ -135,6 +135,7 @@ def _act(shown: Review) -> bool:
             if shown.lesson and shown.is_drafted
             else {}
         ),
+        **({"g": "guard against it"} if shown.lesson and shown.is_drafted and not shown.guard else {}),
         "r": "reject",
         "s": "snooze",
         "q": "quit",
@@ -159,7 +160,18 @@ def _act(shown: Review) -> bool:
         learn.draft(shown.lesson, rule=typer.prompt("The rule, in one sentence"), offline=True)
     elif key == "m" and shown.lesson:
         learn.draft(shown.lesson, form="skill" if shown.form == "instruction" else "instruction", offline=True)
-    return key in "cewm"
+    elif key == "g" and shown.lesson:
+        _make_guard(shown.lesson, shown.id)
+    return key in "cewmg"
+
+
+def _make_guard(lesson: str, under_review: str) -> None:
+    try:
+        if (drafted := learn.draft(lesson, form="guard", offline=True)).id != under_review:
+            say(f"The guard is queued for this project: self-evolve review {drafted.id}")
+    except Problem as problem:
+        say(("It cannot be a guard: ", "red"), problem.message)
+        say_next(problem.suggestion)
 
 
 def _choose_folder(shown: Review) -> None:

@@ -24,7 +24,8 @@ def lessons_due(run: Run, tracked: Sequence[TrackedChange]) -> list[Lesson]:
     )
     guarded = {one.lesson for state in ("pending", "applied") for one in recommendations.with_guards(db, state)}
     for lesson in current_lessons(db, run.settings, run.settings.evidence_from if run.automatic else 0):
-        if (lesson.ready or lesson.seen_once) and not (lesson.ids & guarded or support.active_hold(db, lesson)):
+        is_guarded = lesson.project and lesson.ids & guarded
+        if (lesson.ready or lesson.seen_once) and not (is_guarded or support.active_hold(db, lesson)):
             existing = support.live_recommendation(db, lesson)
             if existing and existing.state == "applied" and existing.lesson in again:
                 found.append(lesson)

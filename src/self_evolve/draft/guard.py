@@ -81,9 +81,9 @@ def _draft_in_project(drafting: Drafting, project: str, lessons: Sequence[Lesson
     for lesson in lessons:
         rule = _rule_of(drafting, lesson, lesson.title)
         is_ignored = lesson.ready and (bool(rule.written) or _was_found_ignored(run, lesson))
-        if run.model and (is_ignored or len(rule.quotes) >= SESSIONS_NEEDED) and finder.related_calls(rule):
+        if run.model and (finder.related_calls(rule) if is_ignored else finder.is_about_a_call(rule)):
             for_model.append((lesson, rule, is_ignored))
-        elif is_ignored or run.model:
+        else:
             _settle(run, lesson, finder.offline(rule) if is_ignored else None, is_ignored=is_ignored)
     size = max(1, min(_MOST_TOGETHER, (run.prompt_room() or 10**6) // _ROOM_FOR_A_RULE - 1))
     for group in (for_model[start : start + size] for start in range(0, len(for_model), size)):
@@ -133,6 +133,9 @@ def _may_get_a_guard(drafting: Drafting, lesson: Lesson, not_helped: Collection[
     tried, held = holds.find(db, _tried_as(drafting.run, lesson)), support.active_hold(db, lesson)
     if (tried and lesson.observations < tried.until_support) or (held and held.cause in ("rejected", "undone")):
         return False
+    is_drafted = held or holds.find(db, lesson.id) or support.live_recommendation(db, lesson)
+    if not (is_drafted if lesson.ready else drafting.run.model):
+        return False  # Its draft comes first. Only a model can speak for a lesson that is not ready.
     for one in recommendations.of_lessons(db, lesson.ids, ["pending", "superseded", *IN_PLACE]):
         if one.state == "superseded":
             # The person wrote the rule themselves, and it cannot be blamed for what came before.
@@ -186,5 +189,6 @@ def _reason(run: Run, lesson: Lesson | None, diagnosis: str = "") -> Reason:
 
 
 def _tried_as(run: Run, lesson: Lesson) -> str:
-    """Returns the name of the hold that notes a try. Like a rejection's, it goes when its project is purged."""
-    return f"{lesson.project}:guard:{'model' if run.model else 'offline'}:{lesson.id}"
+    """Returns the name of the hold that notes a try. A lesson that becomes ready, or is applied, gets another."""
+    stage = "applied" if recommendations.of_lessons(run.db, lesson.ids, IN_PLACE) else "ready" * lesson.ready
+    return f"{lesson.project}:guard:{'model' if run.model else 'offline'}:{stage}:{lesson.id}"

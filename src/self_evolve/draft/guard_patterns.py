@@ -1,6 +1,7 @@
 """Finds patterns for rules, offline or from a model, and tries each on the project's history."""
 
 import re
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,11 +21,12 @@ from self_evolve.history.calls import sessions_of
 from self_evolve.learn.records import Author
 from self_evolve.models.prompts import answer_as, build_prompt, valid_items
 from self_evolve.text import shell
-from self_evolve.text.excerpts import cleaned
-from self_evolve.text.terms import vocabulary, weight
+from self_evolve.text.alternatives import tools
+from self_evolve.text.scrub import has_secret
+from self_evolve.text.terms import is_specific, vocabulary, weight
 
 _MOST_CALLS, _MOST_QUOTES, _MOST_WORDS = 8, 6, 6
-_PLAIN_WORD = re.compile(r"[\w:./=-]{1,30}")
+_PLAIN_WORD = re.compile(r"[\w:.=-]{1,30}")
 
 
 class Rule(Struct, frozen=True):
@@ -69,7 +71,8 @@ class PatternFinder:
     def offline(self, rule: Rule) -> Candidate | None:
         """Returns the best of the guards that the rule's words call for: the first, unless history favours another."""
         guards = guards_for(rule.written) or guards_for(rule.text)
-        tried = (Candidate(guard, self.past.backtest(guard), "offline") for guard in guards)
+        usable = (one for one in guards if all(map(self._may_be_a_command, (one.command, one.needs))))
+        tried = (Candidate(guard, self.past.backtest(guard), "offline") for guard in usable)
         return max(tried, key=lambda one: _merit(one.backtest), default=None)
 
     def from_model(self, rules: Sequence[Rule]) -> list[Candidate | None]:
@@ -91,6 +94,20 @@ class PatternFinder:
 
         return sorted(shared, key=nearness, reverse=True)[:_MOST_CALLS]
 
+    def is_about_a_call(self, rule: Rule) -> bool:
+        """Whether the person has more than once used a telling word that both the rule and a past call have."""
+        asked = vocabulary(_spaced(rule.text))
+        shared = {word for call in self.related_calls(rule) for word in asked & self._calls[call][0]}
+        return any(
+            sum(word in vocabulary(_spaced(one)) for one in rule.quotes) > 1 for word in filter(is_specific, shared)
+        )
+
+    def _may_be_a_command(self, span: str) -> bool:
+        """One word in backticks may as well be a type or a branch, unless it is a program here."""
+        if len(span.split()) != 1 or span in tools() or span.startswith("./") or shutil.which(span):
+            return True
+        return any(call.split()[0] == span for call in self._calls if not call.startswith("edit "))
+
     @cached_property
     def _calls(self) -> dict[str, tuple[frozenset[str], int]]:
         """The start of each command that did something, and each edited folder, with its words and its count."""
@@ -99,10 +116,10 @@ class PatternFinder:
             if action.kind == "edit" and (path := self.past.path_in_project(action)):
                 found[f"edit {path.rpartition('/')[0] or path}"] += 1
             for command in self.past.line(action.text).commands if action.kind == "command" else ():
-                plain = [word for word in command.words if _PLAIN_WORD.fullmatch(word) and "/" not in word[1:]]
-                if plain and not shell.only_looks(start := " ".join(plain[:_MOST_WORDS])):
-                    # Scrubbed as a whole, since the word that marks a secret may be one of those left out.
-                    found[start] += cleaned(action.text) == action.text.strip()
+                given = (word if _PLAIN_WORD.fullmatch(word) else "…" for word in command.words[1:_MOST_WORDS])
+                if not shell.only_looks(start := " ".join([command.program, *given])):
+                    # The whole line is judged, since the word that marks a secret may be one of those left out.
+                    found[start] += not has_secret(action.text)
         return {call: (vocabulary(_spaced(call)), times) for call, times in found.items() if times}
 
     def _listing(self, rule: Rule) -> dict[str, Any]:

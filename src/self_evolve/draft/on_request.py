@@ -1,7 +1,10 @@
 """`draft LESSON`: drafts one lesson now, in the form or the words that the person asks for."""
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
+from self_evolve.control.project_identity import known_project
 from self_evolve.control.run import Run
 from self_evolve.draft.drafting import Drafting
 from self_evolve.draft.edited import lines_as_edited
@@ -64,10 +67,12 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
 
 def _as_guard(run: Run, lesson: Lesson, existing: Recommendation | None, rule: str | None) -> Recommendation:
     """Proposes a guard. The person's words for one that is pending become its message, unless they name a pattern."""
-    if lesson.project is None:
-        message = "A guard belongs to one project, and this lesson is global."
-        raise Problem("NO_PROJECT_FOLDER", message, "In each project, run: self-evolve guard add --help")
     words = lesson.title if rule is None else _checked_rule(lesson, rule)
+    if lesson.project is None:  # Its global draft stays, for the other projects.
+        if here := known_project(run.db, str(Path.cwd())):
+            return guard_for_rule(run, here.id, words)
+        message = "A guard belongs to one project, and this lesson is global."
+        raise Problem("NO_PROJECT_FOLDER", message, "Run the command in the folder of the project to guard.")
     if existing and existing.draft.guard and rule is not None and not guards_for(words):
         guard = replace(existing.draft.guard, say=words)
         require_valid(guard)

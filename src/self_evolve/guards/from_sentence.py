@@ -15,15 +15,19 @@ from self_evolve.text.sentences import one_line
 
 _SPAN = re.compile(r"`([^`\n]+)`")
 _BARE_COMMAND = re.compile(r"\b(?:git|gh(?: pr| issue| repo| release)) [a-z-]+(?: --?[a-z][\w-]*)+")
-_BAN = re.compile(r"\b(?:never|don'?t|do not|must not|avoid|stop|no|not|instead of|rather than)\b")
+_BAN = re.compile(r"(?:\b(?:never|don'?t|(?:do|must|should) not|avoid|stop|instead of|rather than)|^\W*not?)\b")
 _NO_BAN = re.compile(r"\b(?:never|don'?t|do not) (?:forget|skip|omit)\b")
 _BANNED_AFTER = re.compile(
     r"\s*(?:is|are) (?:forbidden|banned|not allowed|off[- ]limits|read-only)|\s*must (?:not|never)"
 )
 _CLAUSE_END = re.compile(r"[;:.!?—–(]| - |,(?! (?:or|nor)\b|\s*$)|\b(?:but|always|instead(?! of))\b")
-_EDITING = re.compile(r"\b(?:edit\w*|modif\w+|chang\w+|touch\w*|writ\w+|read-only|by hand)\b")
+_EDITING = re.compile(
+    r"\b(?:edit|modify|change|touch|write)(?:ing)?(?: (?:\w+ ){0,3}(?:in|under|to)| the| or)?[ ,]*(?:or )?$"
+)
 _CONDITION = re.compile(r"\b(?:when|whenever|if|while|during|except|outside|inside)\b")
 _LIMITED = re.compile(r"\s*(?:on|in|to|for|from|against|with)\b(?! this (?:repo|project|codebase))")
+_OBJECT = re.compile(r"\b(?:to|into|for|on|in|from|with)\s*$")
+"""After such a word, a span is what is acted on, as a branch is, and not what is run."""
 _EXCEPT = re.compile(r"\b(?:without|unless|until)\b")
 _MOMENTS = {
     r"commit(?:s|ting)?": "git commit",
@@ -31,7 +35,7 @@ _MOMENTS = {
     r"prs?|pull requests?": "gh pr create",
 }
 _PLACEHOLDER = re.compile(r"<[^>]*>|\.\.\.|…|[A-Z][A-Z_]+")
-_COMMAND = re.compile(r"(?:[A-Z_]+=\S* )*(?:\./)?[a-z][\w./+-]*(?: .*)?")
+_COMMAND = re.compile(r"(?:[A-Z_]+=\S* )*(?:\./)?[a-z][\w./+-]*(?: [^{}();]*)?")
 _FILE_NAME = re.compile(r"[\w.*@\[\]-]*[./*][\w.*/@\[\]-]*")
 
 
@@ -88,7 +92,8 @@ def _required_word(spans: list[_Span], say: str) -> Iterator[Guard]:
     """Reads "never A without --flag" and "always pass --flag to A"."""
     options = [span for span in spans if span.is_option and span.is_banned == bool(_EXCEPT.search(span.clause))]
     commands = [span for span in spans if span.is_command]
-    if len(options) == len(commands) == 1 and (options[0].is_banned or not commands[0].is_banned):
+    is_demanded = any(span.is_banned or re.search(r"\b(?:always|must)\b", span.before) for span in options)
+    if len(options) == len(commands) == 1 and is_demanded and (options[0].is_banned or not commands[0].is_banned):
         yield Guard(command=commands[0].text, unless=(options[0].text,), say=say)
     elif len(spans) == len(commands) == 1 and not commands[0].is_banned and "always" in commands[0].before:
         given = Arguments(commands[0].text.split())
@@ -103,11 +108,16 @@ def _banned(spans: list[_Span], prose: str, say: str) -> Iterator[Guard]:
     if re.search(r"\b(?:before|after|without(?! (?:asking|being asked|permission|approval)))\b", prose):
         return
     for span in (span for span in spans if span.is_banned):
-        if span.is_path and _EDITING.search(span.clause + span.after[:40]):
+        if span.is_path and (_EDITING.search(span.clause) or _BANNED_AFTER.match(span.after)):
             yield Guard(path=span.text.removeprefix("./"), say=say)
         elif span.is_option and len(commands) == 1:
             yield Guard(command=f"{commands[0].text} {span.text}", say=say)
-        elif span.is_command and not _LIMITED.match(span.after) and not any(one.is_option for one in spans):
+        elif (
+            span.is_command
+            and not _LIMITED.match(span.after)
+            and not _OBJECT.search(span.clause)
+            and not any(one.is_option for one in spans)
+        ):
             yield _sparing(Guard(command=span.text, say=say), [one.text for one in commands if not one.is_banned])
 
 

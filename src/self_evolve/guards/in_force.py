@@ -61,7 +61,7 @@ class Concerned:
         found, in_files = {}, dict[str, list[object]]()
         for guard, paths in self.guards:
             if what := guard.pattern.stops(self.line, paths, lambda: has_passed(guard)):  # noqa: B023
-                in_files |= {path: _tables_at(path) for path in guard.files if path not in in_files}
+                in_files |= {path: tables_at(path) for path in guard.files if path not in in_files}
                 if any(guard.table in in_files[path] for path in guard.files):
                     found[guard.key] = (guard, what)
         return list(found.values())
@@ -72,7 +72,7 @@ def reason_for(guards: list[Accepted]) -> str:
     return "\n".join([*(one.message for one in guards), _STAYS if any(one.always for one in guards) else _YIELDS])
 
 
-def _tables_at(path: str) -> list[object]:
+def tables_at(path: str) -> list[object]:
     """Returns the entries of a guard file. One that is missing or broken has none, so the call goes ahead."""
     try:
         if not os.path.isfile(path):

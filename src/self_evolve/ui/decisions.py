@@ -164,6 +164,14 @@ async def _switch(controller: Controller, shown: Review) -> str | None:
     return f"It is drafted again, as {other}."
 
 
+async def _guard(controller: Controller, shown: Review) -> str | None:
+    controller.require_no_job()
+    if not await controller.ask(Confirm("Make it a guard?", _REPLACED, "Draft again")):
+        return None
+    await controller.change(learn.draft, shown.lesson or "", form="guard", offline=True)
+    return "It is drafted again, as a guard."
+
+
 DECISIONS: dict[Action, Decision] = {
     "apply": Decision("a", "Apply", _apply),
     "edit": Decision("e", "Edit", _edit),
@@ -174,6 +182,7 @@ DECISIONS: dict[Action, Decision] = {
     "drop": Decision("d", "Drop", _drop),
     "reword": Decision("w", "Reword", _reword, in_footer=False),
     "switch": Decision("m", "Changing the form", _switch, in_footer=False),
+    "guard": Decision("g", "Making it a guard", _guard, in_footer=False),
     "folder": Decision(
         "c", "Choosing a folder", lambda controller, _: choose_creation_root(controller), in_footer=False
     ),

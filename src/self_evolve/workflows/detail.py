@@ -13,7 +13,7 @@ from self_evolve.workflows.outcomes import outcomes
 from self_evolve.workflows.review import Review, review
 from self_evolve.workflows.state import open_state, require_person
 
-Action = Literal["apply", "edit", "prove", "reject", "snooze", "undo", "drop", "reword", "switch", "folder"]
+Action = Literal["apply", "edit", "prove", "reject", "snooze", "undo", "drop", "reword", "switch", "guard", "folder"]
 
 
 class Detail(Struct, frozen=True):
@@ -43,6 +43,7 @@ def detail(recommendation: str) -> Detail:
         else "No evidence is stored for it.",
         "reword": decided or no_lesson,
         "switch": decided or no_lesson,
+        "guard": decided or no_lesson or ("It is a guard." if shown.guard else ""),
         "folder": decided or ("" if shown.creation_roots else "Its folder is settled."),
     }
     outcome = next((one for one in outcomes() if one.id == shown.id), None) if shown.state == "applied" else None

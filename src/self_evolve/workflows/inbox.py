@@ -1,6 +1,5 @@
 """Lists recommendations: for `inbox`, and in piles for the control center."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -10,10 +9,12 @@ from msgspec.structs import asdict
 from self_evolve.control import projects
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
+from self_evolve.guards.in_force import tables_at
 from self_evolve.guards.places import FILE, top_of
 from self_evolve.ledger.counted import ledger_roots
 from self_evolve.ledger.places import LEGACY_LOG, draft_paths
 from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.edits import AddGuard
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import IN_PLACE
 from self_evolve.store.database import Database
@@ -64,10 +65,19 @@ def sync_draft_files() -> None:
 
 
 def _may_have_new_guards(db: Database) -> bool:
-    roots = projects.roots(db)
+    """A quick look, since offering a guard loads most of the product."""
+    roots = {project.root: project.id for project in projects.every(db).values() if project.root}
     with suppress(OSError):  # The working directory may have been deleted.
-        roots.append(top_of(str(Path.cwd())))
-    return any(os.path.isfile(f"{root}/{FILE}") for root in roots) or bool(recommendations.with_guards(db, "pending"))  # noqa: PTH113
+        roots.setdefault(top_of(str(Path.cwd())), "")
+    known = [one for one in recommendations.with_guards(db) if one.state != "superseded"]
+    for root, project in roots.items():
+        in_file = tables_at(str(Path(root, FILE)))
+        own = [(one, edit) for one in known if one.project == project and (edit := one.draft.edit_of(AddGuard))]
+        seen = [edit.guard.table for _, edit in own]
+        offered = (edit.guard.table for one, edit in own if edit.is_received and one.state == "pending")
+        if any(table not in seen for table in in_file) or any(table not in in_file for table in offered):
+            return True
+    return False
 
 
 def queue() -> list[Queued]:
