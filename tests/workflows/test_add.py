@@ -182,6 +182,13 @@ def test_outside_a_project_it_asks_for_global(cli):
     assert "--global" in cli.error("add", CENTS)["suggestion"]
 
 
+def test_a_guard_can_be_asked_for(cli, set_up):
+    set_up("claude", {})
+    cli.apply(cli("add", "Never run `git commit --amend`", "--as", "guard"))
+    assert cli("guard", "test", "git commit -a --amend")["blocked"]
+    assert cli.error("add", CENTS, "--as", "guard")["code"] == "NO_PATTERN"
+
+
 def test_a_skill_can_be_asked_for(cli, set_up, project):
     set_up("claude", {})
     added = cli("add", "Squash commits before merging", "--as", "skill")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from self_evolve.cli.app import LEARN, app
-from self_evolve.cli.output import at_terminal, say, say_next, short_path, show
+from self_evolve.cli.output import at_terminal, progress_bar, say, say_next, short_path, show
+from self_evolve.errors import Problem
 from self_evolve.text.sentences import one_line
 
 if TYPE_CHECKING:
@@ -19,20 +20,34 @@ def add(
     everywhere: Annotated[bool, typer.Option("--global", help="For all your projects.")] = False,
     personal: Annotated[bool, typer.Option("--personal", help="Keep it out of the team's files.")] = False,
     form: Annotated[
-        Literal["instruction", "skill"], typer.Option("--as", help="A line in the instruction file, or a skill.")
+        Literal["instruction", "skill", "guard"],
+        typer.Option("--as", help="A line in the instruction file, a skill, or a guard that stops a call."),
     ] = "instruction",
 ) -> None:
     """Teach one rule to every agent that you use."""
     from self_evolve.workflows import add as workflow
 
-    show(workflow.add(" ".join(words), form, everywhere=everywhere, personal=personal and not everywhere), _as_text)
+    rule = " ".join(words)
+    if form != "guard":
+        show(workflow.add(rule, form, everywhere=everywhere, personal=personal and not everywhere), _as_text)
+    elif everywhere or personal:
+        raise Problem("INVALID_FLAG", "A guard belongs to one project.", "Leave out --global and --personal.")
+    else:
+        _add_guard(rule)
+
+
+def _add_guard(rule: str) -> None:
+    from self_evolve.cli.model_consent import agrees_to_draft
+    from self_evolve.draft.typed_rule import checked_rule
+    from self_evolve.workflows.guards import add_for_rule
+
+    checked, offline = checked_rule(rule), not agrees_to_draft()
+    with progress_bar() as bar:
+        proposed = add_for_rule(checked, offline=offline, progress=bar)
+    show(proposed, lambda item: _offer(item.id))
 
 
 def _as_text(added: "Added | AlreadyThere") -> None:
-    from self_evolve.cli.review import apply_on_one_key, print_change
-    from self_evolve.hosts.registry import agent_shell_variable
-    from self_evolve.workflows.review import review
-
     if added.main_folder:
         say(
             f"This project's files are changed in {short_path(added.main_folder)}. This checkout gets them through git."
@@ -44,12 +59,20 @@ def _as_text(added: "Added | AlreadyThere") -> None:
             say(("Note: ", "yellow"), "These lines seem to say the opposite.")
         _print_lines(added.contradicts)
         return
-    shown = review(added.id)
-    assert shown is not None
-    say((shown.title, "bold"))
     if added.already:
         say("Some of your hosts have it already, so it is added only for the others.")
     _print_lines(added.already)
+    _offer(added.id)
+
+
+def _offer(recommendation: str) -> None:
+    from self_evolve.cli.review import apply_on_one_key, print_change
+    from self_evolve.hosts.registry import agent_shell_variable
+    from self_evolve.workflows.review import review
+
+    shown = review(recommendation)
+    assert shown is not None
+    say((shown.title, "bold"))
     print_change(shown)
     say()
     if at_terminal() and not shown.blockers and not agent_shell_variable() and apply_on_one_key(shown):

@@ -14,6 +14,7 @@ for _module in (
     "learn",
     "add",
     "decide",
+    "guard",
     "ledger",
     "improve",
     "outcomes",

@@ -6,7 +6,7 @@ import typer
 
 from self_evolve.cli import values
 from self_evolve.cli.output import say, say_next, short_path
-from self_evolve.cli.printing import print_decision, print_evidence, print_proof
+from self_evolve.cli.printing import print_backtest, print_decision, print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.commands import command_line
@@ -41,7 +41,7 @@ def print_review(shown: Review) -> None:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     origin["agent"] = "From the ledger folder, in an agent's words"
-    if shown.is_drafted:
+    if shown.is_drafted and (shown.lesson or not shown.guard):
         say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     _print_notes(shown)
 
@@ -62,6 +62,13 @@ def apply_on_one_key(shown: Review) -> bool:
 
 
 def _print_files(shown: Review) -> None:
+    if shown.guard:
+        _heading("Guard")
+    for line in shown.guard_in_words:
+        say("  ", line)
+    if shown.backtest:
+        _heading("Backtest")
+        print_backtest(shown.backtest)
     if shown.diff:
         _heading("Change")
     _print_diff(shown.diff, names_files=len(shown.paths) - len(shown.links) > 1)
@@ -147,10 +154,11 @@ def _act(shown: Review) -> bool:
         **({"c": "choose a folder"} if shown.creation_roots else {} if shown.blockers else {"a": "apply"}),
         **({} if shown.kind in ("undo", "retire") else {"e": "edit first"}),
         **(
-            {"w": "reword", "m": f"make it {'an instruction' if shown.form == 'skill' else 'a skill'}"}
+            {"w": "reword", "m": f"make it {'a skill' if shown.form == 'instruction' else 'an instruction'}"}
             if shown.lesson and shown.is_drafted
             else {}
         ),
+        **({"g": "guard against it"} if shown.lesson and shown.is_drafted and not shown.guard else {}),
         "r": "reject",
         "s": "snooze",
         "q": "quit",
@@ -174,8 +182,19 @@ def _act(shown: Review) -> bool:
     elif key == "w" and shown.lesson:
         learn.draft(shown.lesson, rule=typer.prompt("The rule, in one sentence"), offline=True)
     elif key == "m" and shown.lesson:
-        learn.draft(shown.lesson, form="instruction" if shown.form == "skill" else "skill", offline=True)
-    return key in "cewm"
+        learn.draft(shown.lesson, form="skill" if shown.form == "instruction" else "instruction", offline=True)
+    elif key == "g" and shown.lesson:
+        _make_guard(shown.lesson, shown.id)
+    return key in "cewmg"
+
+
+def _make_guard(lesson: str, under_review: str) -> None:
+    try:
+        if (drafted := learn.draft(lesson, form="guard", offline=True)).id != under_review:
+            say(f"The guard is queued for this project: self-evolve review {drafted.id}")
+    except Problem as problem:
+        say(("It cannot be a guard: ", "red"), problem.message)
+        say_next(problem.suggestion)
 
 
 def _choose_folder(shown: Review) -> None:

@@ -4,11 +4,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from self_evolve.errors import Problem
+from self_evolve.guards.rules import findings_on
 from self_evolve.library.coverage import contradicted_in, written_in
 from self_evolve.library.library import Library
 from self_evolve.library.rules import lines_against, lines_like, lines_saying
 from self_evolve.recommend.change import Change, added_text, text_of
 from self_evolve.recommend.edits import (
+    AddGuard,
     ExtendDescription,
 )
 from self_evolve.recommend.records import Draft
@@ -25,6 +27,8 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
     """Returns the findings on a change: those that block it, and those that are only notes."""
     if change.removes or draft.reason.kind == "undo":
         return []
+    if draft.guard:
+        return findings_on(draft.guard) if draft.edit_of(AddGuard) else []
     if draft.form == "instruction":
         mended = "\n".join(draft.lines) if draft.reason.kind == "fix" else ""
         findings = check_instructions(change.original, change.content, may_import=mended)

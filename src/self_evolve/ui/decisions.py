@@ -45,7 +45,7 @@ def _what_happens(shown: Review, effects: list[Effect], diff: str) -> Drawing:
         is_harmful = shown.verdict == "harmful" and shown.state != "applied"
         harm = [text(("It was measured to do harm.", f"bold {BAD}"))] * is_harmful
         return under_headings(
-            [text((flat(shown.title), "bold")), *harm, *cautions(shown, width)],
+            [text((flat(shown.title), "bold")), *map(text, shown.guard_in_words), *harm, *cautions(shown, width)],
             {"Files": drawn_effects(effects, width), "Change": [drawn_diff(diff, width)] if diff else []},
         )
 
@@ -156,12 +156,20 @@ async def _reword(controller: Controller, shown: Review) -> str | None:
 
 async def _switch(controller: Controller, shown: Review) -> str | None:
     controller.require_no_job()
-    is_skill = shown.form == "skill"
-    other = "a line in the instruction file" if is_skill else "a skill"
+    to_line = shown.form != "instruction"
+    other = "a line in the instruction file" if to_line else "a skill"
     if not await controller.ask(Confirm(f"Make it {other}?", _REPLACED, "Draft again")):
         return None
-    await controller.change(learn.draft, shown.lesson or "", form="instruction" if is_skill else "skill", offline=True)
+    await controller.change(learn.draft, shown.lesson or "", form="instruction" if to_line else "skill", offline=True)
     return f"It is drafted again, as {other}."
+
+
+async def _guard(controller: Controller, shown: Review) -> str | None:
+    controller.require_no_job()
+    if not await controller.ask(Confirm("Make it a guard?", _REPLACED, "Draft again")):
+        return None
+    await controller.change(learn.draft, shown.lesson or "", form="guard", offline=True)
+    return "It is drafted again, as a guard."
 
 
 DECISIONS: dict[Action, Decision] = {
@@ -174,6 +182,7 @@ DECISIONS: dict[Action, Decision] = {
     "drop": Decision("d", "Drop", _drop),
     "reword": Decision("w", "Reword", _reword, in_footer=False),
     "switch": Decision("m", "Changing the form", _switch, in_footer=False),
+    "guard": Decision("g", "Making it a guard", _guard, in_footer=False),
     "folder": Decision(
         "c", "Choosing a folder", lambda controller, _: choose_creation_root(controller), in_footer=False
     ),

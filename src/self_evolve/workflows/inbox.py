@@ -1,6 +1,7 @@
 """Lists recommendations: for `inbox`, and in piles for the control center."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import asdict
@@ -8,11 +9,15 @@ from msgspec.structs import asdict
 from self_evolve.control import projects
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
+from self_evolve.guards.in_force import tables_at
+from self_evolve.guards.places import FILE, top_of
 from self_evolve.ledger.counted import ledger_roots
 from self_evolve.ledger.places import LEGACY_LOG, draft_paths
 from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.edits import AddGuard
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import IN_PLACE
+from self_evolve.store.database import Database
 from self_evolve.workflows.state import open_state
 
 Pile = Literal["Needs review", "Applied", "Dismissed"]
@@ -38,13 +43,18 @@ def inbox(*, everything: bool = False) -> list[Item]:
 
 
 def sync_draft_files() -> None:
-    """Brings the ledgers' draft files into the inbox.
+    """Brings the ledgers' draft files, and guards that have come by a pull, into the inbox.
 
     Where the state cannot be written, as in a read-only sandbox, the inbox shows what was known before.
     """
     with open_state(create=False) as db:
         filed = any(one.draft.file for one in recommendations.in_states(db, ["pending"]))
         found = any(draft_paths(root) or (root / LEGACY_LOG).parent.is_dir() for root in ledger_roots(db))
+        has_guards = _may_have_new_guards(db)
+    if has_guards:
+        from self_evolve.workflows.guards import notice_guard_files
+
+        notice_guard_files()
     if filed or found:
         from self_evolve.ledger.inbox import notice_draft_files
 
@@ -52,6 +62,22 @@ def sync_draft_files() -> None:
             run = Run(db)
             run.require_permissions()
             notice_draft_files(run)
+
+
+def _may_have_new_guards(db: Database) -> bool:
+    """A quick look, since offering a guard loads most of the product."""
+    roots = {project.root: project.id for project in projects.every(db).values() if project.root}
+    with suppress(OSError):  # The working directory may have been deleted.
+        roots.setdefault(top_of(str(Path.cwd())), "")
+    known = [one for one in recommendations.with_guards(db) if one.state != "superseded"]
+    for root, project in roots.items():
+        in_file = tables_at(str(Path(root, FILE)))
+        own = [(one, edit) for one in known if one.project == project and (edit := one.draft.edit_of(AddGuard))]
+        seen = [edit.guard.table for _, edit in own]
+        offered = (edit.guard.table for one, edit in own if edit.is_received and one.state == "pending")
+        if any(table not in seen for table in in_file) or any(table not in in_file for table in offered):
+            return True
+    return False
 
 
 def queue() -> list[Queued]:
