@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from self_evolve.cli.app import LEARN, app
-from self_evolve.cli.output import at_terminal, progress_bar, say, say_next, short_path, show
+from self_evolve.cli.output import progress_bar, say, short_path, show
 from self_evolve.errors import Problem
 from self_evolve.text.sentences import one_line
 
@@ -38,16 +38,19 @@ def add(
 
 def _add_guard(rule: str) -> None:
     from self_evolve.cli.model_consent import agrees_to_draft
+    from self_evolve.cli.review import offer_now
     from self_evolve.draft.typed_rule import checked_rule
     from self_evolve.workflows.guards import add_for_rule
 
     checked, offline = checked_rule(rule), not agrees_to_draft()
     with progress_bar() as bar:
         proposed = add_for_rule(checked, offline=offline, progress=bar)
-    show(proposed, lambda item: _offer(item.id))
+    show(proposed, lambda item: offer_now(item.id))
 
 
 def _as_text(added: "Added | AlreadyThere") -> None:
+    from self_evolve.cli.review import offer_now
+
     if added.main_folder:
         say(
             f"This project's files are changed in {short_path(added.main_folder)}. This checkout gets them through git."
@@ -62,23 +65,7 @@ def _as_text(added: "Added | AlreadyThere") -> None:
     if added.already:
         say("Some of your hosts have it already, so it is added only for the others.")
     _print_lines(added.already)
-    _offer(added.id)
-
-
-def _offer(recommendation: str) -> None:
-    from self_evolve.cli.review import apply_on_one_key, print_change
-    from self_evolve.hosts.registry import agent_shell_variable
-    from self_evolve.workflows.review import review
-
-    shown = review(recommendation)
-    assert shown is not None
-    say((shown.title, "bold"))
-    print_change(shown)
-    say()
-    if at_terminal() and not shown.blockers and not agent_shell_variable() and apply_on_one_key(shown):
-        return
-    say("Nothing is written yet. It waits in your inbox.")
-    say_next(f"self-evolve review {shown.id}")
+    offer_now(added.id)
 
 
 def _print_lines(lines: "list[Quoted]") -> None:

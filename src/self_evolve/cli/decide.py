@@ -1,6 +1,6 @@
 """The commands for deciding: ui, inbox, review, approve, reject, snooze, undo and drop."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,10 +9,8 @@ from self_evolve.cli.app import DECIDE, app
 from self_evolve.cli.arguments import Id, id_argument
 from self_evolve.cli.output import at_terminal, say, show
 from self_evolve.cli.printing import print_decision, print_nothing_awaits
+from self_evolve.errors import Problem
 from self_evolve.text.sentences import listed
-
-if TYPE_CHECKING:
-    pass
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -39,14 +37,25 @@ def review(
         str | None,
         typer.Argument(metavar="[ID]", help="By default, the best one.", autocompletion=completion.recommendations()),
     ] = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print it as the description of a pull request.")
+    ] = False,
+    excerpts: Annotated[bool, typer.Option("--excerpts", help="With --markdown, also quote what you typed.")] = False,
 ) -> None:
     """Show a recommendation's evidence, diff and cost. At a terminal, decide on it."""
     from self_evolve.cli import review as reviewing
     from self_evolve.workflows import review as workflow
 
+    if excerpts and not markdown:
+        raise Problem("INVALID_FLAG", "--excerpts goes with --markdown.", "self-evolve review --markdown --excerpts")
     shown = workflow.review(recommendation)
     if shown is None:
         show(None, lambda _: print_nothing_awaits())
+    elif markdown:
+        from self_evolve.cli.markdown import as_markdown
+
+        text = as_markdown(shown, with_excerpts=excerpts)
+        show({"id": shown.id, "markdown": text}, lambda _: print(text, end=""))
     elif at_terminal() and shown.is_open:
         reviewing.decide_at_terminal(shown)
     else:

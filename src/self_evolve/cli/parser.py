@@ -13,6 +13,7 @@ from self_evolve.errors import Problem
 for _module in (
     "learn",
     "add",
+    "team",
     "decide",
     "guard",
     "ledger",

@@ -59,6 +59,8 @@ def print_decision(item: "Item") -> None:
     target = short_path(item.target or "")
     done = {"retire": f"Deleted {target}.", "undo": f"Took the change out of {target}."}
     applied = done.get(item.kind, f"Applied to {target}. New sessions will see it.")
+    if item.form == "team":
+        applied = f"Wrote {target}. Commit it to share it."
     if item.form == "guard":
         applied = (
             "The guard is removed." if item.kind == "retire" else f"The guard in {target} is in force in new sessions."
@@ -133,7 +135,7 @@ def print_learned(learned: "Learned", since: float) -> None:
     from self_evolve.draft.eligibility import summary_of
 
     _print_coverage(learned, since)
-    for problem in (*learned.skipped_projects, *learned.ledger_problems):
+    for problem in (*learned.skipped_projects, *(*learned.ledger_problems, *learned.team_problems)):
         say((problem, "yellow"))
     by_recommendation = {lesson.recommendation: lesson for lesson in learned.lessons}
     say()

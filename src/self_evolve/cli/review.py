@@ -5,10 +5,11 @@ from pathlib import Path
 import typer
 
 from self_evolve.cli import values
-from self_evolve.cli.output import say, say_next, short_path
+from self_evolve.cli.output import at_terminal, say, say_next, short_path
 from self_evolve.cli.printing import print_backtest, print_decision, print_evidence, print_proof
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.text.commands import command_line
 from self_evolve.text.paths import with_short_paths
 from self_evolve.text.sentences import listed
@@ -41,24 +42,27 @@ def print_review(shown: Review) -> None:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     origin["agent"] = "From the ledger folder, in an agent's words"
+    origin["team"] = "From the team's files"
     if shown.is_drafted and (shown.lesson or not shown.guard):
         say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     _print_notes(shown)
 
 
-def print_change(shown: Review) -> None:
-    """Prints what Apply would do, without the reasons for it."""
+def offer_now(recommendation: str, advice: str = "") -> None:
+    """Prints what Apply would do, without the reasons for it. At a terminal, one key applies it."""
+    shown = review(recommendation)
+    assert shown is not None
+    say((shown.title, "bold"))
     _print_files(shown)
     _print_notes(shown)
-
-
-def apply_on_one_key(shown: Review) -> bool:
-    """Asks whether to apply it, and returns whether it was applied."""
-    say(("Apply it? ", "bold"), ("[y]", "bold cyan"), " yes, any other key for later")
-    if typer.getchar()[:1].lower() not in ("y", "a"):
-        return False
-    print_decision(decide.approve(shown.id, shown.approve))
-    return True
+    say(*([f"{advice}\n"] if advice else []))
+    if at_terminal() and not shown.blockers and not agent_shell_variable():
+        say(("Apply it? ", "bold"), ("[y]", "bold cyan"), " yes, any other key for later")
+        if typer.getchar()[:1].lower() in ("y", "a"):
+            print_decision(decide.approve(shown.id, shown.approve))
+            return
+    say("Nothing is written yet. It waits in your inbox.")
+    say_next(f"self-evolve review {shown.id}")
 
 
 def _print_files(shown: Review) -> None:
@@ -77,7 +81,8 @@ def _print_files(shown: Review) -> None:
     for effect in shown.effects:
         say((f"  {effect.verb:<8}", "red" if effect.verb in ("delete", "unlink") else "dim"), short_path(effect.path))
     say()
-    say(token_cost_in_words(**shown.token_cost))
+    if shown.form != "team":
+        say(token_cost_in_words(**shown.token_cost))
 
 
 def _print_notes(shown: Review) -> None:

@@ -56,6 +56,12 @@ def is_said_again(rule: str, quoted: Sequence[str]) -> bool:
     return sum(3 * weight(own & vocabulary(text)) >= weight(own) for text in quoted) >= SESSIONS_NEEDED
 
 
+def is_personal_habit(lesson: Lesson) -> bool:
+    """Whether it is about how the agent treats this person, and not about the project."""
+    is_about_them = holds_for_every_task(lesson.title) or bool(_ABOUT_THE_PERSON.search(lesson.title))
+    return lesson.kind == "correction" and is_about_them
+
+
 def offline_draft(
     lesson: Lesson,
     lines: Lines,
@@ -66,9 +72,7 @@ def offline_draft(
     was_personal: bool = False,
 ) -> Draft:
     """Returns a draft of the lines. With no `form`, only a procedure or a rule on a skill's very topic is a skill."""
-    is_habit = lesson.kind == "correction" and (
-        holds_for_every_task(lesson.title) or bool(_ABOUT_THE_PERSON.search(lesson.title))
-    )
+    is_habit = is_personal_habit(lesson)
     has_a_skill = lesson.kind == "correction" and not is_habit and skill_for(lesson, library) is not None
     numbered = numbered or (lesson.kind == "routine" and len(lines) > 1)
     if form == "skill" or (form is None and (lesson.kind == "routine" or has_a_skill)):

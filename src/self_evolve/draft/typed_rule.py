@@ -64,11 +64,11 @@ def propose_typed_rule(
 
 
 def for_every_host(draft: Draft, *, personal: bool) -> Draft:
-    """Returns a redraft of a typed rule as one that still reaches every host, if it is one line of instructions."""
+    """Returns the draft as one that reaches every host, if it adds one line of instructions."""
     if draft.form != "instruction" or len(draft.lines) != 1 or draft.replaced:
         return draft
     edit = AddLines(InstructionFile(personal, every_host=True), draft.lines)
-    return replace(draft, edits=(edit,), reason=Reason(why=_WHY))
+    return replace(draft, edits=(edit,), reason=Reason())
 
 
 def _lesson_for(run: Run, project: str | None, rule: str) -> Lesson | None:

@@ -10,7 +10,7 @@ from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, only_one, save, save_many, select
 
 _STILL_HOLDS = "at >= (SELECT ended FROM lessons WHERE lessons.id = observations.lesson)"
-_ADDED_BY_HAND = """author = 'person' AND coalesce(global_lesson, id) IN
+_ADDED_BY_HAND = """author IN ('person', 'team') AND coalesce(global_lesson, id) IN
     (SELECT lesson FROM recommendations WHERE state IN ('pending', 'applying', 'applied', 'undoing'))"""
 _LIST_THEM = "self-evolve inspect observations --all"
 
@@ -97,7 +97,7 @@ def support(db: Database, since: float, headless: bool) -> list[Support]:
 
 
 def added_by_hand(db: Database) -> set[str]:
-    """Returns the lessons of the rules that the person typed, while their change is pending or in place."""
+    """Returns the lessons that the person typed or the team reports, while their change is pending or in place."""
     return {row[0] for row in db.execute(f"SELECT id FROM lessons WHERE {_ADDED_BY_HAND}")}
 
 

@@ -246,7 +246,7 @@ class Library:
     def project_file(self, name: str) -> Path:
         """Returns the real path of a file that only a project can have. Raises if it may not be written."""
         if self._project is None:
-            message = "Guards belong to one project, and this is not about a project's folder."
+            message = "Guards and team files belong to one project, and this is not about a project's folder."
             raise Problem("NO_PROJECT_FOLDER", message, "In the project's folder, run: self-evolve guard add --help")
         return self._places.real(self._project / name)
 

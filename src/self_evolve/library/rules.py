@@ -10,7 +10,7 @@ from self_evolve.skills.statements import Statement, statements_of
 from self_evolve.text.gist import agreement, are_opposite, gist
 from self_evolve.text.memo import memoized
 from self_evolve.text.sentences import sentences
-from self_evolve.text.terms import WORD, folded, terms, weight
+from self_evolve.text.terms import WORD, folded, likeness, overlap, terms, vocabulary, weight
 
 HEADS_A_LIST_OF_BANS = re.compile(
     r"\W*(?:(?:things |what |patterns )?(?:never|don'?t|don'ts|do not|not to do|(?:to )?avoid)(?: do)?(?: this| these)?"
@@ -19,7 +19,10 @@ HEADS_A_LIST_OF_BANS = re.compile(
 _EXACT = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|[=!<>&|+?]{2,}|`[^\w`]+`")
 _DIRECTION = re.compile(r"\b(?:from|into|before|after|than|over)\b")
 _WORD = re.compile(rf"(?:{WORD})[+#]*")
-_LIGHT = 0.15
+_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|only|otherwise|during|while|for|in|on|inside)\b", re.I)
+_ANYWHERE = "development dependencies commands formatting git general"
+_SPAN = re.compile(r"`[^`]+`")
+_LIGHT, _ONE_SUBJECT = 0.15, 0.25
 
 
 class Quoted(Struct, frozen=True):
@@ -44,7 +47,7 @@ def wording(text: str) -> tuple[str, ...]:
 def says_all_of(said: str, rule: str) -> bool:
     """Whether one sentence asks for all that the rule does. It is strict, since a wrong yes keeps a rule unwritten."""
     theirs, ours = gist(said), gist(rule)
-    if _exact_parts(said) != _exact_parts(rule) or _is_other_way_round(said, rule):
+    if exact_parts(said) != exact_parts(rule) or _is_other_way_round(said, rule):
         return False
     if wording(said) == wording(rule):
         return True
@@ -54,7 +57,7 @@ def says_all_of(said: str, rule: str) -> bool:
     return has_it_all and same_sides and is_about_as_wide and agreement(ours, theirs) > 0
 
 
-def _exact_parts(text: str) -> set[str]:
+def exact_parts(text: str) -> set[str]:
     """Returns the options and operators, in which case and punctuation matter."""
     return {part.strip("`") for part in _EXACT.findall(text)}
 
@@ -64,6 +67,24 @@ def _is_other_way_round(said: str, rule: str) -> bool:
     orders = [[term for term in dict.fromkeys(terms(text)) if term in shared] for text in (said, rule)]
     directions = [_DIRECTION.findall(folded(text)) for text in (said, rule)]
     return any(directions) and (orders[0] != orders[1] or directions[0] != directions[1])
+
+
+def contradict(rule: str, other: str) -> bool:
+    """Whether both cannot be followed. Each may hold in a case of its own, so they must be about the very same."""
+    ours, theirs = gist(rule), gist(other)
+    if not are_opposite(ours, theirs):
+        return False
+    spans = [set(_SPAN.findall(text)) for text in (rule, other)]
+    is_alike = likeness(ours.terms, theirs.terms) >= _ONE_SUBJECT and not (all(spans) and spans[0].isdisjoint(spans[1]))
+    first, second = _case_of(rule), _case_of(other)
+    is_one_case = overlap(first, second) == 1 if first and second else weight(first | second) < 1
+    return is_one_case and (is_alike or not set(ours.alternatives).isdisjoint(theirs.alternatives))
+
+
+def _case_of(rule: str) -> frozenset[str]:
+    """Returns the terms that say where or when the rule holds."""
+    found = _CONDITION.search(rule)
+    return vocabulary(rule[found.end() :]) - vocabulary(_ANYWHERE) if found else frozenset()
 
 
 def lines_saying(rule: str, texts: Mapping[Path, str]) -> Iterator[Quoted]:

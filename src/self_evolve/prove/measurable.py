@@ -10,6 +10,8 @@ def why_unmeasurable(recommendation: Recommendation) -> str:
         return (
             "A hook enforces a guard whatever the model does, so its backtest and its counts take the place of a trial."
         )
+    if draft.form == "team":
+        return "No host reads a team file."
     if recommendation.removes:
         return "It deletes a file, so there is no new version to measure."
     if recommendation.companions and not draft.is_measured:

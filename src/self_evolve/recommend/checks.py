@@ -18,6 +18,8 @@ from self_evolve.skills.checks import Finding, check_instructions, check_skill
 from self_evolve.skills.document import parse
 from self_evolve.text.details import project_detail, project_name
 from self_evolve.text.excerpts import cleaned
+from self_evolve.text.formats import lenient_json
+from self_evolve.text.scrub import has_secret
 from self_evolve.text.sentences import one_line
 
 ALREADY_WRITTEN = "ALREADY_WRITTEN"
@@ -29,6 +31,8 @@ def check(draft: Draft, change: Change, library: Library, project_roots: Collect
         return []
     if draft.guard:
         return findings_on(draft.guard) if draft.edit_of(AddGuard) else []
+    if draft.form == "team":
+        return _on_a_team_file(change)
     if draft.form == "instruction":
         mended = "\n".join(draft.lines) if draft.reason.kind == "fix" else ""
         findings = check_instructions(change.original, change.content, may_import=mended)
@@ -66,6 +70,15 @@ def require_passed(findings: list[Finding], suggestion: str) -> None:
     if blocking := [finding for finding in findings if finding.blocks]:
         code = ALREADY_WRITTEN if blocking[0].code == ALREADY_WRITTEN else "CHECK_FAILED"
         raise Problem(code, " ".join(finding.message for finding in blocking), suggestion)
+
+
+def _on_a_team_file(change: Change) -> list[Finding]:
+    """Returns the faults that an edit of the person's own may have brought in."""
+    found = (
+        [] if lenient_json(text_of(change.content).lstrip("\ufeff")) else [("NOT_JSON", "The file is not valid JSON.")]
+    )
+    found += [("SECRET", "It holds what looks like a password, key or token.")] * has_secret(added_text(change))
+    return [Finding(code, message, blocks=True) for code, message in found]
 
 
 def _beside_other_lines(rule: str, library: Library) -> list[Finding]:

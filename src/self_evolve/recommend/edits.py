@@ -32,7 +32,11 @@ class GuardFile(_Tagged, frozen=True):
     """The project's guard file."""
 
 
-Place = SkillNamed | InstructionFile | GuardFile
+class TeamFile(_Tagged, frozen=True):
+    """The file in which the person shares their lessons."""
+
+
+Place = SkillNamed | InstructionFile | GuardFile | TeamFile
 
 
 class DraftFile(Struct, frozen=True):
@@ -106,6 +110,14 @@ class ExactBytes(_Tagged, frozen=True):
     """The text that the rules take the place of."""
 
 
+class SharedLessons(ExactBytes, frozen=True):
+    """Stands for the bytes of the person's team file."""
+
+    shared: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    """The lessons that the person has chosen to leave out."""
+
+
 class MeasuredBytes(_Tagged, frozen=True):
     """Stands for the result of a search, whose proof holds only for the bytes that were measured."""
 
@@ -135,6 +147,7 @@ Edit = (
     | ExtendDescription
     | PromoteDraft
     | ExactBytes
+    | SharedLessons
     | MeasuredBytes
     | AddGuard
     | RemoveGuard

@@ -21,14 +21,15 @@ from self_evolve.recommend.edits import (
     PromoteDraft,
     RemoveGuard,
     SkillNamed,
+    TeamFile,
     lines_of,
     replaced_by,
 )
 from self_evolve.recommend.proofs import Proof, Verdict
 
 State = Literal["pending", "applying", "applied", "undoing", "undone", "rejected", "superseded"]
-Form = Literal["skill", "instruction", "guard"]
-Kind = Literal["change", "repair", "fix", "reapply", "undo", "retire"]
+Form = Literal["skill", "instruction", "guard", "team"]
+Kind = Literal["change", "repair", "fix", "reapply", "undo", "retire", "share"]
 """A `repair` is for a rule that is written down and does not work. A `fix` is one of the doctor's."""
 Cause = Literal[
     "missing", "wrong", "not-loaded", "hidden", "every-task", "ignored", "overwritten", "unused", "unneeded"
@@ -51,6 +52,8 @@ class Reason(Struct, frozen=True):
     """The cause, in a sentence or two."""
     is_habit: bool = False
     """Set on a skill that was made of a personal instruction, so that switching back keeps it personal."""
+    people: int = 0
+    """How many people report it, if it was queued because of the team's files."""
 
 
 class Draft(Struct, frozen=True):
@@ -81,6 +84,8 @@ class Draft(Struct, frozen=True):
     def form(self) -> Form:
         if isinstance(self.place, GuardFile):
             return "guard"
+        if isinstance(self.place, TeamFile):
+            return "team"
         return "skill" if isinstance(self.place, SkillNamed) else "instruction"
 
     @property

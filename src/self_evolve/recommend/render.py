@@ -32,6 +32,7 @@ from self_evolve.recommend.edits import (
     ReplaceLines,
     ReplaceText,
     SkillNamed,
+    TeamFile,
     lines_of,
     replaced_by,
 )
@@ -56,6 +57,8 @@ def render(edits: Sequence[Edit], library: Library) -> Change:
             if personal and library.reach_of(change.target) == "global":
                 _require_no_project_detail(change, library)
             return change
+        case TeamFile():
+            raise ValueError("A team file comes with its bytes.")
         case GuardFile():
             return render_guard(first, library)
         case SkillNamed(name):

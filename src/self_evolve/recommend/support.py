@@ -57,7 +57,11 @@ def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> list[str]:
         lesson = lesson_of(recommendation, by_id[recommendation.lesson])
         if (reason := why_unsupported(recommendation, lesson)) and recommendation.project not in excluded:
             withdrawn.append(supersede(db, recommendation, reason).id)
-        elif lesson and (lesson.observations, lesson.cost) != (recommendation.support, recommendation.cost):
+        elif (
+            lesson
+            and not recommendation.draft.reason.people
+            and (lesson.observations, lesson.cost) != (recommendation.support, recommendation.cost)
+        ):
             recommendations.set_support(db, recommendation, lesson.observations, lesson.cost)
     return withdrawn
 

@@ -266,6 +266,15 @@ _GUARDS = (
     )""",
 )
 
+_TEAMS = (
+    """CREATE TABLE team_readings (
+        project TEXT PRIMARY KEY REFERENCES projects,
+        seen TEXT NOT NULL,
+        joins TEXT NOT NULL,
+        conflicts TEXT NOT NULL
+    )""",
+)
+
 MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     _FIRST,
     _SECOND,
@@ -273,4 +282,5 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
     _FOURTH,
     _FIFTH,
     _GUARDS,
+    _TEAMS,
 )

@@ -21,7 +21,15 @@ from self_evolve.workflows.inspect import Evidence
 from self_evolve.workflows.review import Review
 
 VERDICT_TONES = {"proven": GOOD, "harmful": BAD}
-KINDS = {"change": "", "repair": "repair", "fix": "fix", "reapply": "re-apply", "undo": "undo", "retire": "retire"}
+KINDS = {
+    "change": "",
+    "repair": "repair",
+    "fix": "fix",
+    "reapply": "re-apply",
+    "undo": "undo",
+    "retire": "retire",
+    "share": "share",
+}
 _VERB_TONES = {"change": WARNING, "delete": f"bold {BAD}", "unlink": f"bold {BAD}"}
 _EVIDENCE_FIRST = 3
 _AUTHORS = {
@@ -29,6 +37,7 @@ _AUTHORS = {
     "person": "Worded by you.",
     "model": "Drafted by a model.",
     "agent": "From the ledger folder, in an agent's words.",
+    "team": "From the team's files.",
 }
 
 

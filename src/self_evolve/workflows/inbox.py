@@ -48,9 +48,14 @@ def sync_draft_files() -> None:
     Where the state cannot be written, as in a read-only sandbox, the inbox shows what was known before.
     """
     with open_state(create=False) as db:
-        filed = any(one.draft.file for one in recommendations.in_states(db, ["pending"]))
+        pending = recommendations.in_states(db, ["pending"])
+        filed = any(one.draft.file for one in pending)
         found = any(draft_paths(root) or (root / LEGACY_LOG).parent.is_dir() for root in ledger_roots(db))
         has_guards = _may_have_new_guards(db)
+    if any(one.draft.reason.people for one in pending):
+        from self_evolve.workflows.team import withdraw_unreported
+
+        withdraw_unreported()
     if has_guards:
         from self_evolve.workflows.guards import notice_guard_files
 

@@ -10,13 +10,14 @@ from self_evolve.control.run import Progress, Run
 from self_evolve.draft.due import lessons_due
 from self_evolve.draft.eligibility import UNDRAFTED, Eligibility, eligibility_in
 from self_evolve.draft.on_request import draft_now
+from self_evolve.draft.typed_rule import checked_rule
 from self_evolve.history.short_history import ShortHistory, left_out_by_exclusions, why_history_is_short
 from self_evolve.history.store import turns
 from self_evolve.history.store.turns import Coverage
 from self_evolve.history.sync import Synced
 from self_evolve.hosts.models import open_model
 from self_evolve.learn import run as reading
-from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, current_lessons
 from self_evolve.learn.offline.whole_rules import is_whole_rule
 from self_evolve.ledger.inbox import write_draft_files
 from self_evolve.models.base import Model
@@ -31,6 +32,7 @@ from self_evolve.workflows.data.retention import expire
 from self_evolve.workflows.inbox import inbox
 from self_evolve.workflows.one_pass import run_pass
 from self_evolve.workflows.state import open_state
+from self_evolve.workflows.team import draft_team_lesson
 
 
 class Estimate(Struct, frozen=True):
@@ -56,6 +58,7 @@ class Learned(Struct, frozen=True):
     lessons: list[Eligibility]
     """The lessons that are ready or nearly so."""
     ledger_problems: list[str]
+    team_problems: list[str]
     skipped_projects: list[str]
     left_out: ShortHistory
     """What an exclusion kept from being read, outside the excluded project."""
@@ -95,6 +98,7 @@ def learn(
             turns_waiting=sum(count for count, _ in reading.waiting_for_model(run).values()) if run.model else 0,
             drafts_waiting=len(undrafted),
             ledger_problems=passed.ledger_problems,
+            team_problems=passed.team_problems,
             skipped_projects=passed.skipped_projects,
             left_out=left_out_by_exclusions(db),
             lessons=[lesson for lesson in lessons if _is_worth_naming(lesson, by_model=run.model is not None)],
@@ -105,7 +109,10 @@ def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, o
     with open_state() as db, lock("reader"):
         run = Run(db, model=_model(db, offline))
         run.require_permissions()
-        drafted = draft_now(run, id_start, form, rule)
+        own = (name for lesson in current_lessons(db, run.settings) for name in lesson.ids)
+        is_own = any(name.startswith(id_start.strip().lower()) for name in own)
+        drafted = None if is_own else draft_team_lesson(run, id_start, form, rule and checked_rule(rule))
+        drafted = drafted or draft_now(run, id_start, form, rule)
         write_draft_files(run)
         return item_of(recommendations.find(db, drafted.id))
 

@@ -27,11 +27,13 @@ from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import IN_PLACE
 from self_evolve.skills.reading import why_unreadable
 from self_evolve.store.database import Database
+from self_evolve.workflows.team import receive_in_projects
 
 
 class PassResult(Struct, frozen=True):
     synced: Synced
     ledger_problems: list[str]
+    team_problems: list[str]
     skipped_projects: list[str]
     """For each project that could not be read: its name, the cause and the next step."""
 
@@ -71,7 +73,8 @@ def run_pass(
             offer_received(run, project)
     if not only_repairs:
         write_draft_files(run)
-    return PassResult(synced, ledger_problems, _about_skipped_projects(run))
+    team_problems = [] if only_repairs else receive_in_projects(run)
+    return PassResult(synced, ledger_problems, team_problems, _about_skipped_projects(run))
 
 
 def _skip_unreadable_projects(run: Run) -> None:

@@ -65,6 +65,11 @@ class Blocker(Struct, frozen=True):
 class Review(Item, frozen=True):
     summary: str
     why: str
+    sessions: int
+    """Those of the person's own in which it came up."""
+    people: int
+    """How many people report it in the team's files, if that is why it was queued."""
+    project: str | None
     evidence: list[Evidence]
     content: str
     diff: str
@@ -174,6 +179,9 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         **asdict(item_of(recommendation)),
         summary=summary_of(lesson) if lesson else "",
         why=draft.reason.why,
+        sessions=lesson.sessions if lesson else 0,
+        people=draft.reason.people,
+        project=str(library.root) if library.root else None,
         evidence=as_evidence(db, found[:_MOST_EVIDENCE], lessons),
         content=text_of(change.content),
         diff=diff(change),
@@ -181,7 +189,8 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         links=tuple(link for one in reversed(recommendation.files) for link in one.links),
         proofs=recommendation.proofs,
         token_cost=token_cost(
-            Change(None, None, b"") if draft.guard else change, is_instruction=draft.form == "instruction"
+            Change(None, None, b"") if draft.form in ("guard", "team") else change,
+            is_instruction=draft.form == "instruction",
         ),
         author=draft.author,
         critic=draft.critic or None,
@@ -226,6 +235,8 @@ def _notes(db: Database, recommendation: Recommendation, library: Library) -> li
         and _is_file_newer_than_evidence(db, recommendation)
     ):
         notes.append("The file was last changed after all of this evidence, so the rule may be newer than it.")
+    if recommendation.draft.author == "team":
+        notes.append("Anyone who can commit may have written these words. Read them as you would a pull request.")
     if recommendation.hand_edit == "lost":
         notes.append("Your edit is no longer in this draft, because the file changed after you made it.")
     if recommendation.seen_once and evidence.kind_of(db, recommendation.lesson) == "correction":
@@ -266,7 +277,7 @@ def _is_file_newer_than_evidence(db: Database, repair: Recommendation) -> bool:
 
 
 def _hosts_left_out(recommendation: Recommendation, library: Library) -> Sequence[str]:
-    if recommendation.target is None or recommendation.draft.reason.kind in ("undo", "retire", "fix"):
+    if recommendation.target is None or recommendation.draft.reason.kind in ("undo", "retire", "fix", "share"):
         return []
     target = Path(recommendation.target)
     if recommendation.draft.form == "instruction":

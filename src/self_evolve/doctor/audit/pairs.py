@@ -1,6 +1,5 @@
 """Two rules that one host gets in the same session, and that say the same or the opposite."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -8,27 +7,24 @@ from itertools import islice
 from msgspec import Struct
 
 from self_evolve.doctor.audit.audit import Audit, Document
-from self_evolve.doctor.audit.cues import SPAN
 from self_evolve.doctor.audit.results import Result, line_repair, quoted, result
 from self_evolve.doctor.audit.rules import names_a_part, rules_of, scope_of
 from self_evolve.doctor.findings import Severity
 from self_evolve.hosts.names import HOSTS
-from self_evolve.library.rules import meaning_of, says_all_of, wording
+from self_evolve.library.rules import contradict, meaning_of, says_all_of, wording
 from self_evolve.skills.statements import Statement
-from self_evolve.text.gist import Gist, are_opposite, gist
+from self_evolve.text.gist import Gist, gist
 from self_evolve.text.index import TermIndex
 from self_evolve.text.sentences import counted, listed
-from self_evolve.text.terms import is_specific, likeness, overlap, vocabulary, weight
+from self_evolve.text.terms import is_specific, vocabulary
 from self_evolve.text.tokens import tokens
 
-_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|only|otherwise|during|while|for|in|on|inside)\b", re.I)
 _GENERAL = vocabulary(
     """rules notes general important guidelines conventions style misc miscellaneous tips practices development
     workflow instructions reminders summary checklist overview guide tooling dependencies setup commands critical
     preferences standards principles claude agents md gotchas key quick reference formatting git"""
 )
 _MOST_RULES, _MOST_PER_TERM = 3000, 20
-_ONE_SUBJECT = 0.25
 _MOST_LISTED = 3
 _LONGEST_COMPARED = 160
 
@@ -96,23 +92,8 @@ def _repeats(rule: _Rule, earlier: _Rule) -> bool:
 
 
 def _contradicts(rule: _Rule, earlier: _Rule) -> bool:
-    """Whether both cannot be followed. Each may hold in a case of its own, so they must be about the very same."""
     is_same_line = rule.document is earlier.document and rule.statement.line == earlier.statement.line
-    if is_same_line or not are_opposite(rule.meaning, earlier.meaning):
-        return False
-    is_one_choice = not set(rule.meaning.alternatives).isdisjoint(earlier.meaning.alternatives)
-    spans = [set(SPAN.findall(one.text)) for one in (rule, earlier)]
-    is_alike = likeness(rule.meaning.terms, earlier.meaning.terms) >= _ONE_SUBJECT
-    is_one_subject = is_one_choice or (is_alike and not (all(spans) and spans[0].isdisjoint(spans[1])))
-    ours, theirs = _case_of(rule), _case_of(earlier)
-    is_one_case = overlap(ours, theirs) == 1 if ours and theirs else weight(ours | theirs) < 1
-    return is_one_subject and is_one_case and not _are_parallel(rule, earlier)
-
-
-def _case_of(rule: _Rule) -> frozenset[str]:
-    """Returns the terms that say where or when the rule holds."""
-    found = _CONDITION.search(rule.text)
-    return vocabulary(rule.text[found.end() :]) - _GENERAL if found else frozenset()
+    return not is_same_line and contradict(rule.text, earlier.text) and not _are_parallel(rule, earlier)
 
 
 def _are_parallel(rule: _Rule, other: _Rule) -> bool:

@@ -1,0 +1,95 @@
+"""The person's own lessons in one project, as entries for their file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from self_evolve.control.run import Run
+from self_evolve.draft.offline import can_draft_offline, is_personal_habit
+from self_evolve.learn import store as evidence
+from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.learn.offline.fixes import fix_in
+from self_evolve.learn.records import Observation
+from self_evolve.library.library import Library
+from self_evolve.outcome.summary import Alarm, outcome_of
+from self_evolve.outcome.tracked import TrackedChange, tracked_changes
+from self_evolve.recommend import holds, support
+from self_evolve.recommend.records import Recommendation
+from self_evolve.skills.checks import check_instructions
+from self_evolve.team.format import LONGEST_RULE, Entry
+from self_evolve.text.excerpts import cleaned
+from self_evolve.text.times import iso
+
+_PRIVATE = re.compile(
+    r"\[(?:secret|email)\]|(?<![\w.])(?:~|\$HOME|%USERPROFILE%)[/\\]|/(?:Users|home|root)/|\b[A-Za-z]:\\"
+    r"|\b[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-|\bses_\w{12}"
+)
+
+
+class Own(Struct, frozen=True):
+    entry: Entry
+    is_habit: bool
+
+
+def own_lessons(run: Run, project: str, machine: str) -> list[Own]:
+    """Returns the lessons that have a rule fit to be read by others, the most frequent first.
+
+    The counts are those of the person's own transcripts in this project, so what came from a teammate adds nothing.
+    """
+    tracked = {one.subject: one for one in tracked_changes(run.db) if one.latest.lesson and not one.is_gone}
+    root = Library(run.db, run.settings, project).root
+    found: list[Own] = []
+    for lesson in current_lessons(run.db, run.settings):
+        members = [one.id for one in lesson.members if one.project == project]
+        seen = [one for one in evidence.supporting(run.db, members) if run.settings.count_headless or not one.headless]
+        change = next((tracked.pop(name) for name in sorted(lesson.ids) if name in tracked), None)
+        if seen and lesson.kind != "missed-skill":
+            found += _own(run, lesson, seen, change, root, machine)
+    return sorted(found, key=lambda one: (-one.entry.times, one.entry.rule))
+
+
+def _own(
+    run: Run, lesson: Lesson, seen: Sequence[Observation], change: TrackedChange | None, root: Path | None, machine: str
+) -> Iterator[Own]:
+    drafted = change.changes[0] if change else support.live_recommendation(run.db, lesson)
+    if not (drafted or can_draft_offline(lesson, seen)):
+        return
+    rule = cleaned(" ".join(_wording(lesson, drafted).split())).replace(f"{root}/", "")
+    private = _PRIVATE.search(rule) or str(Path.home()) in rule or any(one.session in rule for one in seen)
+    if private or len(rule) > LONGEST_RULE or any(one.blocks for one in check_instructions(None, rule.encode())):
+        return
+    member = next(one for one in lesson.members if one.id == seen[0].lesson)
+    fix = fix_in(member.subject) if lesson.kind == "failure" else None
+    verdict = outcome_of(run.db, run.settings, change, Alarm()).verdict if change else ""
+    assert lesson.kind != "missed-skill"
+    entry = Entry(
+        rule=rule,
+        kind=lesson.kind,
+        times=len(seen),
+        sessions=len({(one.host, one.session) for one in seen}),
+        first=iso(seen[-1].at)[:7],
+        last=iso(seen[0].at)[:7],
+        status="applied" if change else _status(run, lesson),
+        outcome="" if verdict == "too-early" else verdict,
+        fix=(fix.kind, fix.old, fix.new) if fix and all(f"`{side}`" in rule for side in (fix.old, fix.new)) else None,
+        id=member.id,
+        machine=machine,
+    )
+    is_habit = (drafted.draft.is_personal or drafted.draft.reason.is_habit) if drafted else is_personal_habit(lesson)
+    yield Own(entry, is_habit)
+
+
+def _wording(lesson: Lesson, drafted: Recommendation | None) -> str:
+    """Returns the line that the person has worded or applied, if there is just one, and else the lesson's title."""
+    if drafted and len(drafted.draft.lines) == 1 and not drafted.draft.replaced:
+        is_chosen = drafted.state != "pending" or drafted.draft.author == "person"
+        return drafted.draft.lines[0] if is_chosen else lesson.title
+    return lesson.title
+
+
+def _status(run: Run, lesson: Lesson) -> Literal["", "written", "rejected"]:
+    causes = {hold.cause for hold in holds.of_lessons(run.db, lesson.ids).values()}
+    return "rejected" if causes & {"rejected", "undone"} else "written" if "written" in causes else ""
