@@ -8,9 +8,10 @@ from typing import Literal
 from msgspec import Struct
 
 from self_evolve.control.run import Run
+from self_evolve.draft.mend import mend_draft
 from self_evolve.draft.offline import can_draft_offline, is_personal_habit
 from self_evolve.learn import store as evidence
-from self_evolve.learn.lessons import Lesson, current_lessons
+from self_evolve.learn.lessons import SESSIONS_NEEDED, Lesson, current_lessons
 from self_evolve.learn.offline.fixes import fix_in
 from self_evolve.learn.records import Observation
 from self_evolve.library.library import Library
@@ -23,6 +24,11 @@ from self_evolve.team.format import LONGEST_RULE, Entry
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.times import iso
 
+_PLAINLY_A_RULE = re.compile(
+    r"(?=.{0,120}$)(?:(?:don'?t|do not|use|prefer|avoid|stop|keep)\b.*|\w.*\b(?:always|never|instead of)\b.*"
+    r"|(?:always|never) .*|.*[^\0-\u2fff].*[.。])",
+    re.IGNORECASE,
+)
 _PRIVATE = re.compile(
     r"\[(?:secret|email)\]|(?<![\w.])(?:~|\$HOME|%USERPROFILE%)[/\\]|/(?:Users|home|root)/|\b[A-Za-z]:\\"
     r"|\b[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-|\bses_\w{12}"
@@ -40,24 +46,24 @@ def own_lessons(run: Run, project: str, machine: str) -> list[Own]:
     The counts are those of the person's own transcripts in this project, so what came from a teammate adds nothing.
     """
     tracked = {one.subject: one for one in tracked_changes(run.db) if one.latest.lesson and not one.is_gone}
-    root = Library(run.db, run.settings, project).root
+    library = Library(run.db, run.settings, project)
     found: list[Own] = []
     for lesson in current_lessons(run.db, run.settings):
         members = [one.id for one in lesson.members if one.project == project]
         seen = [one for one in evidence.supporting(run.db, members) if run.settings.count_headless or not one.headless]
         change = next((tracked.pop(name) for name in sorted(lesson.ids) if name in tracked), None)
         if seen and lesson.kind != "missed-skill":
-            found += _own(run, lesson, seen, change, root, machine)
+            found += _own(run, lesson, seen, change, library, machine)
     return sorted(found, key=lambda one: (-one.entry.times, one.entry.rule))
 
 
 def _own(
-    run: Run, lesson: Lesson, seen: Sequence[Observation], change: TrackedChange | None, root: Path | None, machine: str
+    run: Run, lesson: Lesson, seen: Sequence[Observation], change: TrackedChange | None, library: Library, machine: str
 ) -> Iterator[Own]:
     drafted = change.changes[0] if change else support.live_recommendation(run.db, lesson)
-    if not (drafted or can_draft_offline(lesson, seen)):
+    if not (drafted or _can_stand_alone(lesson, seen, library)):
         return
-    rule = cleaned(" ".join(_wording(lesson, drafted).split())).replace(f"{root}/", "")
+    rule = cleaned(" ".join(_wording(lesson, drafted).split())).replace(f"{library.root}/", "")
     private = _PRIVATE.search(rule) or str(Path.home()) in rule or any(one.session in rule for one in seen)
     if private or len(rule) > LONGEST_RULE or any(one.blocks for one in check_instructions(None, rule.encode())):
         return
@@ -80,6 +86,17 @@ def _own(
     )
     is_habit = (drafted.draft.is_personal or drafted.draft.reason.is_habit) if drafted else is_personal_habit(lesson)
     yield Own(entry, is_habit)
+
+
+def _can_stand_alone(lesson: Lesson, seen: Sequence[Observation], library: Library) -> bool:
+    """Whether its title is a rule. What code has met in one session only is most often a remark or a slip."""
+    if not can_draft_offline(lesson, seen):
+        return False
+    if lesson.author != "offline" or len({one.session for one in seen}) >= SESSIONS_NEEDED:
+        return True
+    return bool(
+        mend_draft(lesson, library) or (lesson.kind == "correction" and _PLAINLY_A_RULE.fullmatch(lesson.title))
+    )
 
 
 def _wording(lesson: Lesson, drafted: Recommendation | None) -> str:

@@ -13,6 +13,7 @@ const AUTHORS = {
   person: "Worded by you",
   model: "Drafted by a model",
   agent: "From the ledger folder, in an agent's words",
+  team: "From the team's files",
 }
 
 export function reviewPage(shown, center) {

@@ -1,0 +1,26 @@
+import json
+
+import pytest
+
+from tests.support.host_drivers import write
+
+
+@pytest.fixture
+def teammate(project):
+    """Writes a teammate's file. A lesson is its rule, or its fields."""
+
+    def share(name, *lessons, times=2):
+        usual = {"kind": "correction", "times": times, "sessions": times}
+        listed = [usual | (one if isinstance(one, dict) else {"rule": one}) for one in lessons]
+        path = project / f".self-evolve/team/{name}.json"
+        write(path, json.dumps({"format": 1, "lessons": listed}))
+        return path
+
+    return share
+
+
+@pytest.fixture(autouse=True)
+def in_the_project(home, project, monkeypatch):
+    (home / ".claude").mkdir(exist_ok=True)
+    monkeypatch.setenv("GIT_AUTHOR_EMAIL", "me@example.org")
+    monkeypatch.chdir(project)
