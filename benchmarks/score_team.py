@@ -43,7 +43,7 @@ def unpacked(shared, person, folder):
 
 
 def shared_by(shared, person, work, model, key):
-    """Returns the person's file, and for each rule in it the lessons of their key that it teaches."""
+    """Returns the person's file, and for each rule in it the lessons of their key that share a session with it."""
     home, project = unpacked(shared, person, work / person)
     cli = command_for(home, project, person, model)
     cli("learn", "--since", "all")
@@ -55,12 +55,7 @@ def shared_by(shared, person, work, model, key):
     observations, taught = cli("inspect", "observations", "--all"), {}
     for entry in proposed["lessons"]:
         cited = {one["session"] for one in observations if one["lesson"] == entry["id"]}
-        taught[entry["rule"]] = {
-            lesson["id"]
-            for lesson in key
-            if cited & {one["session"] for one in lesson["evidence"]}
-            and any(re.search(word, entry["rule"], re.IGNORECASE) for word in lesson["keywords"])
-        }
+        taught[entry["rule"]] = [lesson for lesson in key if cited & {one["session"] for one in lesson["evidence"]}]
     return Path(proposed["target"]), taught
 
 
@@ -87,8 +82,10 @@ def main():
         lessons = cli("team")
 
     def teaches(lesson):
-        """Returns, for each of its people, the lessons of the key that their wordings teach."""
-        return [set().union(*(taught.get(rule, ()) for rule in lesson["wordings"])) for _, taught in files.values()]
+        """Returns, for each person, the key's lessons that share their sessions and whose keywords are in a wording."""
+        text = "\n".join(lesson["wordings"])
+        near = ([one for rule in lesson["wordings"] for one in taught.get(rule, ())] for _, taught in files.values())
+        return [{one["id"] for one in own if re.search("|".join(one["keywords"]), text, re.IGNORECASE)} for own in near]
 
     found, mixed = set(), 0
     for lesson in (one for one in lessons if one["people"] > 1):

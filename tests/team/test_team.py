@@ -59,6 +59,7 @@ def test_a_newcomer_gets_a_rule_a_mend_a_skill_and_a_guard_on_the_first_run(cli,
         "CLAUDE.md says it already."
     ]
     assert cli("inbox") == []
+    assert 'Use when asked: \\"Cut a release' in (project / ".claude/skills/learned-cut-release/SKILL.md").read_text()
 
 
 def test_ones_own_rare_lesson_makes_it_two_people_and_is_its_evidence(cli, history, teammate):

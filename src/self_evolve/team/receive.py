@@ -6,7 +6,7 @@ from self_evolve.control.run import ends_the_run
 from self_evolve.draft.guard import guard_for_rule
 from self_evolve.draft.guard_patterns import PatternFinder, Rule
 from self_evolve.draft.mend import mend_draft
-from self_evolve.draft.offline import offline_draft
+from self_evolve.draft.own_words import name_and_description
 from self_evolve.draft.typed_rule import for_every_host
 from self_evolve.errors import Problem
 from self_evolve.learn import store as evidence
@@ -15,6 +15,7 @@ from self_evolve.learn.records import ProjectLesson
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
 from self_evolve.recommend.checks import require_passed
+from self_evolve.recommend.edits import AddLines, InstructionFile, NewSkill, SkillNamed
 from self_evolve.recommend.guards import guard_draft, propose_guard
 from self_evolve.recommend.propose import propose
 from self_evolve.recommend.records import Draft, Form, Reason, Recommendation
@@ -111,8 +112,8 @@ class Receiver:
         member = ProjectLesson(lesson.id, self._project, entry.kind, entry.rule, subject)
         as_told = replace(lesson, kind=entry.kind, title=rule or entry.rule, project=self._project, members=(member,))
         mended = mend_draft(as_told, library) if not (form == "skill" or rule or pooled.conflicts) else None
-        form = "instruction" if pooled.conflicts else form
-        draft = mended or offline_draft(as_told, (as_told.title,), library, form)
+        is_a_skill = not pooled.conflicts and (form == "skill" or (form is None and entry.kind == "routine"))
+        draft = mended or Draft(as_told.title, "team", (_new_skill(as_told) if is_a_skill else _line(as_told),))
         return replace(draft, title=cleaned(draft.title), author="person" if rule else "team")
 
     def _propose(self, draft: Draft, lesson: Lesson) -> Recommendation:
@@ -159,6 +160,16 @@ class Receiver:
                 evidence.put_lesson(self._run.db, lesson.members[0])
             self._stored[key_of(pooled.rule)] = lesson.members[0]
         return lesson
+
+
+def _line(lesson: Lesson) -> AddLines:
+    return AddLines(InstructionFile(), (lesson.title,))
+
+
+def _new_skill(lesson: Lesson) -> NewSkill:
+    """Returns a skill of its own. A routine's rule names the job before a colon, and then gives the steps."""
+    name, description = name_and_description(replace(lesson, title=lesson.title.partition(": ")[0]))
+    return NewSkill(SkillNamed(name), description, (lesson.title,))
 
 
 def _without_evidence(lesson: ProjectLesson) -> Lesson:

@@ -3,7 +3,6 @@
 from functools import cached_property
 from pathlib import Path
 
-from self_evolve.hosts.registry import hosts_with
 from self_evolve.library.coverage import says
 from self_evolve.library.library import Library
 from self_evolve.library.loaded import as_text, resolved
@@ -39,7 +38,7 @@ class Written:
     @cached_property
     def _texts(self) -> dict[Path, str]:
         library = self._library
-        files = (path for host in hosts_with("layout") for path in library.loaded.of(host, library.root))
+        files = (path for host in library.every_host.hosts for path in library.loaded.of(host, library.root))
         shared = dict.fromkeys(resolved(path) for path in files if not library.targets.is_personal(path))
         texts = {path: as_text(library.loaded.bytes_of(path) or b"") for path in shared}
         return texts | {skill.path: skill.body for skill in library.project_skills}
