@@ -5,6 +5,7 @@ import pytest
 from self_evolve.hosts import registry
 from self_evolve.hosts.common.history.protocol import History, Retention
 from self_evolve.hosts.common.history.sample import SampleWriter
+from self_evolve.hosts.common.history.usage import Usage
 from self_evolve.hosts.common.hook.protocol import ToolHook
 from self_evolve.hosts.common.plugin.protocol import Plugin
 from self_evolve.hosts.common.view.listed import Lister
@@ -21,6 +22,7 @@ PARTS = {
     "view": (registry.viewer, Viewer),
     "plugin": (registry.plugin, Plugin),
     "hook": (registry.tool_hook, ToolHook),
+    "usage": (registry.usage, Usage),
     "retention": (registry.retention, Retention),
 }
 

@@ -3,6 +3,7 @@
 import typer
 
 EXAMPLES = {
+    "report": ["", "--since all --html report.html", "--html report.html --redact"],
     "learn": ["", "--since all --offline", "--since 2026-01-31 --max-calls 20"],
     "sync": ["--since 7d"],
     "add": ['"Keep prices in whole cents"', '"Answer in British English" --global'],

@@ -11,6 +11,7 @@ from self_evolve.cli.examples import add_examples
 from self_evolve.errors import Problem
 
 for _module in (
+    "report",
     "learn",
     "add",
     "team",

@@ -17,6 +17,7 @@ from self_evolve.hosts.names import HOSTS
 if TYPE_CHECKING:
     from self_evolve.hosts.common.history.protocol import History, Retention
     from self_evolve.hosts.common.history.sample import SampleWriter
+    from self_evolve.hosts.common.history.usage import Usage
     from self_evolve.hosts.common.hook.protocol import ToolHook
     from self_evolve.hosts.common.model.protocol import HostModel
     from self_evolve.hosts.common.model.provider import Provider
@@ -27,7 +28,18 @@ if TYPE_CHECKING:
     from self_evolve.skills.roots import Layout
 
 Part = Literal[
-    "history", "sample", "layout", "view", "listing", "model", "provider", "replay", "plugin", "hook", "retention"
+    "history",
+    "sample",
+    "layout",
+    "view",
+    "listing",
+    "model",
+    "provider",
+    "replay",
+    "plugin",
+    "hook",
+    "retention",
+    "usage",
 ]
 
 _PURPOSES: dict[Part, str] = {
@@ -42,6 +54,7 @@ _PURPOSES: dict[Part, str] = {
     "plugin": "set up a plugin for",
     "hook": "guard the tool calls of",
     "retention": "tell how long history is kept by",
+    "usage": "count the tokens of",
 }
 _FIRST_AGENTS = ("claude", "codex", "opencode")
 
@@ -100,6 +113,10 @@ def tool_hook(host: str) -> "ToolHook":
 
 def retention(host: str) -> "Retention":
     return cast("Retention", _part(host, "retention"))
+
+
+def usage(host: str) -> "Usage":
+    return cast("Usage", _part(host, "usage"))
 
 
 def agents() -> tuple[str, ...]:

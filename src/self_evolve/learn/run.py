@@ -87,7 +87,7 @@ def read_with_model(run: Run, cache: ExchangeCache, established: Callable[[], Es
         if run.calls_left() <= 0 or not (project.id in waiting or _awaits_consolidation(run, project)):
             continue
         seen, cursors = project_again(run, cache, project, Reader.MODEL)
-        said = _without_repeats(seen)
+        said = without_repeats(seen)
         new = {exchange.id for exchange in seen if cursors[exchange.id].reader < Reader.MODEL}
         with run.storing():
             turns.mark_read(run.db, new - {exchange.id for exchange in said}, Reader.NEVER)
@@ -130,7 +130,7 @@ def _read_project_offline(
         recorder = EvidenceRecorder(run.db, project.id)
         recent = [exchange for exchange in seen if exchange.id in unread or cursors[exchange.id].has_receipt]
         unread |= {exchange.id for exchange in recent if recorder.withdraw_misquoted(exchange)}
-        said = _without_repeats(recent)
+        said = without_repeats(recent)
         unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
         read_corrections(recorder, [exchange for exchange in unjudged if exchange.id in unread])
         read_requests_to_remember(recorder, unjudged)
@@ -192,7 +192,7 @@ def _consolidate(
             consolidation.record(answer, earlier.decided, earlier.drafted, run.project_roots)
 
 
-def _without_repeats(exchanges: Sequence[Exchange]) -> list[Exchange]:
+def without_repeats(exchanges: Sequence[Exchange]) -> list[Exchange]:
     """Drops resent turns, and all but the first copy of a long text, which is a template or a script's prompt."""
     first: dict[str | int, Exchange] = {}
     for exchange in (exchange for exchange in exchanges if not exchange.repeated):

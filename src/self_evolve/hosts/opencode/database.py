@@ -12,7 +12,17 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.common.history.events import Event
 from self_evolve.hosts.common.history.jsonl import MAX_LINE_BYTES, decode, too_large
 from self_evolve.hosts.common.history.protocol import Skipped, Source
-from self_evolve.hosts.opencode.records import MESSAGE, PART, Entry, Revert, Rule, Session, Time, decode_or_count
+from self_evolve.hosts.opencode.records import (
+    MESSAGE,
+    PART,
+    Entry,
+    Message,
+    Revert,
+    Rule,
+    Session,
+    Time,
+    decode_or_count,
+)
 from self_evolve.hosts.opencode.session import events
 
 MAGIC = b"SQLite format 3\0"
@@ -84,6 +94,12 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
         # The person may have deleted the session since it was listed.
         if session := _session(database, source.part):
             yield from events(session, _root(database, session), _entries(database, session.id, skipped), skipped)
+
+
+def messages(source: Source) -> Iterator[Message]:
+    with _snapshot(Path(source.path)) as database:
+        rows = database.execute(_MESSAGES, (source.part,))
+        yield from filter(None, (decode(MESSAGE, data or b"") for _, _, data in rows))
 
 
 def _release(version: str) -> tuple[int, ...]:

@@ -63,6 +63,13 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
     )
 
 
+def messages(source: Source) -> Iterator[Message]:
+    path = Path(source.path)
+    if isinstance(document := _load(path), _Export):
+        return (message for message, _ in _exported_entries(document, Skipped()))
+    return (message for message, _ in _stored_entries(_storage(path), path.stem, Skipped()))
+
+
 def _load(path: Path) -> _Export | Session | None:
     content = _whole(path, MAX_EXPORT_BYTES)
     return decode(_EXPORT, content, MAX_EXPORT_VALUES) or decode(SESSION, content)

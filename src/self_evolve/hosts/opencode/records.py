@@ -49,6 +49,7 @@ class Message(Struct, gc=False):
     error: Error | None = None
     summary: Raw = Raw()
     """`true` on a compaction summary. On a user message it is an unrelated object."""
+    tokens: Raw = Raw()
 
 
 class Metadata(Struct, gc=False):

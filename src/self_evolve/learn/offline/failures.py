@@ -34,32 +34,34 @@ class _IncidentWithFix(Struct, frozen=True):
 class RecurringFailure(Struct, frozen=True):
     incidents: Sequence[Incident]
     fix: Fix | None = None
-    """What worked instead in several sessions, if anything did."""
+    """What worked instead, if anything did."""
     advice: str = ""
     """The fix as a rule."""
 
 
 def recurring_failures(exchanges: Sequence[Exchange], root: Path | None) -> Iterator[RecurringFailure]:
-    """Yields the failures with one cause, unless what failed has worked since. It records nothing."""
-    for group in group_incidents(exchanges, root):
-        counted = _counted(_with_best_fix(group, root), exchanges) if len(group) >= _SESSIONS_TO_CONFIRM else []
-        shown = [one for one in counted if one.shown_by]
-        if len({one.incident.exchange.session for one in shown}) < _SESSIONS_TO_CONFIRM:
-            yield RecurringFailure(group)
-        elif _worked_until(counted, exchanges) is None:
-            title = _title(counted, quotes_output=True)
-            is_secret = _holds_a_secret(title, counted)
-            yield RecurringFailure(group) if is_secret else RecurringFailure(group, shown[0].fix, title)
+    """Yields the failures with one fix, as `read_failures` counts them, then the rest by cause. It records nothing."""
+    groups, settled = group_incidents(exchanges, root), set[int]()
+    for found in _by_fix(groups, root).values():
+        counted = _counted(found, exchanges)
+        if not counted:
+            continue
+        title = _title(counted, quotes_output=True)
+        if _worked_until(counted, exchanges) is None:
+            if _holds_a_secret(title, counted):
+                continue
+            yield RecurringFailure([one.incident for one in counted], found[0].fix, title)
+        settled |= {one.incident.step.id for one in (found if counted[1:] else counted)}
+    for group in groups:
+        if rest := [one for one in group if one.step.id not in settled]:
+            yield RecurringFailure(rest)
 
 
 def read_failures(
     recorder: EvidenceRecorder, exchanges: Sequence[Exchange], root: Path | None, *, quotes_output: bool
 ) -> None:
     """Records the failures that recur with a fix. Titles may reach the model, so only `quotes_output` quotes output."""
-    by_key: dict[str, list[_IncidentWithFix]] = defaultdict(list)
-    for group in group_incidents(exchanges, root):
-        for with_fix in _with_best_fix(group, root):
-            by_key[with_fix.fix.key].append(with_fix)
+    by_key = _by_fix(group_incidents(exchanges, root), root)
     claimed: set[str] = set()
     for key, found in sorted(by_key.items(), key=lambda item: -len(item[1])):
         counted = _counted(found, exchanges)
@@ -114,6 +116,14 @@ def _shown(words: Iterable[str], incident: Incident, fix: Step | None) -> str:
 def _holds_a_secret(text: str, found: Sequence[_IncidentWithFix]) -> bool:
     steps = (step for one in found for step in (one.incident.step, one.shown_by) if step)
     return cleaned_part(text, *{step.subject for step in steps}) != text.strip()
+
+
+def _by_fix(groups: Iterable[Sequence[Incident]], root: Path | None) -> dict[str, list[_IncidentWithFix]]:
+    by_key: dict[str, list[_IncidentWithFix]] = defaultdict(list)
+    for group in groups:
+        for with_fix in _with_best_fix(group, root):
+            by_key[with_fix.fix.key].append(with_fix)
+    return by_key
 
 
 def _with_best_fix(group: Sequence[Incident], root: Path | None) -> list[_IncidentWithFix]:

@@ -1,0 +1,1 @@
+"""Where the agents' time went. `collect.py` makes one typed summary, and `page.py` shows it as HTML."""

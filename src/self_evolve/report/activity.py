@@ -1,0 +1,97 @@
+"""Reads the transcripts once, and counts what happened by week, host and project."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import date, timedelta
+from functools import cache
+from operator import attrgetter
+
+from self_evolve.control.run import Run
+from self_evolve.errors import Problem
+from self_evolve.history.exchanges import Exchange, Locate, exchanges
+from self_evolve.history.locator import Locator
+from self_evolve.hosts.common.history.events import Context, Event, Interrupt, SkillLoad, ToolCall, ToolResult, Turn
+from self_evolve.hosts.common.history.protocol import Skipped, Source
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import history
+from self_evolve.report.records import Tally
+
+Cell = tuple[str, str, str]
+"""A week, a host and a project's id."""
+
+_QUARTER_HOUR = 900
+
+
+class Activity:
+    """What is in the run's window, outside Off periods and exclusions. Copied history counts once."""
+
+    def __init__(self, run: Run) -> None:
+        self.cells: dict[Cell, Tally] = defaultdict(Tally)
+        self.exchanges: dict[str, list[Exchange]] = defaultdict(list)
+        self.sources: dict[tuple[str, str], set[Source]] = defaultdict(set)
+        """By host and session."""
+        self.skills_loaded: dict[str, set[str]] = defaultdict(set)
+        self.unreadable = 0
+        self._seen: set[int] = set()
+        listed = [found for host in HOSTS for found in history(host).sources()]
+        recent = [one for one in listed if isinstance(one, Source) and one.modified + 60 >= run.window.since]
+        self.unreadable += sum(not isinstance(one, Source) for one in listed)
+        locator = Locator(run)
+        for done, source in enumerate(sorted(recent, key=attrgetter("modified"))):
+            run.progress("Reading history", done, len(recent))
+            try:
+                self._read(source, cache(locator.for_source(source)))
+            except (OSError, Problem):
+                self.unreadable += 1
+
+    def _read(self, source: Source, locate: Locate) -> None:
+        events = self._counting(source.host, history(source.host).read(source, Skipped()), locate)
+        for exchange in exchanges(source.host, events, locate):
+            if exchange.id not in self._seen:
+                self._seen.add(exchange.id)
+                exchange.previous_reply = exchange.pasted = ""
+                self.cells[cell_of(exchange)].turns += 1
+                self.exchanges[exchange.project].append(exchange)
+                self.sources[source.host, exchange.session].add(source)
+
+    def _counting(self, host: str, events: Iterable[Event], locate: Locate) -> Iterator[Event]:
+        """Passes the events on. Exchanges leave out subagents' calls and interrupts, so those are counted here."""
+        place, tally, open_calls = None, None, dict[str, Tally]()
+        for event in events:
+            if type(event) is Context:
+                place = locate(event)
+            elif place and (type(event) is ToolCall or type(event) is Turn):
+                is_new = hash(event.key) not in self._seen and not place[1].hides(event.at, event.at)
+                self._seen.add(hash(event.key))
+                tally = self.cells[_week_of(event.at), host, place[0]] if is_new else None
+                if tally and type(event) is ToolCall:
+                    tally.tool_calls += 1
+                    open_calls[event.key] = tally
+            elif type(event) is ToolResult and (called := open_calls.pop(event.call, None)):
+                called.failed_tool_calls += event.outcome == "failed" or event.blocked
+                called.interrupts += event.outcome == "denied"
+            elif tally and type(event) is Interrupt:
+                tally.interrupts += 1
+            elif tally and place and type(event) is SkillLoad:
+                self.skills_loaded[place[0]].add(event.name.rpartition(":")[2])
+            yield event
+
+
+def cell_of(exchange: Exchange) -> Cell:
+    return _week_of(exchange.at), exchange.host, exchange.project
+
+
+def day_of(moment: float) -> date:
+    return date(*time.localtime(moment)[:3])
+
+
+def _week_of(moment: float) -> str:
+    return _monday(int(moment // _QUARTER_HOUR))
+
+
+@cache
+def _monday(quarter_hour: int) -> str:
+    """Every time zone's midnight falls on a quarter of an hour."""
+    day = day_of(quarter_hour * _QUARTER_HOUR)
+    return (day - timedelta(days=day.weekday())).isoformat()

@@ -1,0 +1,46 @@
+"""The report's figures in words, for the terminal, the page and the control center."""
+
+from self_evolve.outcome.summary import Outcome
+from self_evolve.report.records import Costly, Overhead, Report
+from self_evolve.text.sentences import counted
+
+
+def headline(report: Report) -> str:
+    return f"{counted(report.sessions, 'session')} and {counted(report.turns, 'turn')}, {report.first} to {report.last}"
+
+
+def totals(report: Report) -> str:
+    share = f" ({report.failed_tool_calls / report.tool_calls:.0%})" if report.tool_calls else ""
+    calls = f"{counted(report.tool_calls, 'tool call')}, {report.failed_tool_calls:,} failed{share}"
+    return f"{calls}; {counted(report.interrupts, 'interrupt')}; {report.corrections:,}+ corrections"
+
+
+def corrections(report: Report) -> str:
+    """Returns what all the corrections cost, and how to find the ones that repeat."""
+    found = f"{counted(report.corrections, 'correction')} led to {duration(report.rework_seconds)} of rework."
+    return f"{found} To sort them: `self-evolve learn`" if 2 * report.unread_by_model > report.turns else found
+
+
+def cost(one: Costly) -> str:
+    tokens = "" if one.tokens is None else f", {rounded(one.tokens)} tokens"
+    return f"{one.count:,}× in {counted(one.sessions, 'session')}, {duration(one.seconds)}{tokens}"
+
+
+def overhead(one: Overhead) -> str:
+    skills = f", {one.skill_tokens:,} for {counted(one.skills, 'skill')}" if one.skills else ""
+    return f"{one.instruction_tokens:,} tokens of instructions{skills}"
+
+
+def before_and_after(one: Outcome) -> str:
+    before, after = (f"{rate.with_friction:,} of {rate.opportunities:,}" for rate in (one.before, one.after))
+    return f"{one.verdict.replace('-', ' ')}: {before} sessions before, {after} after"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def rounded(number: int) -> str:
+    return f"{number:,}" if number < 10_000 else f"{number / 1e3:.0f}k" if number < 1e6 else f"{number / 1e6:.1f}M"
