@@ -56,7 +56,7 @@ def include() -> None:
 
 @app.command(rich_help_panel=AUTOMATIC)
 def exclude() -> None:
-    """Stop reading this project, and withdraw its support."""
+    """Stop reading this project, and stop counting its evidence."""
     from self_evolve.workflows.switches import set_included
 
     root = short_path(set_included(included=False))
@@ -76,9 +76,8 @@ def budget(
         say(f"Automatic model calls in the last hour: {shown['calls_used']} of {shown['calls_per_hour']}")
         say(f"Automatic drafts in the last day: {shown['drafts_used']} of {shown['drafts_per_day']}")
         say(f"Quiet hours: {shown['quiet_hours'] or 'none'}")
-        say(
-            f"Faults in the last day: {shown['faults']}; the breaker is {'open' if shown['breaker_open'] else 'closed'}"
-        )
+        stopped = "; repeated faults have stopped automatic work and Apply" if shown["breaker_open"] else ""
+        say(f"Faults in the last day: {shown['faults']}{stopped}")
 
     hours = None if quiet_hours is None else values.quiet_hours(quiet_hours)
     given = {"calls_per_hour": calls_per_hour, "drafts_per_day": drafts_per_day, "quiet_hours": hours}
@@ -101,4 +100,4 @@ def reset_breaker(more: MoreWords = None, confirm: Confirm = None) -> None:
 
     values.require_phrase(confirm, more or [], values.RESET_BREAKER, "reset-breaker")
     switches.reset_breaker()
-    show_change("The breaker is reset.")
+    show_change("Automatic work and Apply are no longer held back by earlier faults.")

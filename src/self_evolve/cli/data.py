@@ -18,8 +18,10 @@ _LONGEST = 100_000
 
 @app.command(rich_help_panel=DATA)
 def retention(
-    evidence_days: Annotated[int | None, typer.Option(min=0, max=_LONGEST, help="Receipts and excerpts.")] = None,
-    lesson_days: Annotated[int | None, typer.Option(min=0, max=_LONGEST, help="After its newest support.")] = None,
+    evidence_days: Annotated[
+        int | None, typer.Option(min=0, max=_LONGEST, help="Quotes, and the record of each turn.")
+    ] = None,
+    lesson_days: Annotated[int | None, typer.Option(min=0, max=_LONGEST, help="After it last came up.")] = None,
     decision_days: Annotated[int | None, typer.Option(min=0, max=_LONGEST, help="Decisions and activity.")] = None,
     export_hours: Annotated[int | None, typer.Option(min=0, max=_LONGEST, help="Exported files.")] = None,
 ) -> None:
@@ -27,8 +29,8 @@ def retention(
     from self_evolve.workflows import preferences
 
     def as_text(kept: dict[str, int]) -> None:
-        say(f"Receipts and excerpts: {counted(kept['evidence_days'], 'day')}")
-        say(f"Lessons: {counted(kept['lesson_days'], 'day')} after their newest support")
+        say(f"Evidence: {counted(kept['evidence_days'], 'day')}")
+        say(f"Lessons: {counted(kept['lesson_days'], 'day')} after they last came up")
         say(f"Decided recommendations and activity: {counted(kept['decision_days'], 'day')}")
         say(f"Exports: {counted(kept['export_hours'], 'hour')}")
 

@@ -93,13 +93,13 @@ def allowlist(
 
 @app.command(rich_help_panel=SETTINGS)
 def headless(switch: Annotated[Literal["on", "off"] | None, typer.Argument(case_sensitive=False)] = None) -> None:
-    """Show or choose whether scripted runs, such as `claude -p`, add support. They do not by default."""
+    """Show or choose whether scripted runs, such as `claude -p`, count as evidence. By default they do not."""
     from self_evolve.workflows import preferences
 
     if switch:
         preferences.set_headless_counted(counted=switch == "on")
     counted = preferences.current_settings().count_headless
-    show({"headless": counted}, lambda _: say(f"Headless runs add {'' if counted else 'no '}support."))
+    show({"headless": counted}, lambda _: say(f"Headless runs {'' if counted else 'do not '}count as evidence."))
 
 
 @app.command(rich_help_panel=SETTINGS)

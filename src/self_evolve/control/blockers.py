@@ -31,7 +31,7 @@ def stops(settings: Settings) -> list[Blocker]:
     if settings.emergency_stop:
         found.append(Blocker("emergency-stop", "Emergency Stop is on.", "self-evolve kill-switch off"))
     if settings.breaker_open:
-        reason = f"The breaker opened after {limits.FAULTS_TO_TRIP} faults in a day; `self-evolve activity` lists them."
+        reason = f"Work stopped after {limits.FAULTS_TO_TRIP} faults in a day; `self-evolve activity` lists them."
         found.append(Blocker("breaker", reason, "self-evolve reset-breaker --confirm RESET SELF-EVOLVE BREAKER"))
     return found
 

@@ -25,7 +25,7 @@ def record_fault(db: Database, what: str) -> None:
     activity.record(db, "fault", what, automatic=True)
     if recent_faults(db) >= FAULTS_TO_TRIP:
         settings_store.change(db, breaker_open=True)
-        activity.record(db, "breaker", f"The breaker opened after {FAULTS_TO_TRIP} faults in a day.", automatic=True)
+        activity.record(db, "breaker", f"Work stopped after {FAULTS_TO_TRIP} faults in a day.", automatic=True)
 
 
 def is_quiet(quiet_hours: str, clock: str) -> bool:

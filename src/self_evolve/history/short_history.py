@@ -28,7 +28,7 @@ def why_history_is_short(covered: Coverage, since: float, *, headless_counted: b
     if left_out:
         share = "All" if left_out == covered.turns else f"{left_out:,}"
         reasons.append(
-            f"{share} of the turns are from headless runs, which add no support: a script usually writes their prompts."
+            f"{share} of the turns are from headless runs, which do not count: a script usually writes their prompts."
             f" If a person typed them, as in a chat front end, `{COUNT_HEADLESS}` counts them."
         )
     return ShortHistory(reasons, COUNT_HEADLESS if 0 < left_out == covered.turns else None)

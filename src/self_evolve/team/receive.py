@@ -65,7 +65,7 @@ class Receiver:
             pooled = ready.get(pending.lesson)
             if pooled is None:
                 with self._run.storing():
-                    support.supersede(self._run.db, pending, "The team's files no longer support it.")
+                    support.supersede(self._run.db, pending, "The team's files no longer ask for it.")
             elif (why := _why(pooled)) != pending.draft.reason.why:
                 draft = pending.draft.because(why=why, people=len(pooled.people))
                 with self._run.storing():

@@ -146,7 +146,7 @@ def _why_not_recorded(db: Database, root: Path) -> str:
         return "The project is excluded."
     if os.path.lexists(root / LOG) and root / LOG in CommittedFiles(root):
         untrack = f"If it is yours, run: {command_line('-C', root, 'rm', '--cached', LOG, program='git')}"
-        return f"{root / LOG} is committed to the repository, or git could not tell, so it adds no support. {untrack}"
+        return f"{root / LOG} is committed to the repository, or git could not tell, so it does not count. {untrack}"
     return ""
 
 

@@ -123,7 +123,7 @@ def set_headless_counted(*, counted: bool) -> None:
     if counted:
         require_person("let scripted runs count as evidence")
     with open_state() as db, transaction(db):
-        _change(db, f"Headless runs {'now' if counted else 'no longer'} add support.", count_headless=counted)
+        _change(db, f"Headless runs {'now' if counted else 'no longer'} count as evidence.", count_headless=counted)
 
 
 def creation_root(path: Path | None) -> dict[str, Any]:
@@ -133,7 +133,7 @@ def creation_root(path: Path | None) -> dict[str, Any]:
         with open_state() as db:
             _refuse_if_in_a_project(db, real)
             with transaction(db):
-                _change(db, "The creation root was set.", creation_root=str(real))
+                _change(db, "The folder for new global skills was chosen.", creation_root=str(real))
             draft_files.sync_all_with_files(db)
             refresh_pending(db)
     choices = {str(root): hosts for root, hosts in global_root_choices().items()}

@@ -89,7 +89,7 @@ def status_in(db: Database) -> Status:
     elif awaiting:
         free = Blocker("awaiting-decision", "A recommendation awaits your decision.", "self-evolve review")
     elif not settings.count_headless and turns.are_all_headless(db):
-        reason = "Every turn so far is from a headless run, and adds no support. If a person typed them, count them."
+        reason = "Every turn so far is from a headless run, and does not count. If a person typed them, count them."
         free = Blocker("ready", reason, COUNT_HEADLESS)
     else:
         free = Blocker("ready", "Nothing awaits your decision.", "self-evolve learn")

@@ -95,10 +95,10 @@ def set_emergency_stop(*, engaged: bool) -> None:
 
 
 def reset_breaker() -> None:
-    require_person("reset the breaker")
+    require_person("let work go on after repeated faults")
     with open_state() as db, transaction(db):
         settings_store.change(db, breaker_open=False)
-        activity.record(db, "breaker", "The breaker was reset.")
+        activity.record(db, "breaker", "Work was allowed to go on after repeated faults.")
 
 
 def _turn_off(db: Database) -> None:

@@ -17,7 +17,7 @@ function homePage({ status, outcomes }, center) {
   if (!status) return null
   const lines = [
     line(`Automatic recommendations: ${onOff(status.automatic)}`, status.automatic ? "success" : "warning"),
-    line(`State: ${status.state}. ${status.reason}`),
+    line(`State: ${status.state === "breaker" ? "stopped" : status.state}. ${status.reason}`),
     ...status.blockers.slice(1).map((blocker) => muted(`Also: ${blocker.reason}`)),
     ...(status.model ? [line(`Model: ${status.model}`)] : []),
     line(`Awaiting your decision: ${status.awaiting_decision}`),

@@ -76,15 +76,15 @@ export function settingsPage({ status, model, budget, retention, "creation-root"
     option("Days to keep lessons", retention?.lesson_days, "retention", "--lesson-days"),
     option("Days to keep decisions", retention?.decision_days, "retention", "--decision-days"),
     option("Hours to keep exports", retention?.export_hours, "retention", "--export-hours"),
-    row("Creation root", root && (root.creation_root ?? "not chosen"), () =>
+    row("Folder for new global skills", root && (root.creation_root ?? "not chosen"), () =>
       chooseCreationRoot(Object.keys(root?.choices ?? {}), center),
     ),
     row("Export", "", exportData),
     row("Purge some data", "", purge),
     row("Purge everything", "", withPhrase(["purge", "--all"], "PURGE ALL SELF-EVOLVE")),
     row(
-      "Reset the breaker",
-      budget && (budget.breaker_open ? "open" : "closed"),
+      "Go on after repeated faults",
+      budget && (budget.breaker_open ? "stopped" : "not stopped"),
       withPhrase(["reset-breaker"], "RESET SELF-EVOLVE BREAKER"),
     ),
     row("Reinitialize", "", withPhrase(["reinitialize"], "REINITIALIZE SELF-EVOLVE")),
