@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m tests.support.loopback_only $(BIN)/pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-fast test-shared test-install lint hosts constraints screenshot
+.PHONY: demo test test-fast test-shared test-install lint hosts constraints screenshot docs
 
 demo: .venv/installed
 	$(BIN)/self-evolve demo
@@ -28,6 +28,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python docs/reference.py docs/reference.md
 
 screenshot: .venv/installed
 	$(BIN)/python docs/screenshot.py docs/control-center.svg

@@ -82,7 +82,7 @@ def test_removed_verbs_give_guidance_and_touch_nothing(cli, home):
 
 
 def test_help_lists_the_commands(cli):
-    assert "kill-switch" in cli.text("help")
+    assert "review" in cli.text("help")
     assert "learn" in cli("help")
 
 

@@ -34,9 +34,10 @@ def test_the_session_start_hook_loads_only_the_standard_library(tmp_path):
     [
         ("status", {"typer", "rich", "markdown_it"}),
         ("inbox", {"typer", "rich", "markdown_it"}),
+        ("more inbox", {"typer", "rich", "markdown_it"}),
         ("--help", {"msgspec"}),
     ],
 )
 def test_a_quick_command_loads_no_slow_library_that_it_does_not_need(tmp_path, command, slow):
-    _, libraries = run(command, cwd=tmp_path)
+    _, libraries = run(*command.split(), cwd=tmp_path)
     assert not libraries & slow

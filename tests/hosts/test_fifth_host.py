@@ -95,6 +95,7 @@ def learns_from_its_history(cli, transcript):
 
 def decides(cli, found, target):
     assert "in Fifth Agent" in cli.text("review", found["id"])
+    assert cli.error("apply", found["id"])["code"] == "NEEDS_TERMINAL"
     assert cli.apply(found)["state"] == "applied"
     assert "pnpm" in target.read_text()
     for command in ("outcomes", "watch"):

@@ -1,16 +1,20 @@
-"""The commands for deciding: ui, inbox, review, approve, reject, snooze, undo and drop."""
+"""The commands for deciding: ui, inbox, review, apply, approve, reject, snooze, undo and drop."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from self_evolve.cli import completion, values, without_parser
 from self_evolve.cli.app import DECIDE, app
-from self_evolve.cli.arguments import Id, id_argument
+from self_evolve.cli.arguments import AllAwaiting, Id, Ids, id_argument
 from self_evolve.cli.output import at_terminal, say, show
-from self_evolve.cli.printing import print_decision, print_nothing_awaits
+from self_evolve.cli.printing import print_decision, print_decisions, print_nothing_awaits
 from self_evolve.errors import Problem
 from self_evolve.text.sentences import listed
+
+if TYPE_CHECKING:
+    from self_evolve.recommend.items import Item
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -35,7 +39,11 @@ def inbox(
 def review(
     recommendation: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="By default, the best one.", autocompletion=completion.recommendations()),
+        typer.Argument(
+            metavar="[ID]",
+            help="By default, each in turn at a terminal, and the best one elsewhere.",
+            autocompletion=completion.recommendations(),
+        ),
     ] = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print it as the description of a pull request.")
@@ -56,10 +64,23 @@ def review(
 
         text = as_markdown(shown, with_excerpts=excerpts)
         show({"id": shown.id, "markdown": text}, lambda _: print(text, end=""))
+    elif at_terminal() and not recommendation:
+        reviewing.walk_queue()
     elif at_terminal() and shown.is_open:
         reviewing.decide_at_terminal(shown)
     else:
         show(shown, reviewing.print_with_commands)
+
+
+@app.command(rich_help_panel=DECIDE)
+def apply(recommendation: Id) -> None:
+    """Show a recommendation's diff, and write it if you say yes.
+
+    It asks at a terminal, and writes nothing without one. A script uses `approve`.
+    """
+    from self_evolve.cli.review import apply_at_terminal
+
+    apply_at_terminal(recommendation)
 
 
 @app.command(rich_help_panel=DECIDE)
@@ -70,7 +91,7 @@ def approve(
     decision_version: Annotated[int, typer.Option(help="From `review`.")],
     nonce: Annotated[str, typer.Option(help="From `review`. It works once.")],
 ) -> None:
-    """Apply exactly what `review` showed. It prints this command for you."""
+    """Apply from a script exactly what `review` showed. `review` prints this command."""
     from self_evolve.workflows import decide
     from self_evolve.workflows.review import Approval
 
@@ -80,21 +101,50 @@ def approve(
 
 @app.command("dismiss", hidden=True)
 @app.command(rich_help_panel=DECIDE)
-def reject(recommendation: Id, reason: Annotated[str, typer.Option(help="Why. A later draft is told.")] = "") -> None:
-    """Turn a recommendation down. Its lesson stays away until its support has doubled."""
+def reject(
+    recommendations: Ids = None,
+    everything: AllAwaiting = False,
+    reason: Annotated[str, typer.Option(help="Why. A later draft is told.")] = "",
+) -> None:
+    """Turn recommendations down. A lesson stays away until it has come up twice as often."""
     from self_evolve.workflows import decide
 
-    show(decide.reject(recommendation, reason), print_decision)
+    _decide_on(recommendations or [], lambda ids: decide.reject_each(ids, reason), everything=everything)
 
 
 @app.command(rich_help_panel=DECIDE)
 def snooze(
-    recommendation: Id, length: Annotated[str, typer.Argument(help="Such as 30m, 2h, 1d or 1w.")] = "1d"
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[ID]... [LENGTH]",
+            help="Ids, then how long, such as 30m, 2h or 1w. By default 1d.",
+            autocompletion=completion.recommendations("pending", "snoozed"),
+        ),
+    ] = None,
+    everything: AllAwaiting = False,
 ) -> None:
-    """Hide a recommendation for a while."""
+    """Hide recommendations for a while."""
     from self_evolve.workflows import decide
 
-    show(decide.snooze(recommendation, values.duration(length)), print_decision)
+    named, seconds = values.ids_and_length(words or [], needs_id=not everything)
+    _decide_on(named, lambda ids: decide.snooze_each(ids, seconds), everything=everything)
+
+
+def _decide_on(named: list[str], decide: Callable[[list[str]], list["Item"]], *, everything: bool) -> None:
+    """Decides on the named ones, or on the whole inbox. The JSON is an object for one id, and otherwise a list."""
+    from self_evolve.workflows.inbox import inbox as awaiting
+
+    if named and everything:
+        raise Problem("INVALID_FLAG", "--all takes no ids.", "Leave out either the ids or --all.")
+    if not named and not everything:
+        raise Problem("MISSING_FLAG", "Name at least one id, or use --all.", "self-evolve inbox")
+    ids = named or [item.id for item in awaiting()]
+    decided = decide(ids) if ids else []
+    if len(named) == 1:
+        show(decided[0], print_decision)
+    else:
+        show(decided, print_decisions)
 
 
 @app.command(rich_help_panel=DECIDE)

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 guard = typer.Typer(
     help="Have a hook stop the calls that break a rule, and tell the agent why.",
     epilog="Examples:\n"
-    '$ self-evolve guard add --command "git commit --amend" --say "Make a new commit."\n'
-    '$ self-evolve guard add --command "git push" --needs "make check" --say "Check first."\n'
+    '$ self-evolve guard add --command "git commit --amend" --say "Add a commit."\n'
+    '$ self-evolve guard add --command "git push" --needs "make test" --say "Test."\n'
     '$ self-evolve guard add --path "generated/**" --say "Edit the schema instead."\n'
     '$ self-evolve guard test "git commit --amend"',
 )
@@ -114,7 +114,7 @@ def remove(name: Annotated[str, typer.Argument(metavar="ID", help="From `guard l
 
     def as_text(item: "Item") -> None:
         print_item(item)
-        say_next(f"self-evolve review {item.id}")
+        say_next(f"self-evolve apply {item.id}")
 
     show(workflow.remove(name), as_text)
 
@@ -126,4 +126,4 @@ def print_proposed_guard(proposed: "ProposedGuard") -> None:
         print_backtest(proposed.backtest)
     for note in proposed.notes:
         say(("Note: ", "yellow"), note)
-    say_next(f"self-evolve review {proposed.id}")
+    say_next(f"self-evolve apply {proposed.id}")

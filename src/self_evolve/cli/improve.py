@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from self_evolve.cli.app import IMPROVE, app
-from self_evolve.cli.arguments import Id
+from self_evolve.cli.arguments import Id, SkillOrVerb, verb_and_skill
 from self_evolve.cli.output import at_terminal, say, say_next, show
 from self_evolve.cli.printing import print_proof
 from self_evolve.errors import Problem
@@ -57,7 +57,7 @@ app.add_typer(evals, name="eval", rich_help_panel=IMPROVE)
 @app.command(rich_help_panel=IMPROVE)
 def improve(
     context: typer.Context,
-    verb: Annotated[Literal["body", "rollback"] | None, typer.Argument(hidden=True, metavar="body|rollback")] = None,
+    name: SkillOrVerb = None,
     skill: SkillName = None,
     skill_path: SkillPath = None,
     scope: Annotated[
@@ -102,6 +102,7 @@ def improve(
     """Search for a better version of one skill, and test it on cases that the search never saw."""
     from self_evolve.prove.options import Options
 
+    verb, skill = verb_and_skill(name, skill)
     if verb == "rollback":
         return _rollback(Options(skill, skill_path, dry_run=dry_run), proposal_id)
     if proposal_id:

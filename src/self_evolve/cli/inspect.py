@@ -14,7 +14,7 @@ from self_evolve.text.sentences import counted, listed
 
 _MOST_PROBLEMS = 10
 
-inspect = typer.Typer(help="See what is in a transcript, what was observed, and what each lesson lacks.")
+inspect = typer.Typer()
 app.add_typer(inspect, name="inspect", rich_help_panel=LOOK)
 
 

@@ -111,7 +111,7 @@ def demo(
         print_learned(replace(learned, short_history=ShortHistory()), 0)
         step("review")
         print_review(shown)
-        step(f"approve {shown.id} …")
+        step(f"apply {shown.id}")
         say(f"The change is {applied.state}.")
         step(f"undo {shown.id}")
         say(f"The change is {undone.state}.")

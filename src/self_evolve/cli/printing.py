@@ -23,7 +23,7 @@ _INDENT = " " * 14
 
 def print_status(shown: "Status") -> None:
     say("Automatic recommendations: ", ("On", "bold green") if shown.automatic else ("Off", "bold yellow"))
-    say(f"State: {shown.state}. {shown.reason}")
+    say(f"State: {'stopped' if shown.state == 'breaker' else shown.state}. {shown.reason}")
     for blocker in shown.blockers[1:]:
         say((f"Also: {blocker.reason}", "dim"))
     for note in shown.notes:
@@ -65,7 +65,11 @@ def print_decision(item: "Item") -> None:
         applied = (
             "The guard is removed." if item.kind == "retire" else f"The guard in {target} is in force in new sessions."
         )
-    again = "come back until its support has doubled" if item.is_drafted and item.lesson else "be offered again"
+    again = (
+        "come back until its lesson has come up twice as often"
+        if item.is_drafted and item.lesson
+        else "be offered again"
+    )
     say(
         {
             "applied": f"{applied} To take it back: self-evolve undo {item.id}",
@@ -74,6 +78,14 @@ def print_decision(item: "Item") -> None:
             "snoozed": "Snoozed. `self-evolve inbox --all` still lists it.",
         }.get(item.state, f"It is {item.state}.")
     )
+
+
+def print_decisions(items: Sequence["Item"]) -> None:
+    for item in items:
+        say((item.id, "cyan"), "  ", (item.title, "bold"))
+        print_decision(item)
+    if not items:
+        print_nothing_awaits()
 
 
 def print_item(item: "Item", summary: str = "") -> None:
@@ -182,7 +194,7 @@ def _print_coverage(learned: "Learned", since: float) -> None:
     for reason in learned.short_history.reasons:
         say(reason)
     if covered.headless_turns and not (learned.headless_counted or learned.short_history.reasons):
-        say((f"{covered.headless_turns:,} of the turns are from headless runs, which add no support.", "dim"))
+        say((f"{covered.headless_turns:,} of the turns are from headless runs, which do not count as evidence.", "dim"))
     if learned.newly_read.unreadable:
         say((f"{counted(learned.newly_read.unreadable, 'transcript')} could not be read: self-evolve health", "yellow"))
     if learned.turns_waiting or learned.drafts_waiting:

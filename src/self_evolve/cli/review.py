@@ -1,10 +1,11 @@
 """Prints one recommendation in full, and at a terminal asks what to do with it."""
 
 from pathlib import Path
+from typing import Literal
 
 import typer
 
-from self_evolve.cli import values
+from self_evolve.cli import output, values
 from self_evolve.cli.output import at_terminal, say, say_next, short_path
 from self_evolve.cli.printing import print_backtest, print_decision, print_evidence, print_proof
 from self_evolve.errors import Problem
@@ -12,14 +13,18 @@ from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.text.commands import command_line
 from self_evolve.text.paths import with_short_paths
-from self_evolve.text.sentences import listed
+from self_evolve.text.sentences import counted, listed
 from self_evolve.text.tokens import token_cost_in_words
 from self_evolve.text.visible import spelled_out
 from self_evolve.workflows import decide, editor, learn, preferences
+from self_evolve.workflows.inbox import inbox
 from self_evolve.workflows.review import Review, review
+from self_evolve.workflows.state import require_person
 
 _MOST_EVIDENCE = 6
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+_Result = Literal["changed", "decided", "skipped", "quit"]
 
 
 def print_review(shown: Review) -> None:
@@ -52,17 +57,52 @@ def offer_now(recommendation: str, advice: str = "") -> None:
     """Prints what Apply would do, without the reasons for it. At a terminal, one key applies it."""
     shown = review(recommendation)
     assert shown is not None
+    _print_offer(shown, advice)
+    if at_terminal() and not shown.blockers and not agent_shell_variable() and _applies_on_a_key(shown):
+        return
+    say("Nothing is written yet. It waits in your inbox.")
+    say_next(f"self-evolve {'review' if shown.blockers else 'apply'} {shown.id}")
+
+
+def apply_at_terminal(recommendation: str) -> None:
+    """Prints what Apply would do, and asks. Where it cannot ask it raises, so that no script takes it for done."""
+    shown = decide.still_open(recommendation)
+    if shown.creation_roots and at_terminal() and not agent_shell_variable():
+        _choose_folder(shown)
+        shown = decide.still_open(shown.id)
+    if not shown.is_open:  # Bringing it up to date has withdrawn it.
+        raise Problem("WRONG_STATE", f"Recommendation {shown.id} is {shown.state}. {shown.reason}", "self-evolve inbox")
+    if not output.as_json:
+        _print_offer(shown)
+    require_person("apply a change")
+    for blocker in shown.blockers:
+        raise Problem(blocker.code, blocker.message, blocker.suggestion)
+    if not at_terminal():
+        raise Problem(
+            "NEEDS_TERMINAL",
+            "`apply` asks before it writes, so it needs a terminal and has no JSON of its own.",
+            f"Run it in a terminal, or run the `approve` line that this prints: self-evolve review {shown.id}",
+            consequence="Nothing was written.",
+        )
+    if not _applies_on_a_key(shown):
+        say("Nothing was written. It waits in your inbox.")
+        say_next(f"self-evolve review {shown.id}")
+
+
+def _print_offer(shown: Review, advice: str = "") -> None:
     say((shown.title, "bold"))
     _print_files(shown)
+    for proof in shown.proofs:
+        print_proof(proof)
     _print_notes(shown)
     say(*([f"{advice}\n"] if advice else []))
-    if at_terminal() and not shown.blockers and not agent_shell_variable():
-        say(("Apply it? ", "bold"), ("[y]", "bold cyan"), " yes, any other key for later")
-        if typer.getchar()[:1].lower() in ("y", "a"):
-            print_decision(decide.approve(shown.id, shown.approve))
-            return
-    say("Nothing is written yet. It waits in your inbox.")
-    say_next(f"self-evolve review {shown.id}")
+
+
+def _applies_on_a_key(shown: Review) -> bool:
+    say(("Apply it? ", "bold"), ("[y]", "bold cyan"), " yes, any other key for later")
+    if agreed := typer.getchar()[:1].lower() in ("y", "a"):
+        print_decision(decide.approve(shown.id, shown.approve))
+    return agreed
 
 
 def _print_files(shown: Review) -> None:
@@ -125,23 +165,42 @@ def print_with_commands(shown: Review) -> None:
         say_next(shown.blockers[0].suggestion)
     elif not shown.blockers:
         approval = shown.approve
+        say(f"To decide:  self-evolve apply {shown.id}", ("  # at a terminal; a script runs the next line", "dim"))
         say(
             f"To apply:   self-evolve approve {shown.id} --target-hash {approval.target_hash} --proposed-content-hash "
             f"{approval.proposed_content_hash} --decision-version {approval.decision_version} --nonce {approval.nonce}"
         )
 
 
-def decide_at_terminal(first: Review) -> None:
+def walk_queue() -> None:
+    """Asks about each recommendation in the inbox. Each is read at its turn, since a decision can change the next."""
+    queue = inbox()
+    for place, item in enumerate(queue, 1):
+        shown = review(item.id)
+        if shown is None or shown.state != "pending":
+            continue
+        if len(queue) > 1:
+            say("\n" if place > 1 else "", (f"{place} of {len(queue)}", "bold cyan"))
+        if decide_at_terminal(shown, has_next=place < len(queue)) == "quit":
+            break
+    if left := len(inbox()):
+        say(f"Still in your inbox: {counted(left, 'recommendation')}.")
+    else:
+        say("Nothing more awaits your decision.")
+
+
+def decide_at_terminal(first: Review, *, has_next: bool = False) -> _Result:
     shown: Review | None = first
     while shown and shown.is_open:
         print_review(shown)
         say()
-        if not _act(shown):
-            return
+        if (result := _act(shown, has_next=has_next)) != "changed":
+            return result
         say()
         shown = review(shown.id)
     if shown:
         print_review(shown)
+    return "decided"
 
 
 def _heading(text: str) -> None:
@@ -153,8 +212,8 @@ def _readers(hosts: list[str]) -> str:
     return f"read by {listed([HOSTS[host] for host in hosts])}"
 
 
-def _act(shown: Review) -> bool:
-    """Asks for one action and takes it. Returns True if the recommendation changed and is to be shown again."""
+def _act(shown: Review, *, has_next: bool) -> _Result:
+    """Asks for one action and takes it. A recommendation that has changed is to be shown again."""
     actions = {
         **({"c": "choose a folder"} if shown.creation_roots else {} if shown.blockers else {"a": "apply"}),
         **({} if shown.kind in ("undo", "retire") else {"e": "edit first"}),
@@ -166,6 +225,7 @@ def _act(shown: Review) -> bool:
         **({"g": "guard against it"} if shown.lesson and shown.is_drafted and not shown.guard else {}),
         "r": "reject",
         "s": "snooze",
+        **({"n": "next"} if has_next else {}),
         "q": "quit",
     }
     if shown.blockers and not shown.creation_roots:
@@ -190,7 +250,9 @@ def _act(shown: Review) -> bool:
         learn.draft(shown.lesson, form="skill" if shown.form == "instruction" else "instruction", offline=True)
     elif key == "g" and shown.lesson:
         _make_guard(shown.lesson, shown.id)
-    return key in "cewmg"
+    if key in "cewmg":
+        return "changed"
+    return "quit" if key == "q" else "skipped" if key == "n" else "decided"
 
 
 def _make_guard(lesson: str, under_review: str) -> None:

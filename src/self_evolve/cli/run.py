@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from self_evolve.cli import output, streams, without_parser
+from self_evolve.cli import menu, output, streams, without_parser
 from self_evolve.errors import Problem
 
 # Scripts written for selftune expect JSON in a pipe, and errors on stderr.
@@ -16,7 +16,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def run_command() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    arguments = [argument for argument in sys.argv[1:] if argument != "--json"]
+    arguments = menu.without_group([argument for argument in sys.argv[1:] if argument != "--json"])
     from_selftune = bool(arguments) and arguments[0] in _FROM_SELFTUNE and not {"--help", "-h"} & set(arguments)
     output.as_json = "--json" in sys.argv[1:] or (from_selftune and not sys.stdout.isatty())
     # Being told to end is handled like Ctrl-C, which also ends a model's process.

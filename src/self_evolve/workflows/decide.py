@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -96,22 +97,37 @@ def undo(id_start: str) -> Undone:
 
 
 def reject(id_start: str, reason: str = "") -> Item:
+    return reject_each([id_start], reason)[0]
+
+
+def reject_each(id_starts: Sequence[str], reason: str = "") -> list[Item]:
+    """Rejects all of them or, if one cannot be, none."""
     reason = one_line(cleaned(reason), 300)
     with open_state() as db, transaction(db):
-        recommendation = _find_in_state(db, id_start, "pending", "superseded", "rejected")
-        if recommendation.state == "rejected":
-            return item_of(recommendation)
-        for name in filter(None, {recommendation.turned_down_as, recommendation.lesson}):
-            holds.put(db, Hold(name, "rejected", reason, 2 * _current_support(db, recommendation)))
-        activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
-        return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
+        return [_reject(db, one, reason) for one in _find_each(db, id_starts, "pending", "superseded", "rejected")]
+
+
+def _reject(db: Database, recommendation: Recommendation, reason: str) -> Item:
+    if recommendation.state == "rejected":
+        return item_of(recommendation)
+    for name in filter(None, {recommendation.turned_down_as, recommendation.lesson}):
+        holds.put(db, Hold(name, "rejected", reason, 2 * _current_support(db, recommendation)))
+    activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
+    return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
 
 
 def snooze(id_start: str, seconds: float) -> Item:
+    return snooze_each([id_start], seconds)[0]
+
+
+def snooze_each(id_starts: Sequence[str], seconds: float) -> list[Item]:
+    """Snoozes all of them or, if one cannot be, none."""
+    snoozed = []
     with open_state() as db, transaction(db):
-        recommendation = _find_in_state(db, id_start, "pending")
-        activity.record(db, "snoozed", f"Recommendation {recommendation.id} was snoozed.")
-        return item_of(recommendations.revise(db, recommendation, snoozed_until=time.time() + seconds))
+        for recommendation in _find_each(db, id_starts, "pending"):
+            activity.record(db, "snoozed", f"Recommendation {recommendation.id} was snoozed.")
+            snoozed.append(item_of(recommendations.revise(db, recommendation, snoozed_until=time.time() + seconds)))
+    return snoozed
 
 
 def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
@@ -146,11 +162,17 @@ def _store_edit(db: Database, id_start: str, shown: Approval, content: bytes) ->
 
 
 def still_open(id_start: str) -> Review:
-    """Returns the review as it stands now, for another try at an edit. Raises if it was decided meanwhile."""
+    """Returns the review as it stands now. Raises if the recommendation has been decided."""
     with open_state(create=False) as db:
         shown = review(_find_in_state(db, id_start, "pending").id)
     assert shown is not None
     return shown
+
+
+def _find_each(db: Database, id_starts: Sequence[str], *states: State) -> list[Recommendation]:
+    """Returns each recommendation once, however often it is named."""
+    found = (_find_in_state(db, id_start, *states) for id_start in id_starts)
+    return list({one.id: one for one in found}.values())
 
 
 def _find_in_state(db: Database, id_start: str, *states: State) -> Recommendation:
