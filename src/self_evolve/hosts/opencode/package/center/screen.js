@@ -30,7 +30,8 @@ export function sidebarEntry(api, center, open) {
     const { status } = center.views()
     if (center.mismatch()) return line("read-only: versions differ", "warning")
     if (!status) return center.trouble() ? line("unavailable", "warning") : muted("…")
-    return line(`${status.state}, ${status.awaiting_decision} to review`, status.awaiting_decision ? "accent" : "text")
+    const state = status.state === "breaker" ? "stopped" : status.state
+    return line(`${state}, ${status.awaiting_decision} to review`, status.awaiting_decision ? "accent" : "text")
   }
   const lines = [() => line("Self-evolve"), summary, () => muted("Click, or type /evolve-ui")]
   return element("box", { onMouseUp: open }, ...lines.map((shown) => label(api, shown, { selectable: false })))
