@@ -5,7 +5,7 @@ PYTEST := $(BIN)/python -m tests.support.loopback_only $(BIN)/pytest -n auto --m
 .PHONY: demo test test-fast test-shared test-install lint hosts constraints screenshot docs
 
 demo: .venv/installed
-	$(BIN)/self-evolve demo
+	$(BIN)/self-evolve demo --html demo-report.html
 
 test: hosts
 	$(PYTEST)

@@ -36,3 +36,13 @@ def test_the_offline_reader_reaches_its_aim_on_english_natural_turns(shared):
     score = json.loads(printed)
     assert score["precision"] >= 0.6
     assert score["recall"] >= 0.4
+
+
+def test_the_report_agrees_with_a_count_of_the_raw_records(shared):
+    counter = Path(__file__).parents[1] / "benchmarks/check_report.py"
+    people = json.loads(subprocess.check_output([sys.executable, counter, shared, "--json", "--once"]))
+    assert len(people) == 8
+    for one in people.values():
+        # The raw count knows no failure without an exit code, and takes a cancelled call for a refused one.
+        roughly = {name: pytest.approx(one["counted"][name], rel=0.07) for name in ("failed_tool_calls", "interrupts")}
+        assert one["reported"] == one["counted"] | roughly

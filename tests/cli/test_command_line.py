@@ -41,6 +41,11 @@ def test_the_demo_runs_the_pipeline_and_touches_nothing_of_the_persons(cli, hist
     assert ("zebra" in printed, snapshot(home)) == (False, before)
 
 
+def test_the_demo_ends_by_naming_a_report_page(cli, home):
+    assert cli.text("demo", "--html", "sample.html").endswith(f"{home / 'sample.html'}\n")
+    assert "Never push to main." in (home / "sample.html").read_text()
+
+
 def test_learn_with_no_history_says_so_and_what_to_do(cli):
     printed = cli.text("learn")
     assert printed.startswith("Found no typed turns since ")

@@ -75,6 +75,7 @@ def test_every_command_works_with_a_host_that_has_only_a_reader(cli, home, proje
     refuses_the_parts_that_it_lacks(cli)
     measures_with_a_model(cli, ScriptedModel(tmp_path / "model"), found)
     keeps_a_ledger(cli)
+    teaches_and_shares(cli, home)
     runs_the_rest(cli)
 
     assert set(commands(typer.main.get_command(app))) - cli.ran == set()
@@ -83,6 +84,7 @@ def test_every_command_works_with_a_host_that_has_only_a_reader(cli, home, proje
 def learns_from_its_history(cli, transcript):
     seen = cli("inspect", "transcript", transcript)
     assert (seen["host"], seen["human_prompts"]) == ("fifth", 2)
+    assert [(one["name"], one["turns"]) for one in cli("report")["hosts"]] == [("fifth", 6)]
     assert cli("sync", "--since", "all")["turns"] == 6
     [found] = cli.learn()
     assert [one["host"] for one in cli("inspect", "observations")] == ["fifth"] * 3
@@ -141,6 +143,14 @@ def keeps_a_ledger(cli):
     for way in ("before merging", "on every branch", "when a release is cut"):
         logged = cli("log", f"Always update the changelog {way}.", "--topic", "changelog")
     assert "changelog" in cli("promote", Path(logged["draft"]).parent.name)["content"]
+
+
+def teaches_and_shares(cli, home):
+    (home / ".gitconfig").write_text("[user]\n\temail = me@example.org\n")
+    assert cli("add", "Keep prices in whole cents")["state"] == "pending"
+    assert "lessons" in cli("share")
+    for command in ("team", "guard list"):
+        cli.text(*command.split())
 
 
 def runs_the_rest(cli):

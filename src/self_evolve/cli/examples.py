@@ -10,7 +10,7 @@ EXAMPLES = {
     "share": ["", "--drop 4f2a"],
     "team": ["", "--all --offline"],
     "draft": ["4f2a", "4f2a --as instruction", '4f2a --rule "Use pnpm, not npm."'],
-    "demo": ["", "--ui"],
+    "demo": ["", "--ui", "--html sample.html"],
     "ui": ["", "--theme light"],
     "inbox": ["", "--all"],
     "review": ["", "a3a1", "a3a1 --markdown"],

@@ -1,5 +1,6 @@
 """The commands for learning: learn, sync, draft and demo."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -74,6 +75,7 @@ def draft(
 @app.command(rich_help_panel=LEARN)
 def demo(
     ui: Annotated[bool, typer.Option("--ui", help="Open the control center on a longer sample instead.")] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the longer sample's report.")] = None,
 ) -> None:
     """Learn, apply and undo on a sample history, offline, in a scratch home."""
     from msgspec.structs import replace
@@ -84,15 +86,15 @@ def demo(
     from self_evolve.workflows import decide
     from self_evolve.workflows import learn as workflow
     from self_evolve.workflows.demo import sample_home
+    from self_evolve.workflows.demo_weeks import lived_in_home, write_sample_report
     from self_evolve.workflows.review import review
 
     def step(command: str) -> None:
         say()
         say((f"$ self-evolve {command}", "bold cyan"))
 
+    page = html and write_sample_report(html)
     if ui:
-        from self_evolve.workflows.demo_weeks import lived_in_home
-
         with lived_in_home():
             without_parser.ui(is_sample=True)
         return
@@ -118,3 +120,5 @@ def demo(
     say()
     say("The scratch home has been deleted.")
     say_next("self-evolve learn, on your own history. Or try the control center on a sample: self-evolve demo --ui")
+    if page:
+        say("A report on eight weeks of the sample, to open in a browser: ", (page, "cyan"))

@@ -17,13 +17,15 @@ def totals(report: Report) -> str:
 
 def corrections(report: Report) -> str:
     """Returns what all the corrections cost, and how to find the ones that repeat."""
-    found = f"{counted(report.corrections, 'correction')} led to {duration(report.rework_seconds)} of rework."
+    rework = f" led to {duration(report.rework_seconds)} of rework" if report.rework_seconds else " in all"
+    found = f"{counted(report.corrections, 'correction')}{rework}."
     return f"{found} To sort them: `self-evolve learn`" if 2 * report.unread_by_model > report.turns else found
 
 
 def cost(one: Costly) -> str:
     tokens = "" if one.tokens is None else f", {rounded(one.tokens)} tokens"
-    return f"{one.count:,}× in {counted(one.sessions, 'session')}, {duration(one.seconds)}{tokens}"
+    time = f", {duration(one.seconds)}" if one.seconds else ""
+    return f"{one.count:,}× in {counted(one.sessions, 'session')}{time}{tokens}"
 
 
 def overhead(one: Overhead) -> str:

@@ -20,6 +20,7 @@ from self_evolve.store.rows import save
 from self_evolve.workflows import decide, learn, work
 from self_evolve.workflows.demo import sample_home
 from self_evolve.workflows.editor import editor_command
+from self_evolve.workflows.report import report
 from self_evolve.workflows.review import review
 from self_evolve.workflows.state import open_state
 
@@ -68,6 +69,14 @@ def lived_in_home() -> Iterator[Path]:
         _write_days(home, range(_APPLIED_DAYS_AGO - 1, 0, -1), _apply_weeks_ago(by_title[_HELPS]))
         _learn()
         yield home
+
+
+def write_sample_report(page: Path) -> str:
+    """Returns the page's full path."""
+    path = page.absolute()
+    with lived_in_home():
+        report(0, html=path)
+    return str(path)
 
 
 def _learn() -> dict[str, str]:

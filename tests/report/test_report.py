@@ -1,0 +1,153 @@
+import json
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from self_evolve.hosts.common.history.protocol import Source
+from self_evolve.hosts.common.history.sample import Round, Step, iso_time
+from self_evolve.hosts.names import HOSTS
+from self_evolve.hosts.registry import history as history_of
+from self_evolve.hosts.registry import usage
+from self_evolve.workflows.report import report
+from tests.support.host_drivers import write
+from tests.support.product import DAY, PNPM, snapshot, write_skill
+
+SEED = Round("Seed it", (Step("python seed.py", "bash: python: command not found"), Step("python3 seed.py")))
+MONDAY = datetime(2026, 3, 2, 12, tzinfo=UTC).timestamp()
+
+
+def counts(one):
+    return one.sessions, one.turns, one.tool_calls, one.failed_tool_calls, one.corrections
+
+
+def with_times(path, seconds, tokens):
+    """Spreads a Claude Code transcript's rows over time, and gives each answer a count of tokens."""
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    start = datetime.fromisoformat(rows[0]["timestamp"]).timestamp()
+    for number, row in enumerate(rows):
+        row["timestamp"] = iso_time(start + number * seconds)
+        if row["type"] == "assistant":
+            row["message"] |= {"id": row["uuid"], "usage": {"output_tokens": tokens, "cache_read_input_tokens": 9000}}
+    path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+
+
+def test_it_counts_by_week_host_and_project_and_a_copied_session_once(history):
+    blog = history.project("blog")
+    first = history.write(SEED, PNPM, started=MONDAY)
+    first.with_name("copy.jsonl").write_bytes(first.read_bytes())
+    history.write(SEED, host="codex", folder=blog, started=MONDAY + 15 * DAY)
+    found = report(0)
+    assert counts(found) == (2, 3, 4, 2, 1)
+    assert [(one.name, one.turns) for one in found.weeks] == [("2026-03-02", 2), ("2026-03-09", 0), ("2026-03-16", 1)]
+    assert {one.name: counts(one) for one in found.hosts} == {"claude": (1, 2, 2, 1, 1), "codex": (1, 1, 2, 1, 0)}
+    assert {one.name: one.turns for one in found.projects} == {str(history.project()): 2, str(blog): 1}
+    assert counts(report(MONDAY + DAY)) == (1, 1, 2, 1, 0)
+
+
+@pytest.mark.parametrize(("gap", "seconds"), [(10, 60), (3600, 360)])
+def test_a_failure_costs_the_time_until_the_next_call_and_never_a_long_pause(history, gap, seconds):
+    for _ in range(3):
+        with_times(history.write(SEED), gap, tokens=50)
+    [one] = report(0).costliest
+    assert one.title == "Run `python3` instead of `python`."
+    assert (one.count, one.sessions, one.seconds, one.tokens) == (3, 3, seconds, 150 if gap == 10 else 0)
+
+
+def test_a_request_for_one_task_and_a_failing_test_are_not_listed(history):
+    history.correct("No, write the plan.")
+    for _ in range(3):
+        history.write(
+            Round("Fix the total", (Step("pytest", "FAILED tests/test_cart.py::test_total - assert 1 == 2"),))
+        )
+    found = report(0)
+    assert (found.costliest, found.corrections, found.failed_tool_calls) == ([], 3, 3)
+
+
+def test_it_names_the_skills_that_never_load(history, project):
+    write(project / "CLAUDE.md", "x" * 4000)
+    for name in ("release", "minutes"):
+        write_skill(project / ".claude/skills", name, "Use when asked.")
+    history.write(Round("Ship it", skill="release"))
+    [one] = report(0).overhead
+    assert (one.instruction_tokens, one.skills, one.never_loaded) == (1000, 2, ["minutes"])
+
+
+def test_the_command_follows_the_lesson_from_learn_to_outcomes(cli, history):
+    def listed():
+        return [(one["count"], one["tokens"], one["command"]) for one in cli("report")["costliest"]]
+
+    history.correct()
+    assert listed() == [(3, None, "self-evolve learn")]
+    [found] = cli.learn()
+    assert listed() == [(3, None, f"self-evolve review {found['id']}")]
+    cli.apply(found)
+    assert listed() == [(3, None, "self-evolve outcomes")]
+    assert cli("report")["changes"] == cli("outcomes")
+
+
+def test_it_stores_nothing_and_leaves_out_off_periods_and_excluded_projects(cli, history, home):
+    history.correct()
+    before = snapshot(home)
+    assert (cli("report")["turns"], snapshot(home)) == (6, before)
+    private = history.project("private")
+    history.write(SEED, folder=private)
+    cli("exclude", cwd=private)
+    cli("off")
+    history.write(SEED, started=time.time())
+    cli("on")
+    printed = cli.text("report", "--json")
+    assert (json.loads(printed)["turns"], json.loads(printed)["tool_calls"], "private" in printed) == (6, 0, False)
+    assert b"pnpm" not in cli.stored_bytes()
+
+
+def test_it_fits_one_screen(cli, history, project):
+    write(project / "AGENTS.md", "# Shop\n")
+    for number, tool in enumerate(["yarn", "bower", "gulp", "grunt", "lerna", "mocha", "karma", "babel", "turbo"]):
+        rule = f"No, never use {tool} in the storefront's {'very long ' * 9 * (number % 2)}{tool}-scripts."
+        history.correct(rule, host=list(HOSTS)[number % 4])
+    for found in cli.learn()[:3]:
+        cli.apply(found)
+    lines = cli.text("report", env={"COLUMNS": 80}).splitlines()
+    assert ("Applied changes" in lines, len(lines) < 24, max(map(len, lines)) <= 80) == (True, True, True), lines
+
+
+def test_with_no_history_it_says_what_to_do(cli):
+    assert cli.text("report").endswith("Next: self-evolve report --since all\n")
+
+
+def test_a_page_replaces_only_an_earlier_page(cli, history, home):
+    history.correct()
+    write(home / "index.html", "mine")
+    for name in ("index.html", "notes.md", "missing/report.html"):
+        assert cli.error("report", "--html", name)["code"] == "INVALID_FLAG"
+    assert (home / "index.html").read_text() == "mine"
+    assert [cli("report", "--html", "report.html")["html"] for _ in range(2)] == [str(home / "report.html")] * 2
+
+
+def test_a_redacted_report_holds_no_quote_path_or_name(cli, history, home, project):
+    write_skill(project / ".claude/skills", "zanzibar", "Use when asked.")
+    history.correct()
+    for _ in range(3):
+        history.write(SEED)
+    cli.apply(cli.learn()[0])
+    printed = cli.text("report", "--redact", "--html", "report.html")
+    whole = printed + (home / "report.html").read_text() + cli.text("report", "--redact", "--json")
+    assert [word for word in ("pnpm", "python", "shop", "zanzibar", str(home)) if word in whole] == []
+    assert "A correction" in printed
+
+
+@pytest.mark.parametrize(("host", "tokens"), [("claude", 15), ("codex", 15), ("opencode", 15)])
+def test_the_tokens_of_a_real_hosts_request_are_read(real_hosts, project, host, tokens):
+    started = time.time()
+    real_hosts[host].chat(project, ["Add a date picker"])
+    sources = [one for one in history_of(host).sources() if isinstance(one, Source)]
+    [(at, count)] = [one for source in sources for one in usage(host).spent(source)]
+    assert (count, started <= at <= time.time()) == (tokens, True)
+
+
+def test_copilots_tokens_are_those_that_it_wrote(history):
+    path = history.write("Add a date picker", host="copilot", started=MONDAY)
+    path.write_text(path.read_text().replace('"content":"Done."', '"content":"Done.","outputTokens":42'))
+    [source] = history_of("copilot").sources()
+    assert list(usage("copilot").spent(source)) == [(MONDAY, 42)]
