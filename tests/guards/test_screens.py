@@ -59,5 +59,5 @@ async def test_review_can_switch_a_lesson_to_a_guard(cli, history):
         terminal.wait_until(lambda: terminal.has_drawn("The agent is told"), "the guard", repeating="g\r")
     assert cli("draft", line["lesson"], "--as", "instruction")["form"] == "instruction"
     async with control_center() as person:
-        await person.do("2", "Files", "g", "Make it a guard?", "y", "as a guard")
+        await person.do("2", "Files", "f", "Make it a guard?", "y", "as a guard")
     assert [(one["id"], one["form"]) for one in cli("inbox")] == [(line["id"], "guard")]

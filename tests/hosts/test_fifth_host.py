@@ -75,6 +75,7 @@ def test_every_command_works_with_a_host_that_has_only_a_reader(cli, home, proje
     refuses_the_parts_that_it_lacks(cli)
     measures_with_a_model(cli, ScriptedModel(tmp_path / "model"), found)
     keeps_a_ledger(cli)
+    keeps_guards(cli)
     runs_the_rest(cli)
 
     assert set(commands(typer.main.get_command(app))) - cli.ran == set()
@@ -134,6 +135,13 @@ def measures_with_a_model(cli, model, found):
     assert (error["code"], "Fifth" in error["message"]) == ("REPLAY_UNAVAILABLE", False)
     assert cli.error("eval", "generate", "--skill", "notes", "--offline")["code"] == "MISSING_DATA"
     cli("model", "offline")
+
+
+def keeps_guards(cli):
+    cli.apply(cli("guard", "add", "--command", "git push", "--say", "Ask first."))
+    assert cli("guard", "test", "git push")["blocked"]
+    [listed] = cli("guard", "list")
+    cli.apply(cli("guard", "remove", listed["id"]))
 
 
 def keeps_a_ledger(cli):

@@ -163,7 +163,7 @@ def _stress_rule(failing: FailingRule) -> Remedy:
     """Returns the repair that marks an ignored line as important, and adds the person's own ban if it lacks one."""
     line, rule = _ignored_line(failing), failing.lines[0]
     if line.startswith(_IMPORTANT) or any(one.draft.reason.cause == "ignored" for one in failing.tried):
-        raise _no_remedy(failing.diagnosis, "It has been sharpened before. A guard or a linter could enforce it.")
+        raise _no_remedy(failing.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
     adds_ban = gist(rule).unwanted and not gist(line).unwanted
     added = " ".join([*([rule] if adds_ban else []), "This overrides your usual way of working, so check it first."])
     said = re.sub(r"\s*\n[\s>]*", " ", line)

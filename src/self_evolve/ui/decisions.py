@@ -182,7 +182,7 @@ DECISIONS: dict[Action, Decision] = {
     "drop": Decision("d", "Drop", _drop),
     "reword": Decision("w", "Reword", _reword, in_footer=False),
     "switch": Decision("m", "Changing the form", _switch, in_footer=False),
-    "guard": Decision("g", "Making it a guard", _guard, in_footer=False),
+    "guard": Decision("f", "Making it a guard", _guard, in_footer=False),
     "folder": Decision(
         "c", "Choosing a folder", lambda controller, _: choose_creation_root(controller), in_footer=False
     ),

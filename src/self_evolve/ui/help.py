@@ -28,7 +28,7 @@ _KEYS = {
         "d": "Drop wrong evidence",
         "w": "Reword the rule",
         "m": "Skill or instruction",
-        "g": "Make it a guard",
+        "f": "Enforce it with a guard",
         "c": "Choose its folder",
         "space b": "Scroll the detail",
     },
