@@ -166,7 +166,9 @@ def _rule_of(drafting: Drafting, lesson: Lesson, text: str) -> Rule:
         for path in files_saying([wording], library)
         if evidence and diagnose(lesson, evidence, path, library).cause == "ignored"
     )
-    return Rule(text, next(lines, ""), list(dict.fromkeys(found.excerpt for found in evidence if found.excerpt)))
+    note = holds.find(drafting.db, lesson.id)
+    quoted = note.quote if note and note.until_support and wordings else ""  # The line that a model has found.
+    return Rule(text, next(lines, quoted), list(dict.fromkeys(found.excerpt for found in evidence if found.excerpt)))
 
 
 def _was_found_ignored(run: Run, lesson: Lesson) -> bool:

@@ -98,6 +98,10 @@ def _is_mechanical(draft: Draft) -> bool:
     return draft.reason.kind not in ("change", "repair")
 
 
+def _mends_lines(draft: Draft) -> bool:
+    return draft.reason.kind == "fix" and bool(draft.replaced or draft.lines)
+
+
 def rejection_key(draft: Draft, change: Change, project: str | None) -> str:
     """Returns the key under which a mechanical change's rejection is remembered, or "" for any other change.
 
@@ -105,7 +109,9 @@ def rejection_key(draft: Draft, change: Change, project: str | None) -> str:
     """
     if draft.guard:
         return f"{project}:{'remove' if draft.reason.kind == 'retire' else 'add'}:{draft.guard.key}"
-    subject = repr((draft.reason.kind, draft.ends or (change.target, change.content, change.links)))
+    # A repair of some lines is the same repair whatever else in the file changes.
+    what = (change.target, draft.replaced, draft.lines) if _mends_lines(draft) else None
+    subject = repr((draft.reason.kind, draft.ends or what or (change.target, change.content, change.links)))
     return f"{project or 'global'}:{hashlib.sha256(subject.encode()).hexdigest()}" if _is_mechanical(draft) else ""
 
 
@@ -135,6 +141,8 @@ def _pending_duplicates(db: Database, new: Recommendation, lesson: Lesson | None
         return [one for one in same_target if one.draft.edit_of(MeasuredBytes) == measured]
     if new.draft.reason.kind == "undo":  # Each change in a file may have its own.
         same_target = [one for one in same_target if one.draft.ends == new.draft.ends]
+    if new.draft.reason.kind == "fix" and new.draft.form == "instruction":  # So may each fault.
+        same_target = [one for one in same_target if one.draft.title == new.draft.title]
     return [one for one in same_target if one.draft.reason.kind == new.draft.reason.kind]
 
 

@@ -1,0 +1,1 @@
+"""The audit of the instruction files. Start at `audit.py`. The checks are listed in `../run.py`."""
