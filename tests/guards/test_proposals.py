@@ -154,6 +154,17 @@ def test_a_model_suggests_the_pattern_and_code_validates_and_backtests_it(cli, h
     assert (cli.learn(), len(model.prompts("guard"))) == ([proposed], 1)
 
 
+def test_a_failed_call_for_a_pattern_costs_no_draft_and_only_an_outage_is_tried_again(cli, history, model):
+    slips(history)
+    model.answer(
+        reader={"findings": [{"kind": "correction", "turns": [2, 4, 6], "rule": RULE}]},
+        drafter={"action": "instruction", "lines": [RULE]},
+        guard=["fail", "No JSON."],
+    )
+    assert [[one["form"] for one in cli.learn()] for _ in range(3)] == [["instruction"]] * 3
+    assert (len(model.prompts("guard")), cli.text("activity").count("No guard was suggested")) == (2, 2)
+
+
 def test_a_typed_rule_becomes_a_guard_which_the_person_may_edit(cli, history, project, model, monkeypatch):
     history.write(SLIP, Round("Ship it", (Step("git push"), Step("git push"))))
     monkeypatch.chdir(project)

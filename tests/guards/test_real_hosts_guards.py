@@ -9,6 +9,8 @@ import pytest
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.codex import guard_entry
+from self_evolve.hosts.common.plugin.marketplace import marketplace_folder
+from self_evolve.hosts.common.plugin.protocol import hook_path
 from self_evolve.hosts.names import HOSTS
 from tests.hosts.test_plugins import logged_in, trust_hooks
 from tests.support.guards import FILE, accept
@@ -98,13 +100,21 @@ def test_each_kind_of_guard_stops_its_call_and_nothing_else(cli, real_hosts, hom
         *(shell(CHECK), shell("mkdir after-success"), write(host, shop / "edited"), shell("mkdir after-edit")),
         *(*slow_check(host), shell("mkdir after-slow-success")),
         *(shell(f"echo '<<<<<<<' >> {FILE}"), shell("touch with-broken-file")),
+        shell("touch with-no-hook"),
     ]
-    host.model.reply_with(*calls, "Done.")
+
+    def next_call(_request):
+        if len(calls) == 1:
+            hook_path().unlink()
+            (marketplace_folder() / "self-evolve/hooks/run").unlink(missing_ok=True)
+        return calls.pop(0) if calls else "Done."
+
+    host.model.script = next_call
     host.run(shop, *HEADLESS[name], stdin="Go on.")
     wait_for_workers()
 
     made = {path.name for path in shop.iterdir() if not path.name.startswith(".")} - {"check.sh", "fixed", "edited"}
-    assert made == {"unguarded", "twice", "after-success", "after-slow-success", "with-broken-file"}
+    assert made == {"unguarded", "twice", "after-success", "after-slow-success", "with-broken-file", "with-no-hook"}
     told = max((request.text for request in host.model.requests), key=len)
     assert [told.count(f"Message of the {kind}.") > 0 for kind in ("command", "path", "check")] == [True] * 3
     counts = sorted((one["guard"]["fired"], one["guard"]["insisted"]) for one in cli("outcomes", "--cached"))

@@ -22,6 +22,7 @@ from self_evolve.recommend.guards import accepted_guards, guard_draft, propose_g
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.records import IN_PLACE, Reason, Recommendation
 from self_evolve.skills.reading import text_or_nothing
+from self_evolve.store import activity
 from self_evolve.text.commands import command_line
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
@@ -92,7 +93,13 @@ def _draft_in_project(drafting: Drafting, project: str, lessons: Sequence[Lesson
         except Problem as problem:  # The lessons have their drafts, which a failed extra call must not cost them.
             if not problem.code.startswith("MODEL_"):
                 raise
-            return
+            with run.storing():
+                activity.record(
+                    run.db, "no-guard", f"No guard was suggested ({problem.code}).", automatic=run.automatic
+                )
+            if problem.code != "MODEL_BAD_ANSWER":
+                return
+            suggested = [None] * len(group)
         for (lesson, _, is_ignored), found in zip(group, suggested, strict=True):
             _settle(run, lesson, found, is_ignored=is_ignored)
 
@@ -168,7 +175,7 @@ def _rule_of(drafting: Drafting, lesson: Lesson, text: str) -> Rule:
     )
     note = holds.find(drafting.db, lesson.id)
     quoted = note.quote if note and note.until_support and wordings else ""  # The line that a model has found.
-    return Rule(text, next(lines, quoted), list(dict.fromkeys(found.excerpt for found in evidence if found.excerpt)))
+    return Rule(text, next(lines, quoted), [found.excerpt for found in evidence if found.excerpt])
 
 
 def _was_found_ignored(run: Run, lesson: Lesson) -> bool:

@@ -126,7 +126,7 @@ class PatternFinder:
         given = {
             "wording": scrubbed_line(rule.text, 500),
             "written": scrubbed_line(rule.written, 500),
-            "typed": [scrubbed_line(quote, 300) for quote in rule.quotes[:_MOST_QUOTES]],
+            "typed": [scrubbed_line(quote, 300) for quote in [*dict.fromkeys(rule.quotes)][:_MOST_QUOTES]],
             "calls": [scrubbed_line(call, 120) for call in self.related_calls(rule)],
         }
         return {name: value for name, value in given.items() if value}
