@@ -76,6 +76,7 @@ def test_every_command_works_with_a_host_that_has_only_a_reader(cli, home, proje
     measures_with_a_model(cli, ScriptedModel(tmp_path / "model"), found)
     keeps_a_ledger(cli)
     teaches_and_shares(cli, home)
+    keeps_guards(cli)
     runs_the_rest(cli)
 
     assert set(commands(typer.main.get_command(app))) - cli.ran == set()
@@ -139,6 +140,13 @@ def measures_with_a_model(cli, model, found):
     cli("model", "offline")
 
 
+def keeps_guards(cli):
+    cli.apply(cli("guard", "add", "--command", "git push", "--say", "Ask first."))
+    assert cli("guard", "test", "git push")["blocked"]
+    [listed] = cli("guard", "list")
+    cli.apply(cli("guard", "remove", listed["id"]))
+
+
 def keeps_a_ledger(cli):
     for way in ("before merging", "on every branch", "when a release is cut"):
         logged = cli("log", f"Always update the changelog {way}.", "--topic", "changelog")
@@ -149,8 +157,7 @@ def teaches_and_shares(cli, home):
     (home / ".gitconfig").write_text("[user]\n\temail = me@example.org\n")
     assert cli("add", "Keep prices in whole cents")["state"] == "pending"
     assert "lessons" in cli("share")
-    for command in ("team", "guard list"):
-        cli.text(*command.split())
+    cli.text("team")
 
 
 def runs_the_rest(cli):
