@@ -33,7 +33,7 @@ docs: .venv/installed
 	$(BIN)/python docs/reference.py docs/reference.md
 
 screenshot: .venv/installed
-	$(BIN)/python docs/screenshot.py docs/control-center.svg
+	$(BIN)/python docs/screenshot.py docs
 
 hosts: .venv/installed
 	$(BIN)/python -m tests.support.install_hosts

@@ -64,6 +64,12 @@ def test_a_request_for_one_task_and_a_failing_test_are_not_listed(history):
     assert (found.costliest, found.corrections, found.failed_tool_calls) == ([], 3, 3)
 
 
+def test_the_command_for_an_older_history_reads_that_far_back(history):
+    for day in range(3):
+        history.write(SEED, started=MONDAY - day * DAY)
+    assert [one.command for one in report(0).costliest] == ["self-evolve learn --since all"]
+
+
 def test_it_names_the_skills_that_never_load(history, project):
     write(project / "CLAUDE.md", "x" * 4000)
     for name in ("release", "minutes"):

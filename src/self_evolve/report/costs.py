@@ -1,5 +1,6 @@
 """The failures and corrections that recur in one project: what each has cost, and the command that deals with it."""
 
+import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from self_evolve.control.limits import DAY
 from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.draft.offline import is_said_again
@@ -37,6 +39,7 @@ from self_evolve.text.sentences import one_line
 
 _LONGEST_FAILURE, _LONGEST_REWORK = 120, 600
 _LONGEST_TITLE = 240
+_LEARN_READS_DAYS = 30
 
 
 class Span(Struct, frozen=True):
@@ -117,8 +120,10 @@ class ProjectFriction:
             return f"self-evolve review {pending[0].id}"
         if recommendations.of_lessons(self._run.db, names, ["applied"]):
             return "self-evolve outcomes"
-        is_stored = evidence.supporting(self._run.db, names[:1])
-        return f"self-evolve draft {names[0]}" if is_stored else "self-evolve learn"
+        if evidence.supporting(self._run.db, names[:1]):
+            return f"self-evolve draft {names[0]}"
+        is_recent = min(one.at for one in self._exchanges) > time.time() - _LEARN_READS_DAYS * DAY
+        return "self-evolve learn" if is_recent else "self-evolve learn --since all"
 
 
 class TokenCounter:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from html import escape
 from importlib.resources import files
+from operator import attrgetter
 from string import Template
 
 from self_evolve.hosts.names import HOSTS
@@ -44,15 +45,16 @@ def page_of(report: Report) -> str:
 
 
 def _costliest(report: Report) -> str:
-    most = max((one.seconds for one in report.costliest), default=0)
+    size = attrgetter("seconds" if any(one.seconds for one in report.costliest) else "count")
+    most = max(map(size, report.costliest), default=0)
     items = (
-        f'<li><p class="title">{_text(one.title)}</p>{_bar(one.seconds, most, one.kind)}'
+        f'<li><p class="title">{_text(one.title)}</p>{_bar(size(one), most, one.kind)}'
         f'<p class="facts"><span>{one.kind.capitalize()}: {_text(words.cost(one))}'
         + (f", in {_text(short_path(one.project))}" if report.projects[1:] else "")
         + f"</span>{_text(f'`{one.command}`') if one.command else ''}</p></li>"
         for one in report.costliest
     )
-    return _list("ol", items) or "<p>Nothing has come up three times in two sessions.</p>"
+    return _list("ol", items) or "<p>Nothing was found that came up three times, in two sessions.</p>"
 
 
 def _overhead(report: Report) -> str:
@@ -101,7 +103,7 @@ def _chart(weeks: Sequence[Row], title: str, part: str, counts: Callable[[Row], 
         )
     return (
         f"<figure><figcaption><b>{title}</b>, at most {most:,} a week "
-        f'<span class="key {part}"></span> {part}</figcaption>'
+        f'<span class="legend"><span class="key {part}"></span> {part}</span></figcaption>'
         f'<div class="chart" role="img" aria-label="{title} by week. The table below has the figures.">'
         f"{''.join(columns)}</div></figure>"
     )

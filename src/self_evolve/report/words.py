@@ -17,9 +17,9 @@ def totals(report: Report) -> str:
 
 def corrections(report: Report) -> str:
     """Returns what all the corrections cost, and how to find the ones that repeat."""
-    rework = f" led to {duration(report.rework_seconds)} of rework" if report.rework_seconds else " in all"
-    found = f"{counted(report.corrections, 'correction')}{rework}."
-    return f"{found} To sort them: `self-evolve learn`" if 2 * report.unread_by_model > report.turns else found
+    rework = f", {duration(report.rework_seconds)} of rework" if report.rework_seconds else ""
+    found = f"In all {counted(report.corrections, 'correction')}{rework}."
+    return f"{found} With a model, `learn` sorts them." if 2 * report.unread_by_model > report.turns else found
 
 
 def cost(one: Costly) -> str:
