@@ -20,12 +20,15 @@ if TYPE_CHECKING:
     from self_evolve.hosts.common.model.protocol import HostModel
     from self_evolve.hosts.common.model.provider import Provider
     from self_evolve.hosts.common.plugin.protocol import Plugin
+    from self_evolve.hosts.common.replay.conversation import Forker
     from self_evolve.hosts.common.replay.host_stage import HostStage
     from self_evolve.hosts.common.view.listed import Lister
     from self_evolve.hosts.common.view.protocol import Viewer
     from self_evolve.skills.roots import Layout
 
-Part = Literal["history", "sample", "layout", "view", "listing", "model", "provider", "replay", "plugin", "retention"]
+Part = Literal[
+    "history", "sample", "layout", "view", "listing", "model", "provider", "replay", "fork", "plugin", "retention"
+]
 
 _PURPOSES: dict[Part, str] = {
     "history": "read the history of",
@@ -36,6 +39,7 @@ _PURPOSES: dict[Part, str] = {
     "model": "call a model through",
     "provider": "keep the provider's settings of",
     "replay": "replay requests on",
+    "fork": "continue a recorded conversation on",
     "plugin": "set up a plugin for",
     "retention": "tell how long history is kept by",
 }
@@ -84,6 +88,10 @@ def provider(host: str) -> "Provider":
 
 def stage_class(host: str) -> type["HostStage"]:
     return cast("type[HostStage]", _part(host, "replay").STAGE)
+
+
+def forker(host: str) -> "Forker":
+    return cast("Forker", _part(host, "fork"))
 
 
 def plugin(host: str) -> "Plugin":

@@ -8,13 +8,15 @@ from typing import Any
 
 from msgspec import Struct
 
+from self_evolve.hosts.claude.fork import write_copy
 from self_evolve.hosts.claude.home import claude_home
 from self_evolve.hosts.claude.model import ClaudeModel, outcome_of
 from self_evolve.hosts.common.model.capture_server import NO_PROXY, text_sent_by
 from self_evolve.hosts.common.model.protocol import Call, json_lines, option
+from self_evolve.hosts.common.replay.conversation import Fork
 from self_evolve.hosts.common.replay.host_stage import HostStage, unavailable
 from self_evolve.hosts.common.replay.stage import Attempt
-from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
+from self_evolve.hosts.common.replay.stand_ins import without_mentions, write_stand_ins
 from self_evolve.hosts.common.replay.steps import Step, tool_use
 from self_evolve.hosts.common.view.settings_files import json_file
 from self_evolve.models.process import Finished
@@ -74,13 +76,26 @@ class ClaudeStage(HostStage):
         self._settings = self._write_settings("trial.json", {"CLAUDE_CODE_MAX_RETRIES": "2"})
 
     def act(self, prompts: Sequence[str]) -> list[Attempt | None]:
-        if not self._has_its_tools:
-            cause = "this release cannot be trusted to deny every tool call"
-            raise unavailable(self.call.name, cause, "Update it with `claude update`")
+        self._require_its_tools()
         return super().act(prompts)
 
     def first_step(self, call: Call, prompt: str) -> Step | None:
-        finished = self._run(call, self._settings, prompt)
+        return self._step_in(self._run(call, self._settings, prompt))
+
+    def next_step(self, call: Call, fork: Fork, instructions: str) -> Step | None:
+        self._require_its_tools()
+        # What the person's file imports is in the text already.
+        (call.folder / "CLAUDE.md").write_text(without_mentions(instructions), encoding="utf-8", errors="replace")
+        copy = write_copy(call.scratch / "copy.jsonl", fork.past, call.folder)
+        resume = ("--resume", str(copy), "--fork-session") if fork.past else ()
+        return self._step_in(self._run(call, self._settings, fork.prompt, {"DISABLE_AUTO_COMPACT": "1"}, resume))
+
+    def _require_its_tools(self) -> None:
+        if not self._has_its_tools:
+            cause = "this release cannot be trusted to deny every tool call"
+            raise unavailable(self.call.name, cause, "Update it with `claude update`")
+
+    def _step_in(self, finished: Finished) -> Step | None:
         outcome = outcome_of(finished)
         self.check_status(outcome.status)
         events = [event for event in json_lines(finished.stdout, _Event) if event.type == "assistant"]
@@ -104,12 +119,14 @@ class ClaudeStage(HostStage):
 
         return dict(_LISTED.findall(text_sent_by(run).partition("available for use with the Skill tool")[2]))
 
-    def _run(self, call: Call, settings: str, prompt: str, variables: dict[str, str] | None = None) -> Finished:
+    def _run(
+        self, call: Call, settings: str, prompt: str, variables: dict[str, str] | None = None, more: Sequence[str] = ()
+    ) -> Finished:
         tools = () if self._has_its_tools else ("--tools", "Skill")
         # The skill list is an attachment.
         changes = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": None, **(variables or {})}
         model = option("--model", call.model)
-        return call.run(*_FLAGS, *tools, *model, "--settings", settings, stdin=prompt, variables=changes)
+        return call.run(*_FLAGS, *tools, *model, *more, "--settings", settings, stdin=prompt, variables=changes)
 
     def _write_settings(self, name: str, variables: dict[str, str]) -> str:
         """Writes the stage's settings and returns the path. Not an argument, as the person's `env` may hold a key."""

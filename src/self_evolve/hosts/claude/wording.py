@@ -51,3 +51,8 @@ def denial_feedback(output: str) -> str:
 
 def _is_injected(text: str) -> bool:
     return text.startswith(_INJECTED) or text == _TOOL_SEARCH_NOTE or bool(_WRAPPED.fullmatch(text))
+
+
+def without_added_context(text: str) -> str:
+    """Returns the text without the reminders that Claude Code adds, which may hold its instruction files."""
+    return _ADDED_CONTEXT.sub("", text)

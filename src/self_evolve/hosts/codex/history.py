@@ -28,12 +28,12 @@ def sources() -> Iterator[Source | Unreadable]:
 
 
 def sources_in(path: Path) -> list[Source]:
-    with _open(path) as stream:
+    with open_rollout(path) as stream:
         return [file_source(HOST, path)] if LINES.recognises(stream) else []
 
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
-    with _open(Path(source.path)) as stream:
+    with open_rollout(Path(source.path)) as stream:
         yield from Rollout(source).events(LINES.records(stream, skipped))
 
 
@@ -55,7 +55,7 @@ class _LimitedDecompression(io.RawIOBase):
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[IO[bytes]]:
+def open_rollout(path: Path) -> Iterator[IO[bytes]]:
     with open_lines(path) as stream:
         if not stream.peek(len(ZSTD_MAGIC)).startswith(ZSTD_MAGIC):
             yield stream

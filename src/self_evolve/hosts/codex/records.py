@@ -124,14 +124,16 @@ CALLS = {"function_call", "custom_tool_call", "local_shell_call", "tool_search_c
 OUTPUTS = {"function_call_output", "custom_tool_call_output", "tool_search_output"}
 ENDS = _events("exec_command_end", "patch_apply_end", "mcp_tool_call_end", "dynamic_tool_call_response")
 
+USED = frozenset(
+    {"session_meta", "turn_context", "message", *CALLS, *OUTPUTS, *ENDS}
+    | _events("user_message", "agent_message", "item_completed")
+    | _events("task_started", "task_complete", "turn_aborted", "thread_rolled_back")
+)
+
 LINES = LineFormat(
     Line,
     Header,
-    used=frozenset(
-        {"session_meta", "turn_context", "message", *CALLS, *OUTPUTS, *ENDS}
-        | _events("user_message", "agent_message", "item_completed")
-        | _events("task_started", "task_complete", "turn_aborted", "thread_rolled_back")
-    ),
+    used=USED,
     unused=frozenset(
         {"state", "world_state", "compacted", "token_usage_record", "inter_agent_communication_metadata"}
         | {"reasoning", "agent_message", "additional_tools", "ghost_snapshot", "compaction"}

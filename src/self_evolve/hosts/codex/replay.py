@@ -11,13 +11,17 @@ from msgspec import Struct
 
 from self_evolve.hosts.codex.calls import SCRIPT_TOOL, SHELL_TOOLS
 from self_evolve.hosts.codex.commands import script_commands, script_tools, skills_read
-from self_evolve.hosts.codex.layout import skill_roots
+from self_evolve.hosts.codex.fork import write_copy
+from self_evolve.hosts.codex.home import codex_home
+from self_evolve.hosts.codex.layout import config, skill_roots
 from self_evolve.hosts.codex.model import FLAGS, CodexModel, as_flags, mcp_servers_off, outcome_of
 from self_evolve.hosts.common.history.translate import command_line
 from self_evolve.hosts.common.model.protocol import Call, json_lines
+from self_evolve.hosts.common.replay.conversation import Fork
 from self_evolve.hosts.common.replay.host_stage import HostStage
 from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
 from self_evolve.hosts.common.replay.steps import Step, ToolUse, shell_use, tool_use
+from self_evolve.models.process import Finished
 from self_evolve.skills.document import parse
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.skills.scan import sightings
@@ -44,6 +48,7 @@ _DECIDED = re.compile(
     rb'|\A(?!(?s:.*)"response\.created")(?s:.*): ToolCall: '
 )
 _LISTED = re.compile(r"^- ([\w.-]+): (.*?) ?\(file: ", re.MULTILINE)
+_LOGIN_AND_SETTINGS = re.compile(r"auth\.json|\.env|.*\.toml|models_cache\.json")
 _POLICY_FILE = "agents/openai.yaml"
 _EXPLICIT_ONLY = re.compile(r"^\s+allow_implicit_invocation: *false\b", re.MULTILINE)
 
@@ -95,7 +100,29 @@ class CodexStage(HostStage):
             self._settings += as_flags(f"model={_quoted(self.call.model)}")
 
     def first_step(self, call: Call, prompt: str) -> Step | None:
-        finished = call.run(*FLAGS, *self._settings, "-", stdin=prompt, variables=_VARIABLES, stop_at=_DECIDED)
+        return self._step_in(
+            call.run(*FLAGS, *self._settings, "-", stdin=prompt, variables=_VARIABLES, stop_at=_DECIDED)
+        )
+
+    def next_step(self, call: Call, fork: Fork, instructions: str) -> Step | None:
+        """Runs in a home of its own, since Codex forks only the sessions in its home, and loads the AGENTS.md there."""
+        if _has_login_in_keyring():  # There it is filed under the home's path.
+            (call.folder / "AGENTS.md").write_text(instructions, encoding="utf-8", errors="replace")
+            return None if fork.past else self.first_step(call, fork.prompt)
+        home = call.scratch / ".codex"
+        home.mkdir()
+        for theirs in codex_home().glob("*"):
+            if _LOGIN_AND_SETTINGS.fullmatch(theirs.name):
+                (home / theirs.name).symlink_to(theirs)
+        (home / "AGENTS.md").write_text(instructions, encoding="utf-8", errors="replace")
+        forked = ("fork", write_copy(home, fork.past, call.folder)) if fork.past else ()
+        variables = _VARIABLES | {"CODEX_HOME": str(home)}
+        settings = (*self._settings, *as_flags(f"sqlite_home={_quoted(home)}"))
+        return self._step_in(
+            call.run(*FLAGS, *settings, *forked, "-", stdin=fork.prompt, variables=variables, stop_at=_DECIDED)
+        )
+
+    def _step_in(self, finished: Finished) -> Step | None:
         if not (items := _first_response(finished.stderr)):
             self.check_status(outcome_of(finished).status)
             return None
@@ -124,6 +151,11 @@ class CodexStage(HostStage):
             (home / name).write_text("exec sleep 60\n")
         variables = {"HOME": home, "ZDOTDIR": home, "BASH_ENV": home / ".profile"}
         return [f"shell_environment_policy.set.{name}={_quoted(value)}" for name, value in variables.items()]
+
+
+def _has_login_in_keyring() -> bool:
+    may_have = config(codex_home()).get("cli_auth_credentials_store") in ("keyring", "auto")
+    return may_have and not (codex_home() / "auth.json").exists()
 
 
 def _quoted(value: object) -> str:

@@ -12,7 +12,17 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.common.history.events import Event
 from self_evolve.hosts.common.history.jsonl import MAX_LINE_BYTES, decode, too_large
 from self_evolve.hosts.common.history.protocol import Skipped, Source
-from self_evolve.hosts.opencode.records import MESSAGE, PART, Entry, Revert, Rule, Session, Time, decode_or_count
+from self_evolve.hosts.opencode.records import (
+    MESSAGE,
+    PART,
+    Entry,
+    Message,
+    Revert,
+    Rule,
+    Session,
+    Time,
+    decode_or_count,
+)
 from self_evolve.hosts.opencode.session import events
 
 MAGIC = b"SQLite format 3\0"
@@ -84,6 +94,14 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
         # The person may have deleted the session since it was listed.
         if session := _session(database, source.part):
             yield from events(session, _root(database, session), _entries(database, session.id, skipped), skipped)
+
+
+def undecoded_parts(source: Source) -> Iterator[tuple[Message, list[tuple[str, bytes]]]]:
+    """Yields each message of a session, with the id and the JSON of each of its parts."""
+    with _snapshot(Path(source.path)) as database:
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_LINE_BYTES)
+        for message, _ in _entries(database, source.part, Skipped()):
+            yield message, [(name, data or b"") for name, data in database.execute(_PARTS, (message.id,))]
 
 
 def _release(version: str) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ from msgspec import Raw, Struct, field
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.common.model.protocol import Call
+from self_evolve.hosts.common.replay.conversation import Fork
 from self_evolve.hosts.common.replay.host_stage import HostStage
 from self_evolve.hosts.common.replay.stand_ins import write_stand_ins
 from self_evolve.hosts.common.replay.steps import Step, tool_use
+from self_evolve.hosts.opencode.fork import COPIED, write_copy
 from self_evolve.hosts.opencode.home import chosen_config_folder, config_folder
 from self_evolve.hosts.opencode.model import (
     VARIABLES,
@@ -68,6 +71,8 @@ class _Part(Struct):
 class _Info(Struct):
     role: str
     time: dict[str, float]
+    provider: str = field(default="", name="providerID")
+    model: dict[str, Any] = {}
     finish: str = ""
     error: Error | None = None
 
@@ -79,6 +84,7 @@ class _Message(Struct):
 
 class OpenCodeStage(HostStage):
     plain_model = OpenCodeModel
+    has_one_folder = True
 
     def set_up(self, cleanup: ExitStack) -> None:
         """Starts the server with every source of skills but ours switched off: two of one name load in a race."""
@@ -87,22 +93,47 @@ class OpenCodeStage(HostStage):
         _settings_alone(Path.home() / ".opencode", scratch / ".opencode")
         chosen = chosen_config_folder()
         write_stand_ins(self.skills, config / "skills")
-        variables = {
+        self._variables = {
             **VARIABLES,
+            # A file, so that `opencode import` can give the server a conversation.
+            "OPENCODE_DB": str(scratch / "sessions.db"),
             "XDG_CONFIG_HOME": str(config.parent),
             "OPENCODE_TEST_HOME": str(scratch),
             "OPENCODE_CONFIG_DIR": str(_settings_alone(chosen, scratch / "chosen")) if chosen else None,
             "OPENCODE_CONFIG_CONTENT": _overrides(self.call),
             "OPENCODE_PERMISSION": None,
         }
-        self._server = cleanup.enter_context(serve(self.call, variables))
+        self._server = cleanup.enter_context(serve(self.call, self._variables))
         self._listed = self._server.ask(list[_Skill], "GET", "/skill")
 
     def first_step(self, call: Call, prompt: str) -> Step | None:
+        return self._step_in(call, self._server.ask(_Session, "POST", "/session", _SESSION).id, prompt)
+
+    def next_step(self, call: Call, fork: Fork, instructions: str) -> Step | None:
+        if fork.past:
+            copy = call.scratch / "copy.json"
+            session = write_copy(copy, fork.past, call.folder, _AGENT, self._usual_model)
+            if call.run("import", "--pure", str(copy), variables=self._variables).exit_code:
+                return None
+            self._server.ask(Raw, "PATCH", f"/session/{session}", _SESSION)
+        else:
+            session = self._server.ask(_Session, "POST", "/session", _SESSION).id
+        return self._step_in(call, session, fork.prompt, instructions)
+
+    @cached_property
+    def _usual_model(self) -> dict[str, Any]:
+        """The model that a new session gets. A prompt that asks for no reply shows it, with no request."""
         session = self._server.ask(_Session, "POST", "/session", _SESSION).id
+        prompt = {"agent": _AGENT, "noReply": True, "parts": [{"type": "text", "text": "Hello"}]}
+        return self._server.ask(_Message, "POST", f"/session/{session}/message", prompt).info.model
+
+    def _step_in(self, call: Call, session: str, prompt: str, instructions: str = "") -> Step | None:
         try:
             parts = [{"type": "text", "text": prompt.encode(errors="replace").decode()}]
-            self._server.ask(Raw, "POST", f"/session/{session}/prompt_async", {"agent": _AGENT, "parts": parts})
+            system = {"system": instructions} if instructions else {}
+            self._server.ask(
+                Raw, "POST", f"/session/{session}/prompt_async", {"agent": _AGENT, "parts": parts} | system
+            )
             reply = self._first_reply(call, session)
         finally:
             with suppress(Problem):
@@ -128,7 +159,8 @@ class OpenCodeStage(HostStage):
             if permission := next((one.id for one in asked if one.session == session), None):
                 self._server.ask(Raw, "POST", f"/permission/{permission}/reply", {"reply": "reject"})
             messages = self._server.ask(list[_Message], "GET", f"/session/{session}/message")
-            reply = next((message for message in messages if message.info.role == "assistant"), None)
+            replies = (one for one in messages if one.info.role == "assistant" and one.info.provider != COPIED)
+            reply = next(replies, None)
             if reply and ("completed" in reply.info.time or reply.info.error):
                 return reply
             status = self._server.ask(dict[str, _Status], "GET", "/session/status").get(session, _Status())

@@ -1,5 +1,7 @@
 """The part of a stage that is the same on every host. A host supplies its model's first step, and its skill list."""
 
+import re
+import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -7,17 +9,17 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from threading import Event, Lock
 from typing import ClassVar, TypeVar
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.common.model.protocol import Call, HostModel
-from self_evolve.hosts.common.replay.stage import MOST_STEPS, Attempt
+from self_evolve.hosts.common.replay.conversation import Fork
+from self_evolve.hosts.common.replay.stage import CONCURRENT_TRIALS, MOST_STEPS, Attempt
 from self_evolve.hosts.common.replay.stand_ins import WORD_JOINER, StandIn, without_mentions
 from self_evolve.hosts.common.replay.steps import Step
 from self_evolve.models import failures
-
-CONCURRENT_TRIALS = 4
 
 _GO_ON = (
     "\n\nYou have already done the following, and it showed nothing that changes the task. "
@@ -26,6 +28,7 @@ _GO_ON = (
 _LONGEST_LOOK = 300
 _CODES_OF_ONE_TRIAL = ("MODEL_TIMEOUT", "MODEL_FAILED", "AGENT_NOT_FOUND")
 
+_Trial = TypeVar("_Trial")
 _Result = TypeVar("_Result")
 
 
@@ -42,6 +45,8 @@ class HostStage(ABC):
     plain_model: ClassVar[type[HostModel]]
     obeys_disable_model_invocation: ClassVar[bool] = False
     """Whether that frontmatter key hides a skill from the host's model."""
+    has_one_folder: ClassVar[bool] = False
+    """Whether all trials run in the stage's folder, as those of one server do."""
     why_name_only = ("The host shows its model only the name of this skill", "Name it for the task that should load it")
     """The cause and the remedy, for a skill that is listed without its description."""
 
@@ -61,6 +66,13 @@ class HostStage(ABC):
         """Returns the model's first reply, with none of it carried out. None if the host broke."""
 
     @abstractmethod
+    def next_step(self, call: Call, fork: Fork, instructions: str) -> Step | None:
+        """Returns the model's next reply in a copy of that conversation, like `first_step`.
+
+        The call's scratch folder is its own. The instructions take the place of any that the host would load.
+        """
+
+    @abstractmethod
     def shown(self, call: Call) -> dict[str, str]:
         """Returns the description that the model would be given for each skill that it is told of. Asks no model."""
 
@@ -73,6 +85,9 @@ class HostStage(ABC):
 
     def act(self, prompts: Sequence[str]) -> list[Attempt | None]:
         return self._each(self._act, prompts)
+
+    def go_on(self, trials: Sequence[tuple[Fork, str]]) -> list[Attempt | None]:
+        return self._each(self._go_on, trials)
 
     def check_status(self, status: int | None) -> None:
         """Raises the Problem for a refusal that every other trial would meet too."""
@@ -130,14 +145,32 @@ class HostStage(ABC):
             looks += [use.action for use in step.tool_uses]
         return Attempt(tuple(dict.fromkeys(looks)), "")
 
+    def _go_on(self, trial: tuple[Fork, str], cancelled: Event) -> Attempt | None:
+        fork, instructions = trial
+        with tempfile.TemporaryDirectory(dir=self.call.scratch, ignore_cleanup_errors=True) as scratch:
+            folder = self.call.folder if self.has_one_folder else Path(scratch, "project")
+            folder.mkdir(exist_ok=True)
+            # The host tells its model where it runs, and the conversation has to agree with that.
+            moved = fork.rewritten(lambda text: _moved(text, fork.folder, str(folder)))
+            moved = Fork(moved.past, without_mentions(moved.prompt))
+            own = replace(self.call, scratch=Path(scratch), folder=folder)
+            step = self._counted(lambda call: self.next_step(call, moved, instructions), own, cancelled)
+        if not step:
+            return None
+        texts = (step.reply, *(use.action for use in step.tool_uses))
+        reply, *actions = (text.replace(WORD_JOINER, "").replace(str(folder), fork.folder or ".") for text in texts)
+        return Attempt(tuple(actions), reply)
+
     def _step(self, prompt: str, cancelled: Event) -> Step | None:
+        return self._counted(lambda call: self.first_step(call, without_mentions(prompt)), self.call, cancelled)
+
+    def _counted(self, ask: Callable[[Call], Step | None], call: Call, cancelled: Event) -> Step | None:
         if cancelled.is_set():
             return None
         with self._counting:
             self.calls += 1
-        call = replace(self.call, timeout=self._timeout, started=time.monotonic(), cancelled=cancelled)
         try:
-            step = self.first_step(call, without_mentions(prompt))
+            step = ask(replace(call, timeout=self._timeout, started=time.monotonic(), cancelled=cancelled))
         except Problem as problem:
             if problem.code in _CODES_OF_ONE_TRIAL:
                 return None
@@ -146,14 +179,18 @@ class HostStage(ABC):
             raise
         return step if step and (step.tool_uses or step.reply.strip()) else None
 
-    def _each(self, trial: Callable[[str, Event], _Result], texts: Sequence[str]) -> list[_Result]:
+    def _each(self, run: Callable[[_Trial, Event], _Result], trials: Sequence[_Trial]) -> list[_Result]:
         cancelled = Event()
         with ThreadPoolExecutor(CONCURRENT_TRIALS) as pool:
             try:
-                futures = [pool.submit(trial, text, cancelled) for text in texts]
+                futures = [pool.submit(run, trial, cancelled) for trial in trials]
                 for future in as_completed(futures):
                     future.result()
             finally:
                 # Ctrl-C reaches this thread alone.
                 cancelled.set()
         return [future.result() for future in futures]
+
+
+def _moved(text: str, old: str, new: str) -> str:
+    return re.sub(rf"(?<![\w./-]){re.escape(old)}(?![\w-])", lambda _: new, text) if Path(old).name else text

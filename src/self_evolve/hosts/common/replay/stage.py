@@ -5,6 +5,9 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from self_evolve.hosts.common.replay.conversation import Fork
+
+CONCURRENT_TRIALS = 4
 MOST_STEPS = 3
 """The most calls in one attempt. An agent that only looks around is asked to go on."""
 
@@ -41,3 +44,6 @@ class Stage(Protocol):
 
     def act(self, prompts: Sequence[str]) -> list[Attempt | None]:
         """Returns, for each prompt, what the agent tried first."""
+
+    def go_on(self, trials: Sequence[tuple[Fork, str]]) -> list[Attempt | None]:
+        """Returns, for each conversation and the standing instructions to give with it, the agent's next reply."""
