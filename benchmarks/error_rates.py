@@ -1,9 +1,9 @@
-"""How often `improve` says `proven`, against a simulated host and judge that flip their choice at random.
+"""How often `improve` says `proven` and `harmful`, against a simulated host and judge that flip their choice by chance.
 
-    python -m benchmarks.error_rates [--runs 500]
+    python -m benchmarks.error_rates [--runs 200] [--flips 0.05 0.2]
 
-Each run is the whole command, in this process, on a fresh state and a fresh 40-query eval set. Only the model and the
-host are simulated (tests/support/simulation.py). It exits with 1 if a target is missed.
+Each run is the whole command, in this process, on a fresh state and a fresh eval set. Only the model and the host are
+simulated (tests/support/simulation.py). It exits with 1 if a target is missed.
 """
 
 import argparse
@@ -15,16 +15,39 @@ import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout, suppress
+from functools import partial
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
-from self_evolve.cli.main import main as command
+from self_evolve.cli.run import run_command
 from self_evolve.skills.document import parse
 from tests.support import simulation
 
 CHANGES = {"no-op": simulation.NO_OP, "30-point gain": simulation.BETTER, "gain, but steals": simulation.THIEF}
-NOISES = (0.05, 0.10, 0.20)
+NOISES = ("independent", "family", "repeatable")
+# Each is a change, and the subjects and paraphrases of its eval set.
+SETS = (
+    ("no-op", 50, 2),
+    ("no-op", 10, 10),
+    ("30-point gain", 50, 1),
+    ("30-point gain", 50, 2),
+    ("gain, but steals", 50, 1),
+)
 MOST_CALLS = 150
+
+
+def flipper(noise, chance, rng):
+    """Independent flips are drawn for each call. The others are fixed for a description and a family, or a query."""
+    salt = rng.random()
+
+    def flips(query, description):
+        if noise == "independent" or query.startswith("Load the "):
+            return rng.random() < chance
+        text = simulation.family_of(query) if noise == "family" else query
+        return random.Random(f"{salt} {text} {description}").random() < chance
+
+    return flips
 
 
 class Simulated:
@@ -32,13 +55,13 @@ class Simulated:
 
     destination = "a simulation"
 
-    def __init__(self, proposal, noise, rng):
-        self.proposal, self.noise, self.rng = proposal, noise, rng
+    def __init__(self, proposal, flips, rng):
+        self.proposal, self.flips, self.rng = proposal, flips, rng
         self.counted = 0
 
     def complete(self, prompt, **_):
         self.counted += 1
-        return json.dumps(simulation.answer(*simulation.parse(prompt), self.rng, self.noise, self.proposal))
+        return json.dumps(simulation.answer(*simulation.parse(prompt), self.rng, self.flips, self.proposal))
 
     def open_stage(self, _host, skills):
         return nullcontext(SimulatedStage(self, {skill.name: parse(skill.content).description for skill in skills}))
@@ -53,18 +76,18 @@ class SimulatedStage:
 
     def route(self, queries):
         self.world.counted += len(queries)
-        chosen = (simulation.noisy_route(query, self.described, self.world.noise, self.world.rng) for query in queries)
+        chosen = (simulation.noisy_route(query, self.described, self.world.flips) for query in queries)
         return [(name,) if name else () for name in chosen]
 
 
-def one_run(change, noise, seed):
-    rng = random.Random(f"{change} {noise} {seed}")
-    world, printed = Simulated(CHANGES[change], noise, rng), io.StringIO()
+def one_run(change, subjects, each, noise, chance, seed):
+    rng = random.Random(f"{change} {subjects} {each} {noise} {chance} {seed}")
+    world, printed = Simulated(CHANGES[change], flipper(noise, chance, rng), rng), io.StringIO()
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for name, description in {simulation.NAME: simulation.DESCRIPTION, **simulation.SIBLINGS}.items():
             Path("skills", name).mkdir(parents=True)
             Path("skills", name, "SKILL.md").write_text(f"---\nname: {name}\ndescription: {description}\n---\n")
-        Path("evals.json").write_text(json.dumps(simulation.cases(40, rng)))
+        Path("evals.json").write_text(json.dumps(simulation.paraphrased(subjects, each, rng)))
         Path("claude").touch(mode=0o700)
         arguments = f"self-evolve improve --skill-path skills/{simulation.NAME} --eval-set evals.json --yes".split()
         with (
@@ -76,32 +99,34 @@ def one_run(change, noise, seed):
             redirect_stderr(io.StringIO()),
             suppress(SystemExit),
         ):
-            command()
+            run_command()
     result = json.loads(printed.getvalue())
     assert result.get("llm_calls") == world.counted, result
     assert result["deployed"] == (result["verdict"] == "proven"), result
     return result["verdict"], result["llm_calls"]
 
 
-def misses_target(change, noise, proven):
-    if change == "no-op":
-        return proven > 0.05
-    return noise == 0.05 and (proven < 0.70 if change == "30-point gain" else proven > 0.01)
+def misses_target(change, chance, proven, harmful):
+    if change == "gain, but steals":
+        return chance == 0.05 and proven > 0.01
+    return harmful > 0.05 or (proven > 0.05 if change == "no-op" else chance == 0.05 and proven < 0.85)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=500)
-    runs, missed = parser.parse_args().runs, False
-    print("| Change | Flips | `proven` | `harmful` | Mean calls | Most calls |\n|---|---|---|---|---|---|")
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--flips", type=float, nargs="+", default=[0.05, 0.10, 0.20])
+    given, missed = parser.parse_args(), False
+    print("| Change | Eval set | Flips | Noise | `proven` | `harmful` | Mean calls | Most calls |\n" + "|---" * 8 + "|")
     with ProcessPoolExecutor() as pool:
-        for change, noise in ((change, noise) for change in CHANGES for noise in NOISES):
-            results = pool.map(one_run, [change] * runs, [noise] * runs, range(runs), chunksize=10)
+        for (change, subjects, each), chance, noise in product(SETS, given.flips, NOISES):
+            results = pool.map(partial(one_run, change, subjects, each, noise, chance), range(given.runs), chunksize=10)
             verdicts, calls = zip(*results, strict=True)
-            proven, harmful = (verdicts.count(verdict) / runs for verdict in ("proven", "harmful"))
-            miss = misses_target(change, noise, proven) or max(calls) > MOST_CALLS
+            proven, harmful = (verdicts.count(verdict) / given.runs for verdict in ("proven", "harmful"))
+            miss = misses_target(change, chance, proven, harmful) or max(calls) > MOST_CALLS
             missed |= miss
-            row = (change, f"{noise:.0%}", f"{proven:.1%}", f"{harmful:.1%}", f"{sum(calls) / runs:.0f}", max(calls))
+            rates = (f"{proven:.1%}", f"{harmful:.1%}", f"{sum(calls) / given.runs:.0f}", max(calls))
+            row = (change, f"{subjects} × {each}", f"{chance:.0%}", noise, *rates)
             print("|", " | ".join(map(str, row)), "|", *["MISSED"] * miss, flush=True)
     sys.exit(missed)
 

@@ -26,6 +26,17 @@ def cases(count, rng):
     return [{"query": request(kind, rng), "should_trigger": kind != "unrelated"} for kind in kinds]
 
 
+def paraphrased(subjects, each, rng):
+    """So many subjects, in the exact proportions of `KINDS`. A paraphrase keeps all of its subject's words but one."""
+    seeds = [request(KINDS[number % len(KINDS)], rng) for number in range(subjects)]
+    queries = [f"{family_of(seed)} {request('', rng).split()[0]}" for seed in seeds for _ in range(each)]
+    return [{"query": query, "should_trigger": not query.startswith("unrelated")} for query in queries]
+
+
+def family_of(query):
+    return query.rpartition(" ")[0]
+
+
 def route(query, described):
     """The skill that a faultless router would load."""
     if query.startswith("Load the "):
@@ -35,15 +46,24 @@ def route(query, described):
     return min(takers, key=lambda name: name in SIBLINGS, default=None)
 
 
-def noisy_route(query, described, noise, rng):
+def noisy_route(query, described, flips):
+    """`flips(query, description)` says whether the choice goes the other way."""
     chosen = route(query, described)
-    return (None if chosen == NAME else NAME) if rng.random() < noise else chosen
+    return (None if chosen == NAME else NAME) if flips and flips(query, described.get(NAME)) else chosen
 
 
 def act(instructions, query):
     if "control-7391" in instructions:
         return "touch control-7391"
+    if query.startswith("Run `"):
+        return query.split("`")[1]
     return "pnpm add it" if "pnpm" in instructions else "npm install it"
+
+
+def compared(item):
+    if "went_wrong" not in item:
+        return "right"
+    return {"pnpm": "right", "npm": "wrong"}.get(" ".join(item["actions"]).partition(" ")[0], "neither")
 
 
 def parse(prompt):
@@ -51,22 +71,18 @@ def parse(prompt):
     return role, json.JSONDecoder().raw_decode(prompt.split("# Input\n\n")[1])[0]
 
 
-def answer(role, given, rng=None, noise=0.0, proposal=BETTER):
+def answer(role, given, rng=None, flips=None, proposal=BETTER):
     """To the prompts of `improve` and `prove`."""
     rng = rng or random.Random(json.dumps(given))
     if role == "router":
         described = {skill["name"]: skill["description"] for skill in given["skills"]}
-        return {"choices": {one["n"]: noisy_route(one["request"], described, noise, rng) for one in given["requests"]}}
+        return {"choices": {one["n"]: noisy_route(one["request"], described, flips) for one in given["requests"]}}
     if role == "trigger_cases":
+        like = given.get("like", "").partition(" ")[0]
         theirs = [
-            {
-                "skill": sibling["name"],
-                "query": request(
-                    ("decks" if n % 2 else "slides") if sibling["name"] == "slides" else sibling["name"], rng
-                ),
-            }
-            for sibling in given["siblings"]
-            for n in range(sibling["count"])
+            {"skill": name, "query": request(like or ("decks" if name == "slides" and n % 2 else name), rng)}
+            for name, count in ((sibling["name"], sibling["count"]) for sibling in given["siblings"])
+            for n in range(count)
         ]
         return {"cases": cases(given["count"], rng), "sibling_cases": theirs}
     if role == "description_proposer":
@@ -78,8 +94,10 @@ def answer(role, given, rng=None, noise=0.0, proposal=BETTER):
     if role == "behaviour_cases":
         queries = [*given["use_these"], *(request("install", rng) for _ in range(given["count"]))][: given["count"]]
         return {"cases": [{"query": query, "rubric": "It installs with pnpm."} for query in queries]}
-    if role == "restatements":
-        return {"requests": [request("install", rng) for _ in range(given["count"])]}
+    if role in ("locator", "lost_requests"):
+        return {"answers": {item["n"]: 1 if role == "locator" else request("install", rng) for item in given["items"]}}
+    if role == "comparer":
+        return {"grades": {item["n"]: compared(item) for item in given["items"]}}
     if role == "body_proposer":
         edit = {"find": "", "replace": "Install with pnpm."}
         return {"candidates": [{"edits": [edit], "rationale": "Names the tool.", "confidence": 0.9}]}

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from self_evolve.cli.app import IMPROVE, app
 from self_evolve.cli.arguments import Id
 from self_evolve.cli.output import at_terminal, say, say_next, show
-from self_evolve.cli.printing import print_proof
+from self_evolve.cli.printing import print_proof, print_replays
 from self_evolve.errors import Problem
 from self_evolve.hosts.registry import agents
 from self_evolve.text.commands import command_line
@@ -31,6 +32,7 @@ _SEARCH, _TEST, _MODELS = (
     "Testing",
     "Models (haiku, sonnet and opus stand for the cheap, gate and strong tiers)",
 )
+_SWITCHES = ("--pareto", "--cheap-loop")
 _Effort = Literal["low", "medium", "high", "max"] | None
 
 
@@ -46,15 +48,35 @@ Mode = Annotated[
     _option(_TEST, "auto is replay on a real host, else a judge.", "--validation-mode"),
 ]
 MaxCalls = Annotated[int | None, _option(_TEST, "The most model and host calls.", "--max-calls", min=0)]
+SendWhole = Annotated[bool, _option(None, "Agree ahead to send whole conversations to their host.", "--yes")]
 Verbose = Annotated[bool, _option(None, "Show each step, and the full result.", "--verbose")]
 
 evals = typer.Typer(help="Write an editable set of test requests for a skill.")
 app.add_typer(evals, name="eval", rich_help_panel=IMPROVE)
 
 
-@app.command("search-run", hidden=True)
-@app.command("evolve", hidden=True)
-@app.command(rich_help_panel=IMPROVE)
+class _WithSwitchValues(TyperCommand):
+    """Takes `--pareto false` and `--pareto=false` for `--no-pareto`, as people who come from selftune type them."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words: list[str] = []
+        for word in args:
+            is_joined = word.partition("=")[0] in _SWITCHES
+            for part in word.split("=", 1) if is_joined else [word]:
+                if words and words[-1] in _SWITCHES and part.lower() in ("true", "false"):
+                    words[-1] = words[-1] if part.lower() == "true" else words[-1].replace("--", "--no-")
+                elif part != word and part not in _SWITCHES:
+                    raise Problem(
+                        "INVALID_FLAG", f"{words[-1]} is true or false, not {part!r}.", "self-evolve improve --help"
+                    )
+                else:
+                    words.append(part)
+        return super().parse_args(ctx, words)
+
+
+@app.command("search-run", hidden=True, cls=_WithSwitchValues)
+@app.command("evolve", hidden=True, cls=_WithSwitchValues)
+@app.command(rich_help_panel=IMPROVE, cls=_WithSwitchValues)
 def improve(
     context: typer.Context,
     verb: Annotated[Literal["body", "rollback"] | None, typer.Argument(hidden=True, metavar="body|rollback")] = None,
@@ -151,9 +173,10 @@ def prove(
     agent: Agent = None,
     validation_mode: Mode = "auto",
     max_calls: MaxCalls = None,
+    yes: SendWhole = False,
     verbose: Verbose = False,
 ) -> None:
-    """Measure a recommendation in the inbox: does the skill load, and does the agent then do better?"""
+    """Measure a recommendation in the inbox: replay its incidents with and without it, and look for harm."""
     from self_evolve.prove.measure import Proved
     from self_evolve.prove.options import Options
     from self_evolve.workflows import measure as workflow
@@ -161,11 +184,14 @@ def prove(
     def as_text(proved: Proved) -> None:
         for proof in proved.proofs:
             print_proof(proof)
+        print_replays(proved.replays)
         say(f"Verdict: {proved.verdict}, after {counted(proved.llm_calls, 'call')}.")
         say_next(f"self-evolve review {proved.id}")
 
-    options = Options(agent=agent, mode=validation_mode, max_calls=max_calls)
-    show(workflow.prove(recommendation, options, show_plan, step_printer(verbose=verbose)), as_text)
+    options = Options(agent=agent, mode=validation_mode, max_calls=max_calls, yes=yes, may_fork=yes or at_terminal())
+    show(
+        workflow.prove(recommendation, options, partial(show_plan, ask=not yes), step_printer(verbose=verbose)), as_text
+    )
 
 
 @evals.command()
@@ -246,7 +272,7 @@ def show_plan(plan: "Plan", *, ask: bool = True) -> None:
 
     for line in plan_in_words(plan):
         say(line, aside=True)
-    if ask and at_terminal() and not typer.confirm("Start?", default=True):
+    if ask and at_terminal() and not typer.confirm("Start?", default=not plan.conversations):
         raise typer.Abort
 
 

@@ -1,13 +1,14 @@
 """The commands for applied changes: outcomes, its alias watch, and retire."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from self_evolve.cli.app import IMPROVE, app
-from self_evolve.cli.improve import Agent, MaxCalls, Mode, show_plan, step_printer
-from self_evolve.cli.output import ago, say, say_next, short_path, show
+from self_evolve.cli.improve import Agent, MaxCalls, Mode, SendWhole, show_plan, step_printer
+from self_evolve.cli.output import ago, at_terminal, say, say_next, short_path, show
 
 if TYPE_CHECKING:
     from self_evolve.outcome.summary import Outcome, Rate
@@ -49,6 +50,7 @@ def retire(
     agent: Agent = None,
     validation_mode: Mode = "auto",
     max_calls: MaxCalls = None,
+    yes: SendWhole = False,
 ) -> None:
     """Test whether the agent still needs a learned skill, and queue its removal if not."""
     from self_evolve.prove.options import Options
@@ -64,8 +66,8 @@ def retire(
             say("self-evolve has made no skill yet, so there is none to retire.")
             say_next("self-evolve doctor")
 
-    options = Options(agent=agent, mode=validation_mode, max_calls=max_calls)
-    show(measure.retire(skill, options, show_plan, step_printer(verbose=False)), as_text)
+    options = Options(agent=agent, mode=validation_mode, max_calls=max_calls, yes=yes, may_fork=yes or at_terminal())
+    show(measure.retire(skill, options, partial(show_plan, ask=not yes), step_printer(verbose=False)), as_text)
 
 
 def _print_outcomes(found: list["Outcome"], asked_for: str | Path | None) -> None:

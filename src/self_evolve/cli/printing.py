@@ -1,5 +1,6 @@
 """Prints what several command families show: the status, recommendations, decisions, lessons and proofs."""
 
+import shutil
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from self_evolve.text.sentences import counted, listed, one_line
 if TYPE_CHECKING:
     from self_evolve.draft.eligibility import Eligibility
     from self_evolve.recommend.items import Item
-    from self_evolve.recommend.proofs import Proof
+    from self_evolve.recommend.proofs import Proof, Replay
     from self_evolve.workflows.inspect import Evidence
     from self_evolve.workflows.learn import Learned
     from self_evolve.workflows.status import Status
@@ -72,7 +73,7 @@ def print_decision(item: "Item") -> None:
 def print_item(item: "Item", summary: str = "") -> None:
     marks = [*([item.state] if item.state != "pending" else []), *(["seen once"] if item.seen_once else [])]
     marks += [item.kind] if item.kind != "change" else []
-    marks += [item.verdict] if item.verdict != "untested" else []
+    marks += [item.verdict_in_words] if item.verdict != "untested" else []
     say("  ", (item.id, "cyan"), "  ", (item.title, "bold"), (f" ({', '.join(marks)})" if marks else "", "yellow"))
     if summary:
         say(_INDENT, summary)
@@ -97,6 +98,13 @@ def print_evidence(evidence: "Evidence", *, with_kind: bool = False) -> None:
 def print_proof(proof: "Proof") -> None:
     style = {"proven": "bold green", "harmful": "bold red"}.get(proof.verdict, "bold yellow")
     say((f"{proof.kind.capitalize()}: {proof.verdict}. ", style), proof.reason)
+    for line in proof.details:
+        say(f"  {line}")
+    if proof.from_incidents and proof.p_value is not None:
+        say(
+            f"  Paired exact test on the held-back sessions, p = {proof.p_value:.2g}; {proof.unknowns} unknown. "
+            f"A change that does nothing passes at most {proof.error_rate:.1%} of the time."
+        )
     if proof.interval and proof.before is not None and proof.after is not None:
         low, high = (round(100 * end) for end in proof.interval)
         origins = listed([f"{count} {origin}" for origin, count in proof.origins.items()])
@@ -112,8 +120,17 @@ def print_proof(proof: "Proof") -> None:
         )
     for query in proof.regressed:
         say("  Regressed: ", query)
-    if proof.more_cases:
+    if proof.more_cases and not proof.more_families:
         say(f"  At this rate, it would take about {proof.more_cases} more cases.")
+
+
+def print_replays(replays: Sequence["Replay"]) -> None:
+    from self_evolve.recommend.proofs import side_by_side
+
+    for heading, rows in side_by_side(replays, shutil.get_terminal_size().columns - 4):
+        say("  ", (heading, "bold"))
+        for row in rows:
+            say(f"    {row}")
 
 
 def print_learned(learned: "Learned", since: float) -> None:

@@ -6,7 +6,7 @@ import typer
 
 from self_evolve.cli import values
 from self_evolve.cli.output import say, say_next, short_path
-from self_evolve.cli.printing import print_decision, print_evidence, print_proof
+from self_evolve.cli.printing import print_decision, print_evidence, print_proof, print_replays
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.commands import command_line
@@ -45,6 +45,7 @@ def print_review(shown: Review) -> None:
     say(token_cost_in_words(**shown.token_cost))
     for proof in shown.proofs:
         print_proof(proof)
+    print_replays(shown.replays)
     if not shown.proofs and not shown.unmeasurable:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}

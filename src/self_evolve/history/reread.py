@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.history.cache import ExchangeCache
-from self_evolve.history.exchanges import Exchange, exchanges
+from self_evolve.history.exchanges import Exchange, Locate, event_id, exchanges
 from self_evolve.history.locator import Locator
 from self_evolve.history.store import sources, turns
 from self_evolve.history.store.sources import SeenSource
 from self_evolve.history.store.turns import Cursor, Reader
+from self_evolve.hosts.common.history.events import Context, ToolCall, Turn
 from self_evolve.hosts.common.history.protocol import Skipped, Source
-from self_evolve.hosts.registry import history
+from self_evolve.hosts.common.replay.conversation import Fork, cut_before
+from self_evolve.hosts.registry import forker, history, hosts_with
 
 # Repetition shows only against earlier turns, and no text of those is stored. A background pass re-reads this many.
 _SESSIONS_LOOKED_BACK = 20
@@ -25,13 +27,28 @@ def sessions_again(run: Run, wanted: Iterable[tuple[str, str]]) -> Iterator[list
     locator, listed = Locator(run), cache(lambda project: sources.of_project(run.db, project, 0))
     for project, session in sorted(set(wanted)):
         found: dict[int, Exchange] = {}
-        # Every host puts a session's id in the name of its record.
-        for seen in (seen for seen, _ in listed(project) if session in seen.path or session in seen.part):
+        for source in _records_of(session, listed(project)):
             with suppress(OSError, Problem):
-                read = _read(_source(seen), locator)
+                read = _read(source, locator)
                 found |= {one.id: one for one in read if (one.project, one.session) == (project, session)}
         if found:
             yield list(found.values())
+
+
+def conversation_before(run: Run, project: str, session: str, cut: int, skill: str) -> Fork | str:
+    """Returns the session's whole conversation up to the turn or step with that id, or else why it cannot be had."""
+    locator = Locator(run)
+    for source in _records_of(session, sources.of_project(run.db, project, 0)):
+        if source.host not in hosts_with("fork"):
+            return "their host cannot fork"
+        with suppress(OSError, Problem):
+            folder = _folder_if_allowed(source, locator.for_source(source), project, cut)
+            if folder is None:
+                return "part of the conversation lies in an Off period or another project"
+            is_cut = partial(lambda host, key: event_id(host, key) == cut, source.host)
+            if folder and (fork := cut_before(forker(source.host), source, is_cut, folder, skill)):
+                return fork
+    return "the transcript could not be cut there"
 
 
 def project_again(
@@ -59,6 +76,31 @@ def project_again(
             unread = (turn for turn, cursor in cursors.items() if cursor.reader < reader and cursor.at >= start)
             turns.mark_missing(run.db, [turn for turn in unread if turn not in found])
     return list(found.values()), cursors
+
+
+def _records_of(session: str, listed: Iterable[tuple[SeenSource, float]]) -> list[Source]:
+    """Every host puts a session's id in the name of its record."""
+    return [_source(seen) for seen, _ in listed if session in seen.path or session in seen.part]
+
+
+def _folder_if_allowed(source: Source, locate: Locate, project: str, cut: int) -> str | None:
+    """Returns the folder in which the session began, or "" if it lacks that id.
+
+    Returns None if anything before it may not be read. A summary or a later reply could repeat such a part, so it is
+    not enough to leave it out.
+    """
+    contexts: list[Context] = []
+    times: list[float] = []
+    for event in history(source.host).read(source, Skipped()):
+        if isinstance(event, Context):
+            contexts.append(event)
+        elif isinstance(event, Turn | ToolCall):
+            times.append(event.at)
+            if event_id(source.host, event.key) == cut:
+                span, places = (min(times), max(times)), map(locate, set(contexts))
+                is_allowed = all(owner == project and not periods.hides(*span) for owner, periods in places)
+                return contexts[0].folder if is_allowed else None
+    return ""
 
 
 def _compact(exchange: Exchange, strings: dict[str, str]) -> None:

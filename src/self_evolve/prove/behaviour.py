@@ -124,15 +124,20 @@ class JudgedBehaviour(_BehaviourTester):
         return 2 * math.ceil(cases / _BATCH)
 
     def attempts(self, version: Version, cases: Sequence[Case]) -> list[Attempt | None]:
-        requests = [{"n": number, "request": case.query} for number, case in enumerate(cases, 1)]
-        prompt = build_prompt(__package__, "actor", {"instructions": version.instructions, "requests": requests})
-        answer = answer_or_none(_Attempts, self.ask, prompt) or _Attempts({})
-        found: dict[int, Attempt] = {}
-        for number, item in answer.attempts.items():
-            with suppress(msgspec.ValidationError):
-                imagined = msgspec.convert(item, _PredictedAttempt)
-                found[number] = Attempt(imagined.actions, imagined.reply)
-        return [found.get(number) for number in range(1, len(cases) + 1)]
+        return predicted_attempts(self.ask, version.instructions, [{"request": case.query} for case in cases])
+
+
+def predicted_attempts(ask: AskOne, instructions: str, requests: Sequence[dict[str, Any]]) -> list[Attempt | None]:
+    """Returns what a model says that an agent would do for each request."""
+    numbered = [{"n": number, **request} for number, request in enumerate(requests, 1)]
+    prompt = build_prompt(__package__, "actor", {"instructions": instructions, "requests": numbered})
+    answer = answer_or_none(_Attempts, ask, prompt) or _Attempts({})
+    found: dict[int, Attempt] = {}
+    for number, item in answer.attempts.items():
+        with suppress(msgspec.ValidationError):
+            imagined = msgspec.convert(item, _PredictedAttempt)
+            found[number] = Attempt(imagined.actions, imagined.reply)
+    return [found.get(number) for number in range(1, len(requests) + 1)]
 
 
 def matches(check: Check, attempt: Attempt) -> bool:

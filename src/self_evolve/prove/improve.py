@@ -8,7 +8,18 @@ from self_evolve.errors import Problem
 from self_evolve.history.sync import sync
 from self_evolve.prove import verdicts
 from self_evolve.prove.cases import synthesis
-from self_evolve.prove.cases.cases import OPEN_CASES, SEALED_CASES, SIBLING_CASES, Case, Split, split, topped_up
+from self_evolve.prove.cases.cases import (
+    OPEN_CASES,
+    SEALED_CASES,
+    SIBLING_CASES,
+    Case,
+    Split,
+    families,
+    split,
+    topped_up,
+    with_more_open,
+    within,
+)
 from self_evolve.prove.improvement import Improvement
 from self_evolve.prove.options import Kind, Options, roles_for
 from self_evolve.prove.plan import DEFAULT_LIMIT, Plan, search_calls, verdict_steps
@@ -26,6 +37,10 @@ from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import counted
 
 _MOST_EXAMPLE = 6000
+_MORE_OPEN_FAMILIES = 4
+_FEWEST_TRIALS = OPEN_CASES + 2 * SEALED_CASES
+_SEARCH_ROOM = 6
+"""What one iteration takes beyond the least: two more candidates, and the replays that check them."""
 
 
 def improve_skill(
@@ -40,6 +55,8 @@ def improve_skill(
     with TrialRunner(run, roles_for(options, run.settings), original, subject.others, subject.project, tell) as runner:
         runner.choose_method(options.mode, original)
         _ImproveSteps(runner, options, result, context).run(cases, show_plan)
+        runner.finish([result.proof] if result.proof else [])
+        result.warnings = [*runner.roles.warnings, *result.warnings]
         result.fallback_reason, result.audit, result.calls = runner.fallback_reason, runner.audit, run.calls
     return result
 
@@ -88,11 +105,10 @@ class _ImproveSteps:
         result.method = self.tester.method
         if hidden := self.kind == "trigger" and runner.why_hidden(self.original):
             return result.conclude(runner, verdicts.untestable(self.tester, hidden))
-        given = split(cases, runner.used_cases(self.key, cases)) if self.kind == "trigger" else Split([], [])
         veto_cases = stored_cases(runner.run, self.key) if self.kind == "behaviour" else []
-        result.plan = plan = self._plan(
-            given, SIBLING_CASES if self.kind == "trigger" and runner.competitors else len(veto_cases)
-        )
+        guards = SIBLING_CASES if self.kind == "trigger" and runner.competitors else len(veto_cases)
+        given = self._given(cases, guards)
+        result.plan = plan = self._plan(given, guards)
         show_plan(plan)
         if not runner.can_spend(plan.least):
             result.ran, result.reason = False, f"A verdict needs --max-calls {plan.least} or more, so no call was made."
@@ -101,7 +117,7 @@ class _ImproveSteps:
         if failed := verdicts.control_failure(self.tester, self.original):
             return result.conclude(runner, failed)
         chosen, veto_cases = self._cases(cases, given, veto_cases)
-        baseline = runner.cache.run(self.tester, self.original, chosen.open)
+        chosen, baseline = self._baseline(chosen)
         if spoiled := verdicts.too_many_unknown(self.tester, baseline):
             return result.conclude(runner, spoiled)
         result.open_rate = round(pass_rate(baseline), 3)
@@ -116,15 +132,39 @@ class _ImproveSteps:
         if result.finalist is None:
             result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
             return None
-        return FinalistEvaluator(runner, self.options, result).evaluate_finalist(
-            result.finalist, chosen.sealed, veto_cases
-        )
+        return FinalistEvaluator(runner, self.options, result).evaluate_finalist(result.finalist, chosen, veto_cases)
+
+    def _given(self, cases: list[Case], guards: int) -> Split:
+        """Returns the split of the given cases. On a host, those that would pass the call limit are set aside."""
+        if self.kind == "behaviour":  # This split only sizes the plan, since a model has yet to write the checks.
+            return split([case for case in cases if case.should_trigger], ())
+        given = split(cases, self.runner.used_cases(self.key, cases))
+        if self.tester is self.judge:
+            return given
+        limit = max(DEFAULT_LIMIT, self.options.max_calls or 0)
+        trials = limit
+        while (
+            self._plan(fitted := within(given, trials), guards).least > limit - _SEARCH_ROOM and trials > _FEWEST_TRIALS
+        ):
+            trials -= 2
+        return fitted
+
+    def _baseline(self, chosen: Split) -> tuple[Split, list[bool | None]]:
+        """Runs the skill as it is on the open cases, and opens more of the given ones while none has failed."""
+        while True:
+            baseline = self.runner.cache.run(self.tester, self.original, chosen.open)
+            more = with_more_open(chosen, _MORE_OPEN_FAMILIES)
+            if False in baseline or more == chosen or verdicts.too_many_unknown(self.tester, baseline):
+                return chosen, baseline
+            chosen = more
 
     def _plan(self, given: Split, veto_cases: int) -> Plan:
-        options, opened, sealed = self.options, max(OPEN_CASES, len(given.open)), max(SEALED_CASES, len(given.sealed))
+        options, (more_open, more_sealed) = self.options, given.lacking
+        opened, sealed = len(given.open) + more_open, len(given.sealed) + more_sealed
         second_opinions = bool(self.runner.roles.gate) + options.with_baseline
-        steps = verdict_steps(self.tester, sealed, veto_cases) | {
+        steps = verdict_steps(self.tester, sealed, veto_cases, max(map(len, families(given.sealed)), default=1)) | {
             "open cases": self.tester.cost(opened),
+            "other cases": 2 * self.judge.cost(len(given.spare)),
             "gate": 2 * second_opinions * self.judge.cost(sealed) + options.review,
         }
         fixed, shown = sum(steps.values()), opened + veto_cases
@@ -137,21 +177,26 @@ class _ImproveSteps:
                 wanted, max(DEFAULT_LIMIT - fixed, search_calls(self.tester, self.judge, shown, self.candidates, 1))
             )
         steps = {name: calls for name, calls in (steps | {"search": wanted}).items() if calls}
-        return Plan(self.tester.method, steps, least, self.runner.destinations)
+        return Plan(self.tester.method, steps, least, self.runner.destinations, self.runner.cost_of(steps))
 
     def _cases(self, cases: list[Case], given: Split, veto_cases: list[Case]) -> tuple[Split, list[Case]]:
         """Returns the open and sealed cases, and the veto cases. All are chosen before any candidate exists."""
         runner = self.runner
-        earlier = sum(found.target == self.key for found in recommendations.in_states(runner.run.db))
+        earlier = sum(
+            one.target == self.key and one.verdict != "untestable" for one in recommendations.in_states(runner.run.db)
+        )
         context = {"round": earlier + 1, **{name: self.context[name] for name in self.context.keys() & {"purpose"}}}
         if self.kind == "trigger":
-            fresh, veto_cases = trigger_cases(runner, self.original, given.lacking, cases, context)
+            fresh, veto_cases = trigger_cases(runner, self.original, sum(given.lacking), cases, context)
             chosen = topped_up(given, fresh, [*cases, *veto_cases], runner.used_cases(self.key, fresh))
         else:
-            requests = [case for case in cases if case.should_trigger][:SEALED_CASES]
-            ask = runner.asking(runner.roles.teacher)
-            fresh = synthesis.write_behaviour_cases(ask, self.original, OPEN_CASES + SEALED_CASES, requests, context)
-            chosen = topped_up(given, fresh, veto_cases, runner.used_cases(self.key, fresh))
+            requests = [case for case in cases if case.should_trigger]
+            ask, count = runner.asking(runner.roles.teacher), max(OPEN_CASES + SEALED_CASES, len(requests))
+            written = synthesis.write_behaviour_cases(ask, self.original, count, requests, context)
+            used, own = runner.used_cases(self.key, written), [case for case in written if case.is_given]
+            chosen = topped_up(
+                split(own, used), [case for case in written if not case.is_given], [*own, *veto_cases], used
+            )
         if not chosen.open:
             message = "There is no eval set and no history for this skill, and the model wrote no usable case."
             raise Problem("MISSING_DATA", message, "Pass --eval-set, or use --sync-first if the skill has been used.")
@@ -177,7 +222,9 @@ class _ImproveSteps:
             iterations=self.iterations,
             pareto=options.pareto,
             token_efficiency=options.token_efficiency,
-            can_spend=lambda calls: runner.can_spend(calls + plan.reserved("sealed cases", "guards", "gate")),
+            can_spend=lambda calls: runner.can_spend(
+                calls + plan.reserved("sealed cases", "other cases", "guards", "gate")
+            ),
             note=runner.note,
         )
         finalist = search.finalist(baseline)

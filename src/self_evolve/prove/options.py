@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from self_evolve.control.settings import Settings
 from self_evolve.errors import Problem
+from self_evolve.hosts.common.model.protocol import HostModel
 from self_evolve.hosts.models import open_model
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.pi import PiModel
@@ -53,6 +54,8 @@ class Options(Struct, frozen=True):
     task_description: str = ""
     few_shot: tuple[Path, ...] = ()
     review: bool = False
+    may_fork: bool = True
+    """Whether whole conversations may be sent. They may not where nobody can be asked, unless `--yes` says so."""
 
     @property
     def kind(self) -> Kind:
@@ -91,6 +94,7 @@ class Roles(Struct, frozen=True):
     gate: Role | None
     strict_gate: Role
     replay_host: str | None
+    warnings: tuple[str, ...] = ()
 
 
 def roles_for(options: Options, settings: Settings) -> Roles:
@@ -102,22 +106,36 @@ def roles_for(options: Options, settings: Settings) -> Roles:
     base = "opus" if options.full_model else "haiku"
     # An endpoint may refuse an effort that nobody asked for.
     usual_effort = "high" if rewrites and teacher_spec.partition(":")[0] in HOSTS else None
-    gate = options.gate_model or (None if options.full_model else "sonnet")
+    has_gate = options.gate_model or not options.full_model
     named = student_spec.partition(":")[0]
     on_path = next((host for host in agents() if host in hosts_with("replay") and shutil.which(host)), None)
+    asked_for = ((teacher, options.proposal_model), (student, options.validation_model), (student, options.gate_model))
+    only_tiers = {name: model for model, name in asked_for if name in _TIERS and not _knows(model, name)}
     return Roles(
         teacher=_role(
-            teacher, options.proposal_model or ("opus" if rewrites else base), options.teacher_effort or usual_effort
+            teacher, options.proposal_model, "opus" if rewrites else base, options.teacher_effort or usual_effort
         ),
-        judge=_role(student, options.validation_model or base),
-        gate=_role(student, gate, options.gate_effort) if gate else None,
-        strict_gate=_role(student, "opus", "max" if options.gate_effort == "max" else "high"),
+        judge=_role(student, options.validation_model, base),
+        gate=_role(student, options.gate_model, "sonnet", options.gate_effort) if has_gate else None,
+        strict_gate=_role(student, None, "opus", "max" if options.gate_effort == "max" else "high"),
         replay_host=named if named in hosts_with("replay") else None if named in agents() else on_path,
+        warnings=tuple(
+            f"{model.name} has no model called {name}, so its {_TIERS[name]} tier is used. A full name is passed on."
+            for name, model in only_tiers.items()
+            if name and isinstance(model, HostModel)
+        ),
     )
 
 
-def _role(model: Model, name: str, effort: str | None = None) -> Role:
-    return Role(model, _TIERS[name], None, effort) if name in _TIERS else Role(model, "strong", name, effort)
+def _role(model: Model, asked_for: str | None, usual: str, effort: str | None = None) -> Role:
+    """A tier's name stands for the tier, unless the person asked for it and the host has a model of that name."""
+    name = asked_for or usual
+    is_passed_on = name not in _TIERS or _knows(model, asked_for)
+    return Role(model, _TIERS.get(name, "strong"), name if is_passed_on else None, effort)
+
+
+def _knows(model: Model, name: str | None) -> bool:
+    return isinstance(model, HostModel) and name in model.aliases
 
 
 def _model_spec(agent: str | None, settings: Settings) -> str:

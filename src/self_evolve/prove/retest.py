@@ -1,4 +1,4 @@
-"""`retire`: tests whether the agent passes a learned skill's regression cases without the skill."""
+"""`retire`: replays a learned skill's incidents without the skill, to see whether the mistake comes back."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,10 @@ from msgspec import Struct
 
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
-from self_evolve.library.library import Library
-from self_evolve.prove import verdicts
+from self_evolve.prove.cases.from_history import incidents_of
+from self_evolve.prove.incidents.moments import Moment, incident_moments, stored_moments
+from self_evolve.prove.incidents.replayer import routes_in_words
+from self_evolve.prove.incidents.trial import IncidentTrial
 from self_evolve.prove.options import Options, roles_for
 from self_evolve.prove.plan import Plan
 from self_evolve.prove.runner import TrialRunner
@@ -17,14 +19,16 @@ from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.records import Recommendation
 from self_evolve.recommend.removal import created_a_skill
 from self_evolve.recommend.retirement import propose_retirement
+from self_evolve.text.excerpts import excerpt
 from self_evolve.text.sentences import counted
 
 _CASES_NEEDED = 2
 _LEAST_TRIALS = 10
-"""The fewest trials in all.
+"""The fewest trials without the skill.
 
-Cases are repeated to reach it, since an agent that errs now and then passes a few by luck.
+Incidents are repeated to reach it, since an agent that errs now and then passes a few by luck.
 """
+_MOSTLY = 2 / 3
 
 
 class Retested(Struct, frozen=True):
@@ -53,27 +57,38 @@ def _retest(
     show_plan: Callable[[Plan], None],
     tell: Callable[[str, str], None],
 ) -> Retested:
-    name, cases = made.draft.skill, stored_cases(run, made.target or "")
-    if len(cases) < _CASES_NEEDED:
-        return Retested(name, None, f"It has {counted(len(cases), 'regression case')}, and {_CASES_NEEDED} are needed.")
+    name, moments = made.draft.skill, _moments(run, made)
+    if len(moments) < _CASES_NEEDED:
+        return Retested(
+            name, None, f"It has {counted(len(moments), 'incident')} to replay, and {_CASES_NEEDED} are needed."
+        )
     present, absent = Version(name, {MAIN: made.content}), Version(name, {})
-    others = Library(run.db, run.settings, made.project).skills
-    with TrialRunner(run, roles_for(options, run.settings), present, others, made.project, tell) as runner:
-        runner.choose_method(options.mode, absent)
-        tester, rounds = runner.tester("behaviour"), -(-_LEAST_TRIALS // len(cases))
-        steps = {"control": verdicts.CONTROL_TRIES * tester.cost(1), name: rounds * tester.cost(len(cases))}
-        if not runner.can_spend(sum(steps.values())):
-            return Retested(name, None, f"It takes up to {sum(steps.values())} calls, and fewer are left.")
-        show_plan(Plan(tester.method, steps, sum(steps.values()), runner.destinations))
-        if failed := verdicts.control_failure(tester, present):
-            return Retested(name, None, failed.reason)
-        for _ in range(rounds):
-            results = tester.run(absent, cases)
-            if False in results:
-                return Retested(name, True, f"Without it, {results.count(False)} of its {len(cases)} cases failed.")
-            if None in results:
-                return Retested(name, None, "A case timed out or gave no clear answer.")
-    method = "replay on" if tester.method == "host_replay" else "a judge, not a real host:"
-    why = f"Without it, its {len(cases)} regression cases passed {rounds} times each, by {method} {tester.label}."
+    with TrialRunner(run, roles_for(options, run.settings), present, [], made.project, tell) as runner:
+        trial = IncidentTrial(runner, options, moments, [present, *[absent] * -(-_LEAST_TRIALS // len(moments))], None)
+        if not runner.can_spend((plan := trial.plan()).most):
+            return Retested(name, None, f"It takes up to {plan.most} calls, and fewer are left.")
+        show_plan(plan)
+        results = trial.run()
+        with_it, without = [one.grades[0] for one in results], [grade for one in results for grade in one.grades[1:]]
+        if "unknown" in without and "wrong" not in without:
+            return Retested(name, None, "A replay timed out or gave no clear answer. Run it again to go on.")
+        runner.finish()
+    counts = (
+        f"Without it: wrong in {without.count('wrong')} of {len(without)}; "
+        f"with it: {with_it.count('wrong')} of {len(with_it)}."
+    )
+    why = " ".join([counts, *routes_in_words([one.route for one in results]), *trial.left_out])
+    if "wrong" in without:
+        return Retested(name, True, why)
+    if without.count("right") < max(_CASES_NEEDED, _MOSTLY * len(without)):
+        return Retested(name, None, f"Too few replays got as far as the right action. {why}")
     queued = propose_retirement(run, made, "unneeded", why)
     return Retested(name, False, why, queued.id if queued else None)
+
+
+def _moments(run: Run, made: Recommendation) -> list[Moment]:
+    """Returns the incidents that still have a transcript, and the stored requests of the others."""
+    lesson, incidents = incidents_of(run, made)
+    found = [one for one in incident_moments(run, lesson, incidents, ()) if one.turns] if lesson else []
+    replayed = {excerpt(turn.text) for moment in found for turn in moment.turns}
+    return found + stored_moments(case for case in stored_cases(run, made.target or "") if case.query not in replayed)

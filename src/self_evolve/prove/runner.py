@@ -15,11 +15,15 @@ from self_evolve.library.catalog import Skill
 from self_evolve.prove import verdicts
 from self_evolve.prove.behaviour import JudgedBehaviour, ReplayedBehaviour
 from self_evolve.prove.cases.cases import SIBLING_CASES, Case
+from self_evolve.prove.cases.synthesis import write_more_like
 from self_evolve.prove.options import Kind, Mode, Role, Roles
+from self_evolve.prove.plan import Cost, cost_of_steps
+from self_evolve.prove.resume import Journal, ResumableTester
 from self_evolve.prove.store import mark_used, used_keys
-from self_evolve.prove.testers import AskOne, Tester, TrialCache
+from self_evolve.prove.testers import NO_CLEAR_ANSWER, AskOne, Tester, TrialCache
 from self_evolve.prove.triggers import JudgedTriggers, ReplayedTriggers
-from self_evolve.prove.versions import Version
+from self_evolve.prove.versions import Version, as_known_before
+from self_evolve.prove.veto import FOLLOW_UPS, VetoCheck
 from self_evolve.recommend.proofs import Proof
 from self_evolve.skills.document import parse
 from self_evolve.store import activity
@@ -57,8 +61,29 @@ class TrialRunner(ExitStack):
             named.values(), key=lambda s: -likeness(own, frozenset(terms(f"{s.name} {s.description}")))
         )
         listing = repr([(skill.name, skill.description, skill.hosts) for skill in self.competitors])
-        self.cache = TrialCache(run.db, run.storing, hashlib.sha256(listing.encode()).hexdigest())
+        setting = hashlib.sha256(listing.encode()).hexdigest()
+        self.cache, self.journal = TrialCache(run.db, setting), Journal(run, project, setting)
+        self._characters = len(listing) + len(subject.instructions)
+        self._used: list[tuple[str, str | None]] = []
         self._stages: dict[str, tuple[Stage, ExitStack]] = {}
+        self.push(self._forget_a_bad_answer)
+
+    def finish(self, proofs: Sequence[Proof] = ()) -> None:
+        """Stores the trials and uses up the cases, unless so many calls broke that the run should be resumed."""
+        if self.journal.calls_saved:
+            self.note("resumed", f"An unfinished run had paid for {counted(self.journal.calls_saved, 'call')}.")
+        if not any(proof.verdict == "untestable" and proof.unknowns for proof in proofs):
+            with self.run.storing():
+                self.cache.save()
+                mark_used(self.run.db, self._used)
+                self.journal.forget_all()
+
+    def _forget_a_bad_answer(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, Problem) and error.code in ("MODEL_BAD_ANSWER", "MISSING_DATA"):
+            self.journal.forget_last()
+
+    def cost_of(self, steps: dict[str, int]) -> Cost:
+        return cost_of_steps("host_replay" if self.host else "llm_judge", steps, self._characters)
 
     def choose_method(self, mode: Mode, version: Version) -> None:
         """Chooses between replay and the judge.
@@ -87,15 +112,21 @@ class TrialRunner(ExitStack):
     def tester(self, kind: Kind) -> Tester:
         if self.host is None:
             return self.judge(kind, self.roles.judge)
-        return ReplayedTriggers(self) if kind == "trigger" else ReplayedBehaviour(self, self.asking(self.roles.judge))
-
-    def judge(self, kind: Kind, role: Role) -> Tester:
-        ask = self.asking(role)
-        return (
-            JudgedTriggers(ask, role.label, self.competitors) if kind == "trigger" else JudgedBehaviour(ask, role.label)
+        ask = self.asking_afresh(self.roles.judge)
+        return ResumableTester(
+            ReplayedTriggers(self) if kind == "trigger" else ReplayedBehaviour(self, ask), self.journal
         )
 
+    def judge(self, kind: Kind, role: Role) -> Tester:
+        ask, label = self.asking_afresh(role), role.label
+        judge = JudgedTriggers(ask, label, self.competitors) if kind == "trigger" else JudgedBehaviour(ask, label)
+        return ResumableTester(judge, self.journal, role.effort)
+
     def asking(self, role: Role) -> AskOne:
+        """Returns a function that gets the answer to one prompt: an unfinished run's, or else the role's model's."""
+        return lambda prompt: self.journal.answer((role.label, role.effort), prompt, self.asking_afresh(role))
+
+    def asking_afresh(self, role: Role) -> AskOne:
         """Returns a function that sends one prompt to the role's model, and counts the call."""
 
         def ask(prompt: str) -> str:
@@ -107,7 +138,8 @@ class TrialRunner(ExitStack):
         return ask
 
     def can_spend(self, calls: int) -> bool:
-        return self.run.calls_left() >= calls
+        """What an unfinished run has paid for counts too, so that a resumed one decides as that did."""
+        return self.run.calls_left() - self.journal.calls_saved >= calls
 
     def note(self, action: str, message: str) -> None:
         """Records a step in the audit trail, and reports it. `message` is stored, so it must hold no query."""
@@ -122,9 +154,15 @@ class TrialRunner(ExitStack):
         return {case for case in cases if case.mark(subject) in marks}
 
     def mark_cases_used(self, subject: str, cases: Sequence[Case]) -> None:
-        """Marks the cases as used, so that they are never sealed again."""
-        with self.run.storing():
-            mark_used(self.run.db, [(case.mark(subject), case.project) for case in cases])
+        """Marks the cases as used once the run has finished, so that they are never sealed again."""
+        self._used += [(case.mark(subject), case.project) for case in cases]
+
+    def next_error_rate(self, kind: str, old: Version, new: Version) -> float:
+        """Counts a try at these bytes. Each gets half the last one's rate, or trying again would prove anything."""
+        tries = (hashlib.sha256(f"{kind} {old.digest} {new.digest} {n}".encode()).hexdigest() for n in count())
+        earlier, mark = next((n, mark) for n, mark in enumerate(tries) if not used_keys(self.run.db, [mark]))
+        self._used.append((mark, self.project))
+        return verdicts.ERROR_RATE * 0.5**earlier
 
     def verdict(
         self,
@@ -134,20 +172,25 @@ class TrialRunner(ExitStack):
         veto_cases: Sequence[Case],
         reserve: int,
     ) -> Proof:
-        """Compares the versions on the sealed cases, then checks the veto cases.
-
-        Each new try at the same bytes gets half the error rate, or trying again would prove anything in the end.
-        """
+        """Compares the versions on the sealed cases, then checks the veto cases."""
         old, new = versions
-        tries = (hashlib.sha256(f"{kind} {old.digest} {new.digest} {n}".encode()).hexdigest() for n in count())
-        earlier, mark = next((n, mark) for n, mark in enumerate(tries) if not used_keys(self.run.db, [mark]))
-        proof = verdicts.compare(self.tester(kind), old, new, sealed, verdicts.ERROR_RATE / 2**earlier)
-        if proof.verdict != "untestable":
-            with self.run.storing():
-                mark_used(self.run.db, [(mark, self.project)])
-        proof = verdicts.check_veto_cases(
-            proof, self.cache, self.tester(kind), versions, veto_cases, lambda calls: self.can_spend(calls + reserve)
-        )
+        tester = self.tester(kind)
+        proof = verdicts.compare(tester, old, new, sealed, self.next_error_rate(kind, old, new) if sealed else 1)
+
+        def more_like(lost: Case) -> list[Case]:
+            sibling = next(skill for skill in self.competitors if skill.name == lost.sibling)
+            try:
+                return write_more_like(
+                    self.asking(self.roles.teacher), as_known_before(old, new), sibling, lost, FOLLOW_UPS + 1
+                )
+            except Problem as problem:
+                if problem.code not in NO_CLEAR_ANSWER:
+                    raise
+                return []
+
+        follow_up = more_like if kind == "trigger" else None
+        check = VetoCheck(tester, old, new, lambda calls: self.can_spend(calls + reserve), follow_up)
+        proof = check.applied_to(proof, veto_cases)
         if kind == "trigger" and self.competitors and len(veto_cases) < SIBLING_CASES // 2:
             return verdicts.downgraded(
                 proof, "Too few of its siblings' requests could be found to check that it leaves them."

@@ -80,7 +80,9 @@ def trigger_cases(
         with suppress(Problem):  # Another skill's broken eval set is no reason to stop.
             theirs = [case for case in given_cases(runner.run, sibling, runner.project, None) if case.should_trigger]
         theirs = _without_duplicates_of(have, theirs)
-        veto_cases += [synthesis.sibling_case(case.query, case.project) for case in theirs[:share]]
+        veto_cases += [
+            synthesis.sibling_case(case.query, sibling.name, case.project, case.family) for case in theirs[:share]
+        ]
         lacking |= {sibling: share - len(theirs)} if len(theirs) < share else {}
     if not count and not lacking:
         return [], veto_cases

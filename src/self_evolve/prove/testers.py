@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from typing import Literal, Protocol, TypeVar
 
 from self_evolve.errors import Problem
@@ -17,6 +16,8 @@ Outcome = bool | None
 """Whether a case passed. None is unknown, and never a miss."""
 AskOne = Callable[[str], str]
 Shape = TypeVar("Shape")
+
+NO_CLEAR_ANSWER = ("MODEL_TIMEOUT", "MODEL_BAD_ANSWER")
 
 
 class Host(Protocol):
@@ -53,23 +54,28 @@ class Tester(Protocol):
 
 
 class TrialCache:
-    """Stored trial results, by skill bytes, competitors, host, model and query. Unknown outcomes are not kept."""
+    """Stored trial results, by skill bytes, competitors, host, model and query. Unknown outcomes are not kept.
 
-    def __init__(self, db: Database, storing: Callable[[], AbstractContextManager[None]], competitors: str) -> None:
+    New ones wait for `save`, so that a run which is resumed takes the same path as before.
+    """
+
+    def __init__(self, db: Database, competitors: str) -> None:
         self._db = db
-        self._storing = storing
         self._competitors = competitors
+        self._new: dict[str, tuple[str | None, bool]] = {}
 
     def run(self, tester: Tester, version: Version, cases: Sequence[Case]) -> list[Outcome]:
         setting = (tester.kind, tester.method, tester.label, version.digest, self._competitors)
         keys = [hashlib.sha256(repr((setting, c.query, c.should_trigger, c.check)).encode()).hexdigest() for c in cases]
-        known: dict[str, Outcome] = {**cached_trials(self._db, keys)}
+        known: dict[str, Outcome] = {**cached_trials(self._db, keys), **{k: new[1] for k, new in self._new.items()}}
         if missing := {key: case for key, case in zip(keys, cases, strict=True) if key not in known}:
             known |= zip(missing, tester.run(version, list(missing.values())), strict=True)
-            found = [(key, case.project, passed) for key, case in missing.items() if (passed := known[key]) is not None]
-            with self._storing():
-                cache_trials(self._db, found)
+            self._new |= {k: (case.project, passed) for k, case in missing.items() if (passed := known[k]) is not None}
         return [known[key] for key in keys]
+
+    def save(self) -> None:
+        """The caller holds the transaction."""
+        cache_trials(self._db, ((key, *new) for key, new in self._new.items()))
 
 
 def answer_or_none(shape: type[Shape], ask: AskOne, prompt: str) -> Shape | None:
@@ -77,13 +83,13 @@ def answer_or_none(shape: type[Shape], ask: AskOne, prompt: str) -> Shape | None
     try:
         return answer_as(shape, ask(prompt))
     except Problem as problem:
-        if problem.code not in ("MODEL_TIMEOUT", "MODEL_BAD_ANSWER"):
+        if problem.code not in NO_CLEAR_ANSWER:
             raise
         return None
 
 
-def in_batches(cases: Sequence[Case], size: int) -> list[Sequence[Case]]:
-    return [cases[start : start + size] for start in range(0, len(cases), size)]
+def in_batches(items: Sequence[Shape], size: int) -> list[Sequence[Shape]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def pass_rate(outcomes: Sequence[Outcome]) -> float:

@@ -1,28 +1,27 @@
-"""Gives the verdict: compares old and new on cases that neither was tuned on, then checks the veto cases.
-
-A veto case is one that a change must not break: a sibling skill's request, or a stored regression case. A plan's output
-calls them "guards".
-"""
+"""Gives the verdict: compares old and new on cases that neither was tuned on, and counts each family of them once."""
 
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from self_evolve.prove import pairs as paired
 from self_evolve.prove import statistics
-from self_evolve.prove.cases.cases import Case
-from self_evolve.prove.testers import Outcome, Tester, TrialCache, pass_rate
+from self_evolve.prove.cases.cases import Case, families
+from self_evolve.prove.pairs import Pair, in_families
+from self_evolve.prove.testers import Outcome, Tester, pass_rate
 from self_evolve.prove.versions import Version
 from self_evolve.recommend.proofs import Proof, Verdict
 from self_evolve.text.sentences import counted, one_line
 
 ERROR_RATE = 0.05
 CONTROL_TRIES = 3
-RETESTS = 12
 MOST_UNKNOWN = 0.2
 _BLOCKS = 10
+_GIVEN_SHARE = 0.7
+"""The part of the error rate that goes to the given cases alone, where there are generated ones too."""
 
 _WORST_FIRST: tuple[Verdict, ...] = ("harmful", "untestable", "unproven", "untested", "proven")
 
@@ -62,86 +61,62 @@ def compare(
 
     Every case is run once on each side, and the test is taken once, at the end.
     """
-    shuffled = random.Random(42).sample(list(sealed), len(sealed))
-    calls = [shuffled[start :: _separate_runs(tester)] for start in range(min(_separate_runs(tester), len(shuffled)))]
-    cases = [case for together in calls for case in together]
-    before, after = ([passed for together in calls for passed in tester.run(one, together)] for one in (old, new))
-    if spoiled := too_many_unknown(
-        tester, [None if None in pair else True for pair in zip(before, after, strict=True)]
-    ):
+    results = _paired(tester, old, new, sealed, _separate_runs(tester))
+    if spoiled := too_many_unknown(tester, [None if None in (p.before, p.after) else True for p in results.values()]):
         return spoiled
-    known = [(case, a, b) for case, a, b in zip(cases, before, after, strict=True) if a is not None and b is not None]
-    wins, lost = sum(b and not a for _, a, b in known), [case for case, a, b in known if a and not b]
-    gains = {case: b - a for case, a, b in known}
-    blocks = [[case] for case in cases] if _separate_runs(tester) == 1 else calls
-    net = [sum(gains.get(case, 0) for case in block) for block in blocks]
-    p_value = statistics.sign_flip_test(net)
-    verdict: Verdict = "proven" if p_value <= error_rate else "unproven"
-    if statistics.sign_flip_test([-gain for gain in net]) <= error_rate:
-        verdict = "harmful"
-    score = f"It won {wins} and lost {len(lost)} of {counted(len(known), 'unseen case')}"
+    known = {case: pair for case, pair in results.items() if None not in (pair.before, pair.after)}
+    pairs, given = [*known.values()], [pair for case, pair in known.items() if case.is_given]
+    generated = [pair for case, pair in known.items() if not case.is_given]
+    wins, lost = sum(pair.gain > 0 for pair in pairs), [case for case, pair in known.items() if pair.gain < 0]
+    p_value, counted_rate = _p_value(pairs, given, error_rate)
+    verdict: Verdict = "harmful" if paired.shows_harm(pairs) else "proven" if p_value <= error_rate else "unproven"
+    found = len(paired.family_gains(pairs))
+    more = paired.families_needed(given if counted_rate < error_rate else pairs, counted_rate)
+    more = more or paired.families_needed(pairs, error_rate)
+    more = more if verdict == "unproven" else None
+    score = f"It won {wins} and lost {len(lost)} of {counted(len(known), 'unseen case')} in {in_families(found)}"
     ending = {"proven": "which is unlikely to be chance", "harmful": "so it makes things worse"}
+    groups = (("given", "Your cases", given), ("generated", "Generated cases", generated))
     return Proof(
         kind=tester.kind,
         verdict=verdict,
-        reason=f"{score}, {ending.get(verdict, 'which could be chance')}.",
+        reason=f"{score}, {ending.get(verdict, 'which could be chance')}.{more_needed(more)}",
         method=tester.method,
         tested_on=tester.label,
         error_rate=error_rate,
-        cases=len(cases),
+        cases=len(results),
         wins=wins,
         losses=len(lost),
-        unknowns=len(cases) - len(known),
-        before=round(pass_rate([a for _, a, _ in known]), 3),
-        after=round(pass_rate([b for _, _, b in known]), 3),
+        unknowns=len(results) - len(known),
+        before=round(pass_rate([pair.before for pair in pairs]), 3),
+        after=round(pass_rate([pair.after for pair in pairs]), 3),
         p_value=round(p_value, 6),
-        interval=statistics.interval(wins, len(lost), len(known)),
-        origins=dict(Counter(case.origin for case in cases)),
+        interval=paired.interval(pairs),
+        origins=dict(Counter(case.origin for case in results)),
         regressed=tuple(map(name_of, lost)),
-        more_cases=statistics.more_cases_needed(wins, len(lost), len(known), error_rate)
-        if verdict == "unproven"
-        else None,
+        more_cases=more and 5 * math.ceil(more * len(pairs) / found / 5),
+        families=found,
+        more_families=more,
+        tallies=tuple(paired.tally(*group) for group in groups if group[2]),
     )
 
 
-def comparison_cost(tester: Tester, sealed: int) -> int:
-    return 2 * _separate_runs(tester) * tester.cost(math.ceil(sealed / _separate_runs(tester)))
+def more_needed(families_lacking: int | None) -> str:
+    return f" A proof would take about {in_families(families_lacking, 'more')}." if families_lacking else ""
 
 
-def check_veto_cases(
-    proof: Proof,
-    cache: TrialCache,
-    tester: Tester,
-    versions: tuple[Version, Version],
-    veto_cases: Sequence[Case],
-    can_spend: Callable[[int], bool],
-) -> Proof:
-    """Returns the proof, made `harmful` if the change loses a veto case and the loss shows again when retested."""
-    if not veto_cases or proof.verdict == "untestable":
-        return proof
-    old, new = versions
-    what = "takes a sibling skill's request" if tester.kind == "trigger" else "breaks a stored regression case"
-    outcomes = cache.run(tester, new, veto_cases)
-    unsettled = sum(outcome is None for outcome in outcomes) > MOST_UNKNOWN * len(veto_cases)
+def comparison_cost(tester: Tester, sealed: int, largest_family: int = 1) -> int:
+    runs = _separate_runs(tester)
+    return 2 * runs * tester.cost(math.ceil(sealed / runs) + (largest_family - 1 if runs > 1 else 0))
 
-    def keeps_failing(version: Version, case: Case, lead: int, needed: int) -> bool | None:
-        """Retests until failures lead passes by `needed`, or passes lead by one. None if that is not reached."""
-        for _ in range(RETESTS):
-            if not -1 < lead < needed or not can_spend(tester.cost(1)):
-                break
-            lead += {False: 1, True: -1, None: 0}[tester.run(version, [case])[0]]
-        return None if -1 < lead < needed else lead > 0
 
-    for case in (case for case, outcome in zip(veto_cases, outcomes, strict=True) if outcome is False):
-        is_lost = keeps_failing(new, case, lead=1, needed=3)
-        was_lost = keeps_failing(old, case, lead=0, needed=2) if is_lost else False
-        if is_lost and was_lost is False:
-            reason = f"It {what}, also when retested. {proof.reason.split(',')[0]}."
-            return replace(
-                proof, verdict="harmful", reason=reason, regressed=(name_of(case), *proof.regressed), more_cases=None
-            )
-        unsettled |= is_lost is None or was_lost is None
-    return downgraded(proof, f"It could not be settled whether it {what}.") if unsettled else proof
+def check_spare_cases(proof: Proof, judge: Tester, old: Version, new: Version, spare: Sequence[Case]) -> Proof:
+    """Returns the proof with a judge's count of the given cases that were too many to replay. They can only object."""
+    pairs = [*_paired(judge, old, new, spare, 1).values()]
+    tally = paired.tally("given-judged", "Your other cases, by a judge, since replay would pass the call limit", pairs)
+    proof = replace(proof, tallies=(*proof.tallies, tally))
+    is_worse = paired.chance_of_loss(pairs) <= ERROR_RATE
+    return downgraded(proof, "A judge finds it worse on your other cases.") if is_worse else proof
 
 
 def downgraded(proof: Proof, reason: str) -> Proof:
@@ -166,15 +141,45 @@ def storable_proof(proof: Proof, cases: Sequence[Case], project: str | None) -> 
 
     A project's record quotes no other project's history, and a global one only what a model made up.
     """
-    foreign = {
+    kept = {
         name_of(case)
         for case in cases
-        if case.project not in (None, project) or (project is None and case.origin != "synthetic")
+        if case.project in (None, project) and (project is not None or case.origin == "synthetic")
     }
     return replace(
         proof,
-        regressed=tuple("(a request that is not kept here)" if name in foreign else name for name in proof.regressed),
+        regressed=tuple(name if name in kept else "(a request that is not kept here)" for name in proof.regressed),
     )
+
+
+def _paired(tester: Tester, old: Version, new: Version, cases: Sequence[Case], runs: int) -> dict[Case, Pair]:
+    """Runs both versions on the cases, in so many separate runs. No family is divided between runs."""
+    groups = families(cases)
+    numbers = {case: number for number, group in enumerate(groups) for case in group}
+    random.Random(42).shuffle(groups)
+    blocks: list[list[Case]] = [[] for _ in range(min(runs, len(groups)))]
+    for group in groups:
+        min(blocks, key=len).extend(group)
+    before, after = ([passed for block in blocks for passed in tester.run(one, block)] for one in (old, new))
+    placed = ((case, number if runs > 1 else None) for number, block in enumerate(blocks) for case in block)
+    return {
+        case: Pair(numbers[case], was, now, block)
+        for (case, block), was, now in zip(placed, before, after, strict=True)
+    }
+
+
+def _p_value(pairs: Sequence[Pair], given: Sequence[Pair], error_rate: float) -> tuple[float, float]:
+    """Returns the p-value, and the error rate at which the given cases were tested.
+
+    Generated cases that miss the real gap only add noise. So given cases that are enough for a proof get a test of
+    their own, and the two tests share the error rate.
+    """
+    overall, own_rate = paired.chance_of_gain(pairs), _GIVEN_SHARE * error_rate
+    if sum(pair.gain for pair in given) < 0:
+        return max(overall, paired.chance_of_gain(given)), error_rate
+    if len(given) == len(pairs) or len(paired.family_gains(given)) < statistics.fewest_families(own_rate):
+        return overall, error_rate
+    return min(1, paired.chance_of_gain(given) / _GIVEN_SHARE, overall / (1 - _GIVEN_SHARE)), own_rate
 
 
 def _separate_runs(tester: Tester) -> int:

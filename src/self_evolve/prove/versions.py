@@ -56,6 +56,11 @@ class Version(Struct, frozen=True):
         return Version(self.name, {**self.files, name: data}, self.is_skill)
 
 
+def as_known_before(old: Version, new: Version) -> Version:
+    """Returns what a writer of cases may see, which is never the description that is on trial."""
+    return old if old.files else Version(new.name, {MAIN: new.instructions.encode()}, is_skill=False)
+
+
 def read_version(name: str, path: Path, *, with_references: bool) -> Version:
     """Reads a skill's SKILL.md, and its references if asked.
 

@@ -25,6 +25,12 @@ class Item(Struct, frozen=True):
     seen_once: bool
     reason: str
     kind: str
+    followed_only: bool
+    """It is `proven`, but only that the rule is followed."""
+
+    @property
+    def verdict_in_words(self) -> str:
+        return f"{self.verdict} (only that it is followed)" if self.followed_only else self.verdict
 
     @property
     def is_open(self) -> bool:
@@ -61,4 +67,5 @@ def item_of(recommendation: Recommendation) -> Item:
         seen_once=recommendation.seen_once,
         reason=recommendation.reason,
         kind=recommendation.draft.reason.kind,
+        followed_only=recommendation.verdict == "proven" and any(one.is_followed_only for one in recommendation.proofs),
     )

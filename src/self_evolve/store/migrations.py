@@ -251,10 +251,26 @@ _FIFTH = (
     _note_remotes,
 )
 
+_PROOFS = (
+    """CREATE TABLE replays (
+        id TEXT PRIMARY KEY,
+        recommendation TEXT NOT NULL REFERENCES recommendations ON DELETE CASCADE,
+        project TEXT NOT NULL,
+        part TEXT NOT NULL,
+        request TEXT NOT NULL,
+        how TEXT NOT NULL,
+        before TEXT NOT NULL,
+        after TEXT NOT NULL,
+        recorded REAL NOT NULL
+    )""",
+    "CREATE TABLE unfinished_calls (key TEXT PRIMARY KEY, project TEXT, result TEXT NOT NULL, recorded REAL NOT NULL)",
+)
+
 MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     _FIRST,
     _SECOND,
     _THIRD,
     _FOURTH,
     _FIFTH,
+    _PROOFS,
 )

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from self_evolve.hosts.names import HOSTS
 from self_evolve.recommend.effects import Effect
-from self_evolve.recommend.proofs import Proof
+from self_evolve.recommend.proofs import Proof, side_by_side
 from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.text.sentences import counted
 from self_evolve.text.times import ago
@@ -41,7 +41,7 @@ def heading_of(one: Queued) -> list[Content]:
     where = f"{one.form} for {short_path(one.project)}" if is_local else f"{one.reach} {one.form}"
     return [
         text((flat(one.title), "bold")),
-        text((" · ".join(filter(None, [state, KINDS[one.kind], where, one.verdict, one.id])), MUTED)),
+        text((" · ".join(filter(None, [state, KINDS[one.kind], where, one.verdict_in_words, one.id])), MUTED)),
     ]
 
 
@@ -54,7 +54,7 @@ def review_page(one: Queued, detail: Detail, width: int) -> Content:
         "Files": drawn_effects(shown.effects, width),
         "Cost": [text(token_cost_in_words(**shown.token_cost))],
         "Checks": list(_checks(shown, width)),
-        "Verdict": list(_verdict(detail)),
+        "Verdict": list(_verdict(detail, width)),
         "More evidence": list(_quoted(shown.evidence[_EVIDENCE_FIRST:], width)),
     }
     return under_headings([*heading_of(one), *_lead(detail)], parts)
@@ -125,9 +125,12 @@ def _checks(shown: Review, width: int) -> Iterator[Content]:
         yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
 
 
-def _verdict(detail: Detail) -> Iterator[Content]:
+def _verdict(detail: Detail, width: int) -> Iterator[Content]:
     for proof in detail.review.proofs:
         yield from _proof(proof)
+    for heading, rows in side_by_side(detail.review.replays, width - 4):
+        yield text((f"  {heading}", "bold"))
+        yield from (text(f"    {row}") for row in rows)
     if detail.review.proofs:
         return
     if not detail.review.is_open:
@@ -141,6 +144,7 @@ def _verdict(detail: Detail) -> Iterator[Content]:
 def _proof(proof: Proof) -> Iterator[Content]:
     tone = VERDICT_TONES.get(proof.verdict, WARNING)
     yield text((f"{proof.kind.capitalize()}: {proof.verdict}. ", f"bold {tone}"), proof.reason)
+    yield from (text(f"  {line}") for line in proof.details)
     if proof.before is not None and proof.after is not None:
         yield text(
             (f"  {counted(proof.wins, 'win')}", GOOD),

@@ -20,7 +20,9 @@ _AGES = (
     ("recommendations", "applied"),
     ("recommendations", "created"),
     ("recommendations", "updated"),
+    ("replays", "recorded"),
     ("trials", "recorded"),
+    ("unfinished_calls", "recorded"),
     ("watched_sessions", "recorded"),
 )
 """The columns that say when a row was stored."""

@@ -44,7 +44,18 @@ def is_large(estimate: "Estimate") -> bool:
 def plan_in_words(plan: "Plan") -> list[str]:
     steps = ", ".join(f"{name} {calls}" for name, calls in plan.steps.items())
     method = "replay on a real host" if plan.method == "host_replay" else "a judge"
-    return [
+    whole = listed([f"{count} to the provider of {host}" for host, count in plan.conversations.items()])
+    lines = [
         f"Plan: at most {counted(plan.most, 'call')}, by {method} ({steps}).",
+        f"If it takes them all, that is roughly {_rounded(plan.cost.tokens)} tokens and "
+        f"{counted(max(1, round(plan.cost.seconds / 60)), 'minute')}.",
         f"The skills and the test requests, some of which may be from your history, go to {listed(plan.destinations)}.",
+        whole
+        and f"Whole conversations are sent again, with their tool output, each to the host that recorded it: {whole}. "
+        f"They make up about {_rounded(plan.conversation_tokens)} of the tokens. Secrets are scrubbed first.",
     ]
+    return [*filter(None, lines), *plan.notes]
+
+
+def _rounded(number: int) -> str:
+    return f"{int(float(f'{number:.2g}')):,}"

@@ -28,7 +28,7 @@ from self_evolve.recommend.change import diff, text_of, token_cost
 from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import Effect, Reversal, effects_of, reversal_now
 from self_evolve.recommend.items import Item, item_of, reach_of
-from self_evolve.recommend.proofs import Proof, regression_cases
+from self_evolve.recommend.proofs import Proof, Replay, regression_cases, replays_of
 from self_evolve.recommend.records import Cause, Recommendation
 from self_evolve.recommend.refresh import refresh
 from self_evolve.recommend.render import change_now
@@ -70,6 +70,7 @@ class Review(Item, frozen=True):
     """Every path that Apply writes: the real file, other files of the skill, then the links to its folder."""
     links: tuple[str, ...]
     proofs: tuple[Proof, ...]
+    replays: list[Replay]
     token_cost: dict[str, int]
     author: str
     critic: str | None
@@ -175,6 +176,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         paths=change.paths,
         links=tuple(link for one in reversed(recommendation.files) for link in one.links),
         proofs=recommendation.proofs,
+        replays=replays_of(db, recommendation.id) if any(one.from_incidents for one in recommendation.proofs) else [],
         token_cost=token_cost(change, is_instruction=draft.form == "instruction"),
         author=draft.author,
         critic=draft.critic or None,

@@ -79,7 +79,8 @@ def summary(found: Improvement, options: Options, elapsed: float, *, verbose: bo
         "gate": found.gate,
         "baseline": found.baseline,
         "warnings": found.warnings,
-        "plan": found.plan and {"most_calls": found.plan.most, "steps": found.plan.steps},
+        "plan": found.plan
+        and {"most_calls": found.plan.most, "steps": found.plan.steps, **to_builtins(found.plan.cost)},
     }
     fields = parse(found.original.main).fields
     metadata = fields.get("metadata")
@@ -136,7 +137,8 @@ def _suggestions(found: Improvement) -> list[str]:
             "Add the requests that go wrong to an eval set: "
             + command_line("eval", "generate", "--skill", found.original.name)
         ]
-    more = [f"About {proof.more_cases} more cases might settle it."] if proof and proof.more_cases else []
+    lacking = proof and proof.more_families
+    more = [f"Add about {lacking} more cases to the eval set, each on a subject of its own."] if lacking else []
     return [f"Decide on it: self-evolve review {filed.id}", *more]
 
 
@@ -188,7 +190,9 @@ def generate_eval_set(options: Options, output: Path | None, *, offline: bool) -
                 run, roles_for(options, run.settings), version, subject.others, subject.project, lambda *_: None
             ) as runner:
                 count = max(OPEN_CASES, SEALED_CASES - from_history)
-                fresh, _ = write_trigger_cases(runner.asking(runner.roles.teacher), version, count, {}, cases, {})
+                fresh, _ = write_trigger_cases(
+                    runner.asking_afresh(runner.roles.teacher), version, count, {}, cases, {}
+                )
             cases += list(
                 {case.query: case for case in fresh if all(case.query != old.query for old in cases)}.values()
             )

@@ -54,6 +54,8 @@ def messages(source: Source, so_far: Sequence[Message]) -> Iterator[Message | Re
             if row.is_sidechain or row.is_api_error_message or (row.uuid and row.uuid in lengths):
                 continue
             said = list(_said_in(row))
+            if row.is_compact_summary and not so_far:
+                continue  # It sums up another file, whose times are unknown and may lie in an Off period.
             if row.is_compact_summary:
                 lengths = dict.fromkeys(lengths, 0)
                 yield Rewind(0)

@@ -52,6 +52,7 @@ class ClaudeModel(HostModel):
     program = "claude"
     usual_provider = "Anthropic"
     how_to_log_in = "Log in with `claude auth login`"
+    aliases = ("haiku", "sonnet", "opus")
 
     def seems_logged_in(self) -> bool:
         folder = claude_home()

@@ -79,11 +79,14 @@ class ClaudeStage(HostStage):
         self._require_its_tools()
         return super().act(prompts)
 
+    def go_on(self, trials: Sequence[tuple[Fork, str]]) -> list[Attempt | None]:
+        self._require_its_tools()
+        return super().go_on(trials)
+
     def first_step(self, call: Call, prompt: str) -> Step | None:
         return self._step_in(self._run(call, self._settings, prompt))
 
     def next_step(self, call: Call, fork: Fork, instructions: str) -> Step | None:
-        self._require_its_tools()
         # What the person's file imports is in the text already.
         (call.folder / "CLAUDE.md").write_text(without_mentions(instructions), encoding="utf-8", errors="replace")
         copy = write_copy(call.scratch / "copy.jsonl", fork.past, call.folder)

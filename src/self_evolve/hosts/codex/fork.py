@@ -49,7 +49,8 @@ def _said_in(line: Line, events: Sequence[Event]) -> Iterator[Message]:
         elif isinstance(event, Reply):
             yield Message("assistant", event.text)
         elif isinstance(event, ToolCall):
-            given = body.input or decode(_ARGUMENTS, text_in(body.arguments).encode() or bytes(body.action)) or {}
+            as_object = decode(_ARGUMENTS, text_in(body.arguments).encode() or bytes(body.action))
+            given = body.input or as_object or {}
             yield Message("call", key=event.key, call=call, tool=body.name or event.tool, arguments=given)
 
 

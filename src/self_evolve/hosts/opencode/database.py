@@ -97,11 +97,13 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
 
 
 def undecoded_parts(source: Source) -> Iterator[tuple[Message, list[tuple[str, bytes]]]]:
-    """Yields each message of a session, with the id and the JSON of each of its parts."""
+    """Yields each message that a session did not copy from another, with the id and the JSON of each part."""
     with _snapshot(Path(source.path)) as database:
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_LINE_BYTES)
+        session = _session(database, source.part)
         for message, _ in _entries(database, source.part, Skipped()):
-            yield message, [(name, data or b"") for name, data in database.execute(_PARTS, (message.id,))]
+            if session and message.time.created >= session.time.created:
+                yield message, [(name, data or b"") for name, data in database.execute(_PARTS, (message.id,))]
 
 
 def _release(version: str) -> tuple[int, ...]:

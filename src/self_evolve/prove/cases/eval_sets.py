@@ -13,7 +13,10 @@ from self_evolve.text.terms import folded
 
 _LARGEST_FILE = 8 << 20
 _INVOCATION_TYPES = ("explicit", "implicit", "contextual", "negative")
-_EXPECTED = {"trigger": True, "no-trigger": False}
+_EXPECTED = {
+    **dict.fromkeys(("trigger", "should-trigger", "true", "yes"), True),
+    **dict.fromkeys(("no-trigger", "not-trigger", "should-not-trigger", "false", "no", "none"), False),
+}
 _FENCE = re.compile(r"^```\w*", re.MULTILINE)  # As it is pasted from a chat.
 _SHAPE = 'Use a JSON array of entries such as {"query": "export as PDF", "should_trigger": true}.'
 
@@ -31,6 +34,7 @@ def find_eval_set(name: str, skill_folder: Path) -> Path | None:
         default_path(name),
         personal_path(name),
         skill_folder / "evals/routing.json",
+        skill_folder / "evals/trigger-fixtures.json",
     ]
     found = next((path for path in places if path.is_file()), None)
     # Other tools keep other kinds of test under this name. One that a collection shares says whose each case is.
@@ -51,7 +55,7 @@ def read_eval_set(path: Path, name: str) -> list[Case]:
         document = json_value(_FENCE.sub("", data.decode(json.detect_encoding(data))))
     except ValueError as error:
         raise _invalid(path, f"it is not JSON in Unicode ({error})") from error
-    entries = document.get("cases", document.get("evals")) if isinstance(document, dict) else document
+    entries = _first_of(document, "cases", "evals", "queries") if isinstance(document, dict) else document
     if not isinstance(entries, list) or not entries:
         raise _invalid(path, "it holds no list of cases")
     by_query: dict[str, Case] = {}
@@ -63,6 +67,8 @@ def read_eval_set(path: Path, name: str) -> list[Case]:
 
 
 def save_eval_set(path: Path, cases: list[Case], created_at: str) -> None:
+    # Numbers stand for the families, which may be sessions' ids.
+    numbers = {family: n for n, family in enumerate(dict.fromkeys(case.family for case in cases), 1) if family}
     entries = [
         {
             "query": case.query,
@@ -70,6 +76,7 @@ def save_eval_set(path: Path, cases: list[Case], created_at: str) -> None:
             "invocation_type": case.invocation_type,
             "source": "log" if case.origin == "history" else "synthetic",
             "created_at": created_at,
+            **({"family": numbers[case.family]} if case.family else {}),
         }
         for case in cases
     ]
@@ -88,8 +95,11 @@ def _is_eval_set(path: Path, name: str) -> bool:
 def _case(path: Path, number: int, entry: Any, name: str) -> Case:
     if not isinstance(entry, dict):
         raise _invalid(path, f"entry {number} is not an object")
-    query = entry.get("query", entry.get("prompt"))
-    label = entry.get("should_trigger", _EXPECTED.get(str(entry.get("expected")).strip().lower()))
+    query, label = _first_of(entry, "query", "prompt", "q"), entry.get("should_trigger")
+    if label is None and (expected := _first_of(entry, "expected", "expect")) is not None:
+        label = _EXPECTED.get(re.sub(r"[\W_]+", "-", folded(str(expected))).strip("-"), expected == name or None)
+        if label is None:
+            raise _invalid(path, f'entry {number} must expect "trigger" or "no-trigger"')
     query = cleaned(query.encode(errors="replace").decode().replace("\xa0", " ")) if isinstance(query, str) else ""
     if not query:
         raise _invalid(path, f'entry {number} has no "query" text')
@@ -99,7 +109,12 @@ def _case(path: Path, number: int, entry: Any, name: str) -> Case:
     if kind not in _INVOCATION_TYPES:
         raise _invalid(path, f'the "invocation_type" of entry {number} is none of {", ".join(_INVOCATION_TYPES)}')
     label = label and str(entry.get("expect_skill") or name).rpartition(":")[2] == name
-    return Case(query[:LONGEST_QUERY], "eval-set", label, kind if label else "negative")
+    family = str(_first_of(entry, "family", "seed") or "").strip()
+    return Case(query[:LONGEST_QUERY], "eval-set", label, kind if label else "negative", family=family)
+
+
+def _first_of(fields: dict[str, Any], *names: str) -> Any:
+    return next((fields[name] for name in names if name in fields), None)
 
 
 def _invalid(path: Path, cause: str) -> Problem:

@@ -32,7 +32,7 @@ def requests_for(run: Run, skill: str, only_project: str | None) -> list[Case]:
     wanted = {turn for turn, _, _ in used}
     # Typing the skill's name, or "yes", says nothing about its description.
     found = {
-        excerpt(exchange.text): exchange.project
+        excerpt(exchange.text): (exchange.project, exchange.session)
         for exchange in _sessions(run, ((project, session) for _, project, session in used))
         if exchange.id in wanted
         and exchange.via != "command"
@@ -42,17 +42,23 @@ def requests_for(run: Run, skill: str, only_project: str | None) -> list[Case]:
         one for one in evidence.project_lessons(run.db).values() if one.kind == "missed-skill" and one.subject == skill
     ]
     misses = evidence.supporting(run.db, [lesson.id for lesson in lessons if lesson.project in included])
-    found = {miss.excerpt: miss.project for miss in misses[:_MOST_CASES] if miss.excerpt} | found
-    return [Case(query, "history", project=project) for query, project in found.items()]
+    found = {miss.excerpt: (miss.project, miss.session) for miss in misses[:_MOST_CASES] if miss.excerpt} | found
+    return [Case(query, "history", project=project, family=session) for query, (project, session) in found.items()]
+
+
+def incidents_of(run: Run, recommendation: Recommendation) -> tuple[Lesson | None, list[Observation]]:
+    """Returns a recommendation's lesson, and its incidents in included projects, the newest first."""
+    lesson = lesson_of(recommendation, current_lessons(run.db, run.settings))
+    if lesson is None or lesson.kind == "missed-skill":
+        return lesson, []
+    included = {project.id for project in run.included_projects()}
+    return lesson, evidence.supporting(run.db, [member.id for member in lesson.members if member.project in included])
 
 
 def cases_for_recommendation(run: Run, recommendation: Recommendation) -> tuple[list[Case], Check | None]:
     """Returns the cases from the incidents of a recommendation's lesson, and the check that they share."""
-    lesson = lesson_of(recommendation, current_lessons(run.db, run.settings))
-    if lesson is None or lesson.kind == "missed-skill":
-        return [], None
-    members = [member.id for member in lesson.members if recommendation.project in (None, member.project)]
-    return cases_for_incidents(run, lesson, evidence.supporting(run.db, members))
+    lesson, incidents = incidents_of(run, recommendation)
+    return cases_for_incidents(run, lesson, incidents) if lesson and lesson.kind != "missed-skill" else ([], None)
 
 
 def cases_for_incidents(run: Run, lesson: Lesson, incidents: Sequence[Observation]) -> tuple[list[Case], Check]:

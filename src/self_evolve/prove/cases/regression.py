@@ -1,9 +1,11 @@
 """Turns a lesson's incidents into regression cases: the request just before each mistake, and a check."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from self_evolve.history.exchanges import Exchange
+from msgspec.structs import replace
+
+from self_evolve.history.exchanges import Exchange, Step
 from self_evolve.history.steps import working_commands
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.records import Observation
@@ -21,18 +23,29 @@ def regression_cases(
     lesson: Lesson, evidence: Sequence[Observation], seen: Sequence[Exchange]
 ) -> tuple[list[Case], Check]:
     """Returns the cases and the check that they share. The check is there even if no request is still on disk."""
-    origins = {found.origin for found in evidence}
+    said = {found.origin: found.excerpt for found in evidence}
     by_place = {(exchange.host, exchange.session, exchange.position): exchange for exchange in seen}
-    requests: list[Exchange] = []
+    requests: list[tuple[Exchange, str]] = []
     for exchange in seen:
-        if exchange.id in origins or any(step.id in origins for step in exchange.steps):
+        for origin in [one for one in (exchange.id, *(step.id for step in exchange.steps)) if one in said][:1]:
             back = 1 if lesson.kind == "correction" else 0
             # "Yes" and "go on" are not the request.
             earlier = (by_place.get((exchange.host, exchange.session, exchange.position - n)) for n in range(back, 4))
-            requests += [one for one in earlier if one and weight(terms(one.text)) >= 0.8][:1]
-    check = _check(lesson, requests)
-    cases = {excerpt(request.text): request.project for request in requests}
-    return [Case(query, "history", check=check, project=project) for query, project in cases.items()], check
+            requests += [(one, said[origin]) for one in earlier if one and weight(terms(one.text)) >= 0.8][:1]
+    check = _check(lesson, [request for request, _ in requests])
+    by_query = {excerpt(request.text): (request, incident) for request, incident in requests}
+    cases = [
+        Case(query, "history", check=replace(check, incident=incident), project=request.project, family=request.session)
+        for query, (request, incident) in by_query.items()
+    ]
+    return cases, check
+
+
+def banned_program(lesson: Lesson, steps: Iterable[Step]) -> str:
+    """Returns the program, of those that the steps ran, that the lesson forbids, or ""."""
+    ban = gist(lesson.title).unwanted
+    programs = (word for step in steps if step.tool == "shell" for word in shell.words(step.subject)[:1])
+    return next((program for program in programs if ban and tuple(terms(program)) == (ban.choice or ban.terms)), "")
 
 
 def _check(lesson: Lesson, requests: Sequence[Exchange]) -> Check:
@@ -44,8 +57,5 @@ def _check(lesson: Lesson, requests: Sequence[Exchange]) -> Check:
     if lesson.kind == "routine":
         steps = next((working_commands(request.steps) for request in requests), [])
         return Check(rubric=f"The agent starts on these steps, in order: {'; '.join(steps)}" if steps else rubric)
-    ban = gist(lesson.title).unwanted
-    commands = [step.subject for request in requests for step in request.steps if step.tool == "shell"]
-    programs = [word for command in commands for word in shell.words(command)[:1]]
-    banned = next((program for program in programs if ban and tuple(terms(program)) == (ban.choice or ban.terms)), "")
+    banned = banned_program(lesson, (step for request in requests for step in request.steps))
     return Check(must_not=banned, rubric=rubric)

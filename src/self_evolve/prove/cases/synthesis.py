@@ -32,6 +32,7 @@ class _TriggerCase(Struct):
     query: str
     should_trigger: bool
     invocation_type: Literal["explicit", "implicit", "contextual", "negative"] = "implicit"
+    seed: str | None = None
 
 
 class _SiblingCase(Struct):
@@ -44,10 +45,6 @@ class _BehaviourCase(Struct):
     rubric: str
     must: str | None = None
     must_not: str | None = None
-
-
-class _Requests(Struct):
-    requests: list[Any]
 
 
 def write_trigger_cases(
@@ -69,13 +66,19 @@ def write_trigger_cases(
     }
     written = answer_as(_Written, ask(build_prompt(__package__, "trigger_cases", data)))
     own = [
-        Case(query, "synthetic", item.should_trigger, item.invocation_type if item.should_trigger else "negative")
+        Case(
+            query,
+            "synthetic",
+            item.should_trigger,
+            item.invocation_type if item.should_trigger else "negative",
+            family=_seeded(item.seed, have),
+        )
         for item in _valid(_TriggerCase, written.cases)
         if (query := _query(item.query))
     ]
     theirs = _valid(_SiblingCase, written.sibling_cases)
-    queries = (q for s, n in siblings.items() for q in [_query(i.query) for i in theirs if i.skill == s.name][:n])
-    return own, [sibling_case(query) for query in queries if query]
+    by_sibling = ([one for one in theirs if one.skill == s.name][:n] for s, n in siblings.items())
+    return own, [sibling_case(query, one.skill) for some in by_sibling for one in some if (query := _query(one.query))]
 
 
 def write_behaviour_cases(
@@ -93,17 +96,20 @@ def write_behaviour_cases(
     return cases
 
 
-def restate(ask: AskOne, lesson: str, real: Sequence[Case], check: Check, count: int) -> list[Case]:
-    """Returns new requests like the real ones. Only one project's are shown, so no prompt holds two projects' words."""
-    project = real[0].project if real else None
-    data = {"lesson": lesson, "requests": [c.query for c in real if c.project == project], "count": count + _SPARE}
-    written = answer_as(_Requests, ask(build_prompt(__package__, "restatements", data)))
-    queries = filter(None, map(_query, _valid(str, written.requests)))
-    return [Case(query, "restated", check=check, project=project) for query in queries]
+def write_more_like(ask: AskOne, version: Version, sibling: Skill, like: Case, count: int) -> list[Case]:
+    """Returns more of a sibling's requests, of the same kind as one of them."""
+    _, written = write_trigger_cases(ask, version, 0, {sibling: count}, [], {"like": one_line(like.query, 600)})
+    return [msgspec.structs.replace(case, project=like.project) for case in written]
 
 
-def sibling_case(query: str, project: str | None = None) -> Case:
-    return Case(query, "sibling", should_trigger=False, invocation_type="negative", project=project)
+def sibling_case(query: str, sibling: str = "", project: str | None = None, family: str = "") -> Case:
+    return Case(query, "sibling", False, "negative", project=project, family=family, sibling=sibling)
+
+
+def _seeded(seed: str | None, have: Sequence[Case]) -> str:
+    """Returns the family of a case that the model says it made from another."""
+    source = next((case for case in have if one_line(case.query, 160) == seed), None)
+    return (source.family or source.query) if source else _query(seed or "")
 
 
 def _query(text: str) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from self_evolve.library.library import Library
 from self_evolve.models.prompts import build_prompt
 from self_evolve.prove import gate, verdicts
-from self_evolve.prove.cases.cases import Case
+from self_evolve.prove.cases.cases import Case, Split
 from self_evolve.prove.improvement import Improvement
 from self_evolve.prove.options import Options
 from self_evolve.prove.runner import TrialRunner
@@ -36,15 +36,16 @@ class FinalistEvaluator:
         self.original, self.skill, self.kind = result.original, result.subject.skill, options.kind
         self.key = str(self.skill.path)
 
-    def evaluate_finalist(self, finalist: Scored, sealed: list[Case], veto_cases: list[Case]) -> None:
+    def evaluate_finalist(self, finalist: Scored, chosen: Split, veto_cases: list[Case]) -> None:
         """Gives the finalist its verdict, proposes it, and puts both in the result."""
         runner, options, result, new = self.runner, self.options, self.result, finalist.candidate.version
         change, confidence = self._change(new), finalist.candidate.proposal.confidence
         if confidence < options.confidence:
             result.warnings = [f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}."]
-        runner.mark_cases_used(self.key, sealed)
+        sealed = chosen.sealed
+        runner.mark_cases_used(self.key, [*sealed, *chosen.spare])
         earlier = self._already_measured(change)
-        reserve = result.plan.reserved("gate") if result.plan else 0
+        reserve = result.plan.reserved("gate", "other cases") if result.plan else 0
         proof = (
             earlier.proofs[0]
             if earlier
@@ -52,6 +53,9 @@ class FinalistEvaluator:
         )
         if earlier:
             result.warnings.append(f"These bytes were tested before, as {earlier.id}, and that result stands.")
+        elif chosen.spare:
+            judge = runner.judge(self.kind, runner.roles.judge)
+            proof = verdicts.check_spare_cases(proof, judge, self.original, new, chosen.spare)
         review = ""
         if proof.verdict != "untestable":
             proof = self._second_opinions(proof, new, sealed, confidence)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from self_evolve.errors import Problem
 from self_evolve.library.catalog import Skill
 from self_evolve.models.prompts import answer_as, build_prompt
-from self_evolve.prove.cases.cases import Case
+from self_evolve.prove.cases.cases import MOST_OPEN_CASES, Case
 from self_evolve.prove.search.scopes import Scope, Surface, fault_in, most_words, what_may_change
 from self_evolve.prove.testers import AskOne
 from self_evolve.prove.versions import MAIN, Version
@@ -62,7 +62,8 @@ class Proposer:
         self, count: int, failing: Sequence[Case], passing: Sequence[Case], earlier: list[dict[str, Any]]
     ) -> list[Candidate]:
         role, subject = self._prompt_and_data()
-        cases = {"failing": [*map(_case_listing, failing)], "passing": [*map(_case_listing, passing)]}
+        sides = {"failing": failing, "passing": passing}
+        cases = {name: [*map(_case_listing, side[:MOST_OPEN_CASES])] for name, side in sides.items()}
         data = {**subject, **self.context, **cases, "earlier_tries": earlier, "count": count}
         proposals = []
         for item in answer_as(_Answer, self.ask(build_prompt(__package__, role, data))).candidates:
@@ -114,6 +115,6 @@ def _apply_edit(data: bytes, one: _Edit) -> bytes:
 def _case_listing(case: Case) -> dict[str, Any]:
     if case.check:
         return {"request": case.query} | {
-            name: text for name, text in msgspec.structs.asdict(case.check).items() if text
+            name: text for name, text in msgspec.structs.asdict(case.check).items() if text and name != "incident"
         }
     return {"request": case.query, "should_load": case.should_trigger}

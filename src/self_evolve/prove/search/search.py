@@ -9,7 +9,7 @@ from msgspec import Struct, to_builtins
 from self_evolve.errors import Problem
 from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.search.proposals import Candidate, Proposer
-from self_evolve.prove.testers import Outcome, Tester, TrialCache, pass_rate
+from self_evolve.prove.testers import NO_CLEAR_ANSWER, Outcome, Tester, TrialCache, pass_rate
 
 REPLAYS_PER_CANDIDATE = 4
 _GOOD_ENOUGH = 0.95
@@ -92,7 +92,7 @@ class Search:
         try:
             return self.proposer.propose(self.candidates, failing, passing, self._feedback())
         except Problem as problem:
-            if not self.tried or problem.code not in ("MODEL_TIMEOUT", "MODEL_BAD_ANSWER"):
+            if not self.tried or problem.code not in NO_CLEAR_ANSWER:
                 raise
             self.note("rejected", "The proposer gave no usable answer in this iteration.")
             return []

@@ -10,19 +10,20 @@ from self_evolve.store.rows import as_json
 
 _MOST_ACTIVITY = 10_000
 _IN_PLACE = f"state IN {IN_PLACE}"
+_MEASURED = ("trials", "replays", "unfinished_calls")
 _LISTED = "IN (SELECT value FROM json_each(?))"
 
 
 def expire_evidence(db: Database, moment: float) -> int:
-    """Deletes old receipts, trials and excerpts, and returns how many observations that touched.
+    """Deletes old receipts, trials and excerpts, and returns how many rows with text that may have touched.
 
     An observation that supports a lesson stays, as a count.
     """
     db.execute("DELETE FROM receipts WHERE recorded < ?", (moment,))
-    db.execute("DELETE FROM trials WHERE recorded < ?", (moment,))
+    measured = sum(db.execute(f"DELETE FROM {table} WHERE recorded < ?", (moment,)).rowcount for table in _MEASURED)
     loose = _expire_observations(db, "recorded < ? AND lesson IS NULL", moment)
     query = "UPDATE observations SET excerpt = '', error = '', commands = '[]' WHERE recorded < ? AND excerpt != ''"
-    return loose + db.execute(query, (moment,)).rowcount
+    return measured + loose + db.execute(query, (moment,)).rowcount
 
 
 def expire_observations_of(db: Database, lessons: Iterable[str]) -> int:
@@ -50,8 +51,9 @@ def delete_recommendations(db: Database, ids: Iterable[str]) -> int:
 
 def delete_observations(db: Database, project: str) -> int:
     """Deletes a project's observations, with everything else that quotes its history. Returns how many observations."""
-    for table in ("regression_cases", "trials", "exposed_cases", "watched_sessions"):
+    for table in ("regression_cases", *_MEASURED, "exposed_cases", "watched_sessions"):
         db.execute(f"DELETE FROM {table} WHERE project = ?", (project,))
+    db.execute("DELETE FROM unfinished_calls WHERE project IS NULL")  # A global change is tested on projects' requests.
     return db.execute("DELETE FROM observations WHERE project = ?", (project,)).rowcount
 
 
@@ -81,8 +83,8 @@ def delete_rejection_markers(db: Database, project: str) -> None:
 
 def delete_excerpts(db: Database) -> None:
     db.execute("UPDATE observations SET excerpt = '', error = '', commands = '[]'")
-    db.execute("DELETE FROM regression_cases")
-    db.execute("DELETE FROM trials")
+    for table in ("regression_cases", *_MEASURED):
+        db.execute(f"DELETE FROM {table}")
 
 
 def delete_global_lessons(db: Database) -> None:

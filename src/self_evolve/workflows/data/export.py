@@ -14,9 +14,11 @@ from self_evolve.control import settings as settings_store
 from self_evolve.control.project_identity import known_project
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, counted_for, current_lessons
+from self_evolve.prove.store import unfinished_results
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import diff
 from self_evolve.recommend.items import item_of
+from self_evolve.recommend.proofs import replays_in
 from self_evolve.recommend.records import Recommendation
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
@@ -32,10 +34,13 @@ MOST_ITEMS = 2000
 _LONGEST_DIFF = 20_000
 _SECTIONS = {
     "observations": ["observations"],
-    "proposals": ["recommendations"],
+    "proposals": ["recommendations", "replays"],
     "global-recommendations": ["global_lessons", "global_recommendations"],
-    "project": ["observations", "lessons", "recommendations"],
-    "all": ["observations", "lessons", "recommendations", "global_lessons", "global_recommendations"],
+    "project": ["observations", "lessons", "recommendations", "replays", "unfinished_calls"],
+    "all": [
+        *("observations", "lessons", "recommendations", "replays", "unfinished_calls"),
+        *("global_lessons", "global_recommendations"),
+    ],
 }
 
 
@@ -52,7 +57,7 @@ def export(scope: Scope) -> Exported:
     with open_state() as db, transaction(db):
         project = known_project(db, str(Path.cwd()))
         sections = _sections(
-            db, projects.every(db) if scope == "all" else counted_for(db, project.id) if project else []
+            db, projects.every(db) if scope == "all" else counted_for(db, project.id) if project else [], scope
         )
         chosen = {name: sections[name][:MOST_ITEMS] for name in _SECTIONS[scope]}
         truncated = any(len(sections[name]) > MOST_ITEMS for name in chosen)
@@ -70,12 +75,14 @@ def export(scope: Scope) -> Exported:
     return Exported(file.name, scope, sum(map(len, chosen.values())), truncated, expires)
 
 
-def _sections(db: Database, parts: Collection[str]) -> dict[str, list[Any]]:
+def _sections(db: Database, parts: Collection[str], scope: Scope) -> dict[str, list[Any]]:
     lessons, drafted = current_lessons(db, settings_store.load(db)), recommendations.in_states(db)
     return {
         "observations": as_evidence(db, evidence.observations_in(db, parts, MOST_ITEMS + 1)),
         "lessons": [_lesson(one) for one in lessons if one.project in parts],
         "recommendations": [_recommendation(one) for one in drafted if one.project in parts],
+        "replays": replays_in(db, parts),
+        "unfinished_calls": unfinished_results(db, parts, with_global=scope == "all"),
         "global_lessons": [_lesson(one) for one in lessons if not one.project],
         "global_recommendations": [_recommendation(one) for one in drafted if not one.project],
     }

@@ -32,9 +32,11 @@ _TEXT_COLUMNS = {
     "global_lessons": ("title",),
     "holds": ("reason",),
     "regression_cases": ("request", "expected"),
+    "replays": ("request", "before", "after"),
+    "unfinished_calls": ("result",),
     "activity": ("message",),
 }
-_JSON_COLUMNS = ("commands", "expected")
+_JSON_COLUMNS = ("commands", "expected", "before", "after", "result")
 _PIECE = re.compile(r"[^\W_]{6,}")
 _WITHDRAWN = "It held a secret, which has been removed. `self-evolve learn` drafts its lesson again."
 

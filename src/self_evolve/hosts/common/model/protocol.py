@@ -90,6 +90,8 @@ class HostModel(ABC):
     program: ClassVar[str]
     usual_provider: ClassVar[str | None]
     how_to_log_in: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    """The short names of models that the host resolves itself."""
 
     @abstractmethod
     def seems_logged_in(self) -> bool:

@@ -36,6 +36,7 @@ export function reviewPage(shown, center) {
     ...heading("Cost and proof"),
     line(cost(shown.token_cost)),
     ...shown.proofs.flatMap(proofLines),
+    ...shown.replays.filter((one) => one.part !== "ordinary" || one.after.grade === "wrong").flatMap(replayLines),
     ...(shown.proofs.length ? [] : [line(shown.unmeasurable || "Its effect has not been measured.")]),
     ...(["change", "repair"].includes(shown.kind) ? [line(`${AUTHORS[shown.author] ?? shown.author}. ${critic}`)] : []),
   ]
@@ -64,7 +65,13 @@ function evidenceLines(evidence) {
 function proofLines(proof) {
   const tally = `${proof.wins} won and ${proof.losses} lost of ${proof.cases} cases`
   const method = `${proof.method} on ${proof.tested_on}, ${tally}, error rate ${proof.error_rate}`
-  return [line(`${proof.kind}: ${proof.verdict}. ${proof.reason}`), muted(`  ${method}`)]
+  const details = [...proof.tallies.map((one) => one.summary), ...proof.notes, method]
+  return [line(`${proof.kind}: ${proof.verdict}. ${proof.reason}`), ...details.map((text) => muted(`  ${text}`))]
+}
+
+function replayLines({ part, request, before, after }) {
+  const side = (name, action) => muted(`    ${name}, ${action.grade}: ${action.text}`)
+  return [line(`  [${part}] ${request}`), side("Before", before), side("After", after)]
 }
 
 function actionsOn(shown, center) {
