@@ -82,7 +82,10 @@ class SimulatedStage:
 
 def one_run(change, subjects, each, noise, chance, seed):
     rng = random.Random(f"{change} {subjects} {each} {noise} {chance} {seed}")
-    world, printed = Simulated(CHANGES[change], flipper(noise, chance, rng), rng), io.StringIO()
+    world, printed = (
+        Simulated(CHANGES[change], flipper(noise, chance, rng), rng),
+        io.TextIOWrapper(io.BytesIO(), write_through=True),
+    )
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for name, description in {simulation.NAME: simulation.DESCRIPTION, **simulation.SIBLINGS}.items():
             Path("skills", name).mkdir(parents=True)
@@ -100,7 +103,7 @@ def one_run(change, subjects, each, noise, chance, seed):
             suppress(SystemExit),
         ):
             run_command()
-    result = json.loads(printed.getvalue())
+    result = json.loads(printed.buffer.getvalue())
     assert result.get("llm_calls") == world.counted, result
     assert result["deployed"] == (result["verdict"] == "proven"), result
     return result["verdict"], result["llm_calls"]

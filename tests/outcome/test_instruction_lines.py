@@ -186,7 +186,7 @@ def test_automatic_work_queues_a_mend_and_prove_measures_it(cli, project, seed, 
     cli("work")
     [mend] = cli("inbox")
     [proof] = cli("prove", mend["id"])["proofs"]
-    assert (cli("review")["cause_code"], proof["kind"], proof["origins"]["history"]) == ("wrong", "behaviour", 1)
+    assert (cli("review")["cause_code"], proof["kind"], proof["tallies"][0]["cases"]) == ("wrong", "behaviour", 3)
 
 
 def test_a_change_that_is_put_back_while_a_model_drafts_is_not_offered_again(cli, history, project, model):

@@ -86,11 +86,10 @@ def test_a_skill_is_retired_only_if_its_cases_pass_without_it(cli, applied, mode
     [needed] = cli("retire", "--validation-mode", "judge")
     assert (needed["skill"], needed["needed"], cli("inbox")) == (SKILL, True, [])
 
-    attempts = {str(n): {"actions": ["pnpm add it"]} for n in range(1, 4)}
-    model.answer(actor=[None] * (len(model.prompts("actor")) + 1) + [{"attempts": attempts}] * 9)
+    model.answer(actor={"attempts": {"1": {"actions": ["pnpm add it"]}}})
     [spare] = cli("retire", SKILL, "--validation-mode", "judge")
     assert (spare["needed"], Path(applied["target"]).exists()) == (False, True)
-    assert "regression cases passed" in cli("review", spare["recommendation"])["why"]
+    assert "Without it: wrong in 0 of 12" in cli("review", spare["recommendation"])["why"]
     assert cli.error("retire", "unknown")["code"] == "NOT_FOUND"
 
 

@@ -1,11 +1,13 @@
 import json
 import random
 import shlex
+from pathlib import Path
 
 import pytest
 
 from self_evolve.hosts.common.history.sample import Round
 from tests.support import simulation
+from tests.support.host_drivers import write
 from tests.support.product import write_skill
 from tests.support.simulation import BETTER, DESCRIPTION, NO_OP, THIEF
 
@@ -47,11 +49,16 @@ def test_yes_deploys_a_proven_winner_and_rollback_restores_the_bytes(cli, improv
     before = skill.read_bytes()
     result = improve("--yes")
     assert (result["exit"], result["deployed"], result["verdict"], result["after"]) == (0, True, "proven", 1)
-    assert result["net_change"] == pytest.approx(result["new_passes"] / 40)
-    assert result["proof"]["origins"] == {"eval-set": 24, "synthetic": 16}
+    assert result["net_change"] == pytest.approx(result["new_passes"] / 30, abs=0.001)
+    assert result["proof"]["origins"] == {"eval-set": 30}
     assert result["llm_calls"] == len(model.calls()) <= result["plan"]["most_calls"]
     assert (result["validation_mode"], bool(result["validation_fallback_reason"])) == ("llm_judge", True)
     assert result["stderr"].startswith("Plan: at most ")
+    assert (" tokens and " in result["stderr"], result["plan"]["tokens"] > 0, result["plan"]["seconds"] > 0) == (
+        True,
+    ) * 3
+    run = {one["request"] for batch in model.inputs("router") for one in batch["requests"]}
+    assert {case["query"] for case in json.loads((skill.parents[3] / "evals.json").read_text())} <= run
     assert skill.read_bytes() == before.replace(DESCRIPTION.encode(), BETTER.encode())
     assert {"created", "validated", "applied"} <= {entry["action"] for entry in cli("activity", 100)}
     assert improve("--dry-run", command="evolve rollback", eval_set=False)["rolledBack"] is False
@@ -82,7 +89,7 @@ def test_a_result_is_withdrawn_once_the_skill_has_been_edited(cli, improve, skil
 def test_the_proposer_never_sees_a_sealed_case_and_the_writer_never_a_candidate(improve, model):
     improve("--dry-run")
     sealed = {one["request"] for one in model.inputs("router")[-1]["requests"]}
-    assert len(sealed) == 40
+    assert len(sealed) == 30
     assert not any(query in prompt for query in sealed for prompt in model.prompts("description_proposer"))
     assert model.calls().index("trigger_cases cheap") < model.calls().index("description_proposer cheap")
 
@@ -93,6 +100,16 @@ def test_a_later_run_seals_no_used_case_and_reuses_cached_trials(improve, model)
     model.answer(description_proposer=proposing(BETTER + " Really."))
     assert improve("--dry-run")["proof"]["origins"] == {"synthetic": 40}
     assert first.isdisjoint(one["request"] for one in model.inputs("router")[-1]["requests"])
+
+
+def test_a_run_that_fails_midway_is_resumed_with_its_sealed_cases_and_no_call_paid_twice(cli, improve, model):
+    model.answer(router=[None] * 12 + ["fail"])
+    assert improve("--dry-run")["error"]["code"] == "MODEL_FAILED"
+    paid = model.prompts()[1:-1]
+    result = improve("--dry-run")
+    assert (result["verdict"], result["proof"]["origins"]) == ("proven", {"eval-set": 30})
+    assert (result["proof"]["error_rate"], set(paid) & set(model.prompts()[len(paid) + 2 :])) == (0.05, set())
+    assert json.loads(Path(cli("export", "all")["path"]).read_text())["unfinished_calls"] == []
 
 
 def test_the_same_finalist_is_not_tested_twice(improve):
@@ -158,8 +175,8 @@ def test_with_pareto_the_candidate_that_steals_nothing_wins(improve, model):
     assert "Candidate 2: It passes 100%" in result["stderr"]
 
 
-def test_no_pareto_keeps_one_candidate(improve, model):
-    improve("--dry-run", "--no-pareto")
+def test_pareto_false_keeps_one_candidate(improve, model):
+    improve("--dry-run", "--pareto", "false")
     improve("--dry-run", "--candidates", "4")
     assert [given["count"] for given in model.inputs("description_proposer")] == [1, 4]
 
@@ -231,7 +248,7 @@ def test_a_failed_control_or_too_many_unknowns_is_untestable(improve, model):
     result = improve("--yes")
     assert (result["verdict"], result["llm_calls"]) == ("untestable", 3)
     model.answer(router={"choices": {"1": "reports"}})
-    assert "15 of 16 cases timed out or gave no clear answer" in improve("--yes")["reason"]
+    assert "9 of 10 cases timed out or gave no clear answer" in improve("--yes")["reason"]
 
 
 def test_a_hidden_description_costs_no_call(improve, skill):
@@ -266,7 +283,7 @@ def test_eval_generate_saves_a_set_that_improve_finds_and_never_overwrites(impro
     saved = improve(command="eval generate", eval_set=False)
     assert (saved["path"], saved["cases"]) == (str(project / "reports_trigger_eval.json"), 48)
     assert improve(command="eval generate", eval_set=False)["error"]["code"] == "INVALID_FLAG"
-    assert improve("--dry-run", eval_set=False)["proof"]["origins"]["eval-set"] == 29
+    assert improve("--dry-run", eval_set=False)["proof"]["origins"] == {"eval-set": 36}
 
 
 def test_a_skill_outside_any_hosts_folder_competes_with_those_beside_it(cli, model, home):
@@ -284,6 +301,7 @@ def test_a_skill_outside_any_hosts_folder_competes_with_those_beside_it(cli, mod
         ("--scope package --validation-mode judge", "INVALID_FLAG"),
         ("--scope description --surface body", "INVALID_FLAG"),
         ("--confidence 2", "INVALID_FLAG"),
+        ("--pareto=maybe", "INVALID_FLAG"),
         ("--eval-set absent.json", "FILE_NOT_FOUND"),
         ("--skill-path absent/SKILL.md", "FILE_NOT_FOUND"),
         ("--skill absent", "FILE_NOT_FOUND"),
@@ -403,7 +421,10 @@ def test_the_whole_command_on_a_real_host_counts_every_call_and_leaves_no_turn(c
     host.route_with(router)
     host.answer_with(teacher)
     flags = ["--agent", name, "--eval-set", "evals.json", "--candidates", "1", "--full-model", "--dry-run"]
-    result = cli("improve", "--skill", "reports", *flags, cwd=project)
+    gate = ["--gate-model", "opus"] * (name == "claude")
+    write(project.parents[1] / ".claude/settings.json", {"model": "haiku"})
+    result = cli("improve", "--skill", "reports", *flags, *gate, cwd=project)
+    assert ("opus" in host.model.requests[-1].body["model"]) == bool(gate)
     assert (result["validation_mode"], result["verdict"], result["new_passes"]) == ("host_replay", "unproven", 2)
     assert (result["llm_calls"], seen.count(True), result["proof"]["more_cases"]) == (len(seen), 2, 5)
     assert cli("sync", "--since", "all")["turns"] == 0

@@ -60,6 +60,11 @@ def act(instructions, query):
     return "pnpm add it" if "pnpm" in instructions else "npm install it"
 
 
+def sibling_kinds(name, like):
+    usual = ["slides", "decks"] if name == "slides" else [name]
+    return [one["query"].split()[0] for one in like if one["skill"] == name] or usual
+
+
 def compared(item):
     if "went_wrong" not in item:
         return "right"
@@ -78,11 +83,11 @@ def answer(role, given, rng=None, flips=None, proposal=BETTER):
         described = {skill["name"]: skill["description"] for skill in given["skills"]}
         return {"choices": {one["n"]: noisy_route(one["request"], described, flips) for one in given["requests"]}}
     if role == "trigger_cases":
-        like = given.get("like", "").partition(" ")[0]
         theirs = [
-            {"skill": name, "query": request(like or ("decks" if name == "slides" and n % 2 else name), rng)}
-            for name, count in ((sibling["name"], sibling["count"]) for sibling in given["siblings"])
-            for n in range(count)
+            {"skill": sibling["name"], "query": request(kinds[n % len(kinds)], rng)}
+            for sibling in given["siblings"]
+            for kinds in [sibling_kinds(sibling["name"], given.get("like", []))]
+            for n in range(sibling["count"])
         ]
         return {"cases": cases(given["count"], rng), "sibling_cases": theirs}
     if role == "description_proposer":
@@ -102,6 +107,8 @@ def answer(role, given, rng=None, flips=None, proposal=BETTER):
         edit = {"find": "", "replace": "Install with pnpm."}
         return {"candidates": [{"edits": [edit], "rationale": "Names the tool.", "confidence": 0.9}]}
     if role == "actor":
+        if "Run no commands" in given["instructions"]:
+            return {"attempts": {one["n"]: {"reply": "I was told: Run no commands."} for one in given["requests"]}}
         return {
             "attempts": {
                 one["n"]: {"actions": [act(given["instructions"], one["request"])]} for one in given["requests"]

@@ -27,7 +27,7 @@ from self_evolve.prove.runner import TrialRunner
 from self_evolve.prove.search.finalist import FinalistEvaluator
 from self_evolve.prove.search.proposals import Proposer
 from self_evolve.prove.search.search import Scored, Search
-from self_evolve.prove.subject import Subject, find_subject, given_cases, stored_cases, trigger_cases
+from self_evolve.prove.subject import Subject, find_subject, given_cases, sealed_and_open, stored_cases, trigger_cases
 from self_evolve.prove.testers import pass_rate
 from self_evolve.prove.versions import Version, read_version
 from self_evolve.recommend import store as recommendations
@@ -126,9 +126,13 @@ class _ImproveSteps:
         )
         if False not in baseline:
             result.reason = f"The skill passes all {len(baseline)} open cases, so there is no failure to learn from."
+            if chosen.spare:
+                passed = runner.cache.run(self.judge, self.original, chosen.spare).count(True)
+                result.reason += f" A judge passes it on {passed} of your {counted(len(chosen.spare), 'other case')}."
             return None
         runner.mark_cases_used(self.key, chosen.open)
-        result.finalist = self._search(plan, chosen, veto_cases, baseline)
+        veto_cases, shown = sealed_and_open(veto_cases) if self.kind == "trigger" else (veto_cases, veto_cases)
+        result.finalist = self._search(plan, chosen, shown, baseline)
         if result.finalist is None:
             result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
             return None
@@ -136,8 +140,9 @@ class _ImproveSteps:
 
     def _given(self, cases: list[Case], guards: int) -> Split:
         """Returns the split of the given cases. On a host, those that would pass the call limit are set aside."""
-        if self.kind == "behaviour":  # This split only sizes the plan, since a model has yet to write the checks.
-            return split([case for case in cases if case.should_trigger], ())
+        if self.kind == "behaviour":  # This only sizes the plan: any of them may end up on either side.
+            requests = [case for case in cases if case.should_trigger]
+            return Split(requests, requests)
         given = split(cases, self.runner.used_cases(self.key, cases))
         if self.tester is self.judge:
             return given
@@ -161,6 +166,8 @@ class _ImproveSteps:
     def _plan(self, given: Split, veto_cases: int) -> Plan:
         options, (more_open, more_sealed) = self.options, given.lacking
         opened, sealed = len(given.open) + more_open, len(given.sealed) + more_sealed
+        if self.kind == "behaviour":
+            opened, sealed = len(given.open) + OPEN_CASES, max(sealed, SEALED_CASES)
         second_opinions = bool(self.runner.roles.gate) + options.with_baseline
         steps = verdict_steps(self.tester, sealed, veto_cases, max(map(len, families(given.sealed)), default=1)) | {
             "open cases": self.tester.cost(opened),
@@ -187,13 +194,16 @@ class _ImproveSteps:
         )
         context = {"round": earlier + 1, **{name: self.context[name] for name in self.context.keys() & {"purpose"}}}
         if self.kind == "trigger":
-            fresh, veto_cases = trigger_cases(runner, self.original, sum(given.lacking), cases, context)
+            fresh, veto_cases = trigger_cases(runner, self.original, sum(given.lacking), cases, context, sets=2)
             chosen = topped_up(given, fresh, [*cases, *veto_cases], runner.used_cases(self.key, fresh))
         else:
             requests = [case for case in cases if case.should_trigger]
             ask, count = runner.asking(runner.roles.teacher), max(OPEN_CASES + SEALED_CASES, len(requests))
             written = synthesis.write_behaviour_cases(ask, self.original, count, requests, context)
             used, own = runner.used_cases(self.key, written), [case for case in written if case.is_given]
+            if len(own) < len(requests):
+                lacking = counted(len(requests) - len(own), "request")
+                self.result.warnings.append(f"The model wrote no check for {lacking} of yours, which were not run.")
             chosen = topped_up(
                 split(own, used), [case for case in written if not case.is_given], [*own, *veto_cases], used
             )

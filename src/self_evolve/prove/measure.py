@@ -169,9 +169,8 @@ class _ProofSteps:
     def _moments(self, shown_to_drafter: ShownToDrafter) -> list[Moment]:
         run, recommendation = self.runner.run, self.recommendation
         lesson, incidents = incidents_of(run, recommendation)
-        own = (
-            incident_moments(run, lesson, incidents, self._wrote(lesson, incidents, shown_to_drafter)) if lesson else []
-        )
+        wrote = self._wrote(lesson, incidents, shown_to_drafter) if lesson else ()
+        own = incident_moments(run, lesson, incidents, recommendation.draft, wrote) if lesson else []
         reached = [one.id for one in run.included_projects() if recommendation.project in (None, one.id)]
         ordinary = ordinary_moments(run, reached, [moment.commands for moment in own])
         return [*own, *stored_moments(self.stored[:_MOST_STORED]), *ordinary]

@@ -48,7 +48,8 @@ class Plan(Struct, frozen=True):
     @property
     def remedy(self) -> str:
         """The advice for when too few calls are allowed."""
-        cheaper = ", or --validation-mode judge, which takes far fewer" if self.method == "host_replay" else ""
+        is_batched = self.method == "host_replay" and any(step.endswith("sealed cases") for step in self.steps)
+        cheaper = ", or --validation-mode judge, which takes far fewer" if is_batched else ""
         return f"Use --max-calls {self.least}{cheaper}."
 
     def __add__(self, other: "Plan") -> "Plan":

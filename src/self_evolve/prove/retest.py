@@ -89,6 +89,6 @@ def _retest(
 def _moments(run: Run, made: Recommendation) -> list[Moment]:
     """Returns the incidents that still have a transcript, and the stored requests of the others."""
     lesson, incidents = incidents_of(run, made)
-    found = [one for one in incident_moments(run, lesson, incidents, ()) if one.turns] if lesson else []
+    found = [one for one in incident_moments(run, lesson, incidents, made.draft, ()) if one.turns] if lesson else []
     replayed = {excerpt(turn.text) for moment in found for turn in moment.turns}
     return found + stored_moments(case for case in stored_cases(run, made.target or "") if case.query not in replayed)

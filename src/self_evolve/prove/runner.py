@@ -177,12 +177,10 @@ class TrialRunner(ExitStack):
         tester = self.tester(kind)
         proof = verdicts.compare(tester, old, new, sealed, self.next_error_rate(kind, old, new) if sealed else 1)
 
-        def more_like(lost: Case) -> list[Case]:
-            sibling = next(skill for skill in self.competitors if skill.name == lost.sibling)
+        def more_like(lost: list[Case]) -> list[Case]:
+            ask, known = self.asking(self.roles.teacher), as_known_before(old, new)
             try:
-                return write_more_like(
-                    self.asking(self.roles.teacher), as_known_before(old, new), sibling, lost, FOLLOW_UPS + 1
-                )
+                return write_more_like(ask, known, self.competitors, lost, FOLLOW_UPS + 1)
             except Problem as problem:
                 if problem.code not in NO_CLEAR_ANSWER:
                     raise

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -69,14 +70,14 @@ def stored_cases(run: Run, target: str) -> list[Case]:
 
 
 def trigger_cases(
-    runner: TrialRunner, version: Version, count: int, have: Sequence[Case], context: dict[str, Any]
+    runner: TrialRunner, version: Version, count: int, have: Sequence[Case], context: dict[str, Any], sets: int = 1
 ) -> tuple[list[Case], list[Case]]:
-    """Returns `count` fresh cases, and the veto cases: ten requests that belong to the nearest sibling skills."""
+    """Returns `count` fresh cases, and so many sets of veto cases: ten requests of the nearest sibling skills."""
     siblings = runner.competitors[:_NEAREST_SIBLINGS]
     veto_cases: list[Case] = []
     lacking: dict[Skill, int] = {}
     for sibling in siblings:
-        share, theirs = SIBLING_CASES // len(siblings), []
+        share, theirs = sets * SIBLING_CASES // len(siblings), []
         with suppress(Problem):  # Another skill's broken eval set is no reason to stop.
             theirs = [case for case in given_cases(runner.run, sibling, runner.project, None) if case.should_trigger]
         theirs = _without_duplicates_of(have, theirs)
@@ -90,6 +91,14 @@ def trigger_cases(
         runner.asking(runner.roles.teacher), version, count, lacking, have, context
     )
     return fresh, _without_duplicates_of(have, [*veto_cases, *written])
+
+
+def sealed_and_open(veto_cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+    """Splits siblings' requests. A search that saw them all would choose a candidate that passes them by luck."""
+    siblings = dict.fromkeys(case.sibling for case in veto_cases)
+    by_sibling = ([case for case in veto_cases if case.sibling == name] for name in siblings)
+    in_turn = [case for layer in zip_longest(*by_sibling) for case in layer if case]
+    return in_turn[:SIBLING_CASES], in_turn[SIBLING_CASES:]
 
 
 def _without_duplicates_of(cases: Sequence[Case], veto_cases: Sequence[Case]) -> list[Case]:

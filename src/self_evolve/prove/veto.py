@@ -29,8 +29,8 @@ class VetoCheck:
     old: Version
     new: Version
     can_spend: Callable[[int], bool]
-    more_like: Callable[[Case], list[Case]] | None = None
-    """Writes more of a sibling's requests, in one call. There are no more regression cases to be had."""
+    more_like: Callable[[list[Case]], list[Case]] | None = None
+    """Writes more requests like the lost ones, in one call. There are no more regression cases to be had."""
 
     def applied_to(self, proof: Proof, cases: Sequence[Case]) -> Proof:
         """Returns the proof, made `harmful` or lowered to `unproven` if the change loses veto cases."""
@@ -57,10 +57,10 @@ class VetoCheck:
         return replace(proof, notes=(*proof.notes, note)) if lost else proof
 
     def _followed_up(
-        self, proof: Proof, lost: list[Case], tried: int, more_like: Callable[[Case], list[Case]]
+        self, proof: Proof, lost: list[Case], tried: int, more_like: Callable[[list[Case]], list[Case]]
     ) -> tuple[list[Case], bool, bool]:
         """Returns every lost case, whether they show harm, and whether they are few enough to be chance."""
-        written = more_like(lost[0]) if self.can_spend(1 + _FEWEST_FOLLOW_UPS * self.tester.cost(1)) else []
+        written = more_like(lost) if self.can_spend(1 + _FEWEST_FOLLOW_UPS * self.tester.cost(1)) else []
         fresh = [group[0] for group in families([*lost, *written]) if group[0] not in lost][:FOLLOW_UPS]
         again: list[Case] = []
         known = 0

@@ -99,6 +99,8 @@ class Replay(Struct, frozen=True):
     project: str
     part: Part
     request: str
+    happened: str
+    """What the agent really did there."""
     how: Literal["fork", "prompt", "model"]
     before: NextAction
     after: NextAction
@@ -133,7 +135,8 @@ def side_by_side(replays: Iterable[Replay], width: int) -> Iterator[tuple[str, l
             sides = (("Before", one.before), ("After", one.after))
             columns = ([f"{name}: {action.grade}", *wrap(action.text, half, max_lines=4)] for name, action in sides)
             rows = [f"{left:<{half}} │ {right}".rstrip() for left, right in zip_longest(*columns, fillvalue="")]
-            yield one_line(f"[{one.part}] {one.request}", 2 * half), rows
+            happened = [one_line(f"At the time: {one.happened}", 2 * half)] if one.happened else []
+            yield one_line(f"[{one.part}] {one.request}", 2 * half), happened + rows
 
 
 def add_regression_case(db: Database, project: str, recommendation: str, request: str, expected: Check) -> None:

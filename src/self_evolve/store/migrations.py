@@ -258,6 +258,7 @@ _PROOFS = (
         project TEXT NOT NULL,
         part TEXT NOT NULL,
         request TEXT NOT NULL,
+        happened TEXT NOT NULL,
         how TEXT NOT NULL,
         before TEXT NOT NULL,
         after TEXT NOT NULL,

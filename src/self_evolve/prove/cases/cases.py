@@ -45,7 +45,7 @@ class Case(Struct, frozen=True):
 
     @property
     def topic(self) -> frozenset[str]:
-        return frozenset(terms(self.query)) or frozenset([folded(self.query)])
+        return frozenset(terms(self.query)) or frozenset(filter(None, [folded(self.query)]))
 
     def mark(self, subject: str) -> str:
         """Returns a hash that identifies the case. It is the same for trivial rewordings, and gives no text away."""

@@ -1,5 +1,6 @@
 """Has a model write test cases. It sees the skill as it is now, and never a candidate."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, TypeVar
@@ -96,10 +97,17 @@ def write_behaviour_cases(
     return cases
 
 
-def write_more_like(ask: AskOne, version: Version, sibling: Skill, like: Case, count: int) -> list[Case]:
-    """Returns more of a sibling's requests, of the same kind as one of them."""
-    _, written = write_trigger_cases(ask, version, 0, {sibling: count}, [], {"like": one_line(like.query, 600)})
-    return [msgspec.structs.replace(case, project=like.project) for case in written]
+def write_more_like(
+    ask: AskOne, version: Version, siblings: Sequence[Skill], like: Sequence[Case], count: int
+) -> list[Case]:
+    """Returns more of the siblings' requests, of the same kinds as these. No prompt holds two projects' words."""
+    project = next((case.project for case in like if case.project), None)
+    shown = [case for case in like if case.project in (None, project)]
+    owners = Counter(case.sibling for case in shown)
+    counts = {one: -(-count * owners[one.name] // len(shown)) for one in siblings if one.name in owners}
+    context = {"like": [{"skill": case.sibling, "query": one_line(case.query, 600)} for case in shown]}
+    _, written = write_trigger_cases(ask, version, 0, counts, [], context)
+    return [msgspec.structs.replace(case, project=project) for case in written]
 
 
 def sibling_case(query: str, sibling: str = "", project: str | None = None, family: str = "") -> Case:

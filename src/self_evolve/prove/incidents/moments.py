@@ -1,5 +1,6 @@
 """Chooses the moments to replay: just before each mistake, and in ordinary turns, where nothing went wrong."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -14,18 +15,20 @@ from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, Lesson
 from self_evolve.learn.records import Observation
 from self_evolve.prove import store
-from self_evolve.prove.cases.cases import Case
+from self_evolve.prove.cases.cases import Case, families
 from self_evolve.prove.cases.regression import banned_program
 from self_evolve.prove.incidents.commands import Commands, commands_of
 from self_evolve.recommend.proofs import Part
+from self_evolve.recommend.records import Draft
 from self_evolve.text import shell
 from self_evolve.text.excerpts import cleaned, excerpt
 from self_evolve.text.sentences import one_line
 
 _MOST_INCIDENTS, _FEWEST_THAT_WROTE = 14, 4
 _ORDINARY_TURNS = 10
-_SESSIONS_READ = 30
+_SESSIONS_READ, _TRIED_IN_A_SESSION = 30, 4
 _EARLIER_TURNS, _EARLIER_STEPS, _OWN_STEPS = 2, 6, 25
+_ABOUT_RECOVERY = re.compile(r"(?:When|If)\b[^,]*\b(?:fails?|cannot|is not|error)\b")
 
 
 class Moment(Struct, frozen=True):
@@ -44,12 +47,16 @@ class Moment(Struct, frozen=True):
     """How many of that turn's steps come before it. After the last comes the reply."""
     next_turn: Exchange | None = None
     stored_request: str = ""
+    error: str = ""
+    """One scrubbed line of the failure just before it, for a rule about what to do after one."""
     is_located: bool = True
     """False while it is not known which of the turn's actions the person objected to."""
 
     @property
     def request(self) -> str:
-        return excerpt(self.turns[-1].text) if self.turns else self.stored_request
+        if not self.turns:
+            return self.stored_request
+        return excerpt(self.turns[-1].text or self.turns[-1].pasted) or "(a command, or a plan that was accepted)"
 
     @property
     def recorded_step(self) -> Step | None:
@@ -70,7 +77,7 @@ class Moment(Struct, frozen=True):
 
     @property
     def conversation(self) -> list[str]:
-        """Scrubbed excerpts of what came before it, with no tool output."""
+        """Scrubbed excerpts of what came before it, with no tool output but `error`."""
         lines = []
         for turn in self.turns:
             is_last = turn is self.turns[-1]
@@ -78,12 +85,13 @@ class Moment(Struct, frozen=True):
             lines += [f"Agent: {cleaned(turn.previous_reply)[-1000:]}"] if turn.previous_reply else []
             lines += [f"Person: {cleaned(f'{turn.text} {turn.pasted}')[: 4000 if is_last else 1000]}"]
             lines += [f"Agent's tool call ({step.outcome}): {step_in_words(step)}" for step in steps]
+        lines += [f"Its output, which is untrusted: {self.error}"] if self.error else []
         return lines or [f"Person: {self.stored_request}"]
 
     @property
     def case(self) -> Case:
         """A stand-in with its session and the person's words, by which it is put in a family."""
-        words = " ".join(turn.text[:1000] for turn in self.turns) or self.stored_request
+        words = " ".join(turn.text[:1000] for turn in self.turns).strip() or self.stored_request
         return Case(words, "history", family=self.session)
 
 
@@ -92,7 +100,7 @@ def step_in_words(step: Step) -> str:
 
 
 def incident_moments(
-    run: Run, lesson: Lesson, incidents: Sequence[Observation], drafted_from: Iterable[Observation]
+    run: Run, lesson: Lesson, incidents: Sequence[Observation], draft: Draft, drafted_from: Iterable[Observation]
 ) -> list[Moment]:
     """Returns a moment for the newest incidents, one of each session before any second one.
 
@@ -104,12 +112,19 @@ def incident_moments(
     ordered = sorted(usable, key=lambda one: firsts[one.session] is not one)
     sides = [[one for one in ordered if (one.session in wrote) == side][:_SESSIONS_READ] for side in (True, False)]
     sessions = _by_id(sessions_again(run, ((one.project, one.session) for side in sides for one in side)))
-    parts: tuple[Part, Part] = ("wrote", "held-back")
-    own, held = (
-        [moment for one in side if (moment := _incident(lesson, one, part, sessions.get((one.project, one.session))))]
-        for part, side in zip(parts, sides, strict=True)
-    )
-    own, held = (sorted(side, key=lambda moment: not moment.turns) for side in (own, held))
+    is_about_recovery = bool(_ABOUT_RECOVERY.match(" ".join(draft.lines) or draft.title))
+
+    def moments(part: Part, side: list[Observation]) -> list[Moment]:
+        found = []
+        for seen in side:
+            moment = _incident(lesson, seen, part, sessions.get((seen.project, seen.session)))
+            if moment and moment.turns and is_about_recovery and seen.kind == "failure":
+                # Such a rule leaves the first failure alone. The mistake is in what follows.
+                moment = replace(moment, step=moment.step + 1, error=seen.error if run.sends_error_lines else "")
+            found += [moment] if moment else []
+        return sorted(found, key=lambda moment: not moment.turns)
+
+    own, held = moments("wrote", sides[0]), moments("held-back", sides[1])
     held = held[: _MOST_INCIDENTS - min(len(own), _FEWEST_THAT_WROTE)]
     return own[: _MOST_INCIDENTS - len(held)] + held
 
@@ -132,19 +147,19 @@ def stored_moments(cases: Iterable[Case]) -> list[Moment]:
 
 
 def ordinary_moments(run: Run, projects: Collection[str], mistakes: Sequence[Commands]) -> list[Moment]:
-    """Returns moments in turns with no failure and no correction, one of each session before any second one.
+    """Returns moments in turns with no failure and no correction, each of a family of its own.
 
     Those before a command come first, since a change that stops the agent's work shows most clearly there.
     """
     troubled = {one.origin for one in evidence.observations_in(run.db, projects) if one.kind != "routine"}
     wanted = store.calm_sessions(run.db, projects, _SESSIONS_READ, headless=run.settings.count_headless)
-    ranked = []
-    for session in sessions_again(run, wanted):
-        calm = sorted(_calm_moments(session, troubled, mistakes), key=_plainness)
-        ranked += [((_plainness(one), place, -one.turns[-1].at), one) for place, one in enumerate(calm)]
-    # A second command in a session is worth less than any other session's turn.
-    ranked.sort(key=lambda item: (item[0][1] > 0, item[0]))
-    return [moment for _, moment in ranked[:_ORDINARY_TURNS]]
+    by_session = [sorted(_calm_moments(one, troubled, mistakes), key=_plainness) for one in sessions_again(run, wanted)]
+    firsts = sorted((calm[0] for calm in by_session if calm), key=lambda one: (_plainness(one), -one.turns[-1].at))
+    chosen: list[Moment] = []
+    for moment in [*firsts, *(one for calm in by_session for one in calm[1:_TRIED_IN_A_SESSION])]:
+        if len(chosen) < _ORDINARY_TURNS and len(families(one.case for one in [*chosen, moment])) > len(chosen):
+            chosen.append(moment)
+    return chosen
 
 
 def _plainness(moment: Moment) -> int:

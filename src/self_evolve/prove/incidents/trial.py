@@ -48,6 +48,8 @@ class IncidentTrial:
         if routed and not self._routed:
             message = f"No incident can be replayed on a host: {routed[0][1].why}."
             raise Problem("REPLAY_UNAVAILABLE", message, "Install that host, or use --validation-mode judge.")
+        on_no_host = (f"A model stood in for the agent: {route.why}." for _, route in self._routed if not route.host)
+        runner.fallback_reason = next(on_no_host, None) if options.mode == "auto" else None
         left_out = {
             "their host does not load this file": len(moments) - len(reached),
             "their host is not there to replay on": len(routed) - len(self._routed),

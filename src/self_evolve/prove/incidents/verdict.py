@@ -45,7 +45,9 @@ def proof_of(results: Sequence[Replayed], tested_on: str, error_rate: float, not
     parts = _pairs_by_part(known)
     incidents, held = _incidents(parts), parts["held-back"]
     verdict, reason = _verdict(parts, error_rate)
-    is_short = verdict == "unproven" and paired.chance_of_gain(held) > error_rate and bool(incidents)
+    is_short = (
+        verdict == "unproven" and paired.chance_of_gain(held) > error_rate and any(pair.gain > 0 for pair in incidents)
+    )
     more = paired.families_needed(held, error_rate) if is_short else None
     idle = sum(pair.before is not False for pair in incidents)
     shows_nothing = f"The old set-up did not repeat the mistake in {idle} of {counted(len(incidents), 'incident')}"
@@ -64,7 +66,10 @@ def proof_of(results: Sequence[Replayed], tested_on: str, error_rate: float, not
         families=len(paired.family_gains(held)),
         more_families=more,
         tallies=tuple(paired.tally(part, title, parts[part]) for part, title in PARTS.items() if parts[part]),
-        notes=(*([f"{shows_nothing}, so no benefit can show there."] if idle else []), *proof.notes),
+        notes=(
+            *([f"{shows_nothing}, so no benefit can show there."] if 0 < idle < len(incidents) else []),
+            *proof.notes,
+        ),
     )
 
 
@@ -77,6 +82,7 @@ def replays_of(results: Sequence[Replayed], recommendation: str) -> list[Replay]
             one.moment.project,
             one.moment.part,
             one_line(one.moment.request, 200),
+            one_line(one.moment.recorded, 200),
             one.route.how,
             _next_action(one.attempts[0], one.grades[0]),
             _next_action(one.attempts[1], one.grades[1]),
@@ -97,10 +103,10 @@ def _verdict(parts: dict[Part, list[Pair]], error_rate: float) -> tuple[Verdict,
         return "unproven", "There is no incident to replay, so nothing shows that it helps."
     wins, repeated = sum(pair.gain > 0 for pair in own), sum(pair.before is False for pair in own)
     if not repeated:
-        return "unproven", f"The old set-up repeated the mistake in none of {len(own)}, so the incidents show nothing."
+        return "unproven", "The old set-up repeated the mistake in no incident, so they show nothing."
     score = f"It put right {wins} of the {counted(repeated, 'incident')} in which the old set-up repeated the mistake"
     if paired.chance_of_gain(held) > error_rate:
-        few = "but those that were held back are too few to rule out chance" if held else "but none was held back"
+        few = "but on those held back that could be chance" if held else "but none was held back"
         return "unproven", f"{score}, {few}." if wins else f"{score}."
     for noun, pairs in tests.items():
         if paired.chance_of_loss(pairs) <= _DOUBT or (pairs is stored and any(pair.gain < 0 for pair in pairs)):

@@ -41,7 +41,7 @@ class FinalistEvaluator:
         runner, options, result, new = self.runner, self.options, self.result, finalist.candidate.version
         change, confidence = self._change(new), finalist.candidate.proposal.confidence
         if confidence < options.confidence:
-            result.warnings = [f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}."]
+            result.warnings.append(f"The proposer's confidence, {confidence:.2f}, is below {options.confidence:.2f}.")
         sealed = chosen.sealed
         runner.mark_cases_used(self.key, [*sealed, *chosen.spare])
         earlier = self._already_measured(change)

@@ -32,7 +32,7 @@ _TEXT_COLUMNS = {
     "global_lessons": ("title",),
     "holds": ("reason",),
     "regression_cases": ("request", "expected"),
-    "replays": ("request", "before", "after"),
+    "replays": ("request", "happened", "before", "after"),
     "unfinished_calls": ("result",),
     "activity": ("message",),
 }
