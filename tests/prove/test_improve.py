@@ -168,6 +168,13 @@ def test_a_description_that_steals_a_siblings_requests_is_harmful_and_stays_so(c
     assert cli("prove", result["proposal_id"])["verdict"] == "harmful"
 
 
+def test_prove_runs_the_authors_unused_cases_and_adds_none(cli, improve, skill):
+    finalist = improve("--dry-run")["proposal_id"]
+    (skill.parent / "evals.json").write_text(json.dumps(simulation.cases(45, random.Random(3))))
+    [proof] = cli("prove", finalist)["proofs"]
+    assert (proof["verdict"], proof["origins"], proof["error_rate"]) == ("proven", {"eval-set": 45}, 0.025)
+
+
 def test_with_pareto_the_candidate_that_steals_nothing_wins(improve, model):
     model.answer(description_proposer=proposing(THIEF, BETTER))
     result = improve("--dry-run", "--verbose")

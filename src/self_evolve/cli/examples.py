@@ -14,7 +14,7 @@ EXAMPLES = {
     "snooze": ["a3a1", "a3a1 1w"],
     "undo": ["a3a1"],
     "improve": ["--skill deploy", "--skill deploy --scope body --dry-run"],
-    "prove": ["a3a1", "a3a1 --validation-mode judge --max-calls 60"],
+    "prove": ["a3a1", "a3a1 --yes", "a3a1 --validation-mode judge --max-calls 60"],
     "outcomes": ["", "--skill learned-testing", "--cached"],
     "retire": ["", "learned-testing --agent claude"],
     "doctor": ["", "--fix", ". --strict --host claude"],

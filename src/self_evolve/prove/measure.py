@@ -13,7 +13,8 @@ from self_evolve.learn.records import Observation
 from self_evolve.library.library import Library
 from self_evolve.prove import verdicts
 from self_evolve.prove.cases import synthesis
-from self_evolve.prove.cases.cases import SEALED_CASES, SIBLING_CASES, Case, families
+from self_evolve.prove.cases.cases import SEALED_CASES, SIBLING_CASES, Case, Split, families
+from self_evolve.prove.cases.eval_sets import find_eval_set, read_eval_set
 from self_evolve.prove.cases.from_history import cases_for_recommendation, incidents_of
 from self_evolve.prove.incidents.moments import Moment, incident_moments, ordinary_moments, stored_moments
 from self_evolve.prove.incidents.trial import IncidentTrial
@@ -134,6 +135,7 @@ class _ProofSteps:
             runner.choose_method(options.mode, self.new)
         real = cases_for_recommendation(runner.run, recommendation)[0] if self.new.is_skill else []
         self.requests = [replace(case, check=None) for case in real]
+        self.given = self._unseen(self._eval_set()) if changes["trigger"] else []
 
     def plan(self) -> Plan:
         on_cases, runner = self._steps_on_cases(), self.runner
@@ -160,7 +162,9 @@ class _ProofSteps:
         steps: dict[str, int] = {}
         for kind in (kind for kind in self.kinds if kind == "trigger" or not self.trial):
             veto_cases = len(self.stored) if kind == "behaviour" else SIBLING_CASES * bool(self.runner.competitors)
-            parts = verdict_steps(self.runner.tester(kind), SEALED_CASES, veto_cases)
+            given = self.given if kind == "trigger" else []
+            largest = max(map(len, families(given)), default=1)
+            parts = verdict_steps(self.runner.tester(kind), max(SEALED_CASES, len(given)), veto_cases, largest)
             steps |= {f"{kind}: {name}": calls for name, calls in parts.items() if calls}
         if self._only_the_body_changes and self.requests:
             steps["does it load"] = self.runner.tester("trigger").cost(_LOAD_SAMPLE)
@@ -197,30 +201,37 @@ class _ProofSteps:
         if failed := verdicts.control_failure(tester, self.new):
             return failed
         written = synthesis.write_behaviour_cases(runner.asking(runner.roles.teacher), self.old, SEALED_CASES, [], {})
-        return self._verdict("behaviour", self._independent_cases(written), self.stored)
+        return self._verdict("behaviour", self._filled([], written), self.stored)
 
     def _trigger(self) -> Proof:
-        """Returns the trigger proof. A new skill is tried on the requests behind its lesson, and on written ones."""
+        """Returns the trigger proof. It is tried on the skill's eval set, its lesson's requests, then written ones."""
         runner, tester = self.runner, self.runner.tester("trigger")
         if hidden := self.old.files and runner.why_hidden(self.new):
             return verdicts.untestable(tester, hidden)
         if failed := verdicts.control_failure(tester, self.new):
             return failed
-        own = self.requests[: SEALED_CASES // 2]
-        fresh, veto_cases = trigger_cases(runner, as_known_before(self.old, self.new), SEALED_CASES, own, {})
-        return self._verdict("trigger", self._independent_cases([*own, *fresh]), veto_cases)
+        own, lacking = self.requests[: SEALED_CASES // 2], Split([], self.given).lacking[1]
+        fresh, veto_cases = trigger_cases(runner, as_known_before(self.old, self.new), lacking, [*self.given, *own], {})
+        return self._verdict("trigger", self._filled(self.given, [*own, *fresh]), veto_cases)
 
-    def _independent_cases(self, cases: list[Case]) -> list[Case]:
-        """Returns one case of each family, and none of a family that a search has seen."""
+    def _eval_set(self) -> list[Case]:
+        path = find_eval_set(self.new.name, Path(self.recommendation.target or MAIN).parent) if self.old.files else None
+        return read_eval_set(path, self.new.name) if path else []
+
+    def _unseen(self, cases: list[Case]) -> list[Case]:
+        """Returns the cases of the families that no search has seen."""
         seen = self.runner.used_cases(self.recommendation.target or "", cases)
-        chosen = [group[0] for group in families(cases) if seen.isdisjoint(group)][:SEALED_CASES]
-        self.cases += chosen
-        return chosen
+        return [case for group in families(cases) if seen.isdisjoint(group) for case in group]
+
+    def _filled(self, given: list[Case], more: list[Case]) -> list[Case]:
+        """Returns the given cases, with one of each further family until there are enough."""
+        others = [group[0] for group in families([*given, *self._unseen(more)]) if group[0] not in given]
+        return given + others[: max(0, SEALED_CASES - len(given))]
 
     def _verdict(self, kind: Kind, sealed: list[Case], veto_cases: list[Case]) -> Proof:
         later = (calls for step, calls in self._steps_on_cases().items() if not step.startswith("behaviour"))
         proof = self.runner.verdict(
             kind, (self.old, self.new), sealed, veto_cases, sum(later) if kind == "behaviour" else 0
         )
-        self.cases += veto_cases
+        self.cases += sealed + veto_cases
         return proof

@@ -70,7 +70,8 @@ class FinalistEvaluator:
             same = (
                 change.is_based_like(earlier.change) and earlier.content == change.content and len(earlier.proofs) == 1
             )
-            if same and earlier.proofs[0].method == self.result.method and earlier.verdict != "untestable":
+            # A proof with no families is untestable, or is from a release that did not count them.
+            if same and earlier.proofs[0].method == self.result.method and earlier.proofs[0].families:
                 return earlier
         return None
 
