@@ -28,6 +28,7 @@ _MOST_INCIDENTS, _FEWEST_THAT_WROTE = 14, 4
 _ORDINARY_TURNS = 10
 _SESSIONS_READ, _TRIED_IN_A_SESSION = 30, 4
 _EARLIER_TURNS, _EARLIER_STEPS, _OWN_STEPS = 2, 6, 25
+_NO_WORDS = "(a command, or a plan that was accepted)"
 _ABOUT_RECOVERY = re.compile(r"(?:When|If)\b[^,]*\b(?:fails?|cannot|is not|error)\b")
 
 
@@ -56,7 +57,7 @@ class Moment(Struct, frozen=True):
     def request(self) -> str:
         if not self.turns:
             return self.stored_request
-        return excerpt(self.turns[-1].text or self.turns[-1].pasted) or "(a command, or a plan that was accepted)"
+        return excerpt(self.turns[-1].text or self.turns[-1].pasted) or _NO_WORDS
 
     @property
     def recorded_step(self) -> Step | None:
@@ -83,7 +84,7 @@ class Moment(Struct, frozen=True):
             is_last = turn is self.turns[-1]
             steps = turn.steps[: self.step][-_OWN_STEPS:] if is_last else turn.steps[-_EARLIER_STEPS:]
             lines += [f"Agent: {cleaned(turn.previous_reply)[-1000:]}"] if turn.previous_reply else []
-            lines += [f"Person: {cleaned(f'{turn.text} {turn.pasted}')[: 4000 if is_last else 1000]}"]
+            lines += [f"Person: {cleaned(f'{turn.text} {turn.pasted}')[: 4000 if is_last else 1000] or _NO_WORDS}"]
             lines += [f"Agent's tool call ({step.outcome}): {step_in_words(step)}" for step in steps]
         lines += [f"Its output, which is untrusted: {self.error}"] if self.error else []
         return lines or [f"Person: {self.stored_request}"]
