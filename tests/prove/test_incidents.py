@@ -127,6 +127,19 @@ def test_a_model_finds_the_corrected_step_where_code_cannot(cli, history, model)
     assert [one["happened"] for one in replays] == ["sed -i s/a/b/ x.py", "It replied: Done.", "It replied: Done."]
 
 
+def test_a_failure_is_cut_before_its_call_and_after_it_for_a_rule_about_recovery(cli, history, model):
+    steps = Step("python a.py", error="bash: python: command not found"), Step("python3 a.py")
+    for task in ("Parse the zebra feed", "Chart the quokka counts", "Route okapi orders"):
+        history.write(Round(task, steps))
+    [found] = cli.learn("--offline")
+    model.answer(actor=[{"attempts": {"1": {"actions": [step.command]}}} for step in steps for _ in range(3)])
+    proved = cli("prove", found["id"])
+    assert (proved["proofs"][0]["wins"], proved["replays"][0]["happened"]) == (3, "python a.py")
+    assert model.prompts("comparer") == []
+    cli("draft", found["lesson"], "--rule", "If `python` fails, run `python3`.")
+    assert cli("prove", found["id"])["replays"][0]["happened"] == "python3 a.py"
+
+
 def test_a_verdict_of_the_old_kind_is_labelled_in_the_inbox_and_in_review(cli, corrected):
     corrected()
     old = [{"kind": "behaviour", "verdict": "proven", "reason": "It won.", "method": "llm_judge", "tested_on": "x"}]

@@ -38,6 +38,7 @@ from self_evolve.text.sentences import counted
 
 _MOST_EXAMPLE = 6000
 _MORE_OPEN_FAMILIES = 4
+_MOST_LOST_CHECKED = 2
 _FEWEST_TRIALS = OPEN_CASES + 2 * SEALED_CASES
 _SEARCH_ROOM = 6
 """What one iteration takes beyond the least: two more candidates, and the replays that check them."""
@@ -136,6 +137,9 @@ class _ImproveSteps:
         if result.finalist is None:
             result.reason = f"None of {counted(len(result.tried), 'candidate')} did better on the open cases."
             return None
+        # What it lost during the search is checked too.
+        lost = [case for case in shown if case.query in result.finalist.still_failing and case not in veto_cases]
+        veto_cases = veto_cases + lost[:_MOST_LOST_CHECKED]
         return FinalistEvaluator(runner, self.options, result).evaluate_finalist(result.finalist, chosen, veto_cases)
 
     def _given(self, cases: list[Case], guards: int) -> Split:
