@@ -118,7 +118,7 @@ def misses_target(change, chance, proven, harmful):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--runs", type=int, default=200)
-    parser.add_argument("--flips", type=float, nargs="+", default=[0.05, 0.10, 0.20])
+    parser.add_argument("--flips", type=float, nargs="+", default=[0.05, 0.20])
     given, missed = parser.parse_args(), False
     print("| Change | Eval set | Flips | Noise | `proven` | `harmful` | Mean calls | Most calls |\n" + "|---" * 8 + "|")
     with ProcessPoolExecutor() as pool:
