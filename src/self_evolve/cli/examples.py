@@ -19,7 +19,7 @@ EXAMPLES = {
     "snooze": ["a3a1", "a3a1 4f2a 1w", "--all 2d"],
     "undo": ["a3a1"],
     "improve": ["deploy", "deploy --scope body --dry-run"],
-    "prove": ["a3a1", "a3a1 --validation-mode judge --max-calls 60"],
+    "prove": ["a3a1", "a3a1 --yes", "a3a1 --validation-mode judge --max-calls 60"],
     "outcomes": ["", "--skill learned-testing", "--cached"],
     "retire": ["", "learned-testing --agent claude"],
     "doctor": ["", "--fix", ". --strict --max-tokens 4000"],

@@ -186,9 +186,8 @@ def _display_name(path: Path, library: Library) -> str:
 
 def _evidence_listing(brief: Brief, context: DraftContext) -> list[dict[str, Any]]:
     quoted = [found for found in brief.evidence if found.excerpt and found.project == brief.quoted_project]
-    most = _MOST_EVIDENCE.get(brief.lesson.kind, _USUAL_EVIDENCE)
     listing = []
-    for found in _most_varied(quoted, brief.lesson.title, min(most, (context.room or 10**6) // 3000 + 1)):
+    for found in chosen_evidence(brief.lesson, quoted, context.room):
         extra = {
             "untrusted_output": found.error if context.with_error_lines else "",
             "commands_that_worked": [one_line(command, 120) for command in found.commands[:6]],
@@ -196,6 +195,12 @@ def _evidence_listing(brief: Brief, context: DraftContext) -> list[dict[str, Any
         said = {"happened" if found.kind == "failure" else "typed": found.excerpt}
         listing.append(said | {key: value for key, value in extra.items() if value})
     return listing
+
+
+def chosen_evidence(lesson: Lesson, quoted: Sequence[Observation], room: int | None = None) -> list[Observation]:
+    """Returns the observations that a drafter is shown."""
+    most = min(_MOST_EVIDENCE.get(lesson.kind, _USUAL_EVIDENCE), (room or 10**6) // 3000 + 1)
+    return _most_varied(quoted, lesson.title, most)
 
 
 def _most_varied(quoted: Sequence[Observation], title: str, most: int) -> list[Observation]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from self_evolve.hosts.common.model.protocol import HostModel
     from self_evolve.hosts.common.model.provider import Provider
     from self_evolve.hosts.common.plugin.protocol import Plugin
+    from self_evolve.hosts.common.replay.conversation import Forker
     from self_evolve.hosts.common.replay.host_stage import HostStage
     from self_evolve.hosts.common.view.listed import Lister
     from self_evolve.hosts.common.view.protocol import Viewer
@@ -36,6 +37,7 @@ Part = Literal[
     "model",
     "provider",
     "replay",
+    "fork",
     "plugin",
     "hook",
     "retention",
@@ -51,6 +53,7 @@ _PURPOSES: dict[Part, str] = {
     "model": "call a model through",
     "provider": "keep the provider's settings of",
     "replay": "replay requests on",
+    "fork": "continue a recorded conversation on",
     "plugin": "set up a plugin for",
     "hook": "guard the tool calls of",
     "retention": "tell how long history is kept by",
@@ -101,6 +104,10 @@ def provider(host: str) -> "Provider":
 
 def stage_class(host: str) -> type["HostStage"]:
     return cast("type[HostStage]", _part(host, "replay").STAGE)
+
+
+def forker(host: str) -> "Forker":
+    return cast("Forker", _part(host, "fork"))
 
 
 def plugin(host: str) -> "Plugin":

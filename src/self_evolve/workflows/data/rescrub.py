@@ -32,10 +32,12 @@ _TEXT_COLUMNS = {
     "global_lessons": ("title",),
     "holds": ("reason",),
     "regression_cases": ("request", "expected"),
+    "replays": ("request", "happened", "before", "after"),
+    "unfinished_calls": ("result",),
     "activity": ("message",),
     "backtests": ("examples",),
 }
-_JSON_COLUMNS = ("commands", "expected", "examples")
+_JSON_COLUMNS = ("commands", "expected", "before", "after", "result", "examples")
 _PIECE = re.compile(r"[^\W_]{6,}")
 _WITHDRAWN = "It held a secret, which has been removed. `self-evolve learn` drafts its lesson again."
 
