@@ -12,6 +12,7 @@ from self_evolve.text.sentences import one_line
 if TYPE_CHECKING:
     from self_evolve.library.rules import Quoted
     from self_evolve.workflows.add import Added, AlreadyThere
+    from self_evolve.workflows.add_preview import Preview
 
 
 @app.command(rich_help_panel=LEARN)
@@ -26,14 +27,23 @@ def add(
 ) -> None:
     """Teach one rule to every agent that you use."""
     from self_evolve.workflows import add as workflow
+    from self_evolve.workflows.sandbox import is_sandboxed
 
-    rule = " ".join(words)
-    if form != "guard":
-        show(workflow.add(rule, form, everywhere=everywhere, personal=personal and not everywhere), _as_text)
-    elif everywhere or personal:
+    if form == "guard" and (everywhere or personal):
         raise Problem("INVALID_FLAG", "A guard belongs to one project.", "Leave out --global and --personal.")
-    else:
-        _add_guard(rule)
+    rule, personal = " ".join(words), personal and not everywhere
+    try:
+        if form == "guard":
+            _add_guard(rule)
+        else:
+            show(workflow.add(rule, form, everywhere=everywhere, personal=personal), _as_text)
+    except Problem as problem:
+        if not is_sandboxed(problem):
+            raise
+        from self_evolve.workflows.add_preview import Preview, preview
+
+        found = preview(rule, form, everywhere=everywhere, personal=personal)
+        show(found, lambda one: _print_preview(one) if isinstance(one, Preview) else _as_text(one))
 
 
 def _add_guard(rule: str) -> None:
@@ -66,6 +76,20 @@ def _as_text(added: "Added | AlreadyThere") -> None:
         say("Some of your hosts have it already, so it is added only for the others.")
     _print_lines(added.already)
     offer_now(added.id)
+
+
+def _print_preview(preview: "Preview") -> None:
+    from self_evolve.cli.review import print_change
+
+    say((preview.title, "bold"))
+    written = [effect for effect in preview.effects if effect.verb != "link"]
+    print_change(preview.diff, preview.effects, names_files=len(written) > 1)
+    if preview.contradicts:
+        say(("Note: ", "yellow"), "These lines seem to say the opposite.")
+    _print_lines(preview.contradicts)
+    say("Nothing is written or queued, because this agent's sandbox cannot write to your inbox.")
+    say("To add the rule, run this in your own terminal:")
+    say("  ", (preview.command, "cyan"))
 
 
 def _print_lines(lines: "list[Quoted]") -> None:

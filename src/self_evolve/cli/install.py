@@ -20,6 +20,12 @@ ProjectOnly = Annotated[bool, typer.Option("--project", help="The registration f
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 
+_WITH_SKILL = (
+    'It brings one small skill, so that you can ask your agent "what do I keep correcting?" or say "make that a rule". '
+    "The agent can only propose. To go without it: --no-skill"
+)
+_WITHOUT_SKILL = "Its skill is left out, for all your agents. To have it: --skill"
+
 
 @app.command(rich_help_panel=AUTOMATIC)
 def install(
@@ -28,6 +34,9 @@ def install(
     ledger: Annotated[bool, typer.Option("--ledger", help="Have agents log corrections in this project.")] = False,
     notice: Annotated[
         bool | None, typer.Option("--notice/--no-notice", help="One line at session start for a new recommendation.")
+    ] = None,
+    skill: Annotated[
+        bool | None, typer.Option("--skill/--no-skill", help="The skill with which agents report and propose rules.")
     ] = None,
     yes: Yes = False,
     dry_run: DryRun = False,
@@ -41,16 +50,20 @@ def install(
 
     plan = workflow.plan_install(hosts or [], project_only=project)
     also = [f"The plugin is copied to {short_path(plan.plugins_folder)}."]
+    said_of_skill = preferences.current_settings().plugin_skill if skill is None else skill
+    also += [_WITHOUT_SKILL if said_of_skill is False else _WITH_SKILL]
     also += ["This project gets a correction ledger in .omp/, which stays out of git."] if ledger else []
     also += [plan.off_because] if plan.off_because else []
     if not _goes_ahead(plan, also, yes=yes, dry_run=dry_run):
         return
     asks = at_terminal() and not yes
+    if said_of_skill is None and asks:
+        skill = typer.confirm("Give your agents that skill?", default=True)
     offers_notice = notice is None and preferences.current_settings().session_notice is None
     offers_notice &= plan.can_use_notice
     if offers_notice and asks:
         notice = typer.confirm("Show you one line at session start when there is a new recommendation?", default=True)
-    states = workflow.install(plan, notice=notice, ledger=ledger)
+    states = workflow.install(plan, notice=notice, ledger=ledger, skill=skill)
     print_provider_advice()
     if asks:
         offer_a_model(among=plan.changes)
@@ -69,6 +82,7 @@ def install(
             say_next(step)
 
     now = {"automatic": settings.automatic, "notice": bool(settings.session_notice), "model": choice.model}
+    now["skill"] = settings.plugin_skill is not False
     show({**asdict(plan), "changed": True, "hosts": states, **now, "next_steps": list(offers)}, as_text)
 
 

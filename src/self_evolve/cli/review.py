@@ -10,6 +10,7 @@ from self_evolve.cli.printing import print_backtest, print_decision, print_evide
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import agent_shell_variable
+from self_evolve.recommend.effects import Effect
 from self_evolve.text.commands import command_line
 from self_evolve.text.paths import with_short_paths
 from self_evolve.text.sentences import listed
@@ -42,8 +43,9 @@ def print_review(shown: Review) -> None:
         say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     origin["agent"] = "From the ledger folder, in an agent's words"
+    origin["agent-shell"] = "Proposed from an agent's shell"
     origin["team"] = "From the team's files"
-    if shown.is_drafted and (shown.lesson or not shown.guard):
+    if shown.is_drafted and (shown.lesson or not shown.guard or shown.author == "agent-shell"):
         say(f"{origin[shown.author]}. " + (f"The critic: {shown.critic}" if shown.critic else "It has had no critic."))
     _print_notes(shown)
 
@@ -62,6 +64,8 @@ def offer_now(recommendation: str, advice: str = "") -> None:
             print_decision(decide.approve(shown.id, shown.approve))
             return
     say("Nothing is written yet. It waits in your inbox.")
+    if agent_shell_variable():
+        say("Only you can apply it, in your own terminal.")
     say_next(f"self-evolve review {shown.id}")
 
 
@@ -73,16 +77,20 @@ def _print_files(shown: Review) -> None:
     if shown.backtest:
         _heading("Backtest")
         print_backtest(shown.backtest)
-    if shown.diff:
-        _heading("Change")
-    _print_diff(shown.diff, names_files=len(shown.paths) - len(shown.links) > 1)
-    if shown.effects:
-        _heading("Files")
-    for effect in shown.effects:
-        say((f"  {effect.verb:<8}", "red" if effect.verb in ("delete", "unlink") else "dim"), short_path(effect.path))
-    say()
+    print_change(shown.diff, shown.effects, names_files=len(shown.paths) - len(shown.links) > 1)
     if shown.form != "team":
         say(token_cost_in_words(**shown.token_cost))
+
+
+def print_change(diff: str, effects: list[Effect], *, names_files: bool) -> None:
+    if diff:
+        _heading("Change")
+    _print_diff(diff, names_files=names_files)
+    if effects:
+        _heading("Files")
+    for effect in effects:
+        say((f"  {effect.verb:<8}", "red" if effect.verb in ("delete", "unlink") else "dim"), short_path(effect.path))
+    say()
 
 
 def _print_notes(shown: Review) -> None:

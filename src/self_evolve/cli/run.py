@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from self_evolve.cli import output, streams, without_parser
 from self_evolve.errors import Problem
@@ -45,6 +46,11 @@ def _run(arguments: list[str]) -> tuple[Problem | None, int]:
 
         return None, parser.run(arguments)
     except Problem as problem:
+        if problem.code == "STATE_UNWRITABLE":
+            from self_evolve.workflows.sandbox import handed_over
+
+            with suppress(OSError):  # The working directory may have been deleted.
+                return handed_over(problem, arguments), 1
         return problem, 1
     except KeyboardInterrupt:
         return interrupted, 130

@@ -61,6 +61,8 @@ class Settings(Struct, frozen=True):
     count_headless: bool = False
     session_notice: bool | None = None
     """Whether a session starts with a line about new recommendations. None until the person has said."""
+    plugin_skill: bool | None = None
+    """Whether the plugins bring their skill. None until the person has said, and they then do."""
     calls_per_hour: Amount = 6
     drafts_per_day: Amount = 24
     quiet_hours: Annotated[str, Meta(pattern=f"^({CLOCK_RANGE})?$")] = ""

@@ -21,6 +21,7 @@ from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.guards import accepted_guards, guard_draft, propose_guard
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.records import IN_PLACE, Reason, Recommendation
+from self_evolve.recommend.requester import requester
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.commands import command_line
 from self_evolve.text.excerpts import cleaned
@@ -47,7 +48,8 @@ def guard_for_rule(run: Run, project: str, rule: str, lesson: Lesson | None = No
             "and is worked out from those that the rule names in backticks.",
             command_line("guard", "add", "--command", "WORDS", "--say", one_line(cleaned(rule), 200)),
         )
-    return propose_requested(run, project, found.guard, found.backtest, found.author, lesson)
+    author = found.author if lesson else requester(found.author)
+    return propose_requested(run, project, found.guard, found.backtest, author, lesson)
 
 
 def propose_requested(

@@ -63,7 +63,8 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
         if isinstance(result, Declined):
             raise Problem("NO_CHANGE_NEEDED", result.reason, f"self-evolve draft {lesson.id} --offline")
         draft = result
-    if existing and not is_repair and (existing.draft.is_for_every_host or lesson.author in ("person", "team")):
+    was_added = lesson.author in ("person", "agent-shell", "team")
+    if existing and not is_repair and (existing.draft.is_for_every_host or was_added):
         draft = for_every_host(draft, personal=existing.draft.is_personal or existing.draft.reason.is_habit)
         draft = draft.because(why=existing.draft.reason.why)
     return drafting.propose(lesson, draft, requested=True)

@@ -18,6 +18,7 @@ from self_evolve.recommend.edits import AddLines, InstructionFile
 from self_evolve.recommend.propose import propose
 from self_evolve.recommend.records import Draft, Form, Reason, Recommendation
 from self_evolve.recommend.render import render
+from self_evolve.recommend.requester import requester
 from self_evolve.store.rows import new_id
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.gist import agreement, gist
@@ -25,6 +26,7 @@ from self_evolve.text.scrub import has_secret
 
 _LONGEST_RULE = 500
 _WHY = "You added this rule."
+_AGENTS_WHY = "An agent proposed this rule. Check that it says what you meant."
 _AGAIN = 'self-evolve add "Keep prices in whole cents"'
 
 
@@ -45,14 +47,14 @@ def checked_rule(typed: str) -> str:
 def propose_typed_rule(
     run: Run, library: Library, project: str | None, rule: str, form: Form, *, personal: bool
 ) -> Recommendation:
-    known = _lesson_for(run, project, rule)
-    lesson = known or Lesson(new_id(), "correction", cleaned(rule), "person", project, (), 0, 0, (), 0, ())
+    known, author = _lesson_for(run, project, rule), requester()
+    lesson = known or Lesson(new_id(), "correction", cleaned(rule), author, project, (), 0, 0, (), 0, ())
     edit = (
         skill_edit(replace(lesson, title=rule), (rule,), library, numbered=False)
         if form == "skill"
         else AddLines(InstructionFile(personal and project is not None, every_host=True), (rule,))
     )
-    draft = Draft(cleaned(rule), "person", (edit,), Reason(why=_WHY))
+    draft = Draft(cleaned(rule), author, (edit,), Reason(why=_WHY if author == "person" else _AGENTS_WHY))
     change = render(draft.edits, library)
     with run.storing():
         if not known:
@@ -75,8 +77,9 @@ def _lesson_for(run: Run, project: str | None, rule: str) -> Lesson | None:
     """Returns the lesson that teaches the rule and has no change in place. Its evidence is the rule's baseline."""
     for lesson in current_lessons(run.db, run.settings):
         if (lesson.project, lesson.kind) == (project, "correction") and not lesson.topic:
-            # Another rule that the person added must not be replaced because it is merely alike.
-            is_same = says_all_of(rule, lesson.title) or (lesson.author != "person" and _is_alike(rule, lesson.title))
+            # Another rule that was added must not be replaced because it is merely alike.
+            was_added = lesson.author in ("person", "agent-shell")
+            is_same = says_all_of(rule, lesson.title) or (not was_added and _is_alike(rule, lesson.title))
             live = support.live_recommendation(run.db, lesson) if is_same else None
             if is_same and (live is None or live.state == "pending"):
                 return lesson
@@ -90,9 +93,10 @@ def _is_alike(rule: str, title: str) -> bool:
 def _store(run: Run, lesson: Lesson) -> None:
     """Stores a new lesson. A global one needs a project's lesson to point to it, and gets one in the home folder."""
     if lesson.project:
-        own = ProjectLesson(lesson.id, lesson.project, lesson.kind, lesson.title, author="person", local=True)
+        own = ProjectLesson(lesson.id, lesson.project, lesson.kind, lesson.title, author=lesson.author, local=True)
     else:
-        evidence.put_lesson(run.db, GlobalLesson(lesson.id, lesson.kind, lesson.title, "person", global_target=True))
+        shared = GlobalLesson(lesson.id, lesson.kind, lesson.title, lesson.author, global_target=True)
+        evidence.put_lesson(run.db, shared)
         home = register(run.db, str(Path.home())).id
-        own = ProjectLesson(new_id(), home, lesson.kind, lesson.title, author="person", global_lesson=lesson.id)
+        own = ProjectLesson(new_id(), home, lesson.kind, lesson.title, author=lesson.author, global_lesson=lesson.id)
     evidence.put_lesson(run.db, own)

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal["correction", "failure", "routine", "missed-skill"]
-Author = Literal["offline", "model", "person", "agent", "team"]
+Author = Literal["offline", "model", "person", "agent", "agent-shell", "team"]
 LEDGER = "ledger"
 """In place of a host, for what an agent reported and no transcript shows."""
 

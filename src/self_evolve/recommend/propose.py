@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from self_evolve.control.run import Run
 from self_evolve.learn.lessons import Lesson
@@ -23,6 +23,7 @@ from self_evolve.recommend.edits import (
 )
 from self_evolve.recommend.proofs import Proof
 from self_evolve.recommend.records import Draft, Reason, Recommendation, TimeSpan
+from self_evolve.recommend.requester import requester
 from self_evolve.store import activity
 from self_evolve.store.database import Database
 from self_evolve.store.rows import new_id
@@ -46,6 +47,8 @@ def propose(
     `lesson` is its evidence. `lesson_id` files it under another id, or under a lesson that it does not rest on.
     A change that fails a check raises, unless it is a ledger's file or a search's result: those are listed as blocked.
     """
+    if requested and draft.author == "person":
+        draft = replace(draft, author=requester())
     if not (draft.file or draft.is_measured):
         require_sound(draft, change, library, lesson.id if lesson else "")
     fields: dict[str, Any] = {

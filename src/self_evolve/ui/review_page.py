@@ -37,6 +37,7 @@ _AUTHORS = {
     "person": "Worded by you.",
     "model": "Drafted by a model.",
     "agent": "From the ledger folder, in an agent's words.",
+    "agent-shell": "Proposed from an agent's shell.",
     "team": "From the team's files.",
 }
 
@@ -139,7 +140,7 @@ def _checks(shown: Review, width: int) -> Iterator[Content]:
     if shown.is_open and not shown.blockers:
         yield text(("✓ ", GOOD), "It passes every check on its format and safety.")
     yield from cautions(shown, width)
-    if shown.is_drafted and (shown.lesson or not shown.guard):
+    if shown.is_drafted and (shown.lesson or not shown.guard or shown.author == "agent-shell"):
         critic = f"The critic: {shown.critic}" if shown.critic else "It has had no critic."
         yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
 

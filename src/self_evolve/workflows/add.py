@@ -17,6 +17,7 @@ from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import Form
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.skills.roots import folders_in_reach
+from self_evolve.store.database import Database
 from self_evolve.store.folder import lock
 from self_evolve.workflows.state import open_state
 
@@ -43,22 +44,27 @@ def add(
     if personal and form != "instruction":
         raise Problem("INVALID_FLAG", f"A project's {form} is not personal.", "Use --global, or leave out --personal.")
     with open_state() as db, lock("reader"):
-        run = Run(db)
-        project = None if everywhere else _project_here(run)
-        library = Library(db, run.settings, project)
-        library.require_readable()
-        hosts = library.every_host
-        having = hosts.having(rule)
-        already = list(dict.fromkeys(line for lines in having.values() for line in lines))
-        contradicts = list(lines_against(rule, hosts.all_texts))
-        skills = {skill.path: text_or_nothing(skill.path) for skill in library.own_skills if form == "skill"}
-        in_skills = list(lines_saying(rule, skills))
-        is_elsewhere = library.root and library.root not in folders_in_reach(resolved(Path.cwd()))
-        main_folder = str(library.root) if is_elsewhere else None
-        if len(having) == len(hosts.hosts) or in_skills:
-            return AlreadyThere([*already, *in_skills], contradicts, main_folder)
-        item = item_of(propose_typed_rule(run, library, project, rule, form, personal=personal))
-        return Added(**asdict(item), already=already, contradicts=contradicts, main_folder=main_folder)
+        return add_in(db, rule, form, everywhere=everywhere, personal=personal)
+
+
+def add_in(db: Database, rule: str, form: Form, *, everywhere: bool, personal: bool) -> Added | AlreadyThere:
+    """Proposes a rule that has been checked, in the given state."""
+    run = Run(db)
+    project = None if everywhere else _project_here(run)
+    library = Library(db, run.settings, project)
+    library.require_readable()
+    hosts = library.every_host
+    having = hosts.having(rule)
+    already = list(dict.fromkeys(line for lines in having.values() for line in lines))
+    contradicts = list(lines_against(rule, hosts.all_texts))
+    skills = {skill.path: text_or_nothing(skill.path) for skill in library.own_skills if form == "skill"}
+    in_skills = list(lines_saying(rule, skills))
+    is_elsewhere = library.root and library.root not in folders_in_reach(resolved(Path.cwd()))
+    main_folder = str(library.root) if is_elsewhere else None
+    if len(having) == len(hosts.hosts) or in_skills:
+        return AlreadyThere([*already, *in_skills], contradicts, main_folder)
+    item = item_of(propose_typed_rule(run, library, project, rule, form, personal=personal))
+    return Added(**asdict(item), already=already, contradicts=contradicts, main_folder=main_folder)
 
 
 def _project_here(run: Run) -> str:

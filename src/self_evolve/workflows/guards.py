@@ -156,13 +156,17 @@ def backtest_again(db: Database, edited: Recommendation) -> None:
 @contextmanager
 def _in_this_project(progress: Progress = lambda *_: None) -> Iterator[tuple[Run, Project]]:
     with open_state() as db:
-        with transaction(db):
-            project = register(db, str(Path.cwd()))
-        for blocker in blockers.exclusion(db, project.id):
-            raise blocker.as_problem("Nothing was read.")
-        run = _run_for(db, project, progress)
-        run.require_permissions()
-        yield run, project
+        yield run_in_this_project(db, progress)
+
+
+def run_in_this_project(db: Database, progress: Progress = lambda *_: None) -> tuple[Run, Project]:
+    with transaction(db):
+        project = register(db, str(Path.cwd()))
+    for blocker in blockers.exclusion(db, project.id):
+        raise blocker.as_problem("Nothing was read.")
+    run = _run_for(db, project, progress)
+    run.require_permissions()
+    return run, project
 
 
 def _run_for(db: Database, project: Project, progress: Progress = lambda *_: None) -> Run:

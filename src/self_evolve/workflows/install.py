@@ -90,7 +90,7 @@ def plan_uninstall(hosts: Sequence[str], *, project_only: bool) -> Plan:
     return _plan(_checked(hosts) or known, project)
 
 
-def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginState]:
+def install(plan: Plan, *, notice: bool | None, ledger: bool, skill: bool | None = None) -> list[PluginState]:
     require_person("install the plugins")
     # Both come before any hook can start a worker.
     if plan.off_because:
@@ -101,6 +101,8 @@ def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginStat
             activity.record(db, "set-up", "The plugins were set up. Automatic work reads nothing older.")
         if notice is not None:
             settings_store.change(db, session_notice=notice)
+        if skill is not None:
+            settings_store.change(db, plugin_skill=skill)
     remember_provider(current_settings().model_spec)
     if ledger:
         from self_evolve.workflows.ledger import opt_in
@@ -110,8 +112,10 @@ def install(plan: Plan, *, notice: bool | None, ledger: bool) -> list[PluginStat
     def register(host: str, project: Path | None) -> None:
         try:
             plugin(host).register(project)
-        finally:  # The hosts share a copy, which has lost its hooks even if this one's installer failed.
+        finally:  # The hosts share a copy, which has been reset even if this one's installer failed.
             with open_state() as db:
+                for other in hosts_with("plugin"):
+                    plugin(other).update_skill(wanted=settings_store.load(db).plugin_skill is not False)
                 switch_hooks(hook_projects(db))
 
     return _for_each_host(plan, register)

@@ -66,6 +66,14 @@ def open_state(*, create: bool = True) -> Iterator[Database]:
         raise
 
 
+@contextmanager
+def trial_state() -> Iterator[Database]:
+    """Opens a copy of the state in memory, in which to work out what a command would do. Nothing of it is kept."""
+    with open_state(create=False) as db, closing(copy_in_memory(db)) as copy:
+        copy.execute("PRAGMA foreign_keys = ON")
+        yield copy
+
+
 def _refresh_off_copy(db: Database) -> None:
     with suppress(OSError, Problem, sqlite3.OperationalError):
         if off_copy.of(db) != off_copy.load():

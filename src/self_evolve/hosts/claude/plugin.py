@@ -43,6 +43,10 @@ def update_tool_hooks(projects: Sequence[Path]) -> None:
     marketplace.update_tool_hooks(claude_home())
 
 
+def update_skill(*, wanted: bool) -> None:
+    marketplace.update_skill(claude_home(), wanted=wanted)
+
+
 def _settings(project: Path | None) -> Path:
     """Returns the settings file. A project's is the uncommitted one, since our entries hold a path of this machine."""
     return project / ".claude/settings.local.json" if project else claude_home() / "settings.json"

@@ -10,6 +10,7 @@ from typing import Any
 
 from self_evolve.hosts.codex import guard_entry
 from self_evolve.hosts.codex.home import codex_home
+from self_evolve.hosts.common.plugin import marketplace
 from self_evolve.hosts.common.plugin.config_file import ConfigFile, was_interrupted
 from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, without_members
 from self_evolve.hosts.common.plugin.json_text import dumped
@@ -73,6 +74,10 @@ def status(project: Path | None) -> Registration:
 def update_tool_hooks(projects: Sequence[Path]) -> None:
     is_used = bool(wanted_events()) and any(status(project).registered for project in (None, *projects))
     guard_entry.set_entry(wanted=is_used)
+
+
+def update_skill(*, wanted: bool) -> None:
+    marketplace.update_skill(codex_home(), wanted=wanted)
 
 
 def _what_trust_lacks() -> str | None:

@@ -46,5 +46,9 @@ def update_tool_hooks(projects: Sequence[Path]) -> None:
     marketplace.update_tool_hooks()
 
 
+def update_skill(*, wanted: bool) -> None:
+    marketplace.update_skill(wanted=wanted)
+
+
 def _settings(project: Path | None) -> Path:
     return project / ".github/copilot/settings.local.json" if project else copilot_home() / "settings.json"

@@ -15,6 +15,7 @@ from self_evolve.hosts.common.plugin.protocol import (
     plugins_folder,
     run_installer,
 )
+from self_evolve.hosts.common.plugin.skill import write_skill
 from self_evolve.hosts.common.plugin.tool_hooks import wanted_events
 from self_evolve.hosts.opencode import plugin_list
 from self_evolve.hosts.opencode.home import CONFIG_NAMES, config_folder, global_config_folders
@@ -89,6 +90,10 @@ def update_tool_hooks(projects: Sequence[Path]) -> None:
     copy = plugins_folder() / _COPY
     if wanted_events() and copy.is_dir() and not (copy / "guards.js").exists():
         copy_folder(PACKAGE, _COPY, {"COPIED": "yes"})
+
+
+def update_skill(*, wanted: bool) -> None:
+    write_skill(plugins_folder() / _COPY, wanted=wanted)
 
 
 def _halves(project: Path | None) -> list[list[Path]]:

@@ -9,6 +9,7 @@ from self_evolve.hosts.common.plugin import json_text
 from self_evolve.hosts.common.plugin.config_file import ConfigFile
 from self_evolve.hosts.common.plugin.edits_meanwhile import Syntax, without_members
 from self_evolve.hosts.common.plugin.protocol import SHIPPED, Registration, copy_plugin, plugins_folder
+from self_evolve.hosts.common.plugin.skill import write_skill
 from self_evolve.hosts.common.plugin.tool_hooks import write_hooks
 from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.formats import json_value
@@ -33,10 +34,19 @@ def copy_marketplace() -> Path:
 
 
 def update_tool_hooks(host_home: Path | None = None) -> None:
-    """Updates the marketplace's plugin, and the copies in a host's cache, from which some of its releases load it."""
-    cached = (host_home / "plugins/cache" / NAME / NAME).glob("*") if host_home else ()
-    for copy in (marketplace_folder() / NAME, *cached):
+    for copy in _copies(host_home):
         write_hooks(copy)
+
+
+def update_skill(host_home: Path | None = None, *, wanted: bool) -> None:
+    for copy in _copies(host_home):
+        write_skill(copy, wanted=wanted)
+
+
+def _copies(host_home: Path | None) -> list[Path]:
+    """Returns the marketplace's plugin, and the copies in a host's cache, from which some of its releases load it."""
+    cached = (host_home / "plugins/cache" / NAME / NAME).glob("*") if host_home else ()
+    return [marketplace_folder() / NAME, *cached]
 
 
 def entry(settings: Path, section: str) -> object:

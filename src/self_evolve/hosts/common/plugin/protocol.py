@@ -63,6 +63,9 @@ class Plugin(Protocol):
     def update_tool_hooks(self, projects: Sequence[Path]) -> None:
         """Sets up the hooks of `tool_hooks.wanted_events`, for the guards of these projects. Starts no host."""
 
+    def update_skill(self, *, wanted: bool) -> None:
+        """Puts the skill in the copies that the host loads, or takes it out. Starts no host."""
+
 
 def plugins_folder() -> Path:
     return platformdirs.user_data_path("self-evolve") / "plugins"
@@ -94,14 +97,14 @@ def copy_plugin(shipped: Path, name: str, values: Mapping[str, str] | None = Non
 
 def copy_script(script: Path) -> None:
     sweep_temporaries(script)
-    replace_file(script, _filled(SHIPPED / script.name, _places()), mode=0o700)
+    replace_file(script, filled(SHIPPED / script.name), mode=0o700)
 
 
 def copy_folder(shipped: Path, name: str, values: Mapping[str, str] | None = None) -> Path:
-    folder, filling = plugins_folder(), _places() | dict(values or {})
+    folder = plugins_folder()
     copies = {folder / name / path.relative_to(shipped): path for path in shipped.rglob("*") if path.is_file()}
     for copy, source in copies.items():
-        replace_file(copy, _filled(source, filling))
+        replace_file(copy, filled(source, values))
     for path in list((folder / name).rglob("*")):
         if path.is_file() and path not in copies:
             path.unlink()
@@ -135,8 +138,9 @@ def _places() -> dict[str, str]:
     return {key: shlex.quote(str(place)) for key, place in places.items()}
 
 
-def _filled(source: Path, values: Mapping[str, str]) -> bytes:
+def filled(source: Path, values: Mapping[str, str] | None = None) -> bytes:
+    """Returns a shipped file's bytes, with each `@KEY@` filled in."""
     content = source.read_bytes()
-    for key, value in values.items():
+    for key, value in (_places() | dict(values or {})).items():
         content = content.replace(f"@{key}@".encode(), os.fsencode(value))
     return content

@@ -1,9 +1,13 @@
 // The half that also runs headless. It imports nothing from the terminal UI.
+import { existsSync } from "node:fs"
+import { fileURLToPath } from "node:url"
 import { AGENT_MARKER, connect, isInternal } from "./cli.js"
 import { guardHooks } from "./guards.js"
 import { runTyped } from "./typed.js"
 
 const COMMAND = "self-evolve"
+// `self-evolve install` puts the skill here, unless the person declines it.
+const SKILL = fileURLToPath(new URL("./skills/self-evolve", import.meta.url))
 
 async function server({ client, directory }) {
   if (isInternal()) return {}
@@ -13,6 +17,7 @@ async function server({ client, directory }) {
     config: async (config) => {
       config.command ??= {}
       config.command[COMMAND] = { template: COMMAND, description: "Run a self-evolve command, with no model call" }
+      if (existsSync(SKILL)) config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), SKILL] }
     },
     event: async ({ event }) => {
       if (event.type === "session.idle") cli.startWorker()

@@ -13,6 +13,7 @@ const AUTHORS = {
   person: "Worded by you",
   model: "Drafted by a model",
   agent: "From the ledger folder, in an agent's words",
+  "agent-shell": "Proposed from an agent's shell",
   team: "From the team's files",
 }
 
@@ -21,7 +22,8 @@ export function reviewPage(shown, center) {
   const kind = shown.kind === "change" ? [] : [shown.kind]
   const cause = `Cause${OPEN.includes(shown.state) ? "" : " at the time"}: ${shown.cause}`
   const critic = shown.critic ? `The critic: ${shown.critic}` : ""
-  const isDrafted = ["change", "repair"].includes(shown.kind) && (shown.lesson || !shown.guard)
+  const hasAuthor = shown.lesson || !shown.guard || shown.author === "agent-shell"
+  const isDrafted = ["change", "repair"].includes(shown.kind) && hasAuthor
   const lines = [
     line(shown.title, "primary"),
     muted([shown.id, shown.state, ...kind, `${shown.reach} ${shown.form}`, shown.verdict].join(", ")),
