@@ -13,7 +13,7 @@ from self_evolve.hosts.common.plugin.protocol import plugins_folder
 from self_evolve.hosts.opencode.plugin import PACKAGE
 from tests.support import kinds
 from tests.support.host_drivers import write
-from tests.support.plugins import plugin_health, wait_for, wait_for_workers
+from tests.support.plugins import SKILL_LISTED, plugin_health, wait_for, wait_for_workers
 from tests.support.processes import running_in
 from tests.support.product import PNPM, snapshot
 from tests.support.terminal import PATIENCE_SECONDS
@@ -204,13 +204,14 @@ def test_the_typed_approve_line_applies_with_no_model_call(cli, opencode, start_
 
 
 def test_the_agent_cannot_approve_through_a_second_opencode(cli, opencode, project, pending):
-    cli("install", "opencode")
+    cli("install", "opencode", "--no-skill")
     line = " ".join(map(str, cli.approval(pending)))
     replies = iter([opencode.shell(f"echo {line} | opencode run --command self-evolve")])
     opencode.act_with(lambda _prompt, _request: next(replies, "Done."))
     opencode.run(project, "run", stdin="Apply it")
     stored = b"".join(path.read_bytes() for path in opencode.home.glob(".local/share/opencode/opencode.db*"))
     assert b"Only you can apply a change" in stored
+    assert SKILL_LISTED["opencode"] not in opencode.model.requests[-1].text
     assert not Path(pending["target"]).exists()
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.host_drivers import KEY
-from tests.support.plugins import plugin_health, wait_for, wait_for_workers
+from tests.support.plugins import SKILL_LISTED, plugin_health, wait_for, wait_for_workers
 from tests.support.product import PNPM
 from tests.support.terminal import Terminal
 
@@ -134,13 +134,15 @@ def test_a_project_only_registration_brings_the_ledger_instruction_there_alone(c
     host = logged_in(real_hosts, name)
     other = home / "other"
     subprocess.run(["git", "init", "-q", other], check=True)
-    [state] = cli("install", "--project", "--ledger", cwd=shop)["hosts"]
+    [state] = cli("install", "--project", "--ledger", "--no-skill", cwd=shop)["hosts"]
     assert state["scope"] == "project"
     trust_hooks(cli, host, shop)
 
     assert "self-evolve" not in one_headless_turn(host, other)
     assert not plugin_health(cli, name, cwd=other)["fired"]
-    assert "self-evolve log --topic" in one_headless_turn(host, shop)
+    told = one_headless_turn(host, shop)
+    assert "self-evolve log --topic" in told
+    assert SKILL_LISTED[name] not in told
 
     cli("uninstall", "--project", cwd=shop)
     assert "self-evolve" not in one_headless_turn(host, shop)

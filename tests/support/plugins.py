@@ -7,6 +7,14 @@ import psutil
 
 from tests.support.terminal import PATIENCE_SECONDS
 
+# How each host names the plugin's skill to its model.
+SKILL_LISTED = {
+    "claude": "- self-evolve:self-evolve: Reports what",
+    "codex": "- self-evolve:self-evolve: (file:",
+    "copilot": "<name>self-evolve</name>",
+    "opencode": "<name>self-evolve</name>",
+}
+
 
 def wait_for(condition, what):
     deadline = time.monotonic() + PATIENCE_SECONDS

@@ -52,16 +52,27 @@ def test_a_refused_or_dry_run_changes_nothing(cli, home):
     assert snapshot(home) == {}
 
 
-def test_at_a_terminal_it_asks_then_offers_the_notice_and_the_host_as_the_model(cli, home, monkeypatch):
+def test_at_a_terminal_it_asks_then_offers_the_skill_the_notice_and_the_host_as_the_model(cli, home, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "unused")
     monkeypatch.setenv("SELF_EVOLVE_HOME", str(cli.state))
     with Terminal([sys.executable, "-m", "self_evolve", "install"], home) as terminal:
-        for question in ("Go on?", "at session start", "Use Claude Code as the model?"):
+        for question in ("Go on?", "that skill?", "at session start", "Use Claude Code as the model?"):
             terminal.wait_until(lambda question=question: terminal.has_drawn(question), question)
-            terminal.press("y\r")
+            terminal.press("n\r" if "skill" in question else "y\r")
         terminal.wait_until(terminal.has_exited, "the end")
     again = cli("install")
     assert (again["notice"], again["model"], again["next_steps"]) == (True, "claude", [])
+    assert (again["skill"], list(home.rglob("SKILL.md"))) == (False, [])
+
+
+def test_the_choice_of_the_skill_reaches_the_copies_of_hosts_that_are_not_named(cli, home):
+    cached = home / ".codex/plugins/cache/self-evolve/self-evolve/0.1.0/skills/self-evolve/SKILL.md"
+    write(cached, "The skill of an earlier release.")
+    assert "To have it: --skill" in cli.text("install", "claude", "--no-skill")
+    assert list(home.rglob("SKILL.md")) == []
+    assert cli("install", "claude", "--skill")["skill"]
+    assert [str(launcher_path()) in path.read_text() for path in home.rglob("SKILL.md")] == [True, True]
+    assert cached.exists()
 
 
 def test_beside_opencode_self_evolve_it_starts_off_and_a_later_on_stands(cli, home):

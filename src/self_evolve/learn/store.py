@@ -10,7 +10,7 @@ from self_evolve.store.database import Database
 from self_evolve.store.rows import as_json, only_one, save, save_many, select
 
 _STILL_HOLDS = "at >= (SELECT ended FROM lessons WHERE lessons.id = observations.lesson)"
-_ADDED_BY_HAND = """author IN ('person', 'team') AND coalesce(global_lesson, id) IN
+_ADDED_BY_HAND = """author IN ('person', 'agent-shell', 'team') AND coalesce(global_lesson, id) IN
     (SELECT lesson FROM recommendations WHERE state IN ('pending', 'applying', 'applied', 'undoing'))"""
 _LIST_THEM = "self-evolve inspect observations --all"
 
