@@ -9,7 +9,6 @@ import subprocess
 import pytest
 
 from self_evolve.hosts.common.plugin.protocol import launcher_path
-from self_evolve.hosts.names import HOSTS
 from tests.hosts.test_plugins import logged_in
 from tests.support.install_hosts import FOLDER
 from tests.support.plugins import SKILL_LISTED, wait_for_workers
@@ -18,7 +17,6 @@ from tests.support.product import snapshot
 RULE = "Don't edit `dist/` or $OUT by hand"
 HEADLESS = {
     "claude": ["-p", "--allowedTools", "Bash,Skill"],
-    "codex": ["exec", "-s", "danger-full-access", "-"],
     "copilot": ["-s", "--allow-all-tools", "--allow-all-paths"],
     "opencode": ["run"],
 }
@@ -50,16 +48,17 @@ def report_add_and_approve(cli, host, folder, arguments):
     told = host.model.requests[-1].text
     assert SKILL_LISTED[host.name] in told
     assert f"run it as `{launcher_path()}`" in told
-    assert told.count("Use pnpm, not npm.") >= 2, "Both the report and the inbox name it."
-    assert learned["id"] in told
+    assert "in 3 sessions" in told
+    assert f"{learned['id']}  Use pnpm, not npm." in told
     assert f"+- {RULE}" in told
-    assert "Only you can" in told and "shows that this is an agent's shell" in told
+    assert "Only you can" in told
+    assert "shows that this is an agent's shell" in told
     assert cli("review", learned["id"])["state"] == "pending"
     assert {path for path, data in snapshot(folder).items() - before.items() if ".git" not in path.parts} == set()
     return told
 
 
-@pytest.mark.parametrize("name", HOSTS)
+@pytest.mark.parametrize("name", HEADLESS)
 def test_an_agent_reports_and_proposes_but_cannot_approve(cli, real_hosts, shop, monkeypatch, name):
     host = real_hosts[name] if name == "opencode" else logged_in(real_hosts, name)
     if name == "opencode":  # It loads a skill with ripgrep, which it would download. Codex comes with one.
@@ -72,16 +71,16 @@ def test_an_agent_reports_and_proposes_but_cannot_approve(cli, real_hosts, shop,
     assert cli("review", added["id"])["author"] == "agent-shell"
 
 
-@pytest.mark.parametrize("mode", ["read-only", "workspace-write"])
-def test_in_codexs_sandbox_add_shows_the_change_and_a_command_that_works(cli, real_hosts, home, shop, mode):
+def test_in_codexs_sandboxes_add_shows_the_change_and_a_command_that_works(cli, real_hosts, home, shop):
     codex = logged_in(real_hosts, "codex")
     cli("install", "codex")
-    # A real home is not in the temporary folder, to which this sandbox may write.
-    arguments = ["exec", "-s", mode, "-c", "sandbox_workspace_write.exclude_slash_tmp=true", "-"]
-    told = report_add_and_approve(cli, codex, shop, arguments)
+    for mode in ("read-only", "workspace-write"):
+        # A real home is not in the temporary folder, to which the second may write.
+        arguments = ["exec", "-s", mode, "-c", "sandbox_workspace_write.exclude_slash_tmp=true", "-"]
+        told = report_add_and_approve(cli, codex, shop, arguments)
+        [command] = re.findall(r"in your own terminal:\\n  (.*?)\\n", told)
     assert len(cli("inbox")) == 1
 
-    [command] = re.findall(r"in your own terminal:\\n  (.*?)\\n", told)
     subprocess.run(["sh", "-c", json.loads(f'"{command}"')], cwd=home, check=True, capture_output=True)
     [added] = (one for one in cli("inbox") if one["title"] == RULE)
     assert added["target"].startswith(str(shop))

@@ -32,7 +32,8 @@ def sandboxed(home, project):
 def test_review_says_that_it_came_from_an_agents_shell(cli, project, words):
     shown = cli.text("review", cli(*words, cwd=project, env=AGENT)["id"])
     assert "Proposed from an agent's shell." in shown
-    assert "Worded by you" not in shown and "You added" not in shown
+    assert "Worded by you" not in shown
+    assert "You added" not in shown
 
 
 def test_the_author_is_whoever_worded_it_last(cli, project):
