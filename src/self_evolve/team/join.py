@@ -1,20 +1,28 @@
 """Pools everybody's entries: joins those that say the same, and marks those that oppose each other."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, field
 
-from self_evolve.library.rules import contradict, exact_parts, says_all_of, wording
+from self_evolve.library.rules import contradict, exact_parts, wording
 from self_evolve.team.format import Entry
 from self_evolve.team.store import Reading
 from self_evolve.text.alternatives import tools
 from self_evolve.text.gist import agreement, gist
 from self_evolve.text.index import TermIndex
-from self_evolve.text.terms import is_specific, weight
+from self_evolve.text.memo import memoized
+from self_evolve.text.terms import folded, is_specific, terms_of_word
 
 _MOST_PER_TERM = 12
+_SIGN = re.compile(r"[<>=~^%$€£¥±≤≥≠←→]|(?<!\w)[-+](?=\d)|[\u2600-\u27bf\U0001f300-\U0001faff]")
+_NEGATION = re.compile(r"\b(?:do not|don't|dont|never|instead of|rather than)\b")
+_FILLERS = frozenset({"a", "an", "the", "always", "please", "here"})
+_OF_ANY_TOOL = (
+    "not use prefer install run package packages manager dependencies commands with for to in this project repo"
+)
 
 
 class Report(Struct, frozen=True):
@@ -63,9 +71,10 @@ class Pooled(Struct, eq=False):
         return next(report.entry for report in self.reports if report.entry.rule == self.rule)
 
 
+@memoized
 def key_of(rule: str) -> str:
-    """Names a wording, whatever its case and punctuation."""
-    return hashlib.sha256(repr((wording(rule), sorted(exact_parts(rule)))).encode()).hexdigest()[:16]
+    """Names a wording, whatever its case and punctuation. Signs such as `<` count."""
+    return hashlib.sha256(repr((wording(rule), sorted(exact_parts(rule)), *_signs(rule))).encode()).hexdigest()[:16]
 
 
 def joined_offline(entries: Mapping[str, Sequence[Entry]]) -> list[Pooled]:
@@ -124,12 +133,24 @@ def _subject(rule: str) -> frozenset[str]:
     return frozenset(filter(is_specific, gist(rule).terms)) or gist(rule).terms
 
 
+def _signs(rule: str) -> list[str]:
+    return _SIGN.findall(folded(rule))
+
+
+def _words(rule: str) -> list[str]:
+    """Returns the stems that matter, in order. Small words stay, since "above" and "below" are such words."""
+    found = wording(_NEGATION.sub("not", folded(rule)))
+    return ["".join(terms_of_word(word)) or word for word in found if word not in _FILLERS]
+
+
 def _are_same(rule: str, other: str) -> bool:
+    """Whether neither says more than the other. A narrower rule is another lesson."""
     ours, theirs = gist(rule), gist(other)
-    if not agreement(ours, theirs):
+    if not agreement(ours, theirs) or (exact_parts(rule), _signs(rule)) != (exact_parts(other), _signs(other)):
         return False
-    if says_all_of(rule, other) or says_all_of(other, rule):
+    if _words(rule) == _words(other):
         return True
     # A tool is chosen for a whole project, so "Use pnpm" and "Install with pnpm, not npm" ask for the same.
-    is_one_choice = bool(ours.only_wanted & theirs.only_wanted & tools()) and exact_parts(rule) == exact_parts(other)
-    return is_one_choice and weight((ours.terms ^ theirs.terms) - tools()) < 1.5 and ours.qualified == theirs.qualified
+    chosen = ours.only_wanted & tools()
+    is_one_choice = bool(chosen) and chosen == theirs.only_wanted & tools()
+    return is_one_choice and {*_words(rule)} ^ {*_words(other)} <= tools().union(_words(_OF_ANY_TOOL))
