@@ -14,9 +14,11 @@ from msgspec.structs import replace
 from self_evolve.errors import Problem
 from self_evolve.models.prompts import valid_items
 from self_evolve.skills.reading import matching, read_regular
+from self_evolve.text.excerpts import cleaned
 from self_evolve.text.formats import lenient_json
+from self_evolve.text.scrub import has_secret, scrub
 from self_evolve.text.sentences import counted
-from self_evolve.text.visible import without_controls
+from self_evolve.text.visible import spelled_out, without_controls
 
 FOLDER = Path(".self-evolve", "team")
 FORMAT = 1
@@ -44,7 +46,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     """For a failure: the kind of fix, what failed and what worked. Both stand in the rule too."""
     id: _Name = ""
     machine: _Name = ""
-    """A random name for the state that wrote it, so that sharing from one machine keeps another's lessons."""
+    """A name for the machine that wrote it, so that sharing from one machine keeps another's lessons."""
 
 
 class Team(Struct, frozen=True):
@@ -54,16 +56,17 @@ class Team(Struct, frozen=True):
 
 
 def read_team(root: Path) -> Team:
-    """Reads every file. One that cannot be used is named, and costs no other."""
+    """Reads every file, and scrubs its rules. One that cannot be used is named, and costs no other."""
     paths, team = matching(root / FOLDER, "*.json"), Team({}, [])
     if len(paths) > _MOST_FILES:
         team.problems.append(f"{root / FOLDER} has {len(paths):,} files. Only the first {_MOST_FILES} were read.")
     for path in paths[:_MOST_FILES]:
         try:
-            team.entries[path.stem], left_out = entries_in(_bytes_of(path))
+            entries, left_out = entries_in(_bytes_of(path))
         except Problem as problem:
-            team.problems.append(f"Skipped {path}. {problem.message} {problem.suggestion}")
+            team.problems.append(f"Skipped {spelled_out(scrub(str(path)))}. {problem.message} {problem.suggestion}")
         else:
+            team.entries[path.stem] = [_tidied(replace(one, rule=cleaned(one.rule))) for one in entries]
             if left_out:
                 team.problems.append(f"Left out {counted(left_out, 'lesson')} of {path}: invalid, or past the limit.")
     return team
@@ -92,6 +95,8 @@ def file_with(entries: Sequence[Entry]) -> bytes:
 
 
 def _bytes_of(path: Path) -> bytes:
+    if not path.stem.isprintable() or has_secret(path.stem):
+        raise _unusable("Its name is not a person's.", "Have its owner delete it and share again.")
     if os.path.islink(path):  # noqa: PTH114
         raise _unusable("It is a link.", "Put the file itself there.")
     try:
