@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -17,6 +18,19 @@ def teammate(project):
         return path
 
     return share
+
+
+@pytest.fixture
+def git(project):
+    """Runs git in the project, which becomes a real repository with one commit on `main`."""
+
+    def run(*arguments):
+        who = ["-c", "user.name=Me", "-c", "user.email=me@example.org"]
+        subprocess.run(["git", *who, *arguments], cwd=project, check=True, capture_output=True)
+
+    run("init", "-b", "main")
+    run("commit", "--allow-empty", "-m", "Start")
+    return run
 
 
 @pytest.fixture(autouse=True)

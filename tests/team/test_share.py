@@ -1,6 +1,9 @@
 import json
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 from self_evolve.team.person import person_in
 from tests.support.host_drivers import write
@@ -75,11 +78,12 @@ def test_two_machines_keep_each_others_lessons_and_count_as_one_person(cli, hist
 def test_the_person_is_who_git_says_after_the_mailmap(project, monkeypatch):
     subprocess.run(["git", "init", "-q"], check=True)
     write(project / ".mailmap", "<Me@example.org> <me@work.example.org>\n")
-    usual = person_in(project, "one")
+    usual = person_in(project)
     monkeypatch.delenv("GIT_AUTHOR_EMAIL")
-    assert not person_in(project, "one").has_address
+    assert not person_in(project).has_address
     subprocess.run(["git", "config", "user.email", "me@work.example.org"], check=True)
-    other = person_in(project, "two")
+    monkeypatch.setenv("HOME", str(project))
+    other = person_in(project)
     assert (other.name, other.machine == usual.machine) == (usual.name, False)
 
 
@@ -88,6 +92,37 @@ def test_what_came_from_teammates_is_never_shared_as_ones_own(cli, teammate):
     teammate("bo", TABS)
     cli.apply({"id": cli("team")[0]["recommendation"]})
     assert cli("share")["lessons"] == []
+
+
+def test_a_rule_with_a_path_outside_the_project_is_left_out_with_the_reason(cli, history):
+    history.correct("Never read /srv/clients/globex/prod.env or ~ada/notes.")
+    history.correct("Never touch ../secret-client-zed/config.yml.")
+    cli.learn()
+    shared = cli("share")
+    assert [one["reason"] for one in shared["left_out"]] == ["it holds a path outside the project"] * 2
+    assert cli("share", "--include", shared["left_out"][0]["id"])["lessons"] == []
+
+
+@pytest.mark.parametrize("forget", ["state", "purge"])
+@pytest.mark.parametrize("is_applied", [False, True])
+def test_a_history_that_is_learned_again_replaces_its_lines(cli, history, forget, is_applied):
+    history.correct()
+    [learned] = cli.learn()
+    if is_applied:
+        cli.apply(learned)
+    cli.apply(cli("share"))
+    history.correct(times=1)
+    shutil.rmtree(cli.state) if forget == "state" else cli("purge", "project")
+    cli.learn()
+    assert [one["observations"] for one in cli("team")] == [4]
+    assert [(one["rule"], one["times"]) for one in cli("share")["lessons"]] == [("Use pnpm, not npm.", 4)]
+
+
+def test_the_description_of_a_share_is_for_its_reviewers(cli, history):
+    history.correct()
+    cli.learn()
+    text = cli.text("review", cli("share")["id"], "--markdown")
+    assert [words in text for words in ("Use pnpm", "No agent reads", "delete its line", "tokens")] == [1, 1, 0, 0]
 
 
 def test_an_excluded_project_and_a_broken_file_of_ones_own_share_nothing(cli, history):

@@ -1,9 +1,10 @@
-"""Writes a review as the description of a pull request. People's text stays text, and no path names their home."""
+"""Writes a review as the description of a pull request. Text stays text, and no path leads out of the project."""
 
 import re
 from pathlib import Path
 
 from self_evolve.recommend.proofs import Proof
+from self_evolve.team.unfit import without_outside_paths
 from self_evolve.text.paths import with_short_paths
 from self_evolve.text.scrub import scrub
 from self_evolve.text.sentences import counted, one_line
@@ -14,6 +15,10 @@ from self_evolve.workflows.review import Review
 _SPAN_OR_MARKUP = re.compile(r"(?<!`)`[^`\n]+`(?!`)|[\\`*_\[\]<>|~&#@!$]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
 _MOST_EXCERPTS = 6
+_WHY_SHARE = (
+    "These are rules that I have had to teach my agent here, with counts. No agent reads this file. "
+    "`self-evolve team` joins it with everybody else's, and proposes the rules that several of us teach."
+)
 
 
 def as_markdown(shown: Review, *, with_excerpts: bool) -> str:
@@ -23,6 +28,7 @@ def as_markdown(shown: Review, *, with_excerpts: bool) -> str:
     counts = f"It came up {counted(shown.observations, 'time')} for me, in {counted(shown.sessions, 'session')}."
     is_own = shown.sessions and not shown.people
     why = [prose(text) for text in (counts if is_own else "", shown.why, shown.cause) if text]
+    why = [_WHY_SHARE] if shown.form == "team" else why
     parts = [f"## {_escaped(_without_home(shown, shown.title))}", *(["### Why", *why] if why else [])]
     if with_excerpts and (said := [one.excerpt for one in shown.evidence if one.excerpt][:_MOST_EXCERPTS]):
         parts.append("\n".join(f"- {prose(one_line(text, 400))}" for text in said))
@@ -30,6 +36,8 @@ def as_markdown(shown: Review, *, with_excerpts: bool) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", diff)), default=0))
     parts += ["### Change", *([f"{fence}diff\n{diff}{fence}"] if diff else []), *map(prose, shown.guard_in_words)]
     parts += [f"It links {prose(link)} to this." for link in shown.links]
+    if shown.form == "team":
+        return "\n\n".join(parts) + "\n"
     parts += [token_cost_in_words(**shown.token_cost), "### Proof", *(prose(_proof(one)) for one in shown.proofs)]
     if test := shown.backtest:
         parts.append(
@@ -55,7 +63,7 @@ def _without_quotes(shown: Review, text: str) -> str:
 
 def _without_home(shown: Review, text: str) -> str:
     text = text.replace(f"{Path(shown.project)}/", "") if shown.project else text
-    return with_short_paths(text).replace(str(Path.home()), "~")
+    return without_outside_paths(with_short_paths(text).replace(str(Path.home()), "~"))
 
 
 def _escaped(text: str) -> str:

@@ -50,8 +50,8 @@ def _print_shared(shared: "Shared | NothingNew") -> None:
 
     for one in shared.left_out:
         say((f"Left out, {one.reason}: ", "dim"), (one.id, "cyan"), "  ", one_line(one.rule, 100))
-    if shared.left_out:
-        say(("`--include ID` shares one of those.", "dim"))
+    if any(one.can_be_included for one in shared.left_out):
+        say(("`--include ID` shares a habit or a dropped lesson.", "dim"))
     for note in shared.notes:
         say(("Note: ", "yellow"), note)
     if shared.id is not None:
@@ -84,7 +84,7 @@ def _print_team(report: "TeamReport", everything: bool) -> None:
         say((f"{counted(len(single), 'more lesson')} that only one person has: --all prints them.", "dim"))
     if report.is_offline and report.people > 1:
         say(("Only lessons in nearly the same words were joined. A model joins the rest: self-evolve model", "dim"))
-    if any(one.status.endswith("is pending.") for one in report.lessons):
+    if any(one.recommendation_state == "pending" and not one.conflicts for one in report.lessons):
         say_next("self-evolve review")
 
 

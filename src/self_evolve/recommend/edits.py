@@ -114,8 +114,6 @@ class SharedLessons(ExactBytes, frozen=True):
     """Stands for the bytes of the person's team file."""
 
     shared: tuple[str, ...] = ()
-    dropped: tuple[str, ...] = ()
-    """The lessons that the person has chosen to leave out."""
 
 
 class MeasuredBytes(_Tagged, frozen=True):

@@ -78,6 +78,9 @@ def propose(
                 support.supersede(run.db, earlier, _why_replaced(new, lesson))
         if kept:  # A redraft keeps its id, its snooze, and the fact that the person asked for it.
             fields |= {"requested": new.requested or kept.requested, "hand_edit": None}
+            if (told := kept.draft.reason).people and not draft.reason.people:  # The team's counts stay too.
+                draft = draft.because(why=told.why, people=told.people, checkout=told.checkout, is_asked_for=True)
+                fields["support"] = kept.support
             stored = recommendations.revise(run.db, kept, draft=draft, **asdict(change), **fields)
         else:
             stored = recommendations.revise(run.db, new)

@@ -54,6 +54,10 @@ class Reason(Struct, frozen=True):
     """Set on a skill that was made of a personal instruction, so that switching back keeps it personal."""
     people: int = 0
     """How many people report it, if it was queued because of the team's files."""
+    checkout: str = ""
+    """Where those files were read, if not in the main checkout."""
+    is_asked_for: bool = False
+    """The person has drafted it themselves, so it stays whatever those files come to say."""
 
 
 class Draft(Struct, frozen=True):

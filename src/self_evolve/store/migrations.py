@@ -273,6 +273,16 @@ _TEAMS = (
         joins TEXT NOT NULL,
         conflicts TEXT NOT NULL
     )""",
+    """CREATE TABLE team_choices (
+        id TEXT NOT NULL,
+        project TEXT NOT NULL REFERENCES projects,
+        title TEXT NOT NULL,
+        shared TEXT NOT NULL,
+        rule TEXT NOT NULL,
+        wordings TEXT NOT NULL,
+        deleted_from TEXT NOT NULL,
+        PRIMARY KEY (project, id)
+    )""",
 )
 
 MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (

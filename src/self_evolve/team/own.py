@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from self_evolve.control.run import Run
+from self_evolve.draft.edited import lines_as_edited
 from self_evolve.draft.mend import mend_draft
 from self_evolve.draft.offline import can_draft_offline, is_personal_habit
 from self_evolve.learn import store as evidence
@@ -18,9 +18,9 @@ from self_evolve.library.library import Library
 from self_evolve.outcome.summary import Alarm, outcome_of
 from self_evolve.outcome.tracked import TrackedChange, tracked_changes
 from self_evolve.recommend import holds, support
-from self_evolve.recommend.records import Recommendation
-from self_evolve.skills.checks import check_instructions
-from self_evolve.team.format import LONGEST_RULE, Entry
+from self_evolve.recommend import store as recommendations
+from self_evolve.recommend.records import IN_PLACE, Recommendation, State
+from self_evolve.team.format import Entry
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.times import iso
 
@@ -29,19 +29,19 @@ _PLAINLY_A_RULE = re.compile(
     r"|(?:always|never) .*|.*[^\0-\u2fff].*[.。])",
     re.IGNORECASE,
 )
-_PRIVATE = re.compile(
-    r"\[(?:secret|email)\]|(?<![\w.])(?:~|\$HOME|%USERPROFILE%)[/\\]|/(?:Users|home|root)/|\b[A-Za-z]:\\"
-    r"|\b[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-|\bses_\w{12}"
-)
 
 
 class Own(Struct, frozen=True):
     entry: Entry
+    """Its rule is the lesson's title."""
     is_habit: bool
+    worded: str
+    """The line that the person has worded or applied for it, or ""."""
+    sessions: frozenset[str]
 
 
 def own_lessons(run: Run, project: str, machine: str) -> list[Own]:
-    """Returns the lessons that have a rule fit to be read by others, the most frequent first.
+    """Returns the lessons that have a rule, the most frequent first.
 
     The counts are those of the person's own transcripts in this project, so what came from a teammate adds nothing.
     """
@@ -60,13 +60,12 @@ def own_lessons(run: Run, project: str, machine: str) -> list[Own]:
 def _own(
     run: Run, lesson: Lesson, seen: Sequence[Observation], change: TrackedChange | None, library: Library, machine: str
 ) -> Iterator[Own]:
+    every = sorted(recommendations.of_lessons(run.db, lesson.ids, get_args(State)), key=lambda one: -one.updated)
     drafted = change.changes[0] if change else support.live_recommendation(run.db, lesson)
-    if not (drafted or _can_stand_alone(lesson, seen, library)):
+    worded = _wording(every)
+    if not (drafted or worded or _can_stand_alone(lesson, seen, library)):
         return
-    rule = cleaned(" ".join(_wording(lesson, drafted).split())).replace(f"{library.root}/", "")
-    private = _PRIVATE.search(rule) or str(Path.home()) in rule or any(one.session in rule for one in seen)
-    if private or len(rule) > LONGEST_RULE or any(one.blocks for one in check_instructions(None, rule.encode())):
-        return
+    rule, worded = (cleaned(" ".join(one.split())).replace(f"{library.root}/", "") for one in (lesson.title, worded))
     member = next(one for one in lesson.members if one.id == seen[0].lesson)
     fix = fix_in(member.subject) if lesson.kind == "failure" else None
     verdict = outcome_of(run.db, run.settings, change, Alarm()).verdict if change else ""
@@ -80,12 +79,12 @@ def _own(
         last=iso(seen[0].at)[:7],
         status="applied" if change else _status(run, lesson),
         outcome="" if verdict == "too-early" else verdict,
-        fix=(fix.kind, fix.old, fix.new) if fix and all(f"`{side}`" in rule for side in (fix.old, fix.new)) else None,
+        fix=(fix.kind, fix.old, fix.new) if fix and fix.old and fix.new else None,
         id=member.id,
         machine=machine,
     )
     is_habit = (drafted.draft.is_personal or drafted.draft.reason.is_habit) if drafted else is_personal_habit(lesson)
-    yield Own(entry, is_habit)
+    yield Own(entry, is_habit, worded, frozenset(one.session for one in seen))
 
 
 def _can_stand_alone(lesson: Lesson, seen: Sequence[Observation], library: Library) -> bool:
@@ -99,12 +98,15 @@ def _can_stand_alone(lesson: Lesson, seen: Sequence[Observation], library: Libra
     )
 
 
-def _wording(lesson: Lesson, drafted: Recommendation | None) -> str:
-    """Returns the line that the person has worded or applied, if there is just one, and else the lesson's title."""
-    if drafted and len(drafted.draft.lines) == 1 and not drafted.draft.replaced:
-        is_chosen = drafted.state != "pending" or drafted.draft.author == "person"
-        return drafted.draft.lines[0] if is_chosen else lesson.title
-    return lesson.title
+def _wording(newest_first: Sequence[Recommendation]) -> str:
+    """Returns the one line that the person has last worded or applied, also if they then turned it down, or ""."""
+    for one in newest_first:
+        is_chosen = one.draft.author == "person" or one.state in IN_PLACE
+        if is_chosen and one.draft.reason.kind == "change" and not (one.draft.replaced or one.draft.guard):
+            lines = lines_as_edited(one)
+            if len(lines) == 1:
+                return lines[0]
+    return ""
 
 
 def _status(run: Run, lesson: Lesson) -> Literal["", "written", "rejected"]:

@@ -1,5 +1,7 @@
 """Proposes the lessons that are ready for the team. Teammates' words are reports, and pass the checks of any draft."""
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from self_evolve.control.run import ends_the_run
@@ -17,15 +19,17 @@ from self_evolve.recommend import support
 from self_evolve.recommend.checks import require_passed
 from self_evolve.recommend.edits import AddLines, InstructionFile, NewSkill, SkillNamed
 from self_evolve.recommend.guards import guard_draft, propose_guard
+from self_evolve.recommend.items import item_of
 from self_evolve.recommend.propose import propose
 from self_evolve.recommend.records import Draft, Form, Reason, Recommendation
 from self_evolve.recommend.render import render
 from self_evolve.skills.checks import check_instructions
 from self_evolve.store.rows import new_id
+from self_evolve.team.checkout import checkout_of
 from self_evolve.team.join import Pooled, key_of
-from self_evolve.team.view import TeamLesson, TeamView, lacks, outcome_of, why_not_drafted
+from self_evolve.team.unfit import why_unfit
+from self_evolve.team.view import TeamLesson, TeamView, lacks, reports_in_words, why_not_drafted, why_refused
 from self_evolve.text.excerpts import cleaned
-from self_evolve.text.sentences import counted
 
 _MOST_PENDING = 20
 
@@ -50,26 +54,29 @@ class Receiver:
                 if live is None and shown.ready and pending < _MOST_PENDING:
                     live = self._propose_if_due(pooled, shown)
                     pending += live is not None
-                status = f"Recommendation {live.id} is {live.state}." if live and not pooled.conflicts else shown.status
+                state = item_of(live).state if live else None
+                status = f"Recommendation {live.id} is {state}." if live and not pooled.conflicts else shown.status
             except Problem as problem:
                 if ends_the_run(problem):
                     raise
-                live, status = None, problem.cause
-            found.append(replace(shown, status=status, recommendation=live.id if live else None))
+                live, state, status = None, None, problem.cause
+            found.append(
+                replace(shown, status=status, recommendation=live.id if live else None, recommendation_state=state)
+            )
         return found
 
     def withdraw(self) -> None:
         """Withdraws the pending ones whose reports are gone or opposed, and brings the others' counts up to date."""
-        ready = {name: one for one in self._view.lessons if not lacks(one) for name in self._lesson(one).ids}
+        by_lesson = {name: one for one in self._view.lessons for known in self._known(one) for name in known.ids}
         for pending in self._pending():
-            pooled = ready.get(pending.lesson)
-            if pooled is None:
+            reason, pooled = pending.draft.reason, by_lesson.get(pending.lesson)
+            if checkout_of(pending, self._view.library) != Path(self._view.checkout or self._view.library.root or ""):
+                continue  # Another checkout's files decide on it.
+            if not reason.is_asked_for and (why := self._why_withdrawn(pending, pooled)):
                 with self._run.storing():
-                    support.supersede(self._run.db, pending, "The team's files no longer support it.")
-            elif (why := _why(pooled)) != pending.draft.reason.why:
-                draft = pending.draft.because(why=why, people=len(pooled.people))
-                with self._run.storing():
-                    recommendations.revise(self._run.db, pending, draft=draft, support=pooled.times)
+                    support.supersede(self._run.db, pending, why)
+            else:
+                self._with_counts(pending, pooled, is_asked_for=reason.is_asked_for)
 
     def draft(self, pooled: Pooled, form: Form | None, rule: str | None) -> Recommendation:
         """Drafts a lesson on request, ready or not. One side of a conflict becomes the person's own rule."""
@@ -78,28 +85,44 @@ class Receiver:
             raise Problem("INVALID_FLAG", message, f"Make it a personal rule: self-evolve draft {pooled.id}")
         lesson = self._kept(pooled)
         if form == "guard":
-            return guard_for_rule(self._run, self._project, rule or pooled.rule, lesson)
-        draft = self._draft(pooled, lesson, form, rule)
-        draft = for_every_host(draft, personal=bool(pooled.conflicts)).because(why=_why(pooled))
-        return self._propose(draft, lesson)
+            drafted = guard_for_rule(self._run, self._project, rule or pooled.rule, lesson)
+        else:
+            draft = self._draft(pooled, lesson, form, rule)
+            drafted = self._propose(for_every_host(draft, personal=bool(pooled.conflicts)), lesson)
+        return self._with_counts(drafted, pooled, is_asked_for=True)
+
+    def _why_withdrawn(self, pending: Recommendation, pooled: Pooled | None) -> str:
+        if pooled is None or lacks(pooled):
+            return "The team's files no longer support it."
+        if pending.draft.guard:
+            return why_refused(pooled)
+        return why_not_drafted(pooled, self._view.written.file_with(pooled))
+
+    def _with_counts(self, pending: Recommendation, pooled: Pooled | None, *, is_asked_for: bool) -> Recommendation:
+        why, people, times = (reports_in_words(pooled), len(pooled.people), pooled.times) if pooled else ("", 0, 0)
+        draft = pending.draft.because(why=why, people=people, checkout=self._view.checkout, is_asked_for=is_asked_for)
+        if draft == pending.draft:
+            return pending
+        with self._run.storing():
+            return recommendations.revise(self._run.db, pending, draft=draft, support=times)
 
     def _propose_if_due(self, pooled: Pooled, shown: TeamLesson) -> Recommendation | None:
         hold = support.active_hold(self._run.db, self._lesson(pooled))
         if hold and hold.cause in ("rejected", "undone"):
             raise Problem("ALREADY_DECIDED", "You have turned it down.", f"self-evolve draft {pooled.id}")
-        reason = Reason(why=_why(pooled), people=len(pooled.people))
+        reason = Reason(why=reports_in_words(pooled), people=len(pooled.people), checkout=self._view.checkout)
         if shown.written:
             return self._propose_a_guard(pooled, reason)
         if why_not_drafted(pooled, None):
             return None
         lesson = self._kept(pooled)
         draft = for_every_host(self._draft(pooled, lesson, None, None), personal=False)
-        return self._propose(draft.because(why=reason.why, people=reason.people), lesson)
+        return self._propose(draft.because(why=reason.why, people=reason.people, checkout=reason.checkout), lesson)
 
     def _propose_a_guard(self, pooled: Pooled, reason: Reason) -> Recommendation | None:
         """Proposes a guard for a written rule that people still repeat, if a pattern fits and stops no wanted work."""
         found = self._finder.offline(Rule(pooled.rule)) if pooled.entry.kind == "correction" else None
-        if found is None or found.backtest.stops_wanted_work or why_not_drafted(pooled, None).endswith("against it."):
+        if found is None or found.backtest.stops_wanted_work or why_refused(pooled):
             return None
         draft = guard_draft(self._run.db, self._project, found.guard, "team", reason)
         if draft.ends:
@@ -153,6 +176,8 @@ class Receiver:
 
     def _kept(self, pooled: Pooled) -> Lesson:
         """Returns that lesson, stored, so that outcomes can follow it. A rule that fails a check is never stored."""
+        if why_unfit(pooled.rule):
+            raise Problem("CHECK_FAILED", why_refused(pooled), 'Word it yourself: self-evolve add "…"')
         require_passed(check_instructions(None, pooled.rule.encode()), "Ask its author about it.")
         lesson = self._lesson(pooled)
         if not self._known(pooled):
@@ -174,9 +199,3 @@ def _new_skill(lesson: Lesson) -> NewSkill:
 
 def _without_evidence(lesson: ProjectLesson) -> Lesson:
     return Lesson(lesson.id, lesson.kind, lesson.title, lesson.author, lesson.project, (lesson,), 0, 0, (), 0, ())
-
-
-def _why(pooled: Pooled) -> str:
-    people = "One person reports" if len(pooled.people) == 1 else f"{len(pooled.people):,} people report"
-    counts = f"{counted(pooled.times, 'time')} in {counted(pooled.sessions, 'session')}"
-    return f"{people} this in the team's files: {counts}. {outcome_of(pooled)}".strip()

@@ -10,10 +10,13 @@ from self_evolve.control.run import Run
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED
 from self_evolve.library.library import Library
 from self_evolve.team import store
+from self_evolve.team.checkout import checkout_to_read
 from self_evolve.team.format import read_team
 from self_evolve.team.join import Pooled, joined_offline, pooled
 from self_evolve.team.own import own_lessons
+from self_evolve.team.own_file import lines_for
 from self_evolve.team.person import person_in
+from self_evolve.team.unfit import why_unfit
 from self_evolve.team.with_model import read_by_a_model, to_be_shown
 from self_evolve.team.written import Written
 from self_evolve.text.sentences import counted, listed
@@ -39,29 +42,29 @@ class TeamLesson(Struct, frozen=True):
     """What became of it for those who decided on it, such as "It helped for 3 of 4 people."."""
     status: str
     recommendation: str | None = None
+    recommendation_state: str | None = None
 
 
 class TeamView:
     """`project` is None where there is no state, as in CI. The files alone are pooled then."""
 
-    def __init__(self, run: Run, library: Library, project: str | None) -> None:
-        assert library.root is not None
+    def __init__(self, run: Run, library: Library, project: str | None, checkout: Path | None = None) -> None:
+        checkout = checkout or checkout_to_read(run, library, project) or library.root
+        assert checkout is not None
         self.run, self.library, self.project = run, library, project
-        self.team = read_team(library.root)
+        self.checkout = "" if checkout == library.root else str(checkout)
+        """Where the files are read, if not in the main checkout."""
+        self.team = read_team(checkout)
         self.written = Written(library)
         self.me = ""
         entries = dict(self.team.entries)
         if project and entries:
-            person = person_in(library.root, project)
+            person = person_in(checkout)
             self.me, in_file = person.name, entries.get(person.name, [])
-            chosen = {one.id for one in in_file}
-            own = [
-                one.entry
-                for one in own_lessons(run, project, person.machine)
-                if not one.is_habit or one.entry.id in chosen
-            ]
-            known = {one.id for one in own}
-            entries[self.me] = [*(one for one in in_file if one.id not in known), *own]
+            lines = lines_for(own_lessons(run, project, person.machine), in_file, store.choices_in(run.db, project))
+            replaced = {line.old for line in lines}
+            own = [line.entry for line in lines if not (line.is_private_habit or line.why_never_shared)]
+            entries[self.me] = [*(one for one in in_file if one not in replaced), *own]
         self._offline = joined_offline(entries)
         self._reading = store.reading_of(run.db, project or "")
 
@@ -120,12 +123,26 @@ def why_not_drafted(lesson: Pooled, file: Path | None) -> str:
     """Returns why more words would not help with a ready lesson, or ""."""
     if file:
         return f"{file.name} says it already."
-    said = _people_by_status(lesson)
-    if 2 * said["written"] >= len(lesson.people):
+    if refusal := why_refused(lesson):
+        return refusal
+    if 2 * _people_by_status(lesson)["written"] >= len(lesson.people):
         return "Those who have it report that it is written already."
-    if 2 * said["rejected"] >= len(lesson.people) or said["worse"] > said["helped"]:
-        return "Those who have tried it speak against it."
     return "It is a personal habit." if lesson.is_habit else ""
+
+
+def why_refused(lesson: Pooled) -> str:
+    """Returns why the lesson should be taught in no form, not even as a guard, or ""."""
+    if held := why_unfit(lesson.rule):
+        return f"It holds {held}, so it is not drafted."
+    said = _people_by_status(lesson)
+    is_opposed = 2 * said["rejected"] >= len(lesson.people) or said["worse"] > said["helped"]
+    return "Those who have tried it speak against it." if is_opposed else ""
+
+
+def reports_in_words(lesson: Pooled) -> str:
+    people = "One person reports" if len(lesson.people) == 1 else f"{len(lesson.people):,} people report"
+    counts = f"{counted(lesson.times, 'time')} in {counted(lesson.sessions, 'session')}"
+    return f"{people} this in the team's files: {counts}. {outcome_of(lesson)}".strip()
 
 
 def outcome_of(lesson: Pooled) -> str:

@@ -18,8 +18,8 @@ class Written:
         self._library = library
 
     def file_with(self, lesson: Pooled) -> Path | None:
-        if lesson.written in self._lines:
-            return self._lines[lesson.written][0]
+        if key := next((key for key in (lesson.written, *lesson.keys) if key in self._lines), None):
+            return self._lines[key][0]
         # A failure's rule names what the file has wrong, and so resembles it.
         rules = [] if lesson.entry.fix else lesson.wordings[:_MOST_WORDINGS]
         return next((path for path, text in self._texts.items() if any(says(text, rule) for rule in rules)), None)

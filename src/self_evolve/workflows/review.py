@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from self_evolve.control import blockers, projects
 from self_evolve.control import settings as settings_store
+from self_evolve.control.run import Run
 from self_evolve.draft.eligibility import summary_of
 from self_evolve.errors import Problem
 from self_evolve.guards.rules import Guard
@@ -35,6 +36,7 @@ from self_evolve.recommend.refresh import refresh
 from self_evolve.recommend.render import change_now, placement_of
 from self_evolve.skills.reading import digest
 from self_evolve.store.database import Database
+from self_evolve.team.reported import reported
 from self_evolve.text.commands import command_line
 from self_evolve.text.sentences import listed
 from self_evolve.workflows.guard_review import Tested, backtest_shown, guard_in_words, guard_notes
@@ -68,7 +70,7 @@ class Review(Item, frozen=True):
     sessions: int
     """Those of the person's own in which it came up."""
     people: int
-    """How many people report it in the team's files, if that is why it was queued."""
+    """How many people report it in the team's files, or 0 if it is the person's alone."""
     project: str | None
     evidence: list[Evidence]
     content: str
@@ -175,12 +177,13 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
     supporting = evidence.supporting(db, members, with_reported=True)
     found = [one for one in supporting if settings.count_headless or not one.headless]
     problems = obstacles(db, recommendation, library, lessons) if is_pending else []
+    team = reported(Run(db), library, recommendation, lesson)
     return Review(
         **asdict(item_of(recommendation)),
         summary=summary_of(lesson) if lesson else "",
-        why=draft.reason.why,
+        why=f"{draft.reason.why} {team.why}".strip(),
         sessions=lesson.sessions if lesson else 0,
-        people=draft.reason.people,
+        people=draft.reason.people or team.people,
         project=str(library.root) if library.root else None,
         evidence=as_evidence(db, found[:_MOST_EVIDENCE], lessons),
         content=text_of(change.content),
@@ -194,7 +197,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
         ),
         author=draft.author,
         critic=draft.critic or None,
-        notes=_notes(db, recommendation, library) if is_pending and not library.unreadable else [],
+        notes=[*team.notes, *_notes(db, recommendation, library)] if is_pending and not library.unreadable else [],
         blockers=[Blocker(problem.code, problem.message, problem.suggestion, problem.cause) for problem in problems],
         confirm_wording=is_pending and _is_own_words_made_global(recommendation, lesson),
         creation_roots={} if change.target else {str(root): hosts for root, hosts in global_root_choices().items()},

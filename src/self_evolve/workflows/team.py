@@ -15,16 +15,20 @@ from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.hosts.models import open_model
 from self_evolve.library.library import Library
+from self_evolve.library.loaded import resolved
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.records import Form, Recommendation
+from self_evolve.skills.roots import folders_in_reach
 from self_evolve.store.folder import lock
 from self_evolve.store.rows import only_one
+from self_evolve.team.checkout import checkout_of, checkout_to_read, has_team_files
 from self_evolve.team.format import FOLDER, Entry
 from self_evolve.team.person import person_in
 from self_evolve.team.receive import Receiver
 from self_evolve.team.share import LeftOut, propose_sharing
 from self_evolve.team.view import TeamLesson, TeamView
+from self_evolve.text.paths import short_path
 from self_evolve.workflows.state import open_state
 
 
@@ -53,15 +57,19 @@ def share(drop: Collection[str] = (), include: Collection[str] = ()) -> Shared |
     with open_state() as db, lock("reader"):
         run = Run(db)
         run.require_permissions()
-        library, project = _library_here(run), _register_here(run)
+        _library_here(run)
+        project = _register_here(run)
+        library = Library(db, run.settings, project)
         for blocker in blockers.exclusion(db, project):
             raise blocker.as_problem("Nothing was shared.")
         assert library.root is not None
-        person = person_in(library.root, project)
+        person = person_in(library.root)
         sharing = propose_sharing(run, project, person, drop, include)
         notes = (
             [] if person.has_address else ["Set `git config user.email`, so that your machines count as one person."]
         )
+        if library.root not in folders_in_reach(resolved(Path.cwd())):
+            notes.append(f"Your file is written in {short_path(str(library.root))}. This checkout gets it through git.")
         if is_ignored(library.root / FOLDER / f"{person.name}.json", library.root):
             notes.append(f"Git ignores {FOLDER}, so nobody would get the file. Take it out of .gitignore.")
         if sharing.recommendation is None:
@@ -77,7 +85,7 @@ def team(*, offline: bool = False) -> TeamReport:
         library, known = _library_here(run), known_project(db, str(Path.cwd()))
         is_excluded = known is not None and known.id in off_periods.excluded_projects(db)
         wants_a_model = not offline and run.settings.model_spec not in (None, "", "offline")
-        only_shows = (os.environ.get("CI") and not known and not wants_a_model) or not _has_files(library)
+        only_shows = (os.environ.get("CI") and not known and not wants_a_model) or not _has_files(run, library)
         if is_excluded or only_shows:
             return _shown(TeamView(run, library, None))
     try:
@@ -92,13 +100,13 @@ def team(*, offline: bool = False) -> TeamReport:
 def receive_in_projects(run: Run) -> list[str]:
     """Queues what is ready in each project with team files, the one here too. Returns the problems with the files."""
     with suppress(Problem, OSError):  # This folder may be no project, or be gone.
-        if not run.automatic and _has_files(_library_here(run)):
+        if not run.automatic and _has_files(run, _library_here(run)):
             _register_here(run)
     problems = []
     for project in run.included_projects():
         library = Library(run.db, run.settings, project.id)
         with run.skipping_if_unreadable(project.id):
-            if _has_files(library):
+            if _has_files(run, library, project.id):
                 view = TeamView(run, library, project.id)
                 Receiver(view).receive()
                 problems += view.team.problems
@@ -109,19 +117,24 @@ def withdraw_unreported() -> None:
     """Withdraws the team's pending recommendations whose reports have gone from its files."""
     with suppress(Problem), open_state() as db:
         run = Run(db)
-        pending = recommendations.in_states(db, ["pending"])
-        for project in {one.project for one in pending if one.draft.reason.people} - off_periods.excluded_projects(db):
-            library = Library(db, run.settings, project)
-            if library.root and library.root.is_dir() and not library.unreadable:
-                Receiver(TeamView(run, library, project)).withdraw()
+        excluded, done = off_periods.excluded_projects(db), set()
+        for pending in recommendations.in_states(db, ["pending"]):
+            source = (pending.project, pending.draft.reason.checkout)
+            if pending.draft.reason.people and pending.project not in excluded and source not in done:
+                done.add(source)
+                library = Library(db, run.settings, pending.project)
+                if library.root and library.root.is_dir() and not library.unreadable:
+                    Receiver(TeamView(run, library, pending.project, checkout_of(pending, library))).withdraw()
 
 
 def draft_team_lesson(run: Run, id_start: str, form: Form | None, rule: str | None) -> Recommendation | None:
     """Returns None if this project's team has no such lesson."""
     library = Library.around(run.db, run.settings, Path.cwd())
-    if not _has_files(library):
+    if not _has_files(run, library):
         return None
     project = _register_here(run)
+    for blocker in blockers.exclusion(run.db, project):
+        raise blocker.as_problem("Nothing was drafted.")
     view = TeamView(run, Library(run.db, run.settings, project), project)
     found = [one for one in view.lessons if id_start.strip() and one.id.startswith(id_start.strip().lower())]
     return Receiver(view).draft(only_one(found, "lesson", id_start, "self-evolve team"), form, rule) if found else None
@@ -160,5 +173,5 @@ def _register_here(run: Run) -> str:
         return register(run.db, str(Path.cwd())).id
 
 
-def _has_files(library: Library) -> bool:
-    return library.root is not None and not library.is_home and os.path.isdir(library.root / FOLDER)  # noqa: PTH112
+def _has_files(run: Run, library: Library, project: str | None = None) -> bool:
+    return has_team_files(checkout_to_read(run, library, project))

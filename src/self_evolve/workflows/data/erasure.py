@@ -75,6 +75,7 @@ def delete_lessons(db: Database, project: str) -> None:
     db.execute(f"DELETE FROM lessons WHERE project = ? AND id NOT IN ({kept})", (project,))
     db.execute("DELETE FROM ledger_drafts WHERE project = ?", (project,))
     db.execute("DELETE FROM team_readings WHERE project = ?", (project,))
+    db.execute("DELETE FROM team_choices WHERE project = ?", (project,))
 
 
 def delete_rejection_markers(db: Database, project: str) -> None:
