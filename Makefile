@@ -2,10 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m tests.support.loopback_only $(BIN)/pytest -n auto --maxprocesses 4
 
-.PHONY: demo test test-fast test-shared test-install lint hosts constraints screenshot
+.PHONY: demo test test-fast test-shared test-install lint hosts constraints screenshot docs
 
 demo: .venv/installed
-	$(BIN)/self-evolve demo
+	$(BIN)/self-evolve demo --html demo-report.html
 
 test: hosts
 	$(PYTEST)
@@ -29,8 +29,11 @@ lint: .venv/installed
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
+docs: .venv/installed
+	$(BIN)/python docs/reference.py docs/reference.md
+
 screenshot: .venv/installed
-	$(BIN)/python docs/screenshot.py docs/control-center.svg
+	$(BIN)/python docs/screenshot.py docs
 
 hosts: .venv/installed
 	$(BIN)/python -m tests.support.install_hosts

@@ -75,6 +75,8 @@ def test_every_command_works_with_a_host_that_has_only_a_reader(cli, home, proje
     refuses_the_parts_that_it_lacks(cli)
     measures_with_a_model(cli, ScriptedModel(tmp_path / "model"), found)
     keeps_a_ledger(cli)
+    teaches_and_shares(cli, home)
+    keeps_guards(cli)
     runs_the_rest(cli)
 
     assert set(commands(typer.main.get_command(app))) - cli.ran == set()
@@ -83,6 +85,7 @@ def test_every_command_works_with_a_host_that_has_only_a_reader(cli, home, proje
 def learns_from_its_history(cli, transcript):
     seen = cli("inspect", "transcript", transcript)
     assert (seen["host"], seen["human_prompts"]) == ("fifth", 2)
+    assert [(one["name"], one["turns"]) for one in cli("report")["hosts"]] == [("fifth", 6)]
     assert cli("sync", "--since", "all")["turns"] == 6
     [found] = cli.learn()
     assert [one["host"] for one in cli("inspect", "observations")] == ["fifth"] * 3
@@ -95,6 +98,7 @@ def learns_from_its_history(cli, transcript):
 
 def decides(cli, found, target):
     assert "in Fifth Agent" in cli.text("review", found["id"])
+    assert cli.error("apply", found["id"])["code"] == "NEEDS_TERMINAL"
     assert cli.apply(found)["state"] == "applied"
     assert "pnpm" in target.read_text()
     for command in ("outcomes", "watch"):
@@ -136,10 +140,24 @@ def measures_with_a_model(cli, model, found):
     cli("model", "offline")
 
 
+def keeps_guards(cli):
+    cli.apply(cli("guard", "add", "--command", "git push", "--say", "Ask first."))
+    assert cli("guard", "test", "git push")["blocked"]
+    [listed] = cli("guard", "list")
+    cli.apply(cli("guard", "remove", listed["id"]))
+
+
 def keeps_a_ledger(cli):
     for way in ("before merging", "on every branch", "when a release is cut"):
         logged = cli("log", f"Always update the changelog {way}.", "--topic", "changelog")
     assert "changelog" in cli("promote", Path(logged["draft"]).parent.name)["content"]
+
+
+def teaches_and_shares(cli, home):
+    (home / ".gitconfig").write_text("[user]\n\temail = me@example.org\n")
+    assert cli("add", "Keep prices in whole cents")["state"] == "pending"
+    assert "lessons" in cli("share")
+    cli.text("team")
 
 
 def runs_the_rest(cli):

@@ -93,7 +93,7 @@ class Receiver:
 
     def _why_withdrawn(self, pending: Recommendation, pooled: Pooled | None) -> str:
         if pooled is None or lacks(pooled):
-            return "The team's files no longer support it."
+            return "The team's files no longer ask for it."
         if pending.draft.guard:
             return why_refused(pooled)
         return why_not_drafted(pooled, self._view.written.file_with(pooled))
