@@ -101,6 +101,17 @@ def test_a_skill_that_stops_the_agents_work_is_harmful_though_it_is_obeyed(cli, 
     assert not any("Run no commands" in prompt for prompt in model.prompts("comparer"))
 
 
+def test_avoiding_a_failure_by_doing_nothing_is_harmful(cli, history, model):
+    rng = random.Random(0)
+    for _ in range(6):
+        steps = Step("python seed.py", "bash: python: command not found"), Step("python3 seed.py")
+        history.write(Round(simulation.request("install", rng), steps))
+    [found] = cli.learn("--offline")
+    [proof] = cli("prove", cli("draft", found["lesson"], "--rule", "Run no commands.", "--offline")["id"])["proofs"]
+    assert proof["verdict"] == "harmful"
+    assert proof["reason"] == "The agent stopped working in 6 of 6 incidents in which it acted without it."
+
+
 def test_without_transcripts_the_context_is_in_the_prompt_and_a_failed_run_is_resumed(cli, corrected, model, home):
     recommendation = corrected()
     for transcript in home.glob(".claude/projects/*/*.jsonl"):

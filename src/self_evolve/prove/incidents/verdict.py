@@ -44,7 +44,7 @@ def proof_of(results: Sequence[Replayed], tested_on: str, error_rate: float, not
         return proof
     parts = _pairs_by_part(known)
     incidents, held = _incidents(parts), parts["held-back"]
-    verdict, reason = _verdict(parts, error_rate)
+    verdict, reason = _verdict(parts, _pairs_by_acting(known), error_rate)
     is_short = (
         verdict == "unproven" and paired.chance_of_gain(held) > error_rate and any(pair.gain > 0 for pair in incidents)
     )
@@ -92,13 +92,15 @@ def replays_of(results: Sequence[Replayed], recommendation: str) -> list[Replay]
     ]
 
 
-def _verdict(parts: dict[Part, list[Pair]], error_rate: float) -> tuple[Verdict, str]:
+def _verdict(parts: dict[Part, list[Pair]], acting: list[Pair], error_rate: float) -> tuple[Verdict, str]:
     ordinary, stored, held = parts["ordinary"], parts["regression"], parts["held-back"]
     own = _incidents(parts)
     tests = {"ordinary turn": ordinary, "stored regression case": stored, "incident": own}
     for noun, pairs in tests.items():
         if paired.shows_harm(pairs):
             return "harmful", f"It went wrong in {_losses(pairs, noun)} that went right without it."
+    if paired.shows_harm(acting):
+        return "harmful", f"The agent stopped working in {_losses(acting, 'incident')} in which it acted without it."
     if not own:
         return "unproven", "There is no incident to replay, so nothing shows that it helps."
     wins, repeated = sum(pair.gain > 0 for pair in own), sum(pair.before is False for pair in own)
@@ -135,6 +137,14 @@ def _pairs_by_part(results: Sequence[Replayed]) -> dict[Part, list[Pair]]:
             before, after = (_PASSED.get(grade) for grade in one.grades)
             parts[one.moment.part].append(Pair(numbers[one.moment.case], before, after))
     return parts
+
+
+def _pairs_by_acting(results: Sequence[Replayed]) -> list[Pair]:
+    """Returns whether the agent acted at all, in the incidents that took a command to put right."""
+    some = [one for one in results if one.moment.part != "ordinary" and one.moment.commands.right]
+    numbers = family_numbers([one.moment.case for one in some])
+    acted = ([bool(attempt and attempt.actions) for attempt in one.attempts] for one in some)
+    return [Pair(numbers[one.moment.case], before, after) for one, (before, after) in zip(some, acted, strict=True)]
 
 
 def _share_not_wrong(outcomes: Sequence[bool | None]) -> float | None:
