@@ -30,7 +30,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python docs/reference.py docs/reference.md
+	$(BIN)/python docs/reference.py docs/reference/commands.md
 
 screenshot: .venv/installed
 	$(BIN)/python docs/screenshot.py docs

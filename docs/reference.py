@@ -1,4 +1,4 @@
-"""Writes the command reference from the command tree: python docs/reference.py docs/reference.md"""
+"""Writes the command reference from the command tree: python docs/reference.py docs/reference/commands.md"""
 
 import sys
 from collections.abc import Iterator
@@ -9,11 +9,13 @@ from self_evolve.cli.help_entries import arguments_of, flags_of, summary_of
 from self_evolve.cli.help_page import listed_first
 from self_evolve.cli.menu import GROUPS
 from self_evolve.cli.parser import command_tree
+from self_evolve.doctor.findings import TITLES
 
 INTRODUCTION = """\
 # Command reference
 
 `make docs` writes this page from the command line's own help. `self-evolve COMMAND --help` adds examples.
+A group's name is optional, except in `inspect transcript`, `inspect observations` and `inspect eligibility`.
 """
 
 
@@ -28,6 +30,8 @@ def page() -> str:
         lines += ["", f"## `{name}`", "", f"{summary_of(command)} Each may also be typed as `{name} COMMAND`.", ""]
         for inner, found in command.commands.items():
             lines += _command(inner if root.commands.get(inner) is found else f"{name} {inner}", found)
+    lines += ["", "## The findings of `doctor`", "", "| Code | Finding |", "|---|---|"]
+    lines += [f"| `{code}` | {title} |" for code, title in TITLES.items()]
     return "\n".join([*lines, ""])
 
 

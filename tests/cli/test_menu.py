@@ -89,4 +89,4 @@ def test_no_flag_or_choice_is_cut_at_80_columns_in_any_help(monkeypatch, capsys)
 def test_the_reference_page_is_current():
     page = runpy.run_path(str(DOCS / "reference.py"))["page"]()
     assert "  - `--validation-model TEXT` " in page
-    assert (DOCS / "reference.md").read_text(encoding="utf-8") == page, "Run: make docs"
+    assert (DOCS / "reference/commands.md").read_text(encoding="utf-8") == page, "Run: make docs"
