@@ -89,6 +89,33 @@ def test_a_needed_command_must_have_succeeded_since_the_last_edit_in_this_sessio
     assert b"src/a.py" not in cli.stored_bytes()
 
 
+def test_a_slip_after_the_agent_has_complied_is_no_repeat(cli, project, hook):
+    accept(cli, project, *NEEDS)
+    accept(cli, project, "--command", "gh pr create", "--unless", "--draft", "--say", "Open a draft.")
+    assert hook.run("git push")
+    hook.succeed("make check")
+    assert (hook.run("git push"), hook.edit("a.py")) == (None, None)
+    assert hook.run("git push")
+    hook.edit("a.py")
+    assert hook.run("git push")
+    assert (hook.run("git status"), hook.run("git push")) == (None, None)
+    assert [bool(hook.run(f"gh pr create {flag}")) for flag in ("", "--draft", "")] == [True, False, True]
+    assert counts(cli, project) == [(3, 2, 1), (2, 2, 0)]
+
+
+def test_a_submodules_files_are_its_parents_and_those_of_a_worktree_inside_are_not(cli, project, hook):
+    accept(cli, project, "--path", "vendor/**", "--say", "No.", "--always")
+    accept(cli, project, *NEEDS, "--always")
+    for folder, kind in (("vendor/lib", "modules"), ("vendor/tree", "worktrees"), ("lib", "modules")):
+        (project / folder).mkdir(parents=True)
+        (project / folder / ".git").write_text(f"gitdir: {project}/.git/{kind}/one\n")
+    edits = ("vendor/lib/a.c", "vendor/tree/a.c", "vendor/tree/vendor/a.c")
+    assert [bool(hook.edit(path)) for path in edits] == [True, False, True]
+    hook.succeed("make check")
+    assert hook.edit("lib/a.c") is None
+    assert hook.run("git push")
+
+
 def test_guards_hold_in_subfolders_worktrees_and_after_a_move(cli, home):
     shop, tree, moved = home / "shop", home / "tree", home / "moved"
     git = ["git", "-C", shop, "-c", "user.name=a", "-c", "user.email=a@example.com"]

@@ -8,7 +8,7 @@ from functools import cache
 from msgspec import Struct
 
 from self_evolve.guards.match import edits_files
-from self_evolve.guards.places import top_of
+from self_evolve.guards.places import main_worktree_of, top_of
 from self_evolve.guards.reactions import TURNS_HEARD, Reaction, reaction_to
 from self_evolve.guards.rules import Guard
 from self_evolve.guards.shell_line import Line
@@ -74,7 +74,7 @@ class PastWork:
     def __init__(self, sessions: Sequence[Sequence[Action]], root: str) -> None:
         self.sessions, self._root = sessions, root
         self.line = cache(Line)
-        self._top = cache(top_of)
+        self._top, self._main_worktree = cache(top_of), cache(main_worktree_of)
 
     def backtest(self, guard: Guard) -> Backtest:
         stops = [stop for number in range(len(self.sessions)) for stop in self._stops(guard, number)]
@@ -92,7 +92,8 @@ class PastWork:
     def path_in_project(self, edit: Action) -> str:
         """Returns the edited path from the top of its checkout, which may be gone, or "" for a file elsewhere."""
         path = os.path.normpath(os.path.join(edit.folder, edit.text))  # noqa: PTH118
-        for top in (self._root, self._top(edit.folder)):
+        own = self._top(edit.folder)
+        for top in (own, self._root) if self._main_worktree(own) != own else (self._root, own):
             if path.startswith(top + os.sep):
                 return _NESTED_WORKTREE.sub("", path[len(top) + 1 :].replace(os.sep, "/"))
         return ""
@@ -117,8 +118,10 @@ class PastWork:
 
 
 def _most_telling(stops: Sequence[_Stop]) -> list[_Stop]:
-    """Returns the latest of each reaction in turn, so that the examples show the wanted calls too."""
-    groups = [[stop for stop in reversed(stops) if stop.reaction == one] for one in ("objected", "asked", "")]
+    """Returns the latest of each reaction in turn, so that the examples show the wanted calls too. No two read alike."""
+    distinct = {(stop.what, stop.reaction, stop.quote): stop for stop in stops}.values()
+    latest = sorted(distinct, key=lambda stop: stop.action.at, reverse=True)
+    groups = [[stop for stop in latest if stop.reaction == one] for one in ("objected", "asked", "")]
     return [group[n] for n in range(_MOST_EXAMPLES) for group in groups if n < len(group)][:_MOST_EXAMPLES]
 
 

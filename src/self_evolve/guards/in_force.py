@@ -7,7 +7,7 @@ was only written into that file, by a teammate or by an agent, ever reaches a mo
 import os
 
 from self_evolve.guards.match import Pattern
-from self_evolve.guards.places import FILE, main_worktree_of, tables_in, top_of
+from self_evolve.guards.places import FILE, main_worktree_of, tables_in, top_of, tops_of
 from self_evolve.guards.shell_line import Line
 
 TYPE_CHECKING = False
@@ -47,8 +47,8 @@ class Concerned:
         for path in (os.path.join(folder, os.path.expanduser(path)) for path in paths):
             # Both names count: a glob may name a link, or the file that it leads to.
             for name in dict.fromkeys([os.path.realpath(path), os.path.abspath(path)]):
-                top = top_of(os.path.dirname(name))
-                by_top.setdefault(top, []).append(name[len(top) :].replace(os.sep, "/").lstrip("/"))
+                for top in tops_of(os.path.dirname(name)):
+                    by_top.setdefault(top, []).append(name[len(top) :].replace(os.sep, "/").lstrip("/"))
         self.guards: list[tuple[Accepted, list[str]]] = []
         for top, edited in by_top.items():
             names = {top, main_worktree_of(top), *([] if edited else [folder])}

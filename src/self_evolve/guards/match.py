@@ -34,6 +34,10 @@ class Pattern:
             return " ".join(f'"{word}"' if " " in word else word for word in command.words)
         return ""
 
+    def is_about(self, line: Line) -> bool:
+        """Whether the line runs the guarded command with a condition attached, be that met or not."""
+        return bool(self.unless or self.needs) and any(has_words(command, self.command) for command in line.commands)
+
     def is_met_by(self, line: Line) -> bool:
         """Whether the line's success shows that the needed command has succeeded, with no edit after it."""
         return bool(self.needs) and any(

@@ -27,6 +27,13 @@ class Notes:
     def forget_stop(self, guard: str, call: str) -> None:
         _remove(self._path("stop", guard, call))
 
+    def forget_stops(self, guards: list[str]) -> None:
+        """Makes the next call that one of these guards objects to a new slip, even if it has been stopped before."""
+        if guards and os.path.isdir(self._folder):
+            starts = tuple(os.path.basename(self._path("stop", guard)).rpartition("-")[0] for guard in guards)
+            for name in (name for name in os.listdir(self._folder) if name.startswith(starts)):
+                _remove(os.path.join(self._folder, name))
+
     def note_run(self, guard: str, result: str) -> None:
         """Notes a run of the guard's needed command: PASSED, or the host's name for a run whose end is not known."""
         append(self._path("run", guard), f"{result}\n".encode())

@@ -26,10 +26,27 @@ def notes_folder(state: str) -> str:
 def top_of(folder: str) -> str:
     """Returns the nearest folder, going up, that is a checkout or has guards; else the folder itself."""
     candidate = folder
-    while not any(os.path.lexists(os.path.join(candidate, sign)) for sign in (".git", FILE)):
+    while not _is_a_top(candidate):
         if candidate == (candidate := os.path.dirname(candidate)):
             return folder
     return candidate
+
+
+def tops_of(folder: str) -> list[str]:
+    """Returns `top_of` the folder and the tops around it, since the files of a submodule are also its parent's.
+
+    A linked worktree ends the list: it is a copy of the project that it may lie in, and no part of it.
+    """
+    tops = [top_of(folder)]
+    while _is_a_top(top := tops[-1]) and main_worktree_of(top) == top and (above := os.path.dirname(top)) != top:
+        if not _is_a_top(outer := top_of(above)):
+            break
+        tops.append(outer)
+    return tops
+
+
+def _is_a_top(folder: str) -> bool:
+    return any(os.path.lexists(os.path.join(folder, sign)) for sign in (".git", FILE))
 
 
 def main_worktree_of(top: str) -> str:

@@ -28,13 +28,20 @@ def answer(host: str) -> str:
     for guard, what in objecting:
         notes.forget_stop(guard.key, what)
         _count(asked, guard, INSISTED)
-    is_an_edit = bool(asked.call.paths) or edits_files(asked.concerned.line)
-    for guard, _ in asked.concerned.guards:
+    _note_going_ahead(asked)
+    return ""
+
+
+def _note_going_ahead(asked: ToolCall) -> None:
+    """Once the agent has edited on, or has run the command as a guard wants it, a stopped command is no repeat."""
+    line, guards = asked.concerned.line, [guard for guard, _ in asked.concerned.guards if guard.pattern.command]
+    is_an_edit = bool(asked.call.paths) or edits_files(line)
+    asked.notes.forget_stops([guard.key for guard in guards if is_an_edit or guard.pattern.is_about(line)])
+    for guard in guards:
         if is_an_edit and guard.pattern.needs:
-            notes.forget_runs(guard.key)
+            asked.notes.forget_runs(guard.key)
     if asked.call.handle:
         asked.note_needed_runs(asked.call.handle)
-    return ""
 
 
 def _count(asked: ToolCall, guard: Accepted, events: bytes) -> None:
