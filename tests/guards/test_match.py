@@ -29,8 +29,10 @@ RUNS = [
     *("git commit \\\n  --amend", "'git' com\"mit\" '--amend'", "git --git-dir x commit --amend"),
     *(f"if true; then {A}; fi", f"for x in a b; do {A}; done", f"case x in x) {A};; esac", f"echo $((1<<2))\n{A}"),
     *(f"# it's so\n{A}", f"echo a#b; {A}", "git commit -m \"$(cat <<'E'\nIt's (so\nE\n)\" --amend"),
+    *(f"sudo -Eu me {A}", f"xargs -rn 1 {A}", f"xargs -n1 {A}", f"direnv exec . {A}", f"git rebase -x '{A}' main"),
 ]
 MENTIONS = [
+    *(f"cat <<E\n  E\n{A}\nE", f"cat <<E\n\tE\n{A}\nE", f"{A} -h", f"{A} --dry-run", f"python -c x -m {A}"),
     *(f"echo {A}", f"echo '{A}'", f'echo "a; {A}"', f"grep -r '{A}' .", f"echo '$({A})'", f'echo "\\$({A})"'),
     *(f"git commit -m '{A}'", "git commit -m --amend", "git commit -am --amend", "git commit --message=--amend"),
     *(f"cat <<E\n{A}\nE", f"cat > f <<'E'\n$({A})\n`{A}`\nE", f"git commit -m \"$(cat <<'E'\n{A}\nE\n)\""),
@@ -61,6 +63,20 @@ def test_a_mention_is_no_command():
         ("python -m pytest", ["python -m pytest -x"], ["python -m venv x"]),
         ("HUSKY=0 git commit", ["env HUSKY=0 git commit"], ["git commit"]),
         ("sudo", ["sudo ls"], ["ls sudo"]),
+        ("git push --force", ["git push origin +main"], ["git push -fn", "git push origin main"]),
+        ("git push origin main", ["git push origin HEAD:refs/heads/main"], ["git push origin main:mine"]),
+        ("git checkout --", ["git checkout HEAD -- a.py"], ["git checkout main"]),
+        ("git branch -D", ["git branch -df x", "git branch --delete --force x"], ["git branch -d x"]),
+        ("git clean -fd", ["git clean -ffdxq"], ["git clean -fdn"]),
+        ("git add .", ["git add ./"], ["git add ./a"]),
+        ("gh pr merge --squash", ["gh pr merge -sd 1"], ["gh pr merge -r 1"]),
+        ("gh pr create --base=main", ["gh pr create -B main"], ["gh pr create -B dev"]),
+        ("go test -race", ["go test --race", "go test -race=true"], ["go test -c -a -e -r"]),
+        ("kubectl delete", ["kubectl delete x --dry-run=none"], ["kubectl delete x --dry-run=client"]),
+        ("npm install", ["npm i -D x"], ["npm run i"]),
+        ("pip install", ["python3.12 -u -m pip install x"], ["python x.py -m pip install"]),
+        ("./deploy.sh", ["bash -e deploy.sh"], ["bash -n deploy.sh", "bash other.sh deploy.sh"]),
+        ("prisma db", ["bun x prisma db", "npx prisma@6 db", "pnpm --filter a exec prisma db"], ["npm i prisma db"]),
     ],
 )
 def test_options_may_be_spelled_and_ordered_in_any_way(pattern, stopped, passed):
@@ -77,6 +93,9 @@ def test_the_word_that_lets_a_command_through_must_be_its_own():
     having = ["gh pr create --draft", "gh pr create -d", "gh pr create --title 'a b' --draft=true"]
     assert [line for line in lacking + having if stops(line, "gh pr create", unless=("--draft",))] == lacking
     assert not stops("uv run pytest", "pytest", unless=("uv",))
+    assert [stops(f"go test {given}", "go test", unless=("-run",)) for given in ("-run X", "-v")] == [False, True]
+    assert [stops(f"tool {given}", "tool", unless=("-it",)) for given in ("-ti", "-i")] == [False, True]
+    assert [stops(f"tool --env={given}", "tool", unless=("dev",)) for given in ("dev", "prod")] == [False, True]
 
 
 def test_a_needed_command_counts_only_where_its_success_is_certain():
@@ -92,6 +111,8 @@ def test_a_needed_command_counts_only_where_its_success_is_certain():
         "set -e; C; P",
         "set -o pipefail; C | tail && P",
         "C || exit 1; P",
+        "C || { echo Failed; exit 1; }; P",
+        "C && git apply --check x && P",
         "if C; then P; fi",
         "C && { ls; P; }",
     ]
@@ -106,6 +127,7 @@ def test_a_needed_command_counts_only_where_its_success_is_certain():
         "C || true && P",
         "true || C && P",
     ]
+    doubtful += ["C -n && P", "set -e; set +e; C; P", "C || { echo Failed; }; P", "C || (exit 1); P"]
     doubtful += ["echo C && P", "if C; then ls; else P; fi", "if C; then ls; fi; P", "C && sed -i s/a/b/ f && P"]
 
     def is_stopped(line, **options):

@@ -10,14 +10,24 @@ _GIT_VALUE_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--
 _WITHOUT_SUBCOMMANDS = ("rm", "mv", "cp", "cat", "chmod", "chown", "touch", "kill", "pkill", "killall", "make")
 _LONG_FORMS = {
     ("git", "add"): {"-A": "--all", "-f": "--force"},
-    ("git", "clean"): {"-f": "--force"},
+    ("git", "branch"): {"-d": "--delete", "-D": "--delete --force", "-f": "--force"},
+    ("git", "clean"): {"-f": "--force", "-n": "--dry-run"},
     ("git", "commit"): {"-a": "--all", "-n": "--no-verify", "-s": "--signoff"},
     ("git", "push"): {"-f": "--force", "-d": "--delete", "-n": "--dry-run", "-u": "--set-upstream"},
     ("git", "rebase"): {"-i": "--interactive"},
-    ("gh", "pr", "create"): {"-d": "--draft"},
+    ("gh", "pr", "create"): {"-d": "--draft", "-B": "--base", "-f": "--fill", "-l": "--label", "-r": "--reviewer"},
+    ("gh", "pr", "merge"): {"-d": "--delete-branch", "-m": "--merge", "-r": "--rebase", "-s": "--squash"},
+    ("docker", "compose", "down"): {"-v": "--volumes"},
+    ("make",): {"-n": "--dry-run"},
     ("rm",): {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
 }
 _MOST_LETTERS_TOGETHER = 4
+"""A longer word after one dash is one option, except for the programs in `_ONLY_LETTERS`."""
+_ONLY_LETTERS = ("git", "rm")
+_ONLY_WORDS = ("find", "go", "java", "terraform", "tofu", "xcodebuild")
+"""Their `-race` is one option, and the same as `--race`."""
+_SHORT_SUBCOMMANDS = {"bun": {"i": "install"}, "npm": {"i": "install"}, "pnpm": {"i": "install"}}
+_RUNNING_NOTHING = ("--help", "--dry-run")
 
 
 class Arguments:
@@ -34,7 +44,8 @@ class Arguments:
             if word == "--" and (program == "git" or program in _WITHOUT_SUBCOMMANDS):
                 self.operands += rest
             elif word.startswith("-") and word.strip("-"):
-                option = "" if self._take_option(word) and next(rest, None) is not None else word
+                option = f"--{word.lstrip('-')}" if program in _ONLY_WORDS else word
+                option = "" if self._take_option(option) and next(rest, None) is not None else option
             elif program == "git" and not self.operands and option in _GIT_VALUE_OPTIONS:
                 self.options.append(f"{option}={word}")
                 option = ""
@@ -45,7 +56,13 @@ class Arguments:
                 self.operands.append(word)
                 option = ""
         named = (program, *(word for at, word in enumerate(self.operands) if at not in self._values or program == "rm"))
-        self.long_forms = next((forms for start, forms in _LONG_FORMS.items() if named[: len(start)] == start), {})
+        forms = next((forms for start, forms in _LONG_FORMS.items() if named[: len(start)] == start), {})
+        self._long_forms = forms | {"-h": "--help"} if program in ("git", "gh") else forms
+        if self.operands and program in _SHORT_SUBCOMMANDS:
+            self.operands[0] = _SHORT_SUBCOMMANDS[program].get(self.operands[0], self.operands[0])
+        if named[:2] == ("git", "push"):
+            self.options += ["--force" for operand in self.operands if operand.startswith("+")]
+            self.operands[2:] = map(_pushed_to, self.operands[2:])
 
     def _take_option(self, word: str) -> bool:
         """Notes the option, or each of several letters. Returns whether the next word is its text."""
@@ -55,17 +72,18 @@ class Arguments:
         with_text = _SHORT_TEXT_OPTIONS.get(self.program, "")
         end = next((at + 1 for at, letter in enumerate(word) if letter in with_text), len(word))
         letters = word[1:end]
-        is_letters = letters.isalpha() and len(letters) <= _MOST_LETTERS_TOGETHER and self.program != "find"
+        is_letters = letters.isalpha() and (len(letters) <= _MOST_LETTERS_TOGETHER or self.program in _ONLY_LETTERS)
         self.options += [f"-{letter}" for letter in letters] if is_letters else [word]
         return end == len(word) and word[-1] in with_text
 
     def has_option(self, wanted: str) -> bool:
-        wanted = self.long_forms.get(wanted, wanted)
-        for option in self.options:
-            name, _, value = self.long_forms.get(option, option).partition("=")
-            if option == wanted or (name == wanted and value != "false"):
-                return True
-        return any(f"{option}={self.operands[at]}" == wanted for at, option in self._values.items())
+        given = {long for option in self.options for long in self._in_full(option)}
+        given |= {name for name, _, value in (one.partition("=") for one in given) if value not in ("false", "none")}
+        given |= {f"{self._in_full(option)[0]}={self.operands[at]}" for at, option in self._values.items()}
+        return given.issuperset(self._in_full(wanted))
+
+    def _in_full(self, option: str) -> list[str]:
+        return self._long_forms[option].split() if option in self._long_forms else [option]
 
     def has_operands(self, wanted: list[str]) -> bool:
         """Whether it has them in this order. Subcommands must come first, so `git stash push` is no `git push`."""
@@ -76,9 +94,9 @@ class Arguments:
                 found += 1
             elif found < min(subcommands, len(wanted)) and at not in self._values:
                 return False
-        return found == len(wanted) or self._has_as_values(wanted[found:])
+        return found == len(wanted) or self.has_as_values(wanted[found:])
 
-    def _has_as_values(self, wanted: list[str]) -> bool:
+    def has_as_values(self, wanted: list[str]) -> bool:
         """Whether they stand after an `=`, as in `--env=prod` for the pattern `--env prod`."""
         return {option.partition("=")[2] for option in self.options if option.startswith("--")}.issuperset(wanted)
 
@@ -89,7 +107,9 @@ def has_words(command: Command, pattern: list[str]) -> bool:
     if command.program != program_of(pattern[variables]) or not set(pattern[:variables]) <= set(command.around):
         return False
     given, wanted = Arguments(command.words), Arguments(pattern[variables:])
-    if given.has_option("--help") and not wanted.has_option("--help"):
+    if any(given.has_option(option) and not wanted.has_option(option) for option in _RUNNING_NOTHING):
+        return False
+    if pattern[-1] == "--" and "--" not in command.words:  # All that tells `git checkout --` from a change of branch.
         return False
     return given.has_operands(wanted.operands) and all(map(given.has_option, wanted.options))
 
@@ -97,8 +117,16 @@ def has_words(command: Command, pattern: list[str]) -> bool:
 def has_word(command: Command, word: str) -> bool:
     """Whether the word is one of the command's own, or of a variable or wrapper before it."""
     given = Arguments(command.words)
-    return word in command.around or word in given.operands or given.has_option(word)
+    if word in command.around:
+        return True
+    if options := Arguments([command.program, word]).options:
+        return all(map(given.has_option, options))
+    return _plain(word) in map(_plain, given.operands) or given.has_as_values([word])
+
+
+def _pushed_to(refspec: str) -> str:
+    return refspec.removeprefix("+").rpartition(":")[2].removeprefix("refs/heads/")
 
 
 def _plain(operand: str) -> str:
-    return operand.removeprefix("./").rstrip("/") or operand
+    return operand.rstrip("/").removeprefix("./") or operand

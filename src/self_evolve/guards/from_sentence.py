@@ -96,9 +96,9 @@ def _required_word(spans: list[_Span], say: str) -> Iterator[Guard]:
     if len(options) == len(commands) == 1 and is_demanded and (options[0].is_banned or not commands[0].is_banned):
         yield Guard(command=commands[0].text, unless=(options[0].text,), say=say)
     elif len(spans) == len(commands) == 1 and not commands[0].is_banned and "always" in commands[0].before:
-        given = Arguments(commands[0].text.split())
-        if len(given.options) == 1 and commands[0].text.endswith(given.options[0]):
-            yield Guard(command=commands[0].text.rpartition(" ")[0], unless=(given.options[0],), say=say)
+        command, _, last = commands[0].text.rpartition(" ")
+        if last.startswith("-") and len(Arguments(commands[0].text.split()).options) == 1:
+            yield Guard(command=command, unless=(last,), say=say)
 
 
 def _banned(spans: list[_Span], prose: str, say: str) -> Iterator[Guard]:

@@ -56,11 +56,12 @@ def edits_files(line: Line) -> bool:
 
 
 def _is_an_edit(command: Command) -> bool:
-    if command.program in ("sed", "perl"):
+    if command.program in ("sed", "gsed", "perl"):
         return any(
             option.startswith(("-i", "-pi", "-0pi", "--in-place")) for option in Arguments(command.words).options
         )
-    return command.program in ("patch", "apply_patch") or has_words(command, ["git", "apply"])
+    is_applied = has_words(command, ["git", "apply"]) and not has_word(command, "--check")
+    return is_applied or command.program == "apply_patch" or has_words(command, ["patch"])
 
 
 def _after_last_edit(commands: list[Command]) -> list[Command]:

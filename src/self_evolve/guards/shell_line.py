@@ -64,7 +64,8 @@ class _Flow:
 
     def take_command(self, words: list[str], proven: list[Command]) -> None:
         if words[:1] == ["set"]:
-            self._stops_at_failure |= any(word[:1] == "-" and "e" in word for word in words)
+            for word in (word for word in words if word == "errexit" or (word[:1] in "-+" and "e" in word)):
+                self._stops_at_failure = "+o" not in words if word == "errexit" else word.startswith("-")
             self._pipes_fail |= "pipefail" in words
         if self.operator == "||":
             self.sure = self.if_succeeded = self.if_succeeded if words[:1] == ["exit"] else self.sure
@@ -76,8 +77,8 @@ class _Flow:
 class _Parser:
     def __init__(self, text: str, found: list[Command], depth: int) -> None:
         self._text, self._at, self._found, self._depth = text if depth < _MOST_DEPTH else "", 0, found, depth
-        self._documents: list[tuple[str, bool, list[str], list[Command]]] = []
-        """The here-documents that start on the next line: the end mark, whether it is quoted, and their command."""
+        self._documents: list[tuple[str, str, bool, list[str], list[Command]]] = []
+        """The here-documents from the next line on: the end mark, what may indent it, if it is quoted, the command."""
 
     def sequence(self, closer: str, given: list[Command]) -> list[Command]:
         """Reads commands up to `closer`, and returns those that have succeeded if the sequence has."""
@@ -103,7 +104,9 @@ class _Parser:
             elif char == "(" or plain == "{":
                 if not self._skip_arithmetic():
                     self._at += 1
-                    flow.take_command([], self.sequence(")" if char == "(" else "}", flow.known))
+                    proven = self.sequence(")" if char == "(" else "}", flow.known)
+                    # A group that ends in `exit` stands for it, as in `make || { echo Failed; exit 1; }`.
+                    flow.take_command(self._found[-1].words[:1] if char == "{" and self._found else [], proven)
                 has_command = True
             else:
                 if words := self._words(flow.known):
@@ -154,7 +157,8 @@ class _Parser:
         self._next_char()
         start, target = self._at, self._word(known)
         if redirection in ("<<", "<<-"):
-            self._documents.append((target, target != self._text[start : self._at], words, known))
+            indent = "\t" if redirection == "<<-" else ""
+            self._documents.append((target, indent, target != self._text[start : self._at], words, known))
         elif redirection == "<<<" and _reads_a_script(words):
             self._inner(target).sequence("", known)
 
@@ -224,11 +228,11 @@ class _Parser:
 
     def _read_documents(self) -> None:
         documents, self._documents = self._documents, []
-        for mark, is_quoted, words, known in documents:
+        for mark, indent, is_quoted, words, known in documents:
             start = end = self._at
             while self._at < len(self._text):
                 line = self._text[self._at : self._find("\n")]
-                if line.strip() == mark or line.startswith(f"{mark})"):
+                if line.lstrip(indent).rstrip("\r") == mark or line.startswith(f"{mark})"):
                     self._at += line.index(mark) + len(mark)
                     self._take(("\n",))
                     break
