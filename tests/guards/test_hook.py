@@ -303,6 +303,34 @@ def test_a_call_that_is_not_stopped_loads_nothing_slow(cli, project, hook):
         assert not loaded & {"re", "json", "typing", "pathlib", "collections", "contextlib"}
 
 
+def test_a_path_is_taken_as_the_shell_would_and_a_doubtful_guard_is_pointed_out(cli, project, home):
+    (project / "src/gen").mkdir(parents=True)
+    (home / "link").symlink_to(project)
+
+    def add(*flags, say="No."):
+        return cli("guard", "add", *flags, "--say", say, cwd=project / "src")
+
+    for glob in ("./gen/**", "../src/gen/**", "~/link/src/gen/**", f"{home}/link/src/gen/**", "src/gen/**"):
+        proposed = add("--path", glob)
+        assert (proposed["guard"]["path"], "no folder" in str(proposed["notes"])) == ("src/gen/**", False)
+    assert add("--path", "../a.lock")["guard"]["path"] == "/a.lock"
+    assert "no folder gen." in str(add("--path", "gen/**")["notes"])
+    advice = "Don't run pytest bare. Use uv run pytest instead."
+    assert "--unless uv" in str(add("--command", "pytest", say=advice)["notes"])
+    assert "--unless" not in str(add("--command", "pytest", "--unless", "uv", say=advice)["notes"])
+    assert "--unless" not in str(add("--command", "rm -rf", say="Never run `sudo rm -rf`.")["notes"])
+    rule = "Never run `git reset --hard` or `git clean -fd`."
+    assert "guard add --command 'git clean -fd'" in cli.text("add", rule, "--as", "guard", cwd=project)
+
+
+def test_a_guard_that_was_edited_can_be_removed_by_its_name(cli, project):
+    accept(cli, project, *AMEND)
+    (project / FILE).write_text((project / FILE).read_text().replace("a new commit", "another commit"))
+    assert len({one["id"] for one in cli("guard", "list", "--all", cwd=project)}) == 2
+    cli.apply(cli("guard", "remove", "git-commit-amend", cwd=project))
+    assert not (project / FILE).exists()
+
+
 def test_bad_input_names_the_cause_and_writes_nothing(cli, project, home):
     assert cli.error("guard", "add", *AMEND, cwd=home)["code"] == "NO_PROJECT_FOLDER"
     assert cli.error("guard", "add", "--say", "No.", cwd=project)["code"] == "INVALID_GUARD"

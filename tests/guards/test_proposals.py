@@ -39,6 +39,7 @@ def test_the_backtest_counts_calls_on_every_host_and_what_the_person_said(cli, h
     shown = cli.text("review", proposed["id"])
     assert "It would have stopped 6 calls, in 5 of 6 sessions" in shown
     assert 'You then said: "Hm, the amend broke the review."' in shown
+    assert shown.count("the amend broke the review") == 1
     assert secret.encode() not in cli.stored_bytes()
 
     cli("retention", "--evidence-days", "0")

@@ -55,6 +55,7 @@ class Arguments:
                     self._values[len(self.operands)] = option
                 self.operands.append(word)
                 option = ""
+        self.operands_as_written = [*self.operands]
         named = (program, *(word for at, word in enumerate(self.operands) if at not in self._values or program == "rm"))
         forms = next((forms for start, forms in _LONG_FORMS.items() if named[: len(start)] == start), {})
         self._long_forms = forms | {"-h": "--help"} if program in ("git", "gh") else forms
@@ -121,7 +122,7 @@ def has_word(command: Command, word: str) -> bool:
         return True
     if options := Arguments([command.program, word]).options:
         return all(map(given.has_option, options))
-    return _plain(word) in map(_plain, given.operands) or given.has_as_values([word])
+    return _plain(word) in map(_plain, given.operands + given.operands_as_written) or given.has_as_values([word])
 
 
 def _pushed_to(refspec: str) -> str:

@@ -118,7 +118,7 @@ class PastWork:
 
 
 def _most_telling(stops: Sequence[_Stop]) -> list[_Stop]:
-    """Returns the latest of each reaction in turn, so that the examples show the wanted calls too. No two read alike."""
+    """Returns the latest of each reaction in turn, so that the wanted calls are shown too. No two read alike."""
     distinct = {(stop.what, stop.reaction, stop.quote): stop for stop in stops}.values()
     latest = sorted(distinct, key=lambda stop: stop.action.at, reverse=True)
     groups = [[stop for stop in latest if stop.reaction == one] for one in ("objected", "asked", "")]

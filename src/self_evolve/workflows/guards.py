@@ -1,6 +1,7 @@
 """`guard add`, `test`, `list` and `remove`, and a guard for a rule that is typed by hand."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ from self_evolve.errors import Problem
 from self_evolve.guards import store as guard_store
 from self_evolve.guards.file import Entries, entries_of, name_for
 from self_evolve.guards.in_force import Concerned, reason_for
-from self_evolve.guards.places import FILE
+from self_evolve.guards.places import FILE, top_of
 from self_evolve.guards.rules import INVALID, Guard, require_valid
 from self_evolve.history.store import turns
 from self_evolve.hosts.models import open_model
@@ -172,15 +173,20 @@ def _run_for(db: Database, project: Project, progress: Progress = lambda *_: Non
 
 
 def _from_the_top(glob: str, project: Project) -> str:
-    """Respells a full path, or one that starts with `./`, as .gitignore would have it."""
-    parts = Path(glob).parts
-    if Path(glob).is_relative_to(project.root):
-        glob = "./" + Path(glob).relative_to(project.root).as_posix()
-    elif glob.startswith("/") and len(parts) > 2 and Path(*parts[:3]).exists():
+    """Respells a full path, or one from the working directory such as `./a`, as .gitignore would have it."""
+    if not glob.startswith(("./", "../", "~/")) and not Path(glob).is_absolute():
+        return glob
+    full = Path(os.path.normpath(Path(glob).expanduser().absolute()))
+    tops = [Path(project.root)]
+    if Path(top := top_of(str(Path.cwd())), ".git").is_file():  # A linked worktree, which may lie in the main one.
+        tops.insert(0, Path(top))
+    for folder in (folder for top_folder in tops for folder in full.parents if folder.resolve() == top_folder):
+        inside = full.relative_to(folder).as_posix()
+        return inside if "/" in inside else f"/{inside}"
+    if not glob.startswith("/") or (len(full.parts) > 2 and Path(*full.parts[:3]).exists()):
         message = f"{glob} is outside the project {project.root}."
         raise Problem(INVALID, message, "Run the command in the project that has those files.")
-    inside = glob.removeprefix("./")
-    return inside if inside == glob or "/" in inside.rstrip("/") else f"/{inside}"
+    return glob
 
 
 def _shown(db: Database, proposed: Recommendation) -> ProposedGuard:
@@ -204,9 +210,13 @@ def _standings(db: Database) -> list[tuple[Listed, Guard | None]]:
         fields: dict[str, Any] = {**guard.table, "unless": guard.unless}
         return Listed(name, state, guard.title, **fields, recommendation=decision, **counts), guard
 
+    def former_name(guard: Guard) -> str:
+        """A guard that was edited has left its name to the new wording."""
+        return accepted[guard] if name_for(guard) in in_file else name_for(guard)
+
     in_file = entries.guards
     return [
         *(listed(name, guard, working if guard in accepted else "not-accepted") for name, guard in in_file.items()),
-        *(listed(name_for(guard), guard, "not-in-file") for guard in accepted if guard not in in_file.values()),
+        *(listed(former_name(guard), guard, "not-in-file") for guard in accepted if guard not in in_file.values()),
         *((Listed(name, "invalid", fault), None) for name, fault in entries.faults.items()),
     ]
