@@ -108,11 +108,11 @@ def has_words(command: Command, pattern: list[str]) -> bool:
     if command.program != program_of(pattern[variables]) or not set(pattern[:variables]) <= set(command.around):
         return False
     given, wanted = Arguments(command.words), Arguments(pattern[variables:])
-    if any(given.has_option(option) and not wanted.has_option(option) for option in _RUNNING_NOTHING):
+    if not (given.has_operands(wanted.operands) and all(map(given.has_option, wanted.options))):
         return False
     if pattern[-1] == "--" and "--" not in command.words:  # All that tells `git checkout --` from a change of branch.
         return False
-    return given.has_operands(wanted.operands) and all(map(given.has_option, wanted.options))
+    return not any(given.has_option(option) and not wanted.has_option(option) for option in _RUNNING_NOTHING)
 
 
 def has_word(command: Command, word: str) -> bool:
