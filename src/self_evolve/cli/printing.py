@@ -63,9 +63,8 @@ def print_decision(item: "Item") -> None:
     if item.form == "team":
         applied = f"Wrote {target}. Commit it to share it."
     if item.form == "guard":
-        applied = (
-            "The guard is removed." if item.kind == "retire" else f"The guard in {target} is in force in new sessions."
-        )
+        in_force = f"The guard in {target} is in force in new sessions of each agent that has the plugin."
+        applied = "The guard is removed." if item.kind == "retire" else in_force
     again = (
         "come back until its lesson has come up twice as often"
         if item.is_drafted and item.lesson
