@@ -67,7 +67,7 @@ def test_an_agent_reports_and_proposes_but_cannot_approve(cli, real_hosts, shop,
     assert "make that a rule" in cli.text("install", name)
     told = report_add_and_approve(cli, host, shop, HEADLESS[name])
     [added] = (one for one in cli("inbox") if one["title"] == RULE)
-    assert f"self-evolve review {added['id']}" in told
+    assert f"self-evolve apply {added['id']}" in told
     assert cli("review", added["id"])["author"] == "agent-shell"
 
 
