@@ -91,6 +91,11 @@ def test_help_lists_the_commands(cli):
     assert "learn" in cli("help")
 
 
+@pytest.mark.parametrize("words", ["report", "settings model", "guard add"])
+def test_help_with_a_command_is_that_commands_help(cli, words):
+    assert cli.text("help", *words.split()) == cli.text(*words.split(), "--help")
+
+
 def test_a_persons_text_stays_text_on_the_screen(cli, history):
     history.correct("No, use [bold red]pnpm[/], not npm :smile: \x1b[2J\u202e")
     printed = cli.text("learn") + cli.text("review")
@@ -104,7 +109,7 @@ def test_commands_that_only_read_work_on_a_read_only_file_system(cli, pending, h
     if sys.platform != "linux" or subprocess.run([*sandbox, "true"], check=False).returncode:
         pytest.skip("This system cannot make a read-only mount without privileges.")
     printed = {}
-    for command in ("status", "inbox", "review", "health", "activity", "budget", "learn"):
+    for command in ("status", "inbox", "review", "health", "activity", "budget", "report", "learn"):
         done = subprocess.run(
             [*sandbox, sys.executable, "-m", "self_evolve", command, "--json"],
             capture_output=True,
@@ -133,6 +138,11 @@ def test_enter_alone_decides_nothing(cli, terminal, pending):
 def test_review_at_a_terminal_rejects_and_snoozes(cli, terminal, pending, key, question, typed, state):
     answer(terminal("review"), "Your choice", key, question, typed)
     assert cli("inbox", "--all")[0]["state"] == state
+
+
+def test_a_mistyped_length_does_not_end_the_review(cli, terminal, pending):
+    answer(terminal("review"), "Your choice", "s", "long?", "soon", "not a length of time", "s", "long?", "2h")
+    assert cli("inbox", "--all")[0]["state"] == "snoozed"
 
 
 def test_an_edit_is_checked_and_shown_again_before_it_is_applied(terminal, pending):

@@ -1,5 +1,6 @@
 """Prints one recommendation in full, and at a terminal asks what to do with it."""
 
+import shutil
 from pathlib import Path
 from typing import Literal
 
@@ -239,10 +240,33 @@ def _act(shown: Review, *, has_next: bool) -> _Result:
     }
     if shown.blockers and not shown.creation_roots:
         say_next(shown.blockers[0].suggestion)
-    say(*(piece for key, action in actions.items() for piece in ((f"[{key}]", "bold cyan"), f" {action}  ")))
     answers = {**{key: key for key in actions}, **{action.split()[0]: key for key, action in actions.items()}}
-    while (key := answers.get(typer.prompt("Your choice", default="q").strip().lower())) is None:
-        say(f"Type one of: {', '.join(actions)}.")
+    _print_actions(actions)
+    while True:
+        if (key := answers.get(typer.prompt("Your choice", default="q").strip().lower())) is None:
+            say(f"Type one of: {', '.join(actions)}.")
+            continue
+        try:
+            return _take(key, shown)
+        except Problem as problem:
+            if key not in "swm":  # Only there can another answer help.
+                raise
+            output.report(problem)
+
+
+def _print_actions(actions: dict[str, str]) -> None:
+    """Prints them on as many lines as they need, with none split."""
+    line, used, width = list[output.Piece](), 0, shutil.get_terminal_size().columns
+    for key, action in actions.items():
+        size = len(f"[{key}] {action}  ")
+        if line and used + size > width:
+            say(*line)
+            line, used = [], 0
+        line, used = [*line, (f"[{key}]", "bold cyan"), f" {action}  "], used + size
+    say(*line)
+
+
+def _take(key: str, shown: Review) -> _Result:
     if key == "a":
         print_decision(decide.approve(shown.id, shown.approve))
     elif key == "r":

@@ -34,6 +34,8 @@ def run_command() -> None:
 
 
 def _run(arguments: list[str]) -> tuple[Problem | None, int]:
+    if arguments[:1] == ["help"] and arguments[1:] and not arguments[1].startswith("-"):
+        arguments = menu.without_group([*arguments[1:], "--help"])
     interrupted = Problem(
         "INTERRUPTED", "Stopped. What was finished is kept.", "Run it again to go on.", retryable=True
     )
