@@ -3,6 +3,7 @@ import time
 from datetime import UTC, datetime
 
 import pytest
+from rich.cells import cell_len
 
 from self_evolve.hosts.common.history.protocol import Source
 from self_evolve.hosts.common.history.sample import Round, Step, iso_time
@@ -10,6 +11,7 @@ from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import history as history_of
 from self_evolve.hosts.registry import usage
 from self_evolve.workflows.report import report
+from self_evolve.workflows.state import open_state
 from tests.support.host_drivers import write
 from tests.support.product import DAY, PNPM, snapshot, write_skill
 
@@ -115,11 +117,107 @@ def test_it_fits_one_screen(cli, history, project):
     for found in cli.learn()[:3]:
         cli.apply(found)
     lines = cli.text("report", env={"COLUMNS": 80}).splitlines()
-    assert ("Applied changes" in lines, len(lines) < 24, max(map(len, lines)) <= 80) == (True, True, True), lines
+    assert "Applied changes (2 of 3: self-evolve outcomes)" in lines
+    assert (len(lines) < 24, max(map(len, lines)) <= 80) == (True, True), lines
+
+
+@pytest.mark.parametrize("columns", [40, 80])
+def test_wide_and_hidden_characters_fit_and_no_command_is_cut(cli, history, columns):
+    for number, name in enumerate(["店舗" * 20, "a\x1b[2J\nb" * 9]):
+        history.correct(
+            f"No, never use {['yarn', 'gulp'][number]} in {'倉庫計画'[number::2] * 30}.", folder=history.project(name)
+        )
+    lines = cli.text("report", env={"COLUMNS": columns}).splitlines()
+    assert max(map(cell_len, lines)) < columns, lines
+    assert sum(line.endswith("  self-evolve learn") for line in lines) == 2
+
+
+def test_an_agent_gets_whole_titles(cli, history, monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
+    rule = "ever use yarn in the storefront's release scripts, since the staging servers have only pnpm installed."
+    history.correct(f"No, n{rule}")
+    assert f"  N{rule}\n" in cli.text("report")
+
+
+def test_the_same_rule_in_several_projects_is_one_item(cli, history):
+    for name in ("north", "south", "south"):
+        history.correct(times=1, folder=history.project(name))
+    [one] = report(0).costliest
+    assert (one.count, one.projects, one.project) == (3, 2, str(history.project("south")))
+    assert "Use pnpm, not npm. (2 projects)\n" in cli.text("report")
+
+
+def test_the_first_report_lists_the_repeated_request_that_learn_drafts(cli, history):
+    for said in ("Commit and update changelog.md when you're done.", "update changelog too", "now update changelog"):
+        history.correct(said, times=2)
+    before = cli("report")
+    [found] = cli.learn()
+    assert [one["title"] for one in before["costliest"]] == [found["title"]]
+    assert before["corrections"] == cli("report")["corrections"] == 6
+
+
+def test_a_rule_that_was_taken_back_is_not_listed(history):
+    history.correct()
+    history.correct("Forget the pnpm rule.", times=1)
+    assert report(0).costliest == []
+
+
+def test_a_snoozed_recommendation_is_still_the_command(cli, history):
+    history.correct()
+    [found] = cli.learn()
+    cli("snooze", found["id"])
+    assert [one["command"] for one in cli("report")["costliest"]] == [f"self-evolve review {found['id']}"]
+
+
+def test_what_a_model_found_is_listed_without_another_call(cli, history, model):
+    history.correct("hm, this is a pnpm shop")
+    [found] = cli.learn()
+    calls = model.calls()
+    [one] = cli("report")["costliest"]
+    assert (one["count"], one["command"], model.calls()) == (3, f"self-evolve review {found['id']}", calls)
+
+
+def test_a_time_in_the_future_counts_as_now(cli, history):
+    history.correct()
+    path = history.write(SEED)
+    rows = [json.loads(line) | {"timestamp": "9999-12-31T23:59:59Z"} for line in path.read_text().splitlines()]
+    path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    found = cli("report", "--html", "report.html", env={"TZ": "JST-9"})
+    assert (found["turns"], len(found["weeks"]) <= 3, found["last"] < "9") == (7, True, True)
+
+
+def test_tokens_spent_while_off_are_not_counted(cli, history):
+    now = time.time()
+    for _ in range(3):
+        with_times(history.write(Round(PNPM, (Step("ls"), Step("pwd"))), started=now - 1000), 10, tokens=50)
+    [before] = report(0).costliest
+    cli("status")
+    with open_state() as db, db:
+        db.execute("INSERT INTO blind_periods VALUES (NULL, ?, ?)", (now - 995, now - 985))
+    [after] = report(0).costliest
+    assert (before.tokens, after.tokens) == (300, 150)
+
+
+def test_an_applied_guard_is_listed_unless_its_project_is_excluded(cli, history, home, project):
+    history.correct()
+    cli.apply(cli("guard", "add", "--command", "zanzibar", "--say", "Use pnpm.", cwd=project))
+    assert cli("report")["changes"] == cli("outcomes") != []
+    assert "too early: stopped 0 calls" in cli.text("report", "--html", "report.html")
+    assert "Before:" not in (home / "report.html").read_text()
+    assert "zanzibar" not in cli.text("report", "--redact", "--json")
+    cli("exclude", cwd=project)
+    assert cli("report")["changes"] == []
+
+
+def test_the_rate_before_a_change_is_not_shown_without_what_it_leaves_out(cli, history, home):
+    history.correct()
+    cli.apply(cli.learn()[0])
+    assert "too early: no session counted since" in cli.text("report", "--html", "report.html")
+    assert "leaving out the 3 that led to the change" in (home / "report.html").read_text()
 
 
 def test_with_no_history_it_says_what_to_do(cli):
-    assert cli.text("report").endswith("Next: self-evolve report --since all\n")
+    assert cli.text("report", "--html=~/a.html").endswith("Wrote ~/a.html\nNext: self-evolve report --since all\n")
 
 
 def test_a_page_replaces_only_an_earlier_page(cli, history, home):
@@ -139,6 +237,7 @@ def test_a_redacted_report_holds_no_quote_path_or_name(cli, history, home, proje
     cli.apply(cli.learn()[0])
     printed = cli.text("report", "--redact", "--html", "report.html")
     whole = printed + (home / "report.html").read_text() + cli.text("report", "--redact", "--json")
+    whole += cli.text("report", "--redact", "--json", "--html", home / "report.html")
     assert [word for word in ("pnpm", "python", "shop", "zanzibar", str(home)) if word in whole] == []
     assert "A correction" in printed
 

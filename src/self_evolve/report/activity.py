@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from functools import cache
 from operator import attrgetter
 
+from self_evolve.control.off_periods import OffPeriods
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.history.exchanges import Exchange, Locate, exchanges
@@ -32,6 +33,8 @@ class Activity:
         self.sources: dict[tuple[str, str], set[Source]] = defaultdict(set)
         """By host and session."""
         self.skills_loaded: dict[str, set[str]] = defaultdict(set)
+        self.off_periods: dict[tuple[str, str], set[OffPeriods]] = defaultdict(set)
+        """By host and session: those of every project that it was in."""
         self.unreadable = 0
         self._seen: set[int] = set()
         listed = [found for host in HOSTS for found in history(host).sources()]
@@ -57,10 +60,13 @@ class Activity:
 
     def _counting(self, host: str, events: Iterable[Event], locate: Locate) -> Iterator[Event]:
         """Passes the events on. Exchanges leave out subagents' calls and interrupts, so those are counted here."""
-        place, tally, open_calls = None, None, dict[str, Tally]()
+        place: tuple[str, OffPeriods] | None = None
+        tally, open_calls = None, dict[str, Tally]()
         for event in events:
             if type(event) is Context:
-                place = locate(event)
+                left, place = place, locate(event)
+                tally = tally if left and left[0] == place[0] else None  # What follows is another project's.
+                self.off_periods[host, event.session].add(place[1])
             elif place and (type(event) is ToolCall or type(event) is Turn):
                 is_new = hash(event.key) not in self._seen and not place[1].hides(event.at, event.at)
                 self._seen.add(hash(event.key))
@@ -83,11 +89,16 @@ def cell_of(exchange: Exchange) -> Cell:
 
 
 def day_of(moment: float) -> date:
-    return date(*time.localtime(moment)[:3])
+    return date(*time.localtime(_possible(moment))[:3])
 
 
 def _week_of(moment: float) -> str:
-    return _monday(int(moment // _QUARTER_HOUR))
+    return _monday(int(_possible(moment) // _QUARTER_HOUR))
+
+
+def _possible(moment: float) -> float:
+    """What a wrong clock put in the future counts as now, so that the real weeks stay in view."""
+    return min(max(moment, 0), time.time())
 
 
 @cache

@@ -11,10 +11,12 @@ from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.hosts.registry import hosts_with
 from self_evolve.library.library import Library
-from self_evolve.outcome.summary import Alarm, outcomes_in
+from self_evolve.outcome.guards import guard_outcomes
+from self_evolve.outcome.summary import Alarm, Outcome, outcomes_in
 from self_evolve.outcome.tracked import tracked_changes
+from self_evolve.recommend.guards import accepted_guards
 from self_evolve.report.activity import Activity, Cell, cell_of, day_of
-from self_evolve.report.costs import ProjectFriction, Recurring, TokenCounter, rework
+from self_evolve.report.costs import ProjectFriction, Recurring, TokenCounter, recurring, rework
 from self_evolve.report.records import Overhead, Report, Row, Tally
 from self_evolve.text.tokens import tokens
 
@@ -26,16 +28,16 @@ def collect(run: Run) -> Report:
     activity = Activity(run)
     known, excluded = projects.every(run.db), off_periods.excluded_projects(run.db)
     included = {name: known[name] for name in activity.exchanges if name not in excluded}
-    recurring, reworked, unjudged = list[Recurring](), 0.0, 0
+    candidates, reworked, unjudged = list[Recurring](), 0.0, 0
     for done, project in enumerate(included.values()):
         run.progress("Looking for what repeats", done, len(included))
         friction = ProjectFriction(run, project, activity.exchanges[project.id])
-        recurring += friction.recurring()
+        candidates += friction.candidates()
         for exchange in friction.corrections:
             activity.cells[cell_of(exchange)].corrections += 1
         reworked += sum(span.end - span.start for span in map(rework, friction.corrections))
         unjudged += friction.unjudged
-    costliest = sorted(recurring, key=lambda one: (-one.seconds, -len(one.spans), one.title))[:_MOST_COSTLY]
+    costliest = sorted(recurring(candidates), key=lambda one: (-one.seconds, -len(one.spans), one.title))
     times = [exchange.at for name in included for exchange in activity.exchanges[name]]
     busiest = sorted(included.values(), key=lambda one: -len(activity.exchanges[one.id]))[:_MOST_PROJECTS]
     rows = _Rows(activity, {name for name in known if name not in excluded})
@@ -49,13 +51,19 @@ def collect(run: Run) -> Report:
         weeks=_with_empty_weeks(rows.by(lambda cell: cell[0])),
         hosts=rows.by(lambda cell: cell[1]),
         projects=rows.by(lambda cell: known[cell[2]].root),
-        costliest=[*map(TokenCounter(activity).costly, costliest)],
+        costliest=[*map(TokenCounter(activity).costly, costliest[:_MOST_COSTLY])],
         overhead=[one for project in busiest for one in _overhead(run, project, activity)],
-        changes=outcomes_in(
-            run.db, [one for one in tracked_changes(run.db) if one.latest.project not in excluded], Alarm()
-        ),
+        changes=_changes(run, excluded),
         unreadable=activity.unreadable,
     )
+
+
+def _changes(run: Run, excluded: set[str]) -> list[Outcome]:
+    """Returns the outcomes of the rules, skills and guards in place, the latest first."""
+    tracked = [one for one in tracked_changes(run.db) if one.latest.project not in excluded]
+    hidden = {change.id for change, _ in accepted_guards(run.db) if change.project in excluded}
+    guards = (one for one in guard_outcomes(run.db) if one.id not in hidden)
+    return sorted([*outcomes_in(run.db, tracked, Alarm()), *guards], key=lambda one: one.applied_at, reverse=True)
 
 
 class _Rows:

@@ -1,15 +1,16 @@
-"""The failures and corrections that recur in one project: what each has cost, and the command that deals with it."""
+"""The failures and corrections that recur: what each has cost, and the command that deals with it."""
 
 import time
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from self_evolve.control.limits import DAY
 from self_evolve.control.projects import Project
@@ -23,9 +24,17 @@ from self_evolve.hosts.common.history.usage import Spent
 from self_evolve.hosts.registry import hosts_with, usage
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED
-from self_evolve.learn.offline.corrections import begin_repeated_rules, find_more_occurrences, read_corrections
+from self_evolve.learn.offline.corrections import (
+    begin_repeated_rules,
+    find_more_occurrences,
+    read_corrections,
+    read_requests_to_remember,
+)
 from self_evolve.learn.offline.error_lines import Incident
 from self_evolve.learn.offline.failures import RecurringFailure, recurring_failures
+from self_evolve.learn.offline.requests import read_repeated_requests
+from self_evolve.learn.offline.reversals import end_reversed_rules
+from self_evolve.learn.offline.routines import read_routines
 from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whole_rule
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import ProjectLesson
@@ -55,6 +64,10 @@ class Recurring(Struct, frozen=True):
     project: str
     command: str
     spans: list[Span]
+    key: str
+    """Equal for the same thing in different projects."""
+    is_guess: bool = False
+    """Only the offline reader takes these turns for one lesson."""
 
     @property
     def seconds(self) -> float:
@@ -78,15 +91,17 @@ class ProjectFriction:
         unjudged = [one for one in said if one.id not in cursors or cursors[one.id].reader < Reader.MODEL]
         with run.storing():
             read_corrections(self._recorder, unjudged)
+            read_requests_to_remember(self._recorder, unjudged)
             begin_repeated_rules(self._recorder, unjudged)
             find_more_occurrences(self._recorder, unjudged)
+            read_routines(self._recorder, unjudged)
+            read_repeated_requests(self._recorder, unjudged)
+            end_reversed_rules(self._recorder, unjudged)
         self.corrections = [one for one in self._exchanges if self._recorder.observed(one.id, "correction")]
         self.unjudged = len(unjudged)
 
-    def recurring(self) -> Iterator[Recurring]:
-        for found in (*self._failures(), *self._corrections()):
-            if len(found.spans) >= OBSERVATIONS_NEEDED and len(found.sessions) >= SESSIONS_NEEDED:
-                yield found
+    def candidates(self) -> list[Recurring]:
+        return [*self._failures(), *self._corrections()]
 
     def _failures(self) -> Iterator[Recurring]:
         root = Path(self._project.root) if self._project.root else None
@@ -101,7 +116,8 @@ class ProjectFriction:
             lesson = (fix and self._recorder.lesson_with("failure", fix.key)) or lesson
             command = self._command_for(lesson) if fix or lesson else 'self-evolve add "RULE"'
             cause, spans = f"A call that failed: {incidents[0].cause.kind}", [*map(_until_next_call, incidents)]
-            yield Recurring(title, "failure", cause, self._project.root, command, spans)
+            key = title if fix else f"{self._project.id} {title}"
+            yield Recurring(title, "failure", cause, self._project.root, command, spans, key)
 
     def _corrections(self) -> Iterator[Recurring]:
         said: dict[str, list[Exchange]] = defaultdict(list)
@@ -110,9 +126,10 @@ class ProjectFriction:
                 if found.lesson and exchange.at >= self._recorder.lessons[found.lesson].ended:
                     said[found.lesson].append(exchange)
         for lesson, exchanges in ((self._recorder.lessons[name], some) for name, some in said.items()):
-            if lesson.author != "offline" or _is_one_rule(lesson.title, exchanges):
-                command, spans = self._command_for(self._stored.get(lesson.id)), [*map(rework, exchanges)]
-                yield Recurring(lesson.title, "correction", "A correction", self._project.root, command, spans)
+            command, spans = self._command_for(self._stored.get(lesson.id)), [*map(rework, exchanges)]
+            key, is_guess = lesson.global_lesson or lesson.title.casefold(), lesson.author == "offline"
+            root = self._project.root
+            yield Recurring(lesson.title, "correction", "A correction", root, command, spans, key, is_guess)
 
     def _command_for(self, lesson: ProjectLesson | None) -> str:
         names = [*filter(None, [lesson.id, lesson.global_lesson])] if lesson else []
@@ -124,6 +141,20 @@ class ProjectFriction:
             return f"self-evolve draft {names[0]}"
         is_recent = min(one.at for one in self._exchanges) > time.time() - _LEARN_READS_DAYS * DAY
         return "self-evolve learn" if is_recent else "self-evolve learn --since all"
+
+
+def recurring(candidates: Iterable[Recurring]) -> Iterator[Recurring]:
+    """Joins the same thing across projects, under the project that has it most, and keeps what came up enough."""
+    alike: dict[tuple[str, str], list[Recurring]] = defaultdict(list)
+    for one in candidates:
+        alike[one.kind, one.key].append(one)
+    for parts in alike.values():
+        main = max(parts, key=lambda one: len(one.spans))
+        found = replace(main, spans=[span for one in parts for span in one.spans])
+        if len(found.spans) < OBSERVATIONS_NEEDED or len(found.sessions) < SESSIONS_NEEDED:
+            continue
+        if not found.is_guess or _is_one_rule(found.title, [span.exchange for span in found.spans]):
+            yield found
 
 
 class TokenCounter:
@@ -147,6 +178,7 @@ class TokenCounter:
             tokens,
             found.project,
             found.command,
+            len({span.exchange.project for span in found.spans}),
         )
 
     def _tokens_in(self, span: Span) -> int | None:
@@ -155,7 +187,9 @@ class TokenCounter:
             self._spent[key] = []
             with suppress(OSError, Problem):
                 sources = self._activity.sources[host, session] if host in hosts_with("usage") else ()
-                self._spent[key] = sorted({one for source in sources for one in usage(host).spent(source)})
+                every = {one for source in sources for one in usage(host).spent(source)}
+                off = self._activity.off_periods[key]
+                self._spent[key] = sorted((at, n) for at, n in every if not any(one.hides(at, at) for one in off))
         spent = self._spent[key]
         first, last = (bisect_right(spent, moment, key=itemgetter(0)) for moment in (span.start, span.end))
         return sum(tokens for _, tokens in spent[first:last]) if spent else None

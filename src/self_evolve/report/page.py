@@ -9,10 +9,9 @@ from operator import attrgetter
 from string import Template
 
 from self_evolve.hosts.names import HOSTS
-from self_evolve.outcome.summary import METHOD as OUTCOME_METHOD
-from self_evolve.outcome.summary import Rate
+from self_evolve.outcome.summary import Outcome, Rate
 from self_evolve.report import words
-from self_evolve.report.records import Report, Row, Tally
+from self_evolve.report.records import Costly, Report, Row, Tally
 from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.text.sentences import counted
 from self_evolve.text.visible import visible
@@ -26,7 +25,8 @@ def page_of(report: Report) -> str:
     template = Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     *figures, corrections = (f"{count:,}" for count in _counts(report))
     return template.substitute(
-        period=_text(f"{report.first} to {report.last}" if report.turns else "No sessions were found."),
+        period=_text(words.period(report).capitalize() if report.turns else "No sessions were found.")
+        + (f" ({counted(report.unreadable, 'transcript')} could not be read)" if report.unreadable else ""),
         figures="".join(
             f"<div><dt>{name}</dt><dd>{one}</dd></div>"
             for name, one in zip(_COLUMNS, [*figures, f"{corrections}+"], strict=True)
@@ -50,11 +50,15 @@ def _costliest(report: Report) -> str:
     items = (
         f'<li><p class="title">{_text(one.title)}</p>{_bar(size(one), most, one.kind)}'
         f'<p class="facts"><span>{one.kind.capitalize()}: {_text(words.cost(one))}'
-        + (f", in {_text(short_path(one.project))}" if report.projects[1:] else "")
+        + (f", in {_text(_where(one))}" if report.projects[1:] else "")
         + f"</span>{_text(f'`{one.command}`') if one.command else ''}</p></li>"
         for one in report.costliest
     )
     return _list("ol", items) or "<p>Nothing was found that came up three times, in two sessions.</p>"
+
+
+def _where(one: Costly) -> str:
+    return counted(one.projects, "project") if one.projects > 1 else short_path(one.project) or "no folder"
 
 
 def _overhead(report: Report) -> str:
@@ -75,18 +79,22 @@ def _overhead(report: Report) -> str:
 
 
 def _changes(report: Report) -> str:
-    def rate(name: str, one: Rate, kind: str) -> str:
-        counts = f"{one.with_friction:,} of {counted(one.opportunities, 'session')}"
-        return f'<p class="facts">{name}: {counts}</p>{_bar(one.with_friction, one.opportunities, kind)}'
+    listed = _list("ul", map(_change, report.changes))
+    methods = " ".join(dict.fromkeys(one.method for one in report.changes))
+    return f'{listed}<p class="facts">{_text(methods)}</p>' if listed else "<p>You have applied no change yet.</p>"
 
-    items = (
-        f'<li><p class="title">{_text(one.title)}</p><p><b>{one.verdict.replace("-", " ").capitalize()}.</b> '
-        f"{_text(one.summary)}</p>{rate('Before', one.before, 'failure')}{rate('After', one.after, 'plain')}</li>"
-        for one in report.changes
-    )
-    listed = _list("ul", items)
+
+def _change(one: Outcome) -> str:
+    def rate(name: str, rate: Rate, kind: str, note: str = "") -> str:
+        counts = f"{rate.with_friction:,} of {counted(rate.opportunities, 'session')}"
+        return f'<p class="facts">{name}: {counts}{note}</p>{_bar(rate.with_friction, rate.opportunities, kind)}'
+
+    left_out = f", leaving out the {one.left_out:,} that led to the change" if one.left_out else ""
+    rates = "" if one.guard else rate("Before", one.before, "failure", left_out) + rate("After", one.after, "plain")
+    gone = " It is no longer in its file." if one.overwritten else ""
     return (
-        f'{listed}<p class="facts">{_text(OUTCOME_METHOD)}</p>' if listed else "<p>You have applied no change yet.</p>"
+        f'<li><p class="title">{_text(one.title)}</p><p><b>{one.verdict.replace("-", " ").capitalize()}.</b> '
+        f"{_text(one.summary)}{gone}</p>{rates}</li>"
     )
 
 

@@ -39,7 +39,9 @@ class Costly(Struct, frozen=True):
     tokens: int | None
     """None where the transcripts record none."""
     project: str
+    """The folder of the project in which it came up most."""
     command: str
+    projects: int = 1
 
 
 class Overhead(Struct, frozen=True):
@@ -71,4 +73,4 @@ class Report(Tally):
     """The transcripts that could not be read to their end."""
     method: str = METHOD
     html: str | None = None
-    """The page that was written."""
+    """The page that was written. If the report is redacted, only its name."""

@@ -6,7 +6,11 @@ from self_evolve.text.sentences import counted
 
 
 def headline(report: Report) -> str:
-    return f"{counted(report.sessions, 'session')} and {counted(report.turns, 'turn')}, {report.first} to {report.last}"
+    return f"{counted(report.sessions, 'session')} and {counted(report.turns, 'turn')}, {period(report)}"
+
+
+def period(report: Report) -> str:
+    return f"on {report.first}" if report.first == report.last else f"{report.first} to {report.last}"
 
 
 def totals(report: Report) -> str:
@@ -18,8 +22,8 @@ def totals(report: Report) -> str:
 def corrections(report: Report) -> str:
     """Returns what all the corrections cost, and how to find the ones that repeat."""
     rework = f", {duration(report.rework_seconds)} of rework" if report.rework_seconds else ""
-    found = f"In all {counted(report.corrections, 'correction')}{rework}."
-    return f"{found} With a model, `learn` sorts them." if 2 * report.unread_by_model > report.turns else found
+    found = f"{counted(report.corrections, 'correction')} in all{rework}."
+    return f"{found} `learn` with a model finds more." if 2 * report.unread_by_model > report.turns else found
 
 
 def cost(one: Costly) -> str:
@@ -34,8 +38,18 @@ def overhead(one: Overhead) -> str:
 
 
 def before_and_after(one: Outcome) -> str:
+    """Returns the verdict, with rates only where there are two to compare."""
+    verdict = one.verdict.replace("-", " ")
+    if one.overwritten:
+        return "no longer in its file"
+    if one.guard:
+        return f"{verdict}: stopped {counted(one.guard.fired, 'call')}"
+    if not one.after.opportunities:
+        return f"{verdict}: no session counted since"
     before, after = (f"{rate.with_friction:,} of {rate.opportunities:,}" for rate in (one.before, one.after))
-    return f"{one.verdict.replace('-', ' ')}: {before} sessions before, {after} after"
+    if one.left_out and not one.before.with_friction:
+        return f"{verdict}: in {after} sessions since"
+    return f"{verdict}: {before} sessions before, {after} after"
 
 
 def duration(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """`report`: reads the history against a copy of the state, so that nothing is stored."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -21,14 +22,14 @@ from self_evolve.workflows.state import open_state
 def report(
     since: float, *, html: Path | None = None, redact: bool = False, progress: Progress = lambda *_: None
 ) -> Report:
-    page = html and _free_for_a_page(resolved(html))
+    page = html and _free_for_a_page(resolved(Path(os.path.expanduser(html))))  # noqa: PTH111 - It never raises.
     with open_state(create=False) as db, closing(copy_in_memory(db)) as copy:
         run = Run(copy, since=since, progress=progress)
         run.require_permissions()
         found = redacted(collect(run)) if redact else collect(run)
     if page:
         replace_file(page, page_of(found).encode(errors="replace"))
-    return replace(found, html=str(page)) if page else found
+    return replace(found, html=page.name if redact else str(page)) if page else found
 
 
 def _free_for_a_page(path: Path) -> Path:
