@@ -22,16 +22,12 @@ from self_evolve.learn.model.consolidate import Consolidation, has_new_lessons
 from self_evolve.learn.model.read import FindingsRecorder, findings_in
 from self_evolve.learn.model.unsolved import UnsolvedFailures
 from self_evolve.learn.offline.corrections import (
-    begin_repeated_rules,
     find_more_occurrences,
-    read_corrections,
-    read_requests_to_remember,
 )
 from self_evolve.learn.offline.failures import read_failures
 from self_evolve.learn.offline.missed_skills import read_missed_skills
-from self_evolve.learn.offline.requests import read_repeated_requests
 from self_evolve.learn.offline.reversals import end_reversed_rules
-from self_evolve.learn.offline.routines import read_routines
+from self_evolve.learn.offline.turns import read_turns
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import GlobalLesson, ProjectLesson
 from self_evolve.library.catalog import Skill
@@ -132,14 +128,8 @@ def _read_project_offline(
         unread |= {exchange.id for exchange in recent if recorder.withdraw_misquoted(exchange)}
         said = without_repeats(recent)
         unjudged = [exchange for exchange in said if cursors[exchange.id].reader < Reader.MODEL]
-        read_corrections(recorder, [exchange for exchange in unjudged if exchange.id in unread])
-        read_requests_to_remember(recorder, unjudged)
-        begin_repeated_rules(recorder, unjudged)
-        find_more_occurrences(recorder, unjudged)
         read_failures(recorder, recent, _root_of(project), quotes_output=run.sends_error_lines)
-        read_routines(recorder, unjudged)
-        read_repeated_requests(recorder, unjudged)
-        end_reversed_rules(recorder, unjudged)
+        read_turns(recorder, unjudged, [exchange for exchange in unjudged if exchange.id in unread])
         read_missed_skills(recorder, unjudged, unread, skills)
         turns.mark_read(run.db, unread, Reader.OFFLINE)
         sources.settle_changes(run.db, project.id, changed)

@@ -24,17 +24,9 @@ from self_evolve.hosts.common.history.usage import Spent
 from self_evolve.hosts.registry import hosts_with, usage
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED
-from self_evolve.learn.offline.corrections import (
-    begin_repeated_rules,
-    find_more_occurrences,
-    read_corrections,
-    read_requests_to_remember,
-)
 from self_evolve.learn.offline.error_lines import Incident
 from self_evolve.learn.offline.failures import RecurringFailure, recurring_failures
-from self_evolve.learn.offline.requests import read_repeated_requests
-from self_evolve.learn.offline.reversals import end_reversed_rules
-from self_evolve.learn.offline.routines import read_routines
+from self_evolve.learn.offline.turns import read_turns
 from self_evolve.learn.offline.whole_rules import holds_beyond_one_task, is_whole_rule
 from self_evolve.learn.recorder import EvidenceRecorder
 from self_evolve.learn.records import ProjectLesson
@@ -90,13 +82,7 @@ class ProjectFriction:
         said = without_repeats(self._exchanges)
         unjudged = [one for one in said if one.id not in cursors or cursors[one.id].reader < Reader.MODEL]
         with run.storing():
-            read_corrections(self._recorder, unjudged)
-            read_requests_to_remember(self._recorder, unjudged)
-            begin_repeated_rules(self._recorder, unjudged)
-            find_more_occurrences(self._recorder, unjudged)
-            read_routines(self._recorder, unjudged)
-            read_repeated_requests(self._recorder, unjudged)
-            end_reversed_rules(self._recorder, unjudged)
+            read_turns(self._recorder, unjudged, unjudged)
         self.corrections = [one for one in self._exchanges if self._recorder.observed(one.id, "correction")]
         self.unjudged = len(unjudged)
 
