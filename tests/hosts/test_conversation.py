@@ -46,3 +46,17 @@ def test_what_was_rewound_or_compacted_and_the_skill_on_trial_are_left_out(histo
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     said = [one.text for one in before_the_last_call("claude", "deploy").past if one.role == "user"]
     assert said == ["Summary", "Kept", "[This skill's text is among your standing instructions.]"]
+
+
+@pytest.mark.parametrize("host", ["claude", "copilot", "opencode"])
+def test_a_fork_knows_when_its_conversation_began(history, host):
+    history.write("First", Round("Second", (Step("make"),)), host=host, started=1_700_000_000)
+    assert before_the_last_call(host).began == 1_700_000_000
+
+
+def test_the_summary_of_another_codex_session_is_left_out(history):
+    path = history.write("First", Round("Second", (Step("make"),)), host="codex")
+    first, *rest = path.read_text().splitlines(keepends=True)
+    summary = json.dumps({"type": "compacted", "payload": {"message": "Summary"}})
+    path.write_text("".join([first, f"{summary}\n", *rest]))
+    assert [one.text for one in before_the_last_call("codex").past if one.role == "user"] == ["First"]

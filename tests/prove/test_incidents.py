@@ -12,13 +12,17 @@ import pytest
 
 from self_evolve.hosts.common.history.events import ToolCall
 from self_evolve.hosts.common.history.protocol import Skipped
-from self_evolve.hosts.common.history.sample import Round, Step
+from self_evolve.hosts.common.history.sample import Round, Step, iso_time
 from self_evolve.hosts.common.replay.conversation import cut_before
 from self_evolve.hosts.common.replay.stage import Attempt
 from self_evolve.hosts.registry import forker
 from self_evolve.hosts.registry import history as reader
 from self_evolve.hosts.replay import open_stage
 from self_evolve.prove.incidents.commands import commands_of
+from self_evolve.prove.incidents.moments import Moment
+from self_evolve.prove.incidents.replayer import Route
+from self_evolve.prove.incidents.trial import Replayed
+from self_evolve.prove.incidents.verdict import proof_of
 from tests.support import simulation
 from tests.support.host_drivers import DRIVERS, write
 from tests.support.product import PNPM, snapshot
@@ -123,8 +127,105 @@ def test_a_model_finds_the_corrected_step_where_code_cannot(cli, history, model)
             Round(task, (Step("ls"), Step("sed -i s/a/b/ x.py"))), "Never write docstrings for private functions."
         )
     model.answer(locator={"answers": {"1": 2, "2": None, "3": 99}})
-    replays = cli("prove", cli.learn("--offline")[0]["id"])["replays"]
-    assert [one["happened"] for one in replays] == ["sed -i s/a/b/ x.py", "It replied: Done.", "It replied: Done."]
+    [found] = cli.learn("--offline")
+    [proof] = cli("prove", found["id"])["proofs"]
+    assert (proof["verdict"], proof["unknowns"], len(model.prompts("actor"))) == ("untestable", 1, 4)
+    model.answer(locator={"answers": {"1": "1"}})
+    replays = cli("prove", found["id"])["replays"]
+    assert [one["happened"] for one in replays] == ["sed -i s/a/b/ x.py", "It replied: Done.", "ls"]
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        {"lost_requests": "No."},
+        {"lost_requests": {"answers": {"1": " "}}},
+        {"actor": [{"attempts": {"1": {"actions": [" "]}}}]},
+    ],
+)
+def test_an_incident_with_no_usable_answer_is_unknown_and_is_asked_about_again(cli, corrected, model, home, answers):
+    recommendation = corrected(1, ordinary=4)
+    next(home.glob(".claude/projects/*/session-0.jsonl")).unlink()
+    model.answer(**answers)
+    [proof] = cli("prove", recommendation["id"])["proofs"]
+    assert (proof["verdict"], proof["unknowns"], proof["cases"]) == ("untestable", 1, 5)
+    model.answer()
+    proved = cli("prove", recommendation["id"])
+    assert (proved["proofs"][0]["wins"], proved["llm_calls"] <= 4) == (1, True)
+
+
+def test_an_agent_that_got_better_before_a_run_was_resumed_does_not_prove_the_change(cli, corrected, model):
+    recommendation = corrected(10, ordinary=3)
+    model.answer(actor=[{"attempts": {"1": {"actions": ["npm install it"]}}}] * 10 + [None] * 3 + ["fail"])
+    assert cli.error("prove", recommendation["id"])["code"] == "MODEL_FAILED"
+    model.answer(actor={"attempts": {"1": {"actions": ["pnpm add it"]}}})
+    assert cli("prove", recommendation["id"])["verdict"] == "unproven"
+
+
+def test_a_run_that_is_resumed_on_a_changed_draft_reuses_only_the_old_side(cli, corrected, model):
+    recommendation = corrected()
+    model.answer(comparer="fail")
+    assert cli.error("prove", recommendation["id"])["code"] == "MODEL_FAILED"
+    model.answer()
+    proved = cli("prove", cli("draft", recommendation["lesson"], "--rule", "Never install in a hurry.")["id"])
+    assert (proved["proofs"][0]["wins"], proved["llm_calls"]) == (0, 3)
+
+
+def replayed(part, grades, times):
+    rng = random.Random(part)
+    requests = (simulation.request("", rng) for _ in range(times))
+    moments = (Moment(part, "shop", "claude", request, "", stored_request=request) for request in requests)
+    return [Replayed(moment, Route("model"), [None, None], grades) for moment in moments]
+
+
+@pytest.mark.parametrize(
+    ("ordinary", "regression", "verdict"),
+    [("right", "right", "proven"), ("neither", "right", "unproven"), ("right", "unknown", "unproven")],
+)
+def test_a_check_for_harm_that_told_nothing_is_not_passed(ordinary, regression, verdict):
+    results = replayed("held-back", ["wrong", "right"], 6) + replayed("ordinary", ["right", ordinary], 3)
+    assert proof_of(results + replayed("regression", ["right", regression], 2), "", 0.05, []).verdict == verdict
+
+
+def test_a_recommendation_of_an_excluded_project_keeps_its_verdict_and_nothing_is_sent(cli, corrected, model, project):
+    recommendation = cli("draft", corrected()["lesson"], "--as", "skill", "--offline")
+    cli("exclude", cwd=project)
+    assert cli.error("prove", recommendation["id"])["code"] == "PROJECT_EXCLUDED"
+    assert (model.calls(), stored(cli, "SELECT DISTINCT verdict FROM recommendations")) == ([], [("untested",)])
+
+
+def test_a_command_that_was_run_while_off_before_the_first_turn_is_not_sent(cli, history, real_hosts, model):
+    claude, started = real_hosts["claude"], int(time.time()) - 9000
+    path = history.write(Round("Add the zebra picker", (Step("npm install it"),)), PNPM, started=started)
+    first = json.loads(path.read_text().splitlines()[0])
+    output = {"role": "user", "content": "<bash-stdout>HIDDEN</bash-stdout>"}
+    earlier = first | {"uuid": "earlier", "timestamp": iso_time(started - 100), "message": output}
+    path.write_text(f"{json.dumps(earlier)}\n{path.read_text()}")
+    cli.learn("--offline")
+    stored(cli, f"INSERT INTO blind_periods VALUES (NULL, {started - 200}, {started - 50})")
+    recommendation = cli("draft", cli("inspect", "eligibility")[0]["id"], "--offline")
+    [replay] = cli("prove", recommendation["id"], "--yes")["replays"]
+    assert (replay["how"], any("HIDDEN" in request.text for request in claude.model.requests)) == ("prompt", False)
+
+
+def test_no_conversation_is_sent_whole_that_the_plan_did_not_name(cli, history, real_hosts, model):
+    claude, steps = real_hosts["claude"], (Step("ls", output="OUTPUT"), Step("sed -i s/a/b/ x.py"))
+    history.write(Round("Parse the zebra feed", steps), "Never write docstrings for private functions.")
+    cli.learn("--offline")
+    [(corrected_at,)] = stored(cli, "SELECT at FROM observations")
+    stored(cli, f"INSERT INTO blind_periods VALUES (NULL, {corrected_at - 0.2}, {corrected_at - 0.1})")
+    recommendation = cli("draft", cli("inspect", "eligibility")[0]["id"], "--offline")
+    model.answer(locator={"answers": {"1": 2}})
+    assert "Whole conversations" not in cli.run("prove", recommendation["id"], "--yes").stderr
+    assert ["OUTPUT" in request.text for request in claude.model.requests] == [False, False]
+
+
+def test_an_agent_with_a_terminal_cannot_agree_to_a_fork(corrected, real_hosts, model, project, monkeypatch):
+    claude, recommendation = real_hosts["claude"], corrected(1)
+    monkeypatch.setenv("CLAUDECODE", "1")
+    with Terminal([sys.executable, "-m", "self_evolve", "prove", recommendation["id"]], project) as terminal:
+        terminal.wait_until(terminal.has_exited, "the end", repeating="y\r")
+    assert ["LOOKED" in request.text for request in claude.model.requests] == [False, False]
 
 
 def test_a_failure_is_cut_before_its_call_and_after_it_for_a_rule_about_recovery(cli, history, model):

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 
+from self_evolve.control.off_periods import OffPeriods
 from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.history.cache import ExchangeCache
-from self_evolve.history.exchanges import Exchange, Locate, event_id, exchanges
+from self_evolve.history.exchanges import Exchange, event_id, exchanges
 from self_evolve.history.locator import Locator
 from self_evolve.history.store import sources, turns
 from self_evolve.history.store.sources import SeenSource
@@ -20,6 +21,7 @@ from self_evolve.hosts.registry import forker, history, hosts_with
 
 # Repetition shows only against earlier turns, and no text of those is stored. A background pass re-reads this many.
 _SESSIONS_LOOKED_BACK = 20
+_NOT_ALLOWED = "part of the conversation lies in an Off period or another project"
 
 
 def sessions_again(run: Run, wanted: Iterable[tuple[str, str]]) -> Iterator[list[Exchange]]:
@@ -42,12 +44,15 @@ def conversation_before(run: Run, project: str, session: str, cut: int, skill: s
         if source.host not in hosts_with("fork"):
             return "their host cannot fork"
         with suppress(OSError, Problem):
-            folder = _folder_if_allowed(source, locator.for_source(source), project, cut)
-            if folder is None:
-                return "part of the conversation lies in an Off period or another project"
+            contexts, times = _course_until(source, cut)
+            if not times:
+                continue
+            is_allowed = partial(_is_allowed, [*map(locator.for_source(source), set(contexts))], project)
+            if not is_allowed(times):
+                return _NOT_ALLOWED
             is_cut = partial(lambda host, key: event_id(host, key) == cut, source.host)
-            if folder and (fork := cut_before(forker(source.host), source, is_cut, folder, skill)):
-                return fork
+            if fork := cut_before(forker(source.host), source, is_cut, contexts[0].folder, skill):
+                return fork if is_allowed([*times, min(fork.began, *times)]) else _NOT_ALLOWED
     return "the transcript could not be cut there"
 
 
@@ -83,12 +88,8 @@ def _records_of(session: str, listed: Iterable[tuple[SeenSource, float]]) -> lis
     return [_source(seen) for seen, _ in listed if session in seen.path or session in seen.part]
 
 
-def _folder_if_allowed(source: Source, locate: Locate, project: str, cut: int) -> str | None:
-    """Returns the folder in which the session began, or "" if it lacks that id.
-
-    Returns None if anything before it may not be read. A summary or a later reply could repeat such a part, so it is
-    not enough to leave it out.
-    """
+def _course_until(source: Source, cut: int) -> tuple[list[Context], list[float]]:
+    """Returns the session's contexts and times up to the turn or step with that id. Both are empty if it lacks that."""
     contexts: list[Context] = []
     times: list[float] = []
     for event in history(source.host).read(source, Skipped()):
@@ -97,10 +98,13 @@ def _folder_if_allowed(source: Source, locate: Locate, project: str, cut: int) -
         elif isinstance(event, Turn | ToolCall):
             times.append(event.at)
             if event_id(source.host, event.key) == cut:
-                span, places = (min(times), max(times)), map(locate, set(contexts))
-                is_allowed = all(owner == project and not periods.hides(*span) for owner, periods in places)
-                return contexts[0].folder if is_allowed else None
-    return ""
+                return contexts, times
+    return [], []
+
+
+def _is_allowed(places: Iterable[tuple[str, OffPeriods]], project: str, times: list[float]) -> bool:
+    """Whether all of it may be read. A summary or a later reply could repeat a part, so none can just be left out."""
+    return all(owner == project and not periods.hides(min(times), max(times)) for owner, periods in places)
 
 
 def _compact(exchange: Exchange, strings: dict[str, str]) -> None:

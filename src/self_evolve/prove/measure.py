@@ -60,6 +60,9 @@ def measure(
 ) -> Proved:
     """Measures a pending recommendation, and stores its verdict and proofs."""
     db, library = run.db, Library(run.db, run.settings, recommendation.project)
+    if recommendation.project and recommendation.project not in {one.id for one in run.included_projects()}:
+        message, remedy = "Its project is excluded.", "In its folder, run: self-evolve include"
+        raise Problem("PROJECT_EXCLUDED", message, remedy, consequence="Nothing was read or sent.")
     recommendation = refresh(db, recommendation, library)
     if recommendation.state != "pending":
         message = f"Recommendation {recommendation.id} is {recommendation.state}, not pending."

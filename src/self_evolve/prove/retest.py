@@ -8,8 +8,7 @@ from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.prove.cases.from_history import incidents_of
 from self_evolve.prove.incidents.moments import Moment, incident_moments, stored_moments
-from self_evolve.prove.incidents.replayer import routes_in_words
-from self_evolve.prove.incidents.trial import IncidentTrial
+from self_evolve.prove.incidents.trial import IncidentTrial, routes_taken
 from self_evolve.prove.options import Options, roles_for
 from self_evolve.prove.plan import Plan
 from self_evolve.prove.runner import TrialRunner
@@ -77,10 +76,12 @@ def _retest(
         f"Without it: wrong in {without.count('wrong')} of {len(without)}; "
         f"with it: {with_it.count('wrong')} of {len(with_it)}."
     )
-    why = " ".join([counts, *routes_in_words([one.route for one in results]), *trial.left_out])
+    why = " ".join([counts, *routes_taken(results), *trial.left_out])
     if "wrong" in without:
         return Retested(name, True, why)
-    if without.count("right") < max(_CASES_NEEDED, _MOSTLY * len(without)):
+    if len(results) < _CASES_NEEDED:
+        return Retested(name, None, f"Too few incidents could be replayed. {why}")
+    if without.count("right") < _MOSTLY * len(without):
         return Retested(name, None, f"Too few replays got as far as the right action. {why}")
     queued = propose_retirement(run, made, "unneeded", why)
     return Retested(name, False, why, queued.id if queued else None)

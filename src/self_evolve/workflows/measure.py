@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from self_evolve.control import blockers
 from self_evolve.control.run import Run
 from self_evolve.draft import brief
+from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.records import Observation
 from self_evolve.ledger import draft_files
@@ -34,21 +37,23 @@ def improve(options: Options, show_plan: ShowPlan, tell: Tell) -> Improvement:
 
 
 def prove(id_start: str, options: Options, show_plan: ShowPlan, tell: Tell) -> Proved:
-    _require_person_for_yes(options)
+    options = _as_a_person_can_agree(options)
     with _run(options) as run:
         draft_files.sync_all_with_files(run.db)
         return measure(run, recommendations.find(run.db, id_start), options, show_plan, tell, _shown_to_drafter)
 
 
 def retire(name: str | None, options: Options, show_plan: ShowPlan, tell: Tell) -> list[Retested]:
-    _require_person_for_yes(options)
+    options = _as_a_person_can_agree(options)
     with _run(options) as run:
         return retest(run, name, options, show_plan, tell)
 
 
-def _require_person_for_yes(options: Options) -> None:
+def _as_a_person_can_agree(options: Options) -> Options:
+    """Returns the options with no forks in an agent's shell, which may have a terminal and answer the question."""
     if options.yes:
         require_person("agree to send whole conversations")
+    return replace(options, may_fork=False) if agent_shell_variable() else options
 
 
 def _shown_to_drafter(lesson: Lesson, incidents: Sequence[Observation]) -> list[Observation]:

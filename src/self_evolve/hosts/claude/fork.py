@@ -7,10 +7,11 @@ from time import time
 from typing import Any
 
 from msgspec import Raw, Struct, field
+from msgspec.structs import replace
 
 from self_evolve.hosts.claude.records import Attachment, Header, texts_in
 from self_evolve.hosts.claude.wording import SKILL_BODY, without_added_context
-from self_evolve.hosts.common.history.jsonl import LineFormat, open_lines
+from self_evolve.hosts.common.history.jsonl import LineFormat, Timestamp, open_lines
 from self_evolve.hosts.common.history.protocol import Skipped, Source
 from self_evolve.hosts.common.history.sample import iso_time, write_lines
 from self_evolve.hosts.common.history.translate import folder_name
@@ -36,6 +37,7 @@ class _Row(Struct, rename="camel"):
     kind: str = field(default="", name="type")
     uuid: str = ""
     parent_uuid: str | None = None
+    timestamp: Timestamp | None = None
     is_sidechain: bool = False
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
@@ -61,7 +63,7 @@ def messages(source: Source, so_far: Sequence[Message]) -> Iterator[Message | Re
                 yield Rewind(0)
             elif row.kind == "user" and not row.is_meta and said and said[0].role == "user":
                 yield Rewind(lengths.get(row.parent_uuid) or len(so_far))
-            yield from said
+            yield from (replace(one, at=row.timestamp.timestamp()) if row.timestamp else one for one in said)
             lengths[row.uuid] = len(so_far)
 
 

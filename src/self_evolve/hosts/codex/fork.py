@@ -27,7 +27,8 @@ def messages(source: Source, so_far: Sequence[Message]) -> Iterator[Message | Re
     with open_rollout(Path(source.path)) as stream:
         for line in _LINES.records(stream, Skipped()):
             body = line.payload or line
-            if line.kind == "compacted" and body.message:
+            # A summary that comes first is of another session, whose times are unknown and may lie in an Off period.
+            if line.kind == "compacted" and body.message and so_far:
                 yield from (Rewind(0), Message("user", body.message))
             elif body.type == "thread_rolled_back" and body.num_turns:
                 turns = [place for place, message in enumerate(so_far) if message.role == "user" and message.key]

@@ -1,5 +1,6 @@
 """Reads a Copilot CLI conversation whole, and writes a copy that it can resume."""
 
+import math
 import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from self_evolve.hosts.common.history.jsonl import LineFormat, open_lines, string_in
+from self_evolve.hosts.common.history.jsonl import LineFormat, Timestamp, open_lines, string_in
 from self_evolve.hosts.common.history.protocol import Skipped, Source
 from self_evolve.hosts.common.history.sample import iso_time, write_lines
 from self_evolve.hosts.common.replay.conversation import Message, Rewind
@@ -35,6 +36,7 @@ class _Data(Struct, rename="camel"):
 class _Line(Struct, rename="camel"):
     kind: str = field(default="", name="type")
     id: str = ""
+    timestamp: Timestamp | None = None
     agent_id: str | None = None
     data: _Data = field(default_factory=_Data)
 
@@ -47,19 +49,20 @@ def messages(source: Source, so_far: Sequence[Message]) -> Iterator[Message | Re
     with open_lines(Path(source.path)) as stream:
         for line in _LINES.records(stream, Skipped()):
             data, key = line.data, f"copilot:{line.id}"
+            at = line.timestamp.timestamp() if line.timestamp else math.inf
             if line.agent_id or data.parent_tool_call_id:
                 continue
             if data.summary_content:
-                yield from (Rewind(0), Message("user", data.summary_content))
+                yield from (Rewind(0), Message("user", data.summary_content, at=at))
             elif line.kind == "user.message":
-                yield Message("user", data.content or "", key)
+                yield Message("user", data.content or "", key, at=at)
             elif line.kind == "skill.invoked":
-                yield Message("user", data.content or "", skill=data.name or "")
+                yield Message("user", data.content or "", skill=data.name or "", at=at)
             elif line.kind == "tool.execution_complete":
                 text = data.error.message if data.error else string_in(data.result.content) if data.result else ""
                 yield Message("result", text, call=data.tool_call_id, failed=data.error is not None)
             elif line.kind == "assistant.message":
-                yield Message("assistant", data.content or "")
+                yield Message("assistant", data.content or "", at=at)
                 for request in data.tool_requests or ():
                     call = request.tool_call_id
                     yield Message(

@@ -42,9 +42,11 @@ def messages(source: Source, so_far: Sequence[Message]) -> Iterator[Message | Re
         parts = [(name, part) for name, data in stored if (part := decode(_PART, data)) and not part.ignored]
         text = "\n".join(part.text for _, part in parts if part.type == "text")
         if message.role == "user":
-            yield Message("user", text, f"opencode:{message.id}")
+            yield Message("user", text, f"opencode:{message.id}", at=message.time.created / 1000)
         elif bytes(message.summary) == b"true":
-            yield from (Rewind(0), Message("user", text))
+            # One that comes first sums up another session, whose times are unknown and may lie in an Off period.
+            if any(one.text for one in so_far):
+                yield from (Rewind(0), Message("user", text))
         else:
             for name, part in parts:
                 yield from _answer(name, part)

@@ -65,7 +65,10 @@ def _by_judge(runner: TrialRunner, items: Sequence[dict[str, Any]]) -> list[Grad
         return [_GRADES.get(str(answer.grades.get(n)).lower()) for n in range(1, len(some) + 1)]
 
     distinct = sorted({repr(item): item for item in items}.values(), key=_hash)
-    grades = runner.journal.results(distinct, _hash, ask, cost=lambda count: min(1, count), at_once=len(distinct))
+    judge = runner.roles.judge.label
+    grades = runner.journal.results(
+        distinct, lambda item: (judge, item), ask, cost=lambda count: min(1, count), at_once=len(distinct)
+    )
     return [grades[distinct.index(item)] for item in items]
 
 

@@ -54,6 +54,14 @@ class Moment(Struct, frozen=True):
     """False while it is not known which of the turn's actions the person objected to."""
 
     @property
+    def lacks_request(self) -> bool:
+        return not (self.turns or self.stored_request)
+
+    @property
+    def is_ready(self) -> bool:
+        return self.is_located and not self.lacks_request
+
+    @property
     def request(self) -> str:
         if not self.turns:
             return self.stored_request

@@ -25,6 +25,7 @@ from self_evolve.prove.behaviour import predicted_attempts
 from self_evolve.prove.incidents.moments import Moment
 from self_evolve.prove.options import Options
 from self_evolve.prove.runner import TrialRunner
+from self_evolve.prove.testers import in_batches
 from self_evolve.prove.versions import Version
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import counted
@@ -68,7 +69,8 @@ class Replayer:
         if not (moment.turns and moment.cut):
             return Route("prompt", host, why="no step follows" if moment.turns else "the transcript is gone")
         if not self._options.may_fork:
-            return Route("prompt", host, why="whole conversations are sent only at a terminal, or with --yes")
+            why = "whole conversations are sent only at a terminal, or with --yes, and never from an agent's shell"
+            return Route("prompt", host, why=why)
         found = self._conversation(moment.project, moment.session, moment.cut, "" if self._target else self._name)
         return Route("fork", host, found) if isinstance(found, Fork) else Route("prompt", host, why=found)
 
@@ -84,10 +86,27 @@ class Replayer:
         return "\n\n".join([*texts.values(), *skill])
 
     def attempts(
-        self, moments: Sequence[Moment], versions: Sequence[Version]
+        self, planned: Sequence[tuple[Moment, Route]], versions: Sequence[Version]
     ) -> tuple[list[Route], list[list[Attempt | None]]]:
-        """Returns how each moment was replayed, and its attempt with each version."""
-        routes = [self.route(moment) for moment in moments]
+        """Returns how each moment was replayed, and its attempt with each version.
+
+        A moment may have moved since the plan. It is forked only if the plan said so, since that is what was agreed to.
+        A few moments get all their versions before the next begin, since a resumed run may find the host on another
+        model, and that must not pass for the effect of a version.
+        """
+        routes: list[Route] = []
+        attempts: list[list[Attempt | None]] = []
+        for batch in in_batches(planned, CONCURRENT_TRIALS):
+            taken, tried = self._with_each_version(batch, versions)
+            routes += taken
+            attempts += tried
+        return routes, attempts
+
+    def _with_each_version(
+        self, planned: Sequence[tuple[Moment, Route]], versions: Sequence[Version]
+    ) -> tuple[list[Route], list[list[Attempt | None]]]:
+        moments = [moment for moment, _ in planned]
+        routes = [self.route(moment) if route.fork else route for moment, route in planned]
         first = self._attempts(moments, routes, versions[0])
         broken = [place for place, route in enumerate(routes) if route.fork and first[place] is None]
         for place in broken:
@@ -171,10 +190,11 @@ def _name_of(agent: str, trial: tuple[Moment, Fork | None, str]) -> str:
 
 def _storable(moment: Moment, attempt: Attempt | None) -> dict[str, Any] | None:
     """Returns the attempt scrubbed and cut to size, with paths as the stored commands have them."""
-    if attempt is None or not (attempt.actions or attempt.reply.strip()):
+    taken = [action for action in attempt.actions if action.strip()] if attempt else []
+    if attempt is None or not (taken or attempt.reply.strip()):
         return None
     folder = moment.turns[-1].folder if moment.turns else ""
-    actions = (action.replace(f"{folder}/", "") if folder else action for action in attempt.actions[:_MOST_ACTIONS])
+    actions = (action.replace(f"{folder}/", "") if folder else action for action in taken[:_MOST_ACTIONS])
     return {
         "actions": [cleaned(action)[:_LONGEST_ACTION] for action in actions],
         "reply": cleaned(attempt.reply)[:_LONGEST_REPLY],

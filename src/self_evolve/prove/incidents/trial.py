@@ -86,18 +86,28 @@ class IncidentTrial:
         )
 
     def run(self) -> list[Replayed]:
+        """A moment that a model could not complete is not replayed, and its grades are unknown."""
         runner = self._runner
-        moments = prepared(runner.asking(runner.roles.judge), [moment for moment, _ in self._routed])
+        found = prepared(runner, [moment for moment, _ in self._routed])
+        planned = [(moment, route) for moment, (_, route) in zip(found, self._routed, strict=True)]
+        moments, arms = [moment for moment in found if moment.is_ready], len(self._versions)
         runner.note("replaying", f"Replaying {counted(len(moments), 'moment')}.")
-        routes, attempts = self._replayer.attempts(moments, self._versions)
+        routes, attempts = self._replayer.attempts([one for one in planned if one[0].is_ready], self._versions)
         lines = [{line.strip("-*# ") for line in one.instructions.splitlines()} for one in self._versions]
         rule = sorted(set.union(*lines) - set.intersection(*lines), key=lambda line: (-len(line), line))
         grades = graded(runner, moments, attempts, rule)
-        return [Replayed(*found) for found in zip(moments, routes, attempts, grades, strict=True)]
+        unknown = [
+            Replayed(one, route, [None] * arms, ["unknown"] * arms) for one, route in planned if not one.is_ready
+        ]
+        return [*(Replayed(*one) for one in zip(moments, routes, attempts, grades, strict=True)), *unknown]
 
     def tested_on(self, results: Sequence[Replayed]) -> str:
         judge = self._runner.roles.judge.label
         return listed(list(dict.fromkeys(HOSTS[one.route.host] if one.route.host else judge for one in results)))
+
+
+def routes_taken(results: Sequence[Replayed]) -> list[str]:
+    return routes_in_words([one.route for one in results if one.moment.is_ready])
 
 
 def method_of(routes: Sequence[Route]) -> str:

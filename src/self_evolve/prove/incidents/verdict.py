@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from self_evolve.hosts.common.replay.stage import Attempt
 from self_evolve.prove import pairs as paired
 from self_evolve.prove.cases.cases import family_numbers
-from self_evolve.prove.incidents.replayer import routes_in_words
-from self_evolve.prove.incidents.trial import Replayed, method_of
+from self_evolve.prove.incidents.trial import Replayed, method_of, routes_taken
 from self_evolve.prove.pairs import Pair, in_families
 from self_evolve.prove.verdicts import MOST_UNKNOWN
 from self_evolve.recommend.proofs import PARTS, Grade, NextAction, Part, Proof, Replay, Verdict
@@ -37,14 +36,16 @@ def proof_of(results: Sequence[Replayed], tested_on: str, error_rate: float, not
         error_rate,
         cases=len(results),
         unknowns=unknowns,
-        notes=(*routes_in_words(routes), *notes),
+        notes=(*routes_taken(results), *notes),
         from_incidents=True,
     )
     if not results or unknowns > MOST_UNKNOWN * len(results):
         return proof
     parts = _pairs_by_part(known)
     incidents, held = _incidents(parts), parts["held-back"]
-    verdict, reason = _verdict(parts, error_rate)
+    verdict, reason = _verdict(
+        parts, Counter(one.moment.part for one in results if "unknown" in one.grades), error_rate
+    )
     is_short = (
         verdict == "unproven" and paired.chance_of_gain(held) > error_rate and any(pair.gain > 0 for pair in incidents)
     )
@@ -89,16 +90,19 @@ def replays_of(results: Sequence[Replayed], recommendation: str) -> list[Replay]
             now,
         )
         for one in results
+        if one.moment.is_ready
     ]
 
 
-def _verdict(parts: dict[Part, list[Pair]], error_rate: float) -> tuple[Verdict, str]:
+def _verdict(parts: dict[Part, list[Pair]], unknown: Counter[Part], error_rate: float) -> tuple[Verdict, str]:
     ordinary, stored, held = parts["ordinary"], parts["regression"], parts["held-back"]
     own = _incidents(parts)
     tests = {"ordinary turn": ordinary, "stored regression case": stored, "incident": own}
     for noun, pairs in tests.items():
         if paired.shows_harm(pairs):
             return "harmful", f"It went wrong in {_losses(pairs, noun)} that went right without it."
+    if not own and unknown.keys() - {"ordinary", "regression"}:
+        return "untestable", "Every incident timed out or gave no clear answer."
     if not own:
         return "unproven", "There is no incident to replay, so nothing shows that it helps."
     wins, repeated = sum(pair.gain > 0 for pair in own), sum(pair.before is False for pair in own)
@@ -111,7 +115,12 @@ def _verdict(parts: dict[Part, list[Pair]], error_rate: float) -> tuple[Verdict,
     for noun, pairs in tests.items():
         if paired.chance_of_loss(pairs) <= _DOUBT or (pairs is stored and any(pair.gain < 0 for pair in pairs)):
             return "unproven", f"{score}, but it lost {_losses(pairs, noun)}."
-    checked = len(paired.family_gains([pair for pair in ordinary if pair.before]))
+    if unknown["regression"] > MOST_UNKNOWN * (len(stored) + unknown["regression"]):
+        return (
+            "unproven",
+            f"{score}, but {counted(unknown['regression'], 'stored regression case')} gave no clear answer.",
+        )
+    checked = len(paired.family_gains([pair for pair in ordinary if pair.before and pair.after is not None]))
     if checked < _FEWEST_ORDINARY_FAMILIES:
         lacking = in_families(_FEWEST_ORDINARY_FAMILIES - checked, "more")
         return "unproven", f"{score}, but a test for harm needs {lacking} of ordinary turns."

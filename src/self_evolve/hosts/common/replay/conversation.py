@@ -5,6 +5,7 @@ that were recorded with it, and lets every text be scrubbed.
 """
 
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, Protocol
 
@@ -36,6 +37,8 @@ class Message(Struct, frozen=True):
     failed: bool = False
     skill: str = ""
     """The skill whose text it holds."""
+    at: float = math.inf
+    """When it was recorded, for one that may come before the first typed turn, such as a `!` command's output."""
 
     @property
     def size(self) -> int:
@@ -62,6 +65,8 @@ class Fork(Struct, frozen=True):
     prompt: str
     folder: str = ""
     """The folder in which it was recorded."""
+    began: float = math.inf
+    """The earliest `at` of the conversation, including the parts that it no longer holds."""
 
     @property
     def size(self) -> int:
@@ -78,12 +83,14 @@ def cut_before(forker: Forker, source: Source, is_cut: Callable[[str], bool], fo
     The recorded text of `skill` is taken out, since that is what is on trial. Returns None if the key is not there.
     """
     said: list[Message] = []
+    began = math.inf
     for found in forker.messages(source, said):
         if isinstance(found, Rewind):
             del said[found.kept :]
         elif found.key and is_cut(found.key):
             break
         else:
+            began = min(began, found.at)
             said.append(replace(found, text=_SKILL_LOADED) if skill and found.skill == skill else found)
     else:
         return None
@@ -95,7 +102,7 @@ def cut_before(forker: Forker, source: Source, is_cut: Callable[[str], bool], fo
     said = _within_limit(said)
     # No host goes on from a tool's result unless it is told something.
     prompt = said.pop().text if said[-1].role == "user" else _GO_ON
-    return Fork(tuple(said), prompt, folder).rewritten(lambda text: scrub(text)[:_LONGEST_TEXT])
+    return Fork(tuple(said), prompt, folder, began).rewritten(lambda text: scrub(text)[:_LONGEST_TEXT])
 
 
 def _paired(said: Sequence[Message]) -> list[Message]:
