@@ -46,7 +46,7 @@ def plan_in_words(plan: "Plan") -> list[str]:
     method = "replay on a real host" if plan.method == "host_replay" else "a judge"
     whole = listed([f"{count} to the provider of {host}" for host, count in plan.conversations.items()])
     lines = [
-        f"Plan: at most {counted(plan.most, 'call')}, by {method} ({steps}).",
+        f"Plan: at most {counted(plan.most, 'call')}, by {method}{steps and f' ({steps})'}.",
         f"If it takes them all, that is roughly {_rounded(plan.cost.tokens)} tokens and "
         f"{counted(max(1, round(plan.cost.seconds / 60)), 'minute')}.",
         f"The skills and the test requests, some of which may be from your history, go to {listed(plan.destinations)}.",
