@@ -1,4 +1,4 @@
-"""The frame around the four sections, and the refresh that keeps the one in view up to date."""
+"""The frame around the sections, and the refresh that keeps the one in view up to date."""
 
 import asyncio
 import time
@@ -23,7 +23,7 @@ from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, text
 from self_evolve.ui.worker import Workers
 from self_evolve.workflows.status import Overview, overview
 
-SECTIONS = ("Home", "Recommendations", "Activity", "Settings")
+SECTIONS = ("Home", "Recommendations", "Activity", "Settings", "Report", "Lessons", "Guards", "Team")
 REFRESH_SECONDS = 2.0
 # Time alone ends a snooze and ages a date, with nothing stored.
 _STALE_SECONDS = 60

@@ -38,6 +38,8 @@ class Controller:
         self.job: Worker[None] | None = None
         self.wanted_setting = ""
         """The label of the row that Settings is to open on."""
+        self.wanted_recommendation = ""
+        """The id of the one that Recommendations is to open on."""
         self.writing = asyncio.Lock()
         self._asking = asyncio.Lock()
         self._is_acting, self._tone = False, GOOD
@@ -83,6 +85,10 @@ class Controller:
         self.tell("Working…", MUTED)
         async with self.writing:
             return await self.workers.deciding.call(workflow, *arguments, **options)
+
+    async def open_recommendation(self, recommendation: str) -> None:
+        self.wanted_recommendation = recommendation
+        await self.app.run_action("go('Recommendations')")
 
     def act(self, flow: Flow) -> None:
         async def acting() -> None:

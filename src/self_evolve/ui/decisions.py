@@ -1,6 +1,6 @@
 """Each action on a recommendation: its question, and the workflow that takes the answer."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from textual.content import Content
@@ -14,19 +14,19 @@ from self_evolve.recommend.items import Item
 from self_evolve.text.sentences import counted, one_line
 from self_evolve.ui.controller import Controller
 from self_evolve.ui.dialogs import Choice, Confirm, Prompt
-from self_evolve.ui.review_page import cautions, drawn_effects, source_of, under_headings, words_of
+from self_evolve.ui.review_page import cautions, drawn_effects, source_of, words_of
 from self_evolve.ui.setting_changes import choose_creation_root
 from self_evolve.ui.widgets.diff import drawn_diff
 from self_evolve.ui.widgets.page import Drawing
-from self_evolve.ui.words import BAD, MUTED, WARNING, flat, lines, text
+from self_evolve.ui.words import BAD, MUTED, WARNING, flat, hanging, lines, text, under_headings
 from self_evolve.ui.worker import as_blocking
 from self_evolve.workflows import consent, decide, editor, learn, measure
 from self_evolve.workflows.data.drop import drop_evidence
-from self_evolve.workflows.detail import Action
+from self_evolve.workflows.detail import Action, detail
 from self_evolve.workflows.review import Review
 
 _REPLACED = "The draft is replaced, and with it any verdict and any edit from your editor."
-_SNOOZES = {"1d": "A day", "1h": "An hour", "1w": "A week", "30d": "A month"}
+SNOOZES = {"1d": "A day", "1h": "An hour", "1w": "A week", "30d": "A month"}
 
 
 class Decision(NamedTuple):
@@ -36,30 +36,55 @@ class Decision(NamedTuple):
     in_footer: bool = True
 
 
-def _named(shown: Item) -> str:
+def named(shown: Item) -> str:
     return f"“{one_line(shown.title.removesuffix('.'), 40)}”"
 
 
-def _what_happens(shown: Review, effects: list[Effect], diff: str) -> Drawing:
+def _what_happens(shown: Review, effects: list[Effect], diff: str, notes: Sequence[str] = ()) -> Drawing:
     def draw(width: int) -> Content:
         is_harmful = shown.verdict == "harmful" and shown.state != "applied"
         harm = [text(("It was measured to do harm.", f"bold {BAD}"))] * is_harmful
+        guard = [*shown.guard_in_words, *([shown.backtest.in_words] if shown.backtest and shown.is_open else [])]
+        noted = [*cautions(shown, width), *(hanging(text(("! ", WARNING)), text(flat(one)), width) for one in notes)]
         return under_headings(
-            [text((flat(shown.title), "bold")), *map(text, shown.guard_in_words), *harm, *cautions(shown, width)],
+            [text((flat(shown.title), "bold")), *map(text, guard), *harm, *noted],
             {"Files": drawn_effects(effects, width), "Change": [drawn_diff(diff, width)] if diff else []},
         )
 
     return draw
 
 
+def what_applying_does(shown: Review, notes: Sequence[str] = ()) -> Drawing:
+    return _what_happens(shown, shown.effects, shown.diff, notes)
+
+
+async def applicable(controller: Controller, recommendation: str) -> Review:
+    """Returns its review as it stands now. Raises if it cannot be applied."""
+    controller.tell("Checking…", MUTED)
+    found = await controller.workers.reviewing.call(detail, recommendation)
+    controller.tell("")
+    if reason := found.unavailable.get("apply"):
+        raise Problem("CANNOT_APPLY", reason, "")
+    return found.review
+
+
+async def apply_proposed(
+    controller: Controller, recommendation: str, question: str, verb: str, notes: Sequence[str] = ()
+) -> bool:
+    """Shows and applies a recommendation from outside its section. Returns whether the person said yes."""
+    shown = await applicable(controller, recommendation)
+    if not await controller.ask(Confirm(question, what_applying_does(shown, notes), verb)):
+        return False
+    await controller.change(decide.approve, shown.id, shown.approve)
+    return True
+
+
 async def _apply(controller: Controller, shown: Review) -> str | None:
     """Asks, then applies with the hashes of the diff shown, so nothing is written if the file or draft has changed."""
-    if not await controller.ask(
-        Confirm("Apply this change?", _what_happens(shown, shown.effects, shown.diff), "Apply")
-    ):
+    if not await controller.ask(Confirm("Apply this change?", what_applying_does(shown), "Apply")):
         return None
     await controller.change(decide.approve, shown.id, shown.approve)
-    return f"Applied {_named(shown)}. To undo it, look under Applied."
+    return f"Applied {named(shown)}. To undo it, look under Applied."
 
 
 async def _undo(controller: Controller, shown: Review) -> str | None:
@@ -111,7 +136,7 @@ async def _prove(controller: Controller, shown: Review) -> None:
 
     async def proving() -> str:
         proved = await controller.workers.job.call(measure.prove, shown.id, Options(), as_blocking(show_plan), tell)
-        return f"The verdict on {_named(shown)} is {proved.verdict}, after {counted(proved.llm_calls, 'call')}."
+        return f"The verdict on {named(shown)} is {proved.verdict}, after {counted(proved.llm_calls, 'call')}."
 
     controller.require_no_job()
     controller.start_job("Proving", proving)
@@ -123,14 +148,14 @@ async def _reject(controller: Controller, shown: Item) -> str | None:
         return None
     await controller.change(decide.reject, shown.id, reason)
     may_return = bool(shown.lesson) and shown.is_drafted
-    return f"Rejected {_named(shown)}." + " It stays away until its support has doubled." * may_return
+    return f"Rejected {named(shown)}." + " It stays away until its support has doubled." * may_return
 
 
 async def _snooze(controller: Controller, shown: Item) -> str | None:
-    if not (length := await controller.ask(Choice("Snooze it for how long?", flat(shown.title), _SNOOZES, "Snooze"))):
+    if not (length := await controller.ask(Choice("Snooze it for how long?", flat(shown.title), SNOOZES, "Snooze"))):
         return None
     await controller.change(decide.snooze, shown.id, values.duration(length))
-    return f"Snoozed for {_SNOOZES[length].lower()}. Until then it is under Dismissed."
+    return f"Snoozed for {SNOOZES[length].lower()}. Until then it is under Dismissed."
 
 
 async def _drop(controller: Controller, shown: Review) -> str | None:

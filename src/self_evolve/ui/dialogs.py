@@ -45,7 +45,10 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
             with HorizontalGroup(classes="buttons"):
                 if self._accept:
                     yield Button(text((self._accept[0], KEY), f" {self._accept[1]}"), id="accept", compact=True)
-                yield Button(text(("esc", KEY), " Cancel" if self._accept else " Close"), id="cancel", compact=True)
+                yield from self.compose_refusals()
+
+    def compose_refusals(self) -> ComposeResult:
+        yield Button(text(("esc", KEY), " Cancel" if self._accept else " Close"), id="cancel", compact=True)
 
     def compose_answer(self) -> ComposeResult:
         yield from ()
@@ -56,8 +59,8 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
             self._count_down()
             self.set_interval(0.5, self._count_down)
 
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.action_accept() if event.button.id == "accept" else self.action_cancel()
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        await self.run_action(event.button.id or "cancel")
 
     def action_accept(self) -> None:
         raise NotImplementedError
@@ -102,6 +105,19 @@ class Confirm(Dialog[bool]):
         self.answer(True)
 
 
+class ConfirmOrSkip(Confirm):
+    """One question of several. It answers False to go on to the next, and None to stop."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("n", "skip")]
+
+    def compose_refusals(self) -> ComposeResult:
+        yield Button(text(("n", KEY), " Skip"), id="skip", compact=True)
+        yield Button(text(("esc", KEY), " Stop"), id="cancel", compact=True)
+
+    def action_skip(self) -> None:
+        self.answer(False)
+
+
 class Prompt(Dialog[Answer]):
     """A dialog that asks for text. It stays open, with what was typed, until `read` accepts it."""
 
@@ -110,7 +126,7 @@ class Prompt(Dialog[Answer]):
     def __init__(
         self,
         title: str,
-        body: str,
+        body: Drawing | str,
         read: Callable[[str], Answer],
         *,
         value: str = "",
@@ -137,7 +153,9 @@ class Prompt(Dialog[Answer]):
 class Choice(Dialog[Answer]):
     AUTO_FOCUS = "Rows"
 
-    def __init__(self, title: str, body: str, options: Mapping[Answer, Content | str], verb: str = "Choose") -> None:
+    def __init__(
+        self, title: str, body: Drawing | str, options: Mapping[Answer, Content | str], verb: str = "Choose"
+    ) -> None:
         super().__init__(title, body, ("enter", verb), expires=False)
         self._options = {value: text(label) if isinstance(label, str) else label for value, label in options.items()}
         self._rows: Rows[Answer] = Rows(lambda value: value, lambda value, _: self._options[value])

@@ -50,7 +50,7 @@ async def begin_learning(controller: Controller) -> None:
         if not (chosen := await choose_model(controller)):
             return
         controller.tell(chosen)
-    about = "It reads your agents' history and drafts changes for you to review. It writes no skill."
+    about = "It reads your agents' history and drafts changes for you to review. It applies none."
     if period := await controller.ask(Choice("Learn from how far back?", about, _PERIODS, "Learn")):
         controller.start_job("Learning", lambda: _learn(controller, values.since(period)))
 
@@ -91,7 +91,9 @@ async def _learn(controller: Controller, since: float) -> str:
     reader = f"with {counted(learned.llm_calls, 'model call')}" if learned.reader == "model" else "offline"
     waiting = len(learned.recommendations)
     result = f"{counted(waiting, 'recommendation')} to review: press 2." if waiting else "Nothing to review yet."
+    if unworded := sum(lesson.needs_wording for lesson in learned.lessons):
+        result += f" {counted(unworded, 'lesson')} to word: press 6."
     unread = learned.newly_read.unreadable
     trouble = f"{counted(unread, 'transcript')} could not be read; see Diagnostics under Activity." if unread else ""
     read = f"Read {counted(covered.turns, 'typed turn')} in {counted(covered.sessions, 'session')}, {reader}."
-    return " ".join(filter(None, [read, result, trouble, left_out, *learned.ledger_problems]))
+    return " ".join(filter(None, [read, result, trouble, left_out, *learned.ledger_problems, *learned.team_problems]))

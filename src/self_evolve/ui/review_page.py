@@ -1,7 +1,7 @@
 """One recommendation, laid out to be read from the top."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
@@ -14,7 +14,7 @@ from self_evolve.text.times import ago
 from self_evolve.text.tokens import token_cost_in_words
 from self_evolve.ui.outcomes import in_full
 from self_evolve.ui.widgets.diff import drawn_diff
-from self_evolve.ui.words import ACCENT, BAD, GOOD, HEADING, KEY, MUTED, WARNING, flat, hanging, lines, text
+from self_evolve.ui.words import ACCENT, BAD, GOOD, KEY, MUTED, WARNING, flat, hanging, text, under_headings
 from self_evolve.workflows.detail import Detail
 from self_evolve.workflows.inbox import Queued
 from self_evolve.workflows.inspect import Evidence
@@ -69,13 +69,6 @@ def review_page(one: Queued, detail: Detail, width: int) -> Content:
         "More evidence": list(_quoted(shown.evidence[_EVIDENCE_FIRST:], width)),
     }
     return under_headings([*heading_of(one), *_lead(detail)], parts)
-
-
-def under_headings(lead: Sequence[Content], parts: Mapping[str, Sequence[Content]]) -> Content:
-    drawn = [*lead]
-    for heading, part in parts.items():
-        drawn += [text(), text((heading, HEADING)), *part] if part else []
-    return lines(drawn)
 
 
 def drawn_effects(effects: Sequence[Effect], width: int) -> list[Content]:

@@ -1,6 +1,6 @@
 """Turns strings into screen content with no markup, escapes or hidden characters. Every string goes through here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from textual.content import Content
 
@@ -33,3 +33,14 @@ def hanging(mark: Content, body: Content, width: int) -> Content:
     below = mark if mark.plain.startswith("│") else text(" " * mark.cell_length)
     wrapped = body.wrap(max(10, width - mark.cell_length)) or [text()]
     return lines((below if number else mark) + line for number, line in enumerate(wrapped))
+
+
+def labelled(label: str, value: str, width: int) -> Content:
+    return hanging(text((f"{label:<13}", MUTED)), text(flat(value)), width)
+
+
+def under_headings(lead: Sequence[Content], parts: Mapping[str, Sequence[Content]]) -> Content:
+    drawn = [*lead]
+    for heading, part in parts.items():
+        drawn += [text(), text((heading, HEADING)), *part] if part else []
+    return lines(drawn)

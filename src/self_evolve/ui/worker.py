@@ -109,7 +109,8 @@ class Workers:
 
     def __init__(self) -> None:
         self.reading, self.reviewing, self.deciding, self.job = Worker(), Worker(), Worker(), Worker()
+        self.reporting, self.pooling = Worker(), Worker()
 
     def close(self) -> None:
-        for worker in (self.job, self.deciding, self.reviewing, self.reading):
+        for worker in (self.job, self.deciding, self.pooling, self.reporting, self.reviewing, self.reading):
             worker.close()

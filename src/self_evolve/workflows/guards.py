@@ -210,3 +210,9 @@ def _standings(db: Database) -> list[tuple[Listed, Guard | None]]:
         *(listed(name_for(guard), guard, "not-in-file") for guard in accepted if guard not in in_file.values()),
         *((Listed(name, "invalid", fault), None) for name, fault in entries.faults.items()),
     ]
+
+
+def known_guards() -> list[Listed]:
+    """Returns what `every_guard` does, without first looking for new guards, which would create the state."""
+    with open_state(create=False) as db:
+        return [listed for listed, _ in _standings(db)]

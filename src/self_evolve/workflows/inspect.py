@@ -101,20 +101,21 @@ def eligibility(id_start: str | None = None) -> list[Eligibility]:
         return eligibility_in(db, id_start)
 
 
-def waiting_lessons() -> tuple[list[WaitingLesson], int]:
-    """Returns the first few lessons that have no recommendation yet, and how many there are in all."""
+def waiting_lessons() -> tuple[list[WaitingLesson], int, int]:
+    """Returns the first few lessons with no recommendation yet, how many there are, and how many more need wording."""
     with open_state(create=False) as db:
+        undrafted = [one for one in eligibility_in(db) if not one.recommendation]
         waiting = [
             one
-            for one in eligibility_in(db)
-            if not one.recommendation and (not one.ready or one.status == UNDRAFTED or _is_held_up(db, one))
+            for one in undrafted
+            if not one.needs_wording and (not one.ready or one.status == UNDRAFTED or _is_held_up(db, one))
         ]
     needed = OBSERVATIONS_NEEDED
     nearest = [
         WaitingLesson(one.title, min(one.observations, needed), needed, one.status) for one in waiting[:_MOST_SHOWN]
     ]
-    return nearest, len(waiting)
+    return nearest, len(waiting), sum(one.needs_wording for one in undrafted)
 
 
 def _is_held_up(db: Database, lesson: Eligibility) -> bool:
-    return lesson.needs_wording or lesson.already_written or holds.is_blocked(db, lesson.id)
+    return lesson.already_written or holds.is_blocked(db, lesson.id)

@@ -11,9 +11,10 @@ from textual.widgets import Input, Static
 from self_evolve.ui.controller import Controller
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Page
+from self_evolve.ui.widgets.panel import Panel
 from self_evolve.ui.widgets.rows import Row, Rows
 from self_evolve.ui.widgets.tabs import Tabs
-from self_evolve.ui.words import KEY, MUTED, text
+from self_evolve.ui.words import KEY, MUTED, WARNING, flat, text
 
 UNUSABLE = "The stored data cannot be used. See Home."
 
@@ -25,12 +26,15 @@ class Filtered(Section, Generic[Row]):
         super().__init__(controller)
         self.filters, self.rows, self.page = Tabs(filters), rows, Page()
         self._search = Input(placeholder="Search. Enter keeps it, Esc clears it.", compact=True)
-        self._search.display = False
+        self._warning = Panel(classes="warning")
+        self._search.display = self._warning.display = False
 
     def compose(self) -> ComposeResult:
         with HorizontalGroup(classes="filters"):
             yield self.filters
-            yield Static(text(("←→", KEY), (" switch  ", MUTED), ("/", KEY), (" search", MUTED)), classes="hint")
+            switch = [("←→", KEY), (" switch  ", MUTED)] * (len(self.filters.names) > 1)
+            yield Static(text(*switch, ("/", KEY), (" search", MUTED)), classes="hint")
+        yield self._warning
         yield self._search
         with Container(classes="panes"):
             with Vertical(classes="list framed"):
@@ -47,6 +51,19 @@ class Filtered(Section, Generic[Row]):
     def show_rows(self, rows: Sequence[Row], if_empty: str) -> None:
         self.rows.show(rows, "Nothing matches. Esc clears the search." if self._search.value else if_empty)
         self._count()
+
+    def warn(self, message: str) -> None:
+        """Shows a warning above the list for as long as it holds."""
+        self._warning.show(text((f"! {flat(message)}", WARNING)))
+        self._warning.display = bool(message)
+
+    @property
+    def is_searching(self) -> bool:
+        return self._search.display
+
+    def clear_search(self) -> None:
+        with self.prevent(Input.Changed):
+            self._search.value, self._search.display = "", False
 
     def matches(self, *fields: str) -> bool:
         words = self._search.value.casefold().split()
@@ -81,8 +98,7 @@ class Filtered(Section, Generic[Row]):
 
     def action_back(self) -> None:
         if not self.page.has_focus:
-            with self.prevent(Input.Changed):
-                self._search.value, self._search.display = "", False
+            self.clear_search()
             self.fill()
         self.controller.tell("")
         self.rows.focus()

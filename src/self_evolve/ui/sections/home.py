@@ -154,9 +154,9 @@ def _status(now: Overview, width: int) -> Iterator[Content]:
 def _welcome(now: Overview, width: int) -> Content:
     is_chosen = bool(now.settings and now.settings.model_spec)
     model = f"The model is {now.status.model}." if is_chosen else "Choose a model: a login that you have, or offline."
-    steps = {"m": model, "l": "Learn from your history.", "2": "Review. No skill is written until you approve it."}
+    steps = {"m": model, "l": "Learn from your history.", "2": "Review. Nothing is written until you approve it."}
     about = (
         f"self-evolve reads the history of {listed([*HOSTS.values()])}, finds what you keep "
-        "correcting, and proposes a small skill change for it."
+        "correcting, and proposes a small change for it: a line, a skill or a guard."
     )
     return lines([about, "", *(hanging(text((f" {key}  ", KEY)), text(step), width) for key, step in steps.items())])

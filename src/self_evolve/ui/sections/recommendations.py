@@ -15,9 +15,12 @@ from self_evolve.ui.controller import Controller
 from self_evolve.ui.decisions import DECISIONS, WITHOUT_REVIEW
 from self_evolve.ui.outcomes import verdict_of
 from self_evolve.ui.review_page import KINDS, VERDICT_TONES, heading_of, review_page
-from self_evolve.ui.sections.filtered import UNUSABLE, Filtered
-from self_evolve.ui.widgets.rows import Rows
-from self_evolve.ui.words import ACCENT, BAD, MUTED, WARNING, flat, lines, text
+from self_evolve.ui.sections.filtered import UNUSABLE
+from self_evolve.ui.sections.paged import Paged
+from self_evolve.ui.several import FOR_SEVERAL
+from self_evolve.ui.widgets.rows import Rows, with_tail
+from self_evolve.ui.widgets.tabs import Tabs
+from self_evolve.ui.words import ACCENT, BAD, KEY, MUTED, WARNING, flat, lines, text
 from self_evolve.workflows.detail import Action, Detail, detail
 from self_evolve.workflows.inbox import Pile, Queued, queue
 from self_evolve.workflows.outcomes import outcomes
@@ -38,14 +41,11 @@ _IN_FOOTER_WHILE = {"undo": ("applied",), "reject": (*OPEN, "superseded"), "drop
 _KEYS: dict[str, Action] = {decision.key: action for action, decision in DECISIONS.items()}
 
 
-class Recommendations(Filtered[Queued]):
+class Recommendations(Paged[Queued]):
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(one.key, f"decide('{action}')", one.label, show=one.in_footer) for action, one in DECISIONS.items()),
-        Binding("left", "turn(-1)", show=False),
-        Binding("right", "turn(1)", show=False),
-        Binding("slash", "search", show=False),
-        Binding("space", "read_on(1)", show=False),
-        Binding("b", "read_on(-1)", show=False),
+        Binding("v", "mark", "Mark"),
+        Binding("V", "mark_all", show=False),
     ]
 
     def __init__(self, controller: Controller) -> None:
@@ -53,6 +53,7 @@ class Recommendations(Filtered[Queued]):
         self._outcomes: dict[str, Outcome] = {}
         self._queue: list[Queued] | None = None
         self.shown: Detail | None = None
+        self._marked: set[str] = set()
         self._checked: object = None
         self._checking = asyncio.Lock()
 
@@ -66,15 +67,32 @@ class Recommendations(Filtered[Queued]):
         for pile in get_args(Pile):
             self.filters.label(pile, f"{pile} {sizes[pile]:,}")
         self.fill(keep=self.rows.chosen.id if quietly and self.rows.chosen else None)
+        self._mark(self._marked & {one.id for one in self._queue if one.is_open and one.pile == self.filters.current})
         if not quietly:
             self._checked = None
+            self._go_to_wanted()
         self.run_worker(self._check())
         if sizes["Applied"]:
             self._outcomes = {one.id: one for one in await self.controller.workers.reading.call(outcomes)}
             self.rows.refresh()
 
+    def _go_to_wanted(self) -> None:
+        wanted, self.controller.wanted_recommendation = self.controller.wanted_recommendation, ""
+        if found := next((one for one in self._queue or [] if one.id == wanted), None):
+            self._mark(set())
+            self.clear_search()
+            with self.prevent(Tabs.Changed):
+                self.filters.go_to(found.pile)
+            self.fill()
+            self.rows.choose(self.rows.rows.index(found))
+
+    def on_tabs_changed(self, _: object) -> None:
+        self._mark(set())
+
     def _draw_row(self, one: Queued, width: int) -> Content:
-        return _row(one, self._outcomes.get(one.id) if one.state == "applied" else None, width)
+        mark = text(("✓ " if one.id in self._marked else "  ", KEY)) if self._marked else text()
+        outcome = self._outcomes.get(one.id) if one.state == "applied" else None
+        return mark + _row(one, outcome, width - mark.cell_length)
 
     def fill(self, keep: str | None = None) -> None:
         """Shows the matching rows. `keep` stays in view, even if a decision elsewhere has moved it to another list."""
@@ -86,7 +104,7 @@ class Recommendations(Filtered[Queued]):
         ]
         unusable = now and not now.settings and UNUSABLE
         self.show_rows(found, "Loading…" if self._queue is None else unusable or _IF_EMPTY[pile])
-        self._show_page_keys()
+        self.show_page_keys()
         if not found:
             self.page.body.draw(lambda _: text(("" if self._queue is None or unusable else _HOW_THEY_COME, MUTED)))
 
@@ -135,8 +153,12 @@ class Recommendations(Filtered[Queued]):
             self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("mark", "mark_all"):
+            return bool(self.rows.chosen and self.rows.chosen.is_open)
         if action != "decide":
             return True
+        if self._marked:
+            return parameters[0] in FOR_SEVERAL
         if not self.rows.chosen or self.rows.chosen.state not in _IN_FOOTER_WHILE.get(str(parameters[0]), OPEN):
             return False
         return None if self.shown and parameters[0] in self.shown.unavailable else True
@@ -150,6 +172,8 @@ class Recommendations(Filtered[Queued]):
         chosen, decision = self.rows.chosen, DECISIONS[action]
 
         async def decide() -> str | None:
+            if self._marked:
+                return await self._decide_on_marked(action)
             if chosen and chosen.state == "pending" and action in WITHOUT_REVIEW:
                 return await WITHOUT_REVIEW[action](self.controller, chosen)
             await self._check()  # What is on screen may be from before the last step.
@@ -162,20 +186,35 @@ class Recommendations(Filtered[Queued]):
 
         self.controller.act(decide)
 
-    def on_rows_opened(self) -> None:
-        self.add_class("reading")
+    def action_mark(self) -> None:
+        if chosen := self.rows.chosen:
+            self._mark(self._marked ^ {chosen.id})
+            self.rows.action_move(1)
 
-    def on_descendant_focus(self) -> None:
-        if not self.page.has_focus:
-            self.remove_class("reading")
-        self._show_page_keys()
+    def action_mark_all(self) -> None:
+        listed = {one.id for one in self.rows.rows if one.is_open}
+        self._mark(self._marked - listed if listed <= self._marked else self._marked | listed)
 
-    def _show_page_keys(self) -> None:
-        keys = "↑↓ scroll · esc back" if self.page.has_focus else "space scroll · enter open"
-        self.page.border_subtitle = text(keys) if self.rows.chosen else None
+    def action_back(self) -> None:
+        if not (self.page.has_focus or self.is_searching):
+            self._mark(set())
+        super().action_back()
 
-    def action_read_on(self, pages: int) -> None:
-        self.page.scroll_relative(y=pages * max(1, self.page.size.height - 2), animate=False)
+    def _mark(self, marked: set[str]) -> None:
+        self._marked = marked
+        keys = f"{len(marked):,} marked · a, r and s act on them · esc unmarks"
+        self.query_one(".list").border_title = text(keys) if marked else None
+        self.rows.refresh()
+        self.refresh_bindings()
+
+    async def _decide_on_marked(self, action: Action) -> str | None:
+        if action not in FOR_SEVERAL:
+            self.controller.tell(f"{DECISIONS[action].label} is for one at a time. Esc unmarks them.", WARNING)
+            return None
+        marked = [one for one in self._queue or [] if one.id in self._marked]
+        if done := await FOR_SEVERAL[action](self.controller, marked):
+            self._mark(set())
+        return done
 
 
 def _row(one: Queued, outcome: Outcome | None, width: int) -> Content:
@@ -184,4 +223,4 @@ def _row(one: Queued, outcome: Outcome | None, width: int) -> Content:
     place = text(flat(one.project.rpartition("/")[2] or one.reach)).truncate(14).plain
     marks.append((f"{place} {one.observations}×" if one.observations else place, MUTED))
     tail = text(*(piece for mark in marks if mark[0] for piece in (" ", mark)))
-    return text(flat(one.title)).truncate(max(1, width - tail.cell_length), ellipsis=True, pad=True) + tail
+    return with_tail(text(flat(one.title)), tail, width)

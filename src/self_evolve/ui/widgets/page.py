@@ -42,3 +42,6 @@ class Page(VerticalScroll):
 
     def on_mount(self) -> None:
         self.body.draw(self._first)
+
+    def turn(self, pages: int) -> None:
+        self.scroll_relative(y=pages * max(1, self.size.height - 2), animate=False)

@@ -102,3 +102,8 @@ class Rows(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False):
 
     def _chosen_key(self) -> Hashable:
         return self._key(self.rows[self.index]) if self.rows else None
+
+
+def with_tail(words: Content, tail: Content, width: int) -> Content:
+    """Returns a row with `tail` at its right edge. Only the words are ever shortened."""
+    return words.truncate(max(1, width - tail.cell_length), ellipsis=True, pad=True) + tail

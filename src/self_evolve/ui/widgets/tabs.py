@@ -14,10 +14,10 @@ class Tabs(HorizontalGroup):
     class Changed(Message):
         pass
 
-    def __init__(self, names: Sequence[str], id: str | None = None) -> None:
+    def __init__(self, names: Sequence[str], id: str | None = None, *, first: str = "") -> None:
         super().__init__(id=id)
         self._tabs = {name: _Tab(text(name), name=name) for name in names}
-        self.current = names[0]
+        self.names, self.current = list(names), first or names[0]
         self._tabs[self.current].add_class("current")
 
     def compose(self) -> ComposeResult:
@@ -35,8 +35,7 @@ class Tabs(HorizontalGroup):
             self.post_message(self.Changed())
 
     def turn(self, step: int) -> None:
-        names = list(self._tabs)
-        self.go_to(names[(names.index(self.current) + step) % len(names)])
+        self.go_to(self.names[(self.names.index(self.current) + step) % len(self.names)])
 
 
 class _Tab(Static):
