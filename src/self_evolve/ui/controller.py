@@ -48,6 +48,10 @@ class Controller:
         self.notice.show(text((_MARKS.get(tone, "") + message, tone)))
         self.notice.display, self._tone = bool(message), tone
 
+    async def tell_of_no_change(self, message: str) -> None:
+        await self.read_again()
+        self.tell(message, MUTED)
+
     def clear_warning(self) -> None:
         """Clears a warning, since it was about a row that the person has left."""
         if self._tone == WARNING:

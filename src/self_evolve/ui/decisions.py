@@ -79,6 +79,13 @@ async def apply_proposed(
     return True
 
 
+async def draft_and_open(controller: Controller, lesson: str, rule: str | None = None) -> str:
+    controller.require_no_job()
+    drafted = await controller.change(learn.draft, lesson, rule=rule, offline=True)
+    await controller.open_recommendation(drafted.id)
+    return f"It is drafted{' in your words' * bool(rule)}. Press a to apply it."
+
+
 async def _apply(controller: Controller, shown: Review) -> str | None:
     """Asks, then applies with the hashes of the diff shown, so nothing is written if the file or draft has changed."""
     if not await controller.ask(Confirm("Apply this change?", what_applying_does(shown), "Apply")):

@@ -58,6 +58,9 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
             self._deadline = time() + CONFIRMATION_SECONDS
             self._count_down()
             self.set_interval(0.5, self._count_down)
+            for page in self.query(Page):
+                self.watch(page, "scroll_y", self._count_down, init=False)
+                self.watch(page, "virtual_size", self._count_down_when_laid_out, init=False)
 
     async def on_button_pressed(self, event: Button.Pressed) -> None:
         await self.run_action(event.button.id or "cancel")
@@ -74,6 +77,9 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
             # The clock decides, because a timer stands still while the machine sleeps.
             self.has_expired = self._expires and time() >= self._deadline
             self.dismiss(None if self.has_expired else answer)
+
+    def _count_down_when_laid_out(self) -> None:
+        self.call_after_refresh(self._count_down)
 
     def _count_down(self) -> None:
         if (left := ceil(self._deadline - time())) > 0:
@@ -95,6 +101,11 @@ class Confirm(Dialog[bool]):
 
     def on_mount(self) -> None:
         self._opened_at = events.Event().time  # By the clock that keys are timed with.
+
+    def on_resize(self) -> None:
+        """Gives the text all the rows that the frame and the buttons leave, since it may be a diff."""
+        for page in self.query(Page):
+            page.styles.max_height = max(1, self.size.height - 4)
 
     def on_key(self, event: events.Key) -> None:
         """Ignores a yes that was typed before the dialog was shown."""

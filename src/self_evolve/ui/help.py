@@ -21,7 +21,7 @@ _ELSEWHERE = {
     "w": "Lessons: word a rule",
     "a r": "Guards: accept, remove",
     "d s": "Team: draft, share",
-    "o": "Open its recommendation",
+    "o": "Go to a recommendation",
 }
 _ON_A_RECOMMENDATION = {
     "a": "Apply",

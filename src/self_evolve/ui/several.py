@@ -36,7 +36,9 @@ async def _apply(controller: Controller, marked: Sequence[Item]) -> str | None:
             failures.append(f"{named(item)}: {problem.cause}")
             if problem.code == "CONFIRMATION_EXPIRED":
                 break
-    return _result("Applied", applied, marked, failures) + " To undo one, look under Applied." * bool(applied)
+    if not (applied or failures):
+        return None
+    return _result("Applied", applied, marked, failures) + " To undo one, look under Applied."
 
 
 async def _reject(controller: Controller, marked: Sequence[Item]) -> str | None:

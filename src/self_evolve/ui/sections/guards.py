@@ -18,8 +18,8 @@ from self_evolve.workflows.inbox import sync_draft_files
 from self_evolve.workflows.status import Overview
 
 _ABOUT = (
-    "A guard stops a tool call that breaks a rule, and tells the agent why. To make one, press f on a recommendation, "
-    "or run: self-evolve guard add --help"
+    "A guard stops a tool call that breaks a rule, and tells the agent why.\n\n"
+    "To make one from a rule, press f on its recommendation.\nTo give the pattern yourself: self-evolve guard add --help"
 )
 _STANDINGS: dict[Standing, tuple[str, str, str]] = {
     "in-force": ("in force", GOOD, "It is in force."),
@@ -81,13 +81,14 @@ class Guards(Browser[Listed]):
 
     async def _accept(self, pending: str) -> str | None:
         is_applied = await apply_proposed(self.controller, pending, "Accept this guard?", "Accept")
-        return "Accepted. It is in force in new sessions." if is_applied else None
+        return "Accepted. It holds in new sessions." if is_applied else None
 
-    async def _remove(self, guard: Listed) -> str:
+    async def _remove(self, guard: Listed) -> str | None:
         proposed = await self.controller.change(guards.remove, guard.id)
         if await apply_proposed(self.controller, proposed.id, "Remove this guard?", "Remove"):
             return "Removed. To undo that, look under Recommendations, Applied."
-        return "The guard stays. Its removal waits under Recommendations."
+        await self.controller.tell_of_no_change("The guard stays. Its removal waits under Recommendations.")
+        return None
 
 
 def _row(guard: Listed, width: int) -> Content:
@@ -106,5 +107,5 @@ def _facts(guard: Listed) -> Iterator[tuple[str, str]]:
         yield "Complied", f"{counted(guard.complied, 'time')}: the agent did not make the call again"
         yield "Insisted", f"{counted(guard.insisted, 'time')}: the agent made the same call again"
     elif guard.state == "in-force":
-        yield "Fired", "Not yet"
+        yield "Fired", "Not yet. A host runs guards only with the plugin: self-evolve install"
     yield "Name", guard.id

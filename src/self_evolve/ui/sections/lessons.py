@@ -10,11 +10,11 @@ from self_evolve.errors import Problem
 from self_evolve.text.sentences import counted
 from self_evolve.text.times import ago
 from self_evolve.ui.controller import Controller
+from self_evolve.ui.decisions import draft_and_open
 from self_evolve.ui.dialogs import Prompt
 from self_evolve.ui.sections.browser import Browser
 from self_evolve.ui.widgets.rows import Rows, with_tail
 from self_evolve.ui.words import ACCENT, KEY, MUTED, flat, hanging, lines, text
-from self_evolve.workflows import learn
 from self_evolve.workflows.status import Overview
 from self_evolve.workflows.unworded import Unworded, unworded_lessons
 
@@ -62,12 +62,10 @@ class Lessons(Browser[Unworded]):
         if not (rule := await self.controller.ask(prompt)):
             return None
         try:
-            drafted = await self.controller.change(learn.draft, lesson.id, rule=rule, offline=True)
+            return await draft_and_open(self.controller, lesson.id, rule)
         except Problem as problem:
             self._refused[lesson.id] = rule
             raise Problem(problem.code, problem.message, "Press w to change your words.") from problem
-        await self.controller.open_recommendation(drafted.id)
-        return "It is drafted in your words. Press a to apply it."
 
 
 def _row(lesson: Unworded, width: int) -> Content:

@@ -15,13 +15,14 @@ from self_evolve.errors import Problem
 from self_evolve.report import records
 from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.ui.controller import Controller
+from self_evolve.ui.decisions import draft_and_open
 from self_evolve.ui.dialogs import Choice, Prompt
 from self_evolve.ui.report_page import report_page
 from self_evolve.ui.sections.section import Section
 from self_evolve.ui.widgets.page import Page
 from self_evolve.ui.widgets.progress import Progress
 from self_evolve.ui.widgets.tabs import Tabs
-from self_evolve.ui.words import BAD, MUTED, text
+from self_evolve.ui.words import ACCENT, BAD, MUTED, flat, text
 from self_evolve.workflows.report import report
 from self_evolve.workflows.status import Overview
 
@@ -29,6 +30,7 @@ _ALL = "All"
 _PERIODS = {"7 days": "7d", "30 days": "30d", "90 days": "90d", _ALL: "all"}
 _USUAL = "30 days"
 _FRESH_SECONDS = 60
+_REVIEW, _DRAFT = "self-evolve review ", "self-evolve draft "
 _PAGES = {"full": "Everything, for yourself", "redacted": "No quotes, paths or names, to pass on"}
 
 
@@ -38,6 +40,7 @@ class Report(Section):
         Binding("right", "turn(1)", "Period", key_display="←→", priority=True),
         Binding("space", "read_on(1)", "Scroll", key_display="↑↓ space"),
         Binding("b", "read_on(-1)", show=False),
+        Binding("o", "open", "Act on one"),
         Binding("h", "write_page", "Write as HTML"),
     ]
 
@@ -97,6 +100,7 @@ class Report(Section):
             self._progress.display = False
 
     def _draw(self) -> None:
+        self.refresh_bindings()
         found = self._found.get(self._periods.current)
         if isinstance(found, records.Report) and found.turns:
             self._page.body.draw(partial(report_page, found))
@@ -116,6 +120,30 @@ class Report(Section):
 
     def action_read_on(self, pages: int) -> None:
         self._page.turn(pages)
+
+    def _actionable(self) -> list[records.Costly]:
+        found = self._found.get(self._periods.current)
+        costliest = found.costliest if isinstance(found, records.Report) else []
+        return [one for one in costliest if one.command.startswith((_REVIEW, _DRAFT))]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return bool(self._actionable()) if action == "open" else True
+
+    def action_open(self) -> None:
+        self.controller.act(self._open)
+
+    async def _open(self) -> str | None:
+        """Does here what the chosen line's command would do in a terminal."""
+        options = {
+            one.command: text(("Review  " if one.command.startswith(_REVIEW) else "Draft   ", ACCENT), flat(one.title))
+            for one in self._actionable()
+        }
+        if not (command := await self.controller.ask(Choice("Act on which?", "", options))):
+            return None
+        if command.startswith(_DRAFT):
+            return await draft_and_open(self.controller, command.removeprefix(_DRAFT))
+        await self.controller.open_recommendation(command.removeprefix(_REVIEW))
+        return None
 
     def action_write_page(self) -> None:
         self.controller.act(self._write_page)

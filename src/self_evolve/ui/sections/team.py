@@ -10,14 +10,14 @@ from self_evolve.team.view import TeamLesson
 from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.text.sentences import counted, one_line
 from self_evolve.ui.controller import Controller
-from self_evolve.ui.decisions import apply_proposed
+from self_evolve.ui.decisions import apply_proposed, draft_and_open
 from self_evolve.ui.sections.browser import Browser
 from self_evolve.ui.widgets.rows import Rows, with_tail
 from self_evolve.ui.words import ACCENT, KEY, MUTED, WARNING, flat, hanging, lines, text, under_headings
-from self_evolve.workflows import learn, team
+from self_evolve.workflows import team
 from self_evolve.workflows.status import Overview
 
-_SEVERAL, _WRITTEN, _DISPUTED, _SINGLE = "Several", "Written", "Disputed", "One person"
+_SEVERAL, _WRITTEN, _DISPUTED, _SINGLE = "In common", "Written", "Disputed", "One person"
 _IF_EMPTY = {
     _SEVERAL: "Nothing that several people teach is still unwritten.",
     _WRITTEN: "The team's files have none of these lessons yet.",
@@ -95,18 +95,12 @@ class Team(Browser[TeamLesson]):
 
     def action_draft(self) -> None:
         if row := self.rows.chosen:
-            self.controller.act(lambda: self._draft(row))
+            self.controller.act(lambda: draft_and_open(self.controller, row.id))
 
     def action_share(self) -> None:
         self.controller.act(self._share)
 
-    async def _draft(self, lesson: TeamLesson) -> str:
-        self.controller.require_no_job()
-        drafted = await self.controller.change(learn.draft, lesson.id, offline=True)
-        await self.controller.open_recommendation(drafted.id)
-        return "It is drafted. Press a to apply it."
-
-    async def _share(self) -> str:
+    async def _share(self) -> str | None:
         self.controller.require_no_job()
         shared = await self.controller.change(team.share)
         left_out = [f"Left out, {one.reason}: {one_line(one.rule, 80)}" for one in shared.left_out]
@@ -116,7 +110,10 @@ class Team(Browser[TeamLesson]):
             return " ".join([said, *[f"Left out: {len(left_out):,}. See: self-evolve share"] * bool(left_out)])
         if await apply_proposed(self.controller, shared.id, "Write your file?", "Write", [*shared.notes, *left_out]):
             return f"Wrote {short_path(shared.target or '')}. Commit it to share it."
-        return "Nothing was written. The file waits under Recommendations, where e edits it."
+        await self.controller.tell_of_no_change(
+            "Nothing was written. It waits under Recommendations, where e edits it."
+        )
+        return None
 
 
 def _people(lesson: TeamLesson) -> str:

@@ -16,14 +16,17 @@ Drawing = Callable[[int], Content]
 
 class Fitted(Panel):
     _drawing: Drawing | None = None
+    _width = 0
 
     def draw(self, drawing: Drawing) -> None:
-        self._drawing = drawing
-        self.on_resize()
+        self._drawing, self._width = drawing, self.size.width or 60
+        self.show(drawing(self._width))
 
     def on_resize(self) -> None:
-        if self._drawing:
-            self.show(self._drawing(self.size.width or 60))
+        if self._drawing and self.size.width not in (0, self._width):
+            self.draw(self._drawing)
+            # Without a second layout, it can keep the height that it had at the earlier width.
+            self.call_after_refresh(self.refresh, layout=True)
 
 
 class Page(VerticalScroll):
