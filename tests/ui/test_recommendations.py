@@ -213,7 +213,7 @@ async def test_a_folders_name_stays_text_on_every_screen_and_in_every_listing(le
 
 async def test_a_confirmation_says_when_part_of_the_change_is_out_of_sight(learned):
     learned(PNPM)
-    async with control_center((80, 14)) as person:
+    async with control_center((80, 10)) as person:
         assert DIFF not in await person.do("2 a", "↓ there is more")
         await person.do("end", DIFF)
         await person.until(lambda: "there is more" not in person.screen())

@@ -19,7 +19,8 @@ from self_evolve.workflows.status import Overview
 
 _ABOUT = (
     "A guard stops a tool call that breaks a rule, and tells the agent why.\n\n"
-    "To make one from a rule, press f on its recommendation.\nTo give the pattern yourself: self-evolve guard add --help"
+    "To make one from a rule, press f on its recommendation.\n"
+    "To give the pattern yourself: self-evolve guard add --help"
 )
 _STANDINGS: dict[Standing, tuple[str, str, str]] = {
     "in-force": ("in force", GOOD, "It is in force."),
