@@ -26,7 +26,7 @@ async def test_it_shows_how_often_a_guard_fired_and_removes_it_only_on_a_yes(cli
         await person.do("r", "Remove this guard?", "n", "The guard stays.")
         assert hook.run("git commit --amend", session="four")
         await person.do("r", "Remove this guard?", "y", "This project has no guard.")
-    assert hook.run("git commit --amend", session="five") is None
+    assert cli("guard", "list", "--all", cwd=project) == []
 
 
 async def test_a_pulled_guard_stops_nothing_until_it_is_accepted(cli, project):

@@ -18,7 +18,9 @@ async def test_looking_around_with_no_state_stores_nothing_and_says_what_to_do(h
         await person.do("left", "Claude Code  0 transcripts found", "question_mark", "Edit in $EDITOR first")
         await person.do("escape 1 m", "Another…", "escape t 4", "Automatic recommendations")
         await person.do("G", "Start again with the defaults.", "g", "Whether new activity is read")
-        await person.do("pagedown", "Delete a part for good.", "pageup j j k", "Whether to learn from the project")
+        await person.do(
+            "pagedown", "Write stored data to a private", "pageup j j k", "Whether to learn from the project"
+        )
         await person.click("Quiet hours", "No automatic work in these local hours")
         await person.click("Quiet hours", "enter Save")
         assert person.app.theme == "light"

@@ -49,7 +49,7 @@ async def test_a_jobs_question_takes_no_letter_from_a_search(history, tmp_path, 
 
 async def test_on_a_tiny_screen_a_dialog_is_whole_and_ctrl_c_closes_it(learned):
     learned(PNPM)
-    async with control_center((50, 12)) as person:
+    async with control_center((50, 11)) as person:
         await person.do("2 a", "y Apply", "", "↓ there is more", "ctrl+c r", "enter Reject", "ctrl+c", "1 of 1")
         assert "On a recommendation" not in await person.rush("question_mark " * 3, "Go to a section")
         await person.do("ctrl+c", "1 of 1")

@@ -70,7 +70,8 @@ async def test_dropping_evidence_withdraws_what_stood_on_it(learned):
     learned(PNPM)
     wrong = inspect.observations(None, every_project=True)[1]
     async with control_center() as person:
-        await person.do("2 d", "Which evidence is wrong?", "down enter", "Drop this evidence?", "y", "is withdrawn.")
+        await person.do("2", "1 of 1")
+        await person.do("d", "Which evidence is wrong?", "down enter", "Drop this evidence?", "y", "is withdrawn.")
     left = [one.id for one in inspect.observations(None, every_project=True)]
     assert (len(left), wrong.id in left, inbox()) == (2, False, [])
 
