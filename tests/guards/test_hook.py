@@ -89,6 +89,33 @@ def test_a_needed_command_must_have_succeeded_since_the_last_edit_in_this_sessio
     assert b"src/a.py" not in cli.stored_bytes()
 
 
+def test_a_slip_after_the_agent_has_complied_is_no_repeat(cli, project, hook):
+    accept(cli, project, *NEEDS)
+    accept(cli, project, "--command", "gh pr create", "--unless", "--draft", "--say", "Open a draft.")
+    assert hook.run("git push")
+    hook.succeed("make check")
+    assert (hook.run("git push"), hook.edit("a.py")) == (None, None)
+    assert hook.run("git push")
+    hook.edit("a.py")
+    assert hook.run("git push")
+    assert (hook.run("git status"), hook.run("git push")) == (None, None)
+    assert [bool(hook.run(f"gh pr create {flag}")) for flag in ("", "--draft", "")] == [True, False, True]
+    assert counts(cli, project) == [(3, 2, 1), (2, 2, 0)]
+
+
+def test_a_submodules_files_are_its_parents_and_those_of_a_worktree_inside_are_not(cli, project, hook):
+    accept(cli, project, "--path", "vendor/**", "--say", "No.", "--always")
+    accept(cli, project, *NEEDS, "--always")
+    for folder, kind in (("vendor/lib", "modules"), ("vendor/tree", "worktrees"), ("lib", "modules")):
+        (project / folder).mkdir(parents=True)
+        (project / folder / ".git").write_text(f"gitdir: {project}/.git/{kind}/one\n")
+    edits = ("vendor/lib/a.c", "vendor/tree/a.c", "vendor/tree/vendor/a.c")
+    assert [bool(hook.edit(path)) for path in edits] == [True, False, True]
+    hook.succeed("make check")
+    assert hook.edit("lib/a.c") is None
+    assert hook.run("git push")
+
+
 def test_guards_hold_in_subfolders_worktrees_and_after_a_move(cli, home):
     shop, tree, moved = home / "shop", home / "tree", home / "moved"
     git = ["git", "-C", shop, "-c", "user.name=a", "-c", "user.email=a@example.com"]
@@ -274,6 +301,34 @@ def test_a_call_that_is_not_stopped_loads_nothing_slow(cli, project, hook):
         loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "self_evolve.guards.match" in loaded
         assert not loaded & {"re", "json", "typing", "pathlib", "collections", "contextlib"}
+
+
+def test_a_path_is_taken_as_the_shell_would_and_a_doubtful_guard_is_pointed_out(cli, project, home):
+    (project / "src/gen").mkdir(parents=True)
+    (home / "link").symlink_to(project)
+
+    def add(*flags, say="No."):
+        return cli("guard", "add", *flags, "--say", say, cwd=project / "src")
+
+    for glob in ("./gen/**", "../src/gen/**", "~/link/src/gen/**", f"{home}/link/src/gen/**", "src/gen/**"):
+        proposed = add("--path", glob)
+        assert (proposed["guard"]["path"], "no folder" in str(proposed["notes"])) == ("src/gen/**", False)
+    assert add("--path", "../a.lock")["guard"]["path"] == "/a.lock"
+    assert "no folder gen." in str(add("--path", "gen/**")["notes"])
+    advice = "Don't run pytest bare. Use uv run pytest instead."
+    assert "--unless uv" in str(add("--command", "pytest", say=advice)["notes"])
+    assert "--unless" not in str(add("--command", "pytest", "--unless", "uv", say=advice)["notes"])
+    assert "--unless" not in str(add("--command", "rm -rf", say="Never run `sudo rm -rf`.")["notes"])
+    rule = "Never run `git reset --hard` or `git clean -fd`."
+    assert "guard add --command 'git clean -fd'" in cli.text("add", rule, "--as", "guard", cwd=project)
+
+
+def test_a_guard_that_was_edited_can_be_removed_by_its_name(cli, project):
+    accept(cli, project, *AMEND)
+    (project / FILE).write_text((project / FILE).read_text().replace("a new commit", "another commit"))
+    assert len({one["id"] for one in cli("guard", "list", "--all", cwd=project)}) == 2
+    cli.apply(cli("guard", "remove", "git-commit-amend", cwd=project))
+    assert not (project / FILE).exists()
 
 
 def test_bad_input_names_the_cause_and_writes_nothing(cli, project, home):

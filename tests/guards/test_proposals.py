@@ -39,6 +39,7 @@ def test_the_backtest_counts_calls_on_every_host_and_what_the_person_said(cli, h
     shown = cli.text("review", proposed["id"])
     assert "It would have stopped 6 calls, in 5 of 6 sessions" in shown
     assert 'You then said: "Hm, the amend broke the review."' in shown
+    assert shown.count("the amend broke the review") == 1
     assert secret.encode() not in cli.stored_bytes()
 
     cli("retention", "--evidence-days", "0")
@@ -152,6 +153,17 @@ def test_a_model_suggests_the_pattern_and_code_validates_and_backtests_it(cli, h
     [[asked]] = (given["rules"] for given in model.inputs("guard"))
     assert (proposed["form"], asked["calls"][0]) == (form, f"{A} --no-edit")
     assert (cli.learn(), len(model.prompts("guard"))) == ([proposed], 1)
+
+
+def test_a_failed_call_for_a_pattern_costs_no_draft_and_only_an_outage_is_tried_again(cli, history, model):
+    slips(history)
+    model.answer(
+        reader={"findings": [{"kind": "correction", "turns": [2, 4, 6], "rule": RULE}]},
+        drafter={"action": "instruction", "lines": [RULE]},
+        guard=["fail", "No JSON."],
+    )
+    assert [[one["form"] for one in cli.learn()] for _ in range(3)] == [["instruction"]] * 3
+    assert (len(model.prompts("guard")), cli.text("activity").count("No guard was suggested")) == (2, 2)
 
 
 def test_a_typed_rule_becomes_a_guard_which_the_person_may_edit(cli, history, project, model, monkeypatch):

@@ -1,5 +1,6 @@
 """Prints what several command families show: the status, recommendations, decisions, lessons and proofs."""
 
+import shutil
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from self_evolve.text.sentences import counted, listed, one_line
 if TYPE_CHECKING:
     from self_evolve.draft.eligibility import Eligibility
     from self_evolve.recommend.items import Item
-    from self_evolve.recommend.proofs import Proof
+    from self_evolve.recommend.proofs import Proof, Replay
     from self_evolve.workflows.guard_review import Tested
     from self_evolve.workflows.inspect import Evidence
     from self_evolve.workflows.learn import Learned
@@ -23,7 +24,7 @@ _INDENT = " " * 14
 
 def print_status(shown: "Status") -> None:
     say("Automatic recommendations: ", ("On", "bold green") if shown.automatic else ("Off", "bold yellow"))
-    say(f"State: {shown.state}. {shown.reason}")
+    say(f"State: {'stopped' if shown.state == 'breaker' else shown.state}. {shown.reason}")
     for blocker in shown.blockers[1:]:
         say((f"Also: {blocker.reason}", "dim"))
     for note in shown.notes:
@@ -62,10 +63,13 @@ def print_decision(item: "Item") -> None:
     if item.form == "team":
         applied = f"Wrote {target}. Commit it to share it."
     if item.form == "guard":
-        applied = (
-            "The guard is removed." if item.kind == "retire" else f"The guard in {target} is in force in new sessions."
-        )
-    again = "come back until its support has doubled" if item.is_drafted and item.lesson else "be offered again"
+        in_force = f"The guard in {target} is in force in new sessions of each agent that has the plugin."
+        applied = "The guard is removed." if item.kind == "retire" else in_force
+    again = (
+        "come back until its lesson has come up twice as often"
+        if item.is_drafted and item.lesson
+        else "be offered again"
+    )
     say(
         {
             "applied": f"{applied} To take it back: self-evolve undo {item.id}",
@@ -76,11 +80,19 @@ def print_decision(item: "Item") -> None:
     )
 
 
+def print_decisions(items: Sequence["Item"]) -> None:
+    for item in items:
+        say((item.id, "cyan"), "  ", (item.title, "bold"))
+        print_decision(item)
+    if not items:
+        print_nothing_awaits()
+
+
 def print_item(item: "Item", summary: str = "") -> None:
     marks = [*([item.state] if item.state != "pending" else []), *(["seen once"] if item.seen_once else [])]
     marks += [item.kind] if item.kind != "change" else []
     marks += ["guard"] if item.form == "guard" and item.kind != "retire" else []
-    marks += [item.verdict] if item.verdict != "untested" else []
+    marks += [item.verdict_in_words] if item.verdict != "untested" else []
     say("  ", (item.id, "cyan"), "  ", (item.title, "bold"), (f" ({', '.join(marks)})" if marks else "", "yellow"))
     if summary:
         say(_INDENT, summary)
@@ -112,6 +124,13 @@ def print_backtest(backtest: "Tested") -> None:
 def print_proof(proof: "Proof") -> None:
     style = {"proven": "bold green", "harmful": "bold red"}.get(proof.verdict, "bold yellow")
     say((f"{proof.kind.capitalize()}: {proof.verdict}. ", style), proof.reason)
+    for line in proof.details:
+        say(f"  {line}")
+    if proof.from_incidents and proof.p_value is not None:
+        say(
+            f"  Paired exact test on the held-back sessions, p = {proof.p_value:.2g}; {proof.unknowns} unknown. "
+            f"A change that does nothing passes at most {proof.error_rate:.1%} of the time."
+        )
     if proof.interval and proof.before is not None and proof.after is not None:
         low, high = (round(100 * end) for end in proof.interval)
         origins = listed([f"{count} {origin}" for origin, count in proof.origins.items()])
@@ -127,8 +146,17 @@ def print_proof(proof: "Proof") -> None:
         )
     for query in proof.regressed:
         say("  Regressed: ", query)
-    if proof.more_cases:
+    if proof.more_cases and not proof.more_families:
         say(f"  At this rate, it would take about {proof.more_cases} more cases.")
+
+
+def print_replays(replays: Sequence["Replay"]) -> None:
+    from self_evolve.recommend.proofs import side_by_side
+
+    for heading, rows in side_by_side(replays, shutil.get_terminal_size().columns - 4):
+        say("  ", (heading, "bold"))
+        for row in rows:
+            say(f"    {row}")
 
 
 def print_learned(learned: "Learned", since: float) -> None:
@@ -182,7 +210,7 @@ def _print_coverage(learned: "Learned", since: float) -> None:
     for reason in learned.short_history.reasons:
         say(reason)
     if covered.headless_turns and not (learned.headless_counted or learned.short_history.reasons):
-        say((f"{covered.headless_turns:,} of the turns are from headless runs, which add no support.", "dim"))
+        say((f"{covered.headless_turns:,} of the turns are from headless runs, which do not count as evidence.", "dim"))
     if learned.newly_read.unreadable:
         say((f"{counted(learned.newly_read.unreadable, 'transcript')} could not be read: self-evolve health", "yellow"))
     if learned.turns_waiting or learned.drafts_waiting:

@@ -4,8 +4,9 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
-from self_evolve.cli import output, streams, without_parser
+from self_evolve.cli import menu, output, streams, without_parser
 from self_evolve.errors import Problem
 
 # Scripts written for selftune expect JSON in a pipe, and errors on stderr.
@@ -16,7 +17,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def run_command() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    arguments = [argument for argument in sys.argv[1:] if argument != "--json"]
+    arguments = menu.without_group([argument for argument in sys.argv[1:] if argument != "--json"])
     from_selftune = bool(arguments) and arguments[0] in _FROM_SELFTUNE and not {"--help", "-h"} & set(arguments)
     output.as_json = "--json" in sys.argv[1:] or (from_selftune and not sys.stdout.isatty())
     # Being told to end is handled like Ctrl-C, which also ends a model's process.
@@ -45,6 +46,11 @@ def _run(arguments: list[str]) -> tuple[Problem | None, int]:
 
         return None, parser.run(arguments)
     except Problem as problem:
+        if problem.code == "STATE_UNWRITABLE":
+            from self_evolve.workflows.sandbox import handed_over
+
+            with suppress(OSError):  # The working directory may have been deleted.
+                return handed_over(problem, arguments), 1
         return problem, 1
     except KeyboardInterrupt:
         return interrupted, 130

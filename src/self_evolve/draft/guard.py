@@ -21,7 +21,9 @@ from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.guards import accepted_guards, guard_draft, propose_guard
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.records import IN_PLACE, Reason, Recommendation
+from self_evolve.recommend.requester import requester
 from self_evolve.skills.reading import text_or_nothing
+from self_evolve.store import activity
 from self_evolve.text.commands import command_line
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
@@ -47,7 +49,8 @@ def guard_for_rule(run: Run, project: str, rule: str, lesson: Lesson | None = No
             "and is worked out from those that the rule names in backticks.",
             command_line("guard", "add", "--command", "WORDS", "--say", one_line(cleaned(rule), 200)),
         )
-    return propose_requested(run, project, found.guard, found.backtest, found.author, lesson)
+    author = found.author if lesson else requester(found.author)
+    return propose_requested(run, project, found.guard, found.backtest, author, lesson)
 
 
 def propose_requested(
@@ -92,7 +95,13 @@ def _draft_in_project(drafting: Drafting, project: str, lessons: Sequence[Lesson
         except Problem as problem:  # The lessons have their drafts, which a failed extra call must not cost them.
             if not problem.code.startswith("MODEL_"):
                 raise
-            return
+            with run.storing():
+                activity.record(
+                    run.db, "no-guard", f"No guard was suggested ({problem.code}).", automatic=run.automatic
+                )
+            if problem.code != "MODEL_BAD_ANSWER":
+                return
+            suggested = [None] * len(group)
         for (lesson, _, is_ignored), found in zip(group, suggested, strict=True):
             _settle(run, lesson, found, is_ignored=is_ignored)
 
@@ -168,7 +177,7 @@ def _rule_of(drafting: Drafting, lesson: Lesson, text: str) -> Rule:
     )
     note = holds.find(drafting.db, lesson.id)
     quoted = note.quote if note and note.until_support and wordings else ""  # The line that a model has found.
-    return Rule(text, next(lines, quoted), list(dict.fromkeys(found.excerpt for found in evidence if found.excerpt)))
+    return Rule(text, next(lines, quoted), [found.excerpt for found in evidence if found.excerpt])
 
 
 def _was_found_ignored(run: Run, lesson: Lesson) -> bool:

@@ -34,6 +34,10 @@ class Pattern:
             return " ".join(f'"{word}"' if " " in word else word for word in command.words)
         return ""
 
+    def is_about(self, line: Line) -> bool:
+        """Whether the line runs the guarded command with a condition attached, be that met or not."""
+        return bool(self.unless or self.needs) and any(has_words(command, self.command) for command in line.commands)
+
     def is_met_by(self, line: Line) -> bool:
         """Whether the line's success shows that the needed command has succeeded, with no edit after it."""
         return bool(self.needs) and any(
@@ -52,11 +56,12 @@ def edits_files(line: Line) -> bool:
 
 
 def _is_an_edit(command: Command) -> bool:
-    if command.program in ("sed", "perl"):
+    if command.program in ("sed", "gsed", "perl"):
         return any(
             option.startswith(("-i", "-pi", "-0pi", "--in-place")) for option in Arguments(command.words).options
         )
-    return command.program in ("patch", "apply_patch") or has_words(command, ["git", "apply"])
+    is_applied = has_words(command, ["git", "apply"]) and not has_word(command, "--check")
+    return is_applied or command.program == "apply_patch" or has_words(command, ["patch"])
 
 
 def _after_last_edit(commands: list[Command]) -> list[Command]:

@@ -273,6 +273,32 @@ _TEAMS = (
         joins TEXT NOT NULL,
         conflicts TEXT NOT NULL
     )""",
+    """CREATE TABLE team_choices (
+        id TEXT NOT NULL,
+        project TEXT NOT NULL REFERENCES projects,
+        title TEXT NOT NULL,
+        shared TEXT NOT NULL,
+        rule TEXT NOT NULL,
+        wordings TEXT NOT NULL,
+        deleted_from TEXT NOT NULL,
+        PRIMARY KEY (project, id)
+    )""",
+)
+
+_PROOFS = (
+    """CREATE TABLE replays (
+        id TEXT PRIMARY KEY,
+        recommendation TEXT NOT NULL REFERENCES recommendations ON DELETE CASCADE,
+        project TEXT NOT NULL,
+        part TEXT NOT NULL,
+        request TEXT NOT NULL,
+        happened TEXT NOT NULL,
+        how TEXT NOT NULL,
+        before TEXT NOT NULL,
+        after TEXT NOT NULL,
+        recorded REAL NOT NULL
+    )""",
+    "CREATE TABLE unfinished_calls (key TEXT PRIMARY KEY, project TEXT, result TEXT NOT NULL, recorded REAL NOT NULL)",
 )
 
 MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
@@ -283,4 +309,5 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
     _FIFTH,
     _GUARDS,
     _TEAMS,
+    _PROOFS,
 )

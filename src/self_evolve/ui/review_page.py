@@ -7,7 +7,7 @@ from textual.content import Content
 
 from self_evolve.hosts.names import HOSTS
 from self_evolve.recommend.effects import Effect
-from self_evolve.recommend.proofs import Proof
+from self_evolve.recommend.proofs import Proof, side_by_side
 from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.text.sentences import counted
 from self_evolve.text.times import ago
@@ -37,6 +37,7 @@ _AUTHORS = {
     "person": "Worded by you.",
     "model": "Drafted by a model.",
     "agent": "From the ledger folder, in an agent's words.",
+    "agent-shell": "Proposed from an agent's shell.",
     "team": "From the team's files.",
 }
 
@@ -50,7 +51,7 @@ def heading_of(one: Queued) -> list[Content]:
     where = f"{one.form} for {short_path(one.project)}" if is_local else f"{one.reach} {one.form}"
     return [
         text((flat(one.title), "bold")),
-        text((" · ".join(filter(None, [state, KINDS[one.kind], where, one.verdict, one.id])), MUTED)),
+        text((" · ".join(filter(None, [state, KINDS[one.kind], where, one.verdict_in_words, one.id])), MUTED)),
     ]
 
 
@@ -65,7 +66,7 @@ def review_page(one: Queued, detail: Detail, width: int) -> Content:
         "Files": drawn_effects(shown.effects, width),
         "Cost": [text(token_cost_in_words(**shown.token_cost))],
         "Checks": list(_checks(shown, width)),
-        "Verdict": list(_verdict(detail)),
+        "Verdict": list(_verdict(detail, width)),
         "More evidence": list(_quoted(shown.evidence[_EVIDENCE_FIRST:], width)),
     }
     return under_headings([*heading_of(one), *_lead(detail)], parts)
@@ -132,14 +133,17 @@ def _checks(shown: Review, width: int) -> Iterator[Content]:
     if shown.is_open and not shown.blockers:
         yield text(("✓ ", GOOD), "It passes every check on its format and safety.")
     yield from cautions(shown, width)
-    if shown.is_drafted and (shown.lesson or not shown.guard):
+    if shown.is_drafted and (shown.lesson or not shown.guard or shown.author == "agent-shell"):
         critic = f"The critic: {shown.critic}" if shown.critic else "It has had no critic."
         yield text((f"{_AUTHORS[shown.author]} {critic}", MUTED))
 
 
-def _verdict(detail: Detail) -> Iterator[Content]:
+def _verdict(detail: Detail, width: int) -> Iterator[Content]:
     for proof in detail.review.proofs:
         yield from _proof(proof)
+    for heading, rows in side_by_side(detail.review.replays, width - 4):
+        yield text((f"  {heading}", "bold"))
+        yield from (text(f"    {row}") for row in rows)
     if detail.review.proofs:
         return
     if not detail.review.is_open:
@@ -153,6 +157,7 @@ def _verdict(detail: Detail) -> Iterator[Content]:
 def _proof(proof: Proof) -> Iterator[Content]:
     tone = VERDICT_TONES.get(proof.verdict, WARNING)
     yield text((f"{proof.kind.capitalize()}: {proof.verdict}. ", f"bold {tone}"), proof.reason)
+    yield from (text(f"  {line}") for line in proof.details)
     if proof.before is not None and proof.after is not None:
         yield text(
             (f"  {counted(proof.wins, 'win')}", GOOD),

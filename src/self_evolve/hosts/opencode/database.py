@@ -102,6 +102,16 @@ def messages(source: Source) -> Iterator[Message]:
         yield from filter(None, (decode(MESSAGE, data or b"") for _, _, data in rows))
 
 
+def undecoded_parts(source: Source) -> Iterator[tuple[Message, list[tuple[str, bytes]]]]:
+    """Yields each message that a session did not copy from another, with the id and the JSON of each part."""
+    with _snapshot(Path(source.path)) as database:
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_LINE_BYTES)
+        session = _session(database, source.part)
+        for message, _ in _entries(database, source.part, Skipped()):
+            if session and message.time.created >= session.time.created:
+                yield message, [(name, data or b"") for name, data in database.execute(_PARTS, (message.id,))]
+
+
 def _release(version: str) -> tuple[int, ...]:
     """Parses a version. Development builds, called `local` or `0.0.0-<channel>`, are taken to be new enough."""
     numbers = re.match(r"(?!0\.0\.0)(\d+)\.(\d+)\.(\d+)", version)
