@@ -29,9 +29,9 @@ async def test_marked_ones_are_rejected_or_snoozed_together_and_no_other(queued)
         assert "marked" not in await person.do("escape", "1 of 3")
         await person.do("v down v", "2 marked", "r", "Reject 2 recommendations?")
         assert [one.title in person.dialog() for one in queued] == [True, False, True]
-        await person.do("escape", "2 marked", "r", "Reject 2", "n o enter", "Rejected 2 of 2.")
+        await person.do("escape", "2 marked", "r", "Reject 2", "n o enter", "Rejected 2 recommendations.")
         assert states(queued) == [("rejected", "no"), ("pending", ""), ("rejected", "no")]
-        await person.do("V s", "Snooze 1 recommendation", "enter", "Snoozed 1 of 1.")
+        await person.do("V s", "Snooze 1 recommendation", "enter", "Snoozed 1 recommendation for a day.")
     assert [state for state, _ in states([first, second, third])] == ["rejected", "snoozed", "rejected"]
 
 

@@ -36,43 +36,27 @@ async def _apply(controller: Controller, marked: Sequence[Item]) -> str | None:
             failures.append(f"{named(item)}: {problem.cause}")
             if problem.code == "CONFIRMATION_EXPIRED":
                 break
-    if not (applied or failures):
-        return None
-    return _result("Applied", applied, marked, failures) + " To undo one, look under Applied."
+    said = f"Applied {applied:,} of {len(marked):,}."
+    if failures:
+        more = f" {len(failures) - 1:,} more failed." * (len(failures) > 1)
+        raise Problem("PARTLY_DONE", f"{said} {failures[0]}{more}", "")
+    return f"{said} To undo one, look under Applied." if applied else None
 
 
 async def _reject(controller: Controller, marked: Sequence[Item]) -> str | None:
     about = partial(_titles, marked, "\nWhy? You may leave this empty. A later draft is told.")
     if (reason := await controller.ask(Prompt(f"Reject {_these(marked)}?", about, str, verb="Reject"))) is None:
         return None
-    return await _each(marked, "Rejected", lambda one: controller.change(decide.reject, one.id, reason))
+    await controller.change(decide.reject_each, [one.id for one in marked], reason)
+    return f"Rejected {_these(marked)}."
 
 
 async def _snooze(controller: Controller, marked: Sequence[Item]) -> str | None:
     choice = Choice(f"Snooze {_these(marked)} for how long?", partial(_titles, marked, ""), SNOOZES, "Snooze")
     if not (length := await controller.ask(choice)):
         return None
-    seconds = values.duration(length)
-    return await _each(marked, "Snoozed", lambda one: controller.change(decide.snooze, one.id, seconds))
-
-
-async def _each(marked: Sequence[Item], done: str, take: Callable[[Item], Awaitable[Item]]) -> str:
-    failures = []
-    for item in marked:
-        try:
-            await take(item)
-        except Problem as problem:
-            failures.append(f"{named(item)}: {problem.cause}")
-    return _result(done, len(marked) - len(failures), marked, failures)
-
-
-def _result(done: str, count: int, marked: Sequence[Item], failures: Sequence[str]) -> str:
-    """Returns the count in words. Raises it, with the first reason, if any could not be decided."""
-    said = f"{done} {count:,} of {len(marked):,}."
-    if failures:
-        more = f" {len(failures) - 1:,} more failed." * (len(failures) > 1)
-        raise Problem("PARTLY_DONE", f"{said} {failures[0]}{more}", "")
-    return said
+    await controller.change(decide.snooze_each, [one.id for one in marked], values.duration(length))
+    return f"Snoozed {_these(marked)} for {SNOOZES[length].lower()}. Look under Dismissed."
 
 
 def _these(marked: Sequence[Item]) -> str:
