@@ -70,7 +70,8 @@ async def test_dropping_evidence_withdraws_what_stood_on_it(learned):
     learned(PNPM)
     wrong = inspect.observations(None, every_project=True)[1]
     async with control_center() as person:
-        await person.do("2 d", "Which evidence is wrong?", "down enter", "Drop this evidence?", "y", "is withdrawn.")
+        await person.do("2", "1 of 1")
+        await person.do("d", "Which evidence is wrong?", "down enter", "Drop this evidence?", "y", "is withdrawn.")
     left = [one.id for one in inspect.observations(None, every_project=True)]
     assert (len(left), wrong.id in left, inbox()) == (2, False, [])
 
@@ -213,7 +214,7 @@ async def test_a_folders_name_stays_text_on_every_screen_and_in_every_listing(le
 
 async def test_a_confirmation_says_when_part_of_the_change_is_out_of_sight(learned):
     learned(PNPM)
-    async with control_center((80, 14)) as person:
+    async with control_center((80, 10)) as person:
         assert DIFF not in await person.do("2 a", "↓ there is more")
         await person.do("end", DIFF)
         await person.until(lambda: "there is more" not in person.screen())

@@ -38,6 +38,8 @@ class Controller:
         self.job: Worker[None] | None = None
         self.wanted_setting = ""
         """The label of the row that Settings is to open on."""
+        self.wanted_recommendation = ""
+        """The id of the one that Recommendations is to open on."""
         self.writing = asyncio.Lock()
         self._asking = asyncio.Lock()
         self._is_acting, self._tone = False, GOOD
@@ -45,6 +47,10 @@ class Controller:
     def tell(self, message: str, tone: str = GOOD) -> None:
         self.notice.show(text((_MARKS.get(tone, "") + message, tone)))
         self.notice.display, self._tone = bool(message), tone
+
+    async def tell_of_no_change(self, message: str) -> None:
+        await self.read_again()
+        self.tell(message, MUTED)
 
     def clear_warning(self) -> None:
         """Clears a warning, since it was about a row that the person has left."""
@@ -83,6 +89,10 @@ class Controller:
         self.tell("Working…", MUTED)
         async with self.writing:
             return await self.workers.deciding.call(workflow, *arguments, **options)
+
+    async def open_recommendation(self, recommendation: str) -> None:
+        self.wanted_recommendation = recommendation
+        await self.app.run_action("go('Recommendations')")
 
     def act(self, flow: Flow) -> None:
         async def acting() -> None:

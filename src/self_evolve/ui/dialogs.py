@@ -45,7 +45,10 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
             with HorizontalGroup(classes="buttons"):
                 if self._accept:
                     yield Button(text((self._accept[0], KEY), f" {self._accept[1]}"), id="accept", compact=True)
-                yield Button(text(("esc", KEY), " Cancel" if self._accept else " Close"), id="cancel", compact=True)
+                yield from self.compose_refusals()
+
+    def compose_refusals(self) -> ComposeResult:
+        yield Button(text(("esc", KEY), " Cancel" if self._accept else " Close"), id="cancel", compact=True)
 
     def compose_answer(self) -> ComposeResult:
         yield from ()
@@ -55,9 +58,12 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
             self._deadline = time() + CONFIRMATION_SECONDS
             self._count_down()
             self.set_interval(0.5, self._count_down)
+            for page in self.query(Page):
+                self.watch(page, "scroll_y", self._count_down, init=False)
+                self.watch(page, "virtual_size", self._count_down_when_laid_out, init=False)
 
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.action_accept() if event.button.id == "accept" else self.action_cancel()
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        await self.run_action(event.button.id or "cancel")
 
     def action_accept(self) -> None:
         raise NotImplementedError
@@ -71,6 +77,9 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
             # The clock decides, because a timer stands still while the machine sleeps.
             self.has_expired = self._expires and time() >= self._deadline
             self.dismiss(None if self.has_expired else answer)
+
+    def _count_down_when_laid_out(self) -> None:
+        self.call_after_refresh(self._count_down)
 
     def _count_down(self) -> None:
         if (left := ceil(self._deadline - time())) > 0:
@@ -93,6 +102,11 @@ class Confirm(Dialog[bool]):
     def on_mount(self) -> None:
         self._opened_at = events.Event().time  # By the clock that keys are timed with.
 
+    def on_resize(self) -> None:
+        """Gives the text all the rows that the frame and the buttons leave, since it may be a diff."""
+        for page in self.query(Page):
+            page.styles.max_height = max(1, self.size.height - 4)
+
     def on_key(self, event: events.Key) -> None:
         """Ignores a yes that was typed before the dialog was shown."""
         if event.key == "y" and event.time < self._opened_at:
@@ -100,6 +114,19 @@ class Confirm(Dialog[bool]):
 
     def action_accept(self) -> None:
         self.answer(True)
+
+
+class ConfirmOrSkip(Confirm):
+    """One question of several. It answers False to go on to the next, and None to stop."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("n", "skip")]
+
+    def compose_refusals(self) -> ComposeResult:
+        yield Button(text(("n", KEY), " Skip"), id="skip", compact=True)
+        yield Button(text(("esc", KEY), " Stop"), id="cancel", compact=True)
+
+    def action_skip(self) -> None:
+        self.answer(False)
 
 
 class Prompt(Dialog[Answer]):
@@ -110,7 +137,7 @@ class Prompt(Dialog[Answer]):
     def __init__(
         self,
         title: str,
-        body: str,
+        body: Drawing | str,
         read: Callable[[str], Answer],
         *,
         value: str = "",
@@ -137,7 +164,9 @@ class Prompt(Dialog[Answer]):
 class Choice(Dialog[Answer]):
     AUTO_FOCUS = "Rows"
 
-    def __init__(self, title: str, body: str, options: Mapping[Answer, Content | str], verb: str = "Choose") -> None:
+    def __init__(
+        self, title: str, body: Drawing | str, options: Mapping[Answer, Content | str], verb: str = "Choose"
+    ) -> None:
         super().__init__(title, body, ("enter", verb), expires=False)
         self._options = {value: text(label) if isinstance(label, str) else label for value, label in options.items()}
         self._rows: Rows[Answer] = Rows(lambda value: value, lambda value, _: self._options[value])
