@@ -48,7 +48,7 @@ async def test_values_are_checked_and_stored(home):
         await person.do("4", "Granted")
         await person.open_setting("Model", "Choose a model")
         await person.do("enter", "✓ Nothing leaves this machine.")
-        await person.open_setting("Creation root", "Another…")
+        await person.open_setting("Folder for skills", "Another…")
         await person.do("end enter", "The full path")
         await person.enter("skills", "That is not a full path.")
         await person.enter("~/skills", "New global skills go in ~/skills.")
@@ -76,12 +76,12 @@ async def test_export_purge_and_the_typed_phrases(learned, project, monkeypatch)
             limits.record_fault(db, "The model failed.")
     async with control_center() as person:
         await person.do(
-            "", "Reset the breaker", "enter", "▌             Reset the breaker", "enter", "To confirm, type"
+            "", "Go on after faults", "enter", "▌             Go on after faults", "enter", "To confirm, type"
         )
         await person.enter("yes", "That is not the phrase.")
-        await person.enter("RESET SELF-EVOLVE BREAKER", "The breaker is reset.")
+        await person.enter("RESET SELF-EVOLVE BREAKER", "Work goes on.")
         assert not current_settings().breaker_open
-        await person.do("enter", "! Reset the breaker is unavailable. The breaker is not open.")
+        await person.do("enter", "! Go on after faults is unavailable. Nothing is stopped.")
 
         await person.open_setting("Export…", "Export what?")
         await person.do("enter", "Wrote 5 items")

@@ -155,7 +155,7 @@ async def _reject(controller: Controller, shown: Item) -> str | None:
         return None
     await controller.change(decide.reject, shown.id, reason)
     may_return = bool(shown.lesson) and shown.is_drafted
-    return f"Rejected {named(shown)}." + " It stays away until its support has doubled." * may_return
+    return f"Rejected {named(shown)}." + " It stays away until it has come up twice as often." * may_return
 
 
 async def _snooze(controller: Controller, shown: Item) -> str | None:

@@ -148,11 +148,11 @@ async def purge_everything(controller: Controller) -> str | None:
 
 
 async def reset_breaker(controller: Controller) -> str | None:
-    consequence = "Automatic work and Apply go on. Activity lists the faults that opened it."
-    if not await controller.ask(phrase_prompt("Reset the breaker?", consequence, values.RESET_BREAKER, "Reset")):
+    consequence = "Automatic work and Apply go on. Activity lists the faults that stopped them."
+    if not await controller.ask(phrase_prompt("Go on after faults?", consequence, values.RESET_BREAKER, "Reset")):
         return None
     await controller.change(switches.reset_breaker)
-    return "The breaker is reset."
+    return "Work goes on."
 
 
 async def reinitialize(controller: Controller) -> str | None:

@@ -30,7 +30,7 @@ class Step(NamedTuple):
 
 _REMEDIES = {
     "emergency-stop": Step("Lift Emergency Stop", setting="Emergency Stop"),
-    "breaker": Step("Reset the breaker", setting="Reset the breaker…"),
+    "breaker": Step("Go on after faults", setting="Go on after faults…"),
     "project-excluded": Step("Include this project", setting="This project"),
     "off": Step("Turn automatic recommendations On", setting="Automatic recommendations"),
     "permission-revoked": Step("Grant the permission again", setting="Observations"),

@@ -31,8 +31,8 @@ _BUDGETS = {
     "quiet_hours": ("Quiet hours", "No automatic work in these local hours, such as 22:00-07:00. Or off."),
 }
 _RETENTION = {
-    "evidence_days": ("Evidence", "day", "Days to keep receipts and excerpts."),
-    "lesson_days": ("Lessons", "day", "Days to keep a lesson after its newest support."),
+    "evidence_days": ("Evidence", "day", "Days to keep excerpts, and the counts for each turn."),
+    "lesson_days": ("Lessons", "day", "Days to keep a lesson after it last came up."),
     "decision_days": ("Decisions", "day", "Days to keep decided recommendations, and the activity."),
     "export_hours": ("Exports", "hour", "Hours to keep exported files."),
 }
@@ -122,7 +122,7 @@ def _groups(controller: Controller, now: Overview, stored: Stored) -> dict[str, 
                 partial(choose_model, controller),
             ),
             Setting(
-                "Creation root",
+                "Folder for skills",
                 flat(short_path(stored.creation_root)) if stored.creation_root else ("not chosen", MUTED),
                 "The folder that new global skills go in.",
                 partial(changes.choose_creation_root, controller),
@@ -154,11 +154,11 @@ def _groups(controller: Controller, now: Overview, stored: Stored) -> dict[str, 
                 "Purge some data…", "", "Delete a part for good. Skills stay.", partial(changes.purge_some, controller)
             ),
             Setting(
-                "Reset the breaker…",
-                ("open", BAD) if stored.breaker_open else "",
-                "Repeated faults open the breaker, which holds automatic work and Apply until you reset it.",
+                "Go on after faults…",
+                ("stopped", BAD) if stored.breaker_open else "",
+                "Repeated faults stop automatic work and Apply, until you let them go on.",
                 partial(changes.reset_breaker, controller),
-                "" if stored.breaker_open else "The breaker is not open.",
+                "" if stored.breaker_open else "Nothing is stopped.",
             ),
             *reversed(_recovery_settings(controller, now)),
         ],
