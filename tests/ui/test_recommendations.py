@@ -44,6 +44,31 @@ async def test_a_change_is_read_applied_and_undone_on_a_small_screen(learned):
         assert not target.exists()
 
 
+async def test_undo_writes_nothing_if_the_file_has_changed_since_its_diff_was_shown(learned):
+    [item] = learned(PNPM)
+    decide.approve(item.id, review(item.id).approve)
+    target = Path(item.target)
+    async with control_center((80, 24)) as person:
+        await person.do("2 right", "too early", "u", "The whole file goes")
+        target.write_text(edited := f"{target.read_text()}- Mine.\n")
+        await person.do("y", "A file has changed since the diff was shown.")
+        assert target.read_text() == edited
+        await person.do("u", "Undo this change?", "y", "Undone. Later edits were kept.")
+    assert target.read_text() == "- Mine.\n"
+
+
+async def test_a_long_diff_is_paged_through_in_its_dialog_and_an_edit_outlives_a_change_of_form(learned):
+    [item] = learned(PNPM)
+    edited = "".join(f"- Use pnpm in package {number}.\n" for number in range(20))
+    decide.replace_content(item.id, review(item.id).approve, edited.encode())
+    async with control_center((80, 24)) as person:
+        await person.do("2", "Evidence", "a", "there is more")
+        assert "package 19." not in person.dialog()
+        await person.do("space", "package 19.", "b", "Files")
+        await person.do("escape m", "The lines move as you edited them.", "y", "as a skill.")
+    assert edited in review(item.id).content
+
+
 async def test_reject_snooze_and_search_work_through_the_queue(learned):
     learned(PNPM, LINT, PUSH)
     async with control_center() as person:
@@ -85,7 +110,7 @@ async def test_a_global_change_gets_a_folder_new_words_and_another_form(learned,
         await person.do("2", "Press c to choose one.", "a", "Apply is unavailable. A new global skill needs a folder")
         await person.do("c", "~/.claude/skills", "enter", "New global skills go in ~/.claude/skills.", "w", "Reword it")
         await person.enter("Prefer pnpm.", "in your words.")
-        await person.do("", "+ - Prefer pnpm.", "m", "any edit from your editor.")
+        await person.do("", "+ - Prefer pnpm.", "m", "The lines move as you edited them.")
         await person.do("y", "as a line in the instruction file.", "", "global instruction")
         await person.do("a", "Apply this change?", "y", "Applied “")
     assert (home / ".claude/CLAUDE.md").read_text() == "- Prefer pnpm.\n"

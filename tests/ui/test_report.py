@@ -38,6 +38,11 @@ async def test_an_old_history_opens_on_all_of_it(history):
         await person.do("5", "1 session and 1 turn")
 
 
+async def test_with_no_history_it_says_how_to_point_at_one():
+    async with control_center((80, 24)) as person:
+        await person.do("5", "CLAUDE_CONFIG_DIR")
+
+
 async def test_the_other_sections_work_while_it_is_being_made(learned, monkeypatch):
     learned(RULE)
     async with control_center((80, 24)) as person:

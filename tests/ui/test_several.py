@@ -1,5 +1,9 @@
-import pytest
+import asyncio
 
+import pytest
+from textual import events
+
+from self_evolve.ui import dialogs
 from self_evolve.workflows import decide
 from self_evolve.workflows.inbox import inbox
 from tests.support.control_center import control_center
@@ -14,6 +18,11 @@ def queued(learned):
     found = learned(*RULES)
     assert len(found) == 3
     return found
+
+
+@pytest.fixture
+def quick_reader(monkeypatch):
+    monkeypatch.setattr(dialogs, "REPEAT_SECONDS", 0)
 
 
 def states(items):
@@ -35,6 +44,7 @@ async def test_marked_ones_are_rejected_or_snoozed_together_and_no_other(queued)
     assert [state for state, _ in states([first, second, third])] == ["rejected", "snoozed", "rejected"]
 
 
+@pytest.mark.usefixtures("quick_reader")
 async def test_applying_several_shows_each_diff_as_it_stands_and_writes_only_on_its_own_yes(queued, project):
     first, second, third = queued
     target = project / "CLAUDE.md"
@@ -47,6 +57,7 @@ async def test_applying_several_shows_each_diff_as_it_stands_and_writes_only_on_
     assert target.read_text() == f"- {first.title}\n- {third.title}\n"
 
 
+@pytest.mark.usefixtures("quick_reader")
 async def test_escape_stops_the_series_and_one_decided_elsewhere_does_not(queued, project):
     async with control_center((80, 24)) as person:
         await person.do("2", "1 of 3", "V a", "Apply this change? 1 of 3", "escape", "3 marked")
@@ -55,3 +66,17 @@ async def test_escape_stops_the_series_and_one_decided_elsewhere_does_not(queued
         decide.reject(queued[1].id)
         await person.do("n", "Apply this change? 3 of 3", "y", "✗ Applied 1 of 3.")
     assert [state for state, _ in states(queued)] == ["pending", "rejected", "applied"]
+
+
+async def test_a_yes_that_is_held_down_applies_only_the_change_that_was_read(queued):
+    async with control_center((80, 24)) as person:
+        await person.do("2", "1 of 3", "V a", "Apply this change? 1 of 3")
+        await asyncio.sleep(dialogs.REPEAT_SECONDS)
+        await person.do("y", "Apply this change? 2 of 3")
+        opened = person.app.screen._opened_at
+        for repeat in range(1, 30):
+            key = events.Key("y", "y")
+            key.time = opened + repeat / 20
+            person.app.post_message(key)
+        await person.do("n", "Apply this change? 3 of 3", "escape", "Applied 1 of 3.")
+    assert [state for state, _ in states(queued)] == ["applied", "pending", "pending"]

@@ -26,6 +26,8 @@ from self_evolve.workflows.detail import Action, detail
 from self_evolve.workflows.review import Review
 
 _REPLACED = "The draft is replaced, and with it any verdict and any edit from your editor."
+_MOVED = "The lines move as you edited them. Headings, a description and any verdict are lost."
+_FROM_GUARD = "The guard is replaced by the lesson's own words, even if you had reworded them."
 SNOOZES = {"1d": "A day", "1h": "An hour", "1w": "A week", "30d": "A month"}
 
 
@@ -100,6 +102,9 @@ async def _undo(controller: Controller, shown: Review) -> str | None:
         Confirm("Undo this change?", _what_happens(shown, shown.undo.effects, shown.undo.diff), "Undo")
     ):
         return None
+    if (await controller.workers.reviewing.call(detail, shown.id)).review.undo != shown.undo:
+        message = "A file has changed since the diff was shown."
+        raise Problem("TARGET_CHANGED", message, "Press u to see it again.", consequence="Nothing was written.")
     undone = await controller.change(decide.undo, shown.id)
     return "Undone. Every file is as it was before." if undone.exact else "Undone. Later edits were kept."
 
@@ -190,7 +195,8 @@ async def _switch(controller: Controller, shown: Review) -> str | None:
     controller.require_no_job()
     to_line = shown.form != "instruction"
     other = "a line in the instruction file" if to_line else "a skill"
-    if not await controller.ask(Confirm(f"Make it {other}?", _REPLACED, "Draft again")):
+    about = _FROM_GUARD if shown.guard else _MOVED
+    if not await controller.ask(Confirm(f"Make it {other}?", about, "Draft again")):
         return None
     await controller.change(learn.draft, shown.lesson or "", form="instruction" if to_line else "skill", offline=True)
     return f"It is drafted again, as {other}."

@@ -20,6 +20,8 @@ from self_evolve.ui.widgets.rows import Rows
 from self_evolve.ui.words import BAD, KEY, text
 
 CONFIRMATION_SECONDS = 60
+# Longer than a keyboard waits before it repeats a held key, and shorter than it takes to read a diff.
+REPEAT_SECONDS = 0.7
 
 Answer = TypeVar("Answer")
 
@@ -93,7 +95,12 @@ class Dialog(ModalScreen[Answer | None], Generic[Answer]):
 class Confirm(Dialog[bool]):
     """A yes-or-no dialog. Enter does not say yes, since it also opens many things."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "accept"), Binding("n", "cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "accept"),
+        Binding("n", "cancel"),
+        Binding("space", "read_on(1)"),
+        Binding("b", "read_on(-1)"),
+    ]
 
     def __init__(self, title: str, body: Drawing | str, verb: str, *, expires: bool = True) -> None:
         super().__init__(title, body, ("y", verb), expires=expires)
@@ -115,11 +122,23 @@ class Confirm(Dialog[bool]):
     def action_accept(self) -> None:
         self.answer(True)
 
+    def action_read_on(self, pages: int) -> None:
+        for page in self.query(Page):
+            page.turn(pages)
+
 
 class ConfirmOrSkip(Confirm):
     """One question of several. It answers False to go on to the next, and None to stop."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("n", "skip")]
+    _last_yes = -inf
+
+    def on_key(self, event: events.Key) -> None:
+        """Ignores a yes that is still held down from the question before."""
+        if event.key == "y":
+            if event.time - max(self._opened_at, self._last_yes) < REPEAT_SECONDS:
+                event.stop()
+            self._last_yes = event.time
 
     def compose_refusals(self) -> ComposeResult:
         yield Button(text(("n", KEY), " Skip"), id="skip", compact=True)

@@ -31,6 +31,10 @@ _PERIODS = {"7 days": "7d", "30 days": "30d", "90 days": "90d", _ALL: "all"}
 _USUAL = "30 days"
 _FRESH_SECONDS = 60
 _REVIEW, _DRAFT = "self-evolve review ", "self-evolve draft "
+_NO_HISTORY = (
+    "No sessions were found. If a host keeps its files elsewhere, set its own variable, "
+    "such as CLAUDE_CONFIG_DIR or CODEX_HOME."
+)
 _PAGES = {"full": "Everything, for yourself", "redacted": "No quotes, paths or names, to pass on"}
 
 
@@ -110,7 +114,7 @@ class Report(Section):
         elif isinstance(found, Problem):
             said = text((with_short_paths(f"{found.message} Next: {found.suggestion}"), BAD))
         elif self._periods.current == _ALL:
-            said = text("No sessions were found. Diagnostics, under Activity, shows where each host keeps them.")
+            said = text(_NO_HISTORY)
         else:
             said = text("No sessions were found in that time. Press → for a longer one.")
         self._page.body.draw(lambda _: said)
