@@ -14,11 +14,11 @@ from tests.support.product import snapshot
 
 @pytest.fixture
 def terminal(cli):
-    def start(*arguments, **variables):
+    def start(*arguments, columns=200, **variables):
         environment = {**os.environ, "SELF_EVOLVE_HOME": str(cli.state), "TERM": "xterm", **variables}
         command = ["-m", "self_evolve", *arguments]
         return pexpect.spawn(
-            sys.executable, command, env=environment, encoding="utf-8", timeout=120, dimensions=(50, 200)
+            sys.executable, command, env=environment, encoding="utf-8", timeout=120, dimensions=(50, columns)
         )
 
     return start
@@ -39,6 +39,19 @@ def test_the_demo_runs_the_pipeline_and_touches_nothing_of_the_persons(cli, hist
     assert "You have told your agents this 4 times, in 4 sessions" in printed
     assert "The change is undone." in printed
     assert ("zebra" in printed, snapshot(home)) == (False, before)
+
+
+def test_at_a_terminal_prose_breaks_between_words_and_a_command_stays_whole(terminal, history):
+    history.correct("No, never install a storefront dependency with npm, because the lock file belongs to pnpm.")
+    printed = answer(terminal("learn", "--offline", columns=60, NO_COLOR="1", TERM="dumb")).splitlines()
+    at = next(number for number, line in enumerate(printed) if "Never install" in line)
+    assert [line[14:] for line in printed[at : at + 2]] == [
+        "Never install a storefront dependency with",
+        "npm, because the lock file belongs to pnpm.",
+    ]
+    with terminal("review", columns=60, TERM="dumb") as session:
+        session.expect_exact("Your choice")
+        assert "To do that:\r\nself-evolve prove " in session.before
 
 
 def test_the_demo_ends_by_naming_a_report_page(cli, home):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,23 @@ def say(*pieces: Piece, aside: bool = False) -> None:
         chosen = ";".join(codes[word] for word in style.split() if word in codes)
         line += f"\x1b[{chosen}m{text}\x1b[0m" if chosen and text else text
     print(line, file=stream, flush=True)
+
+
+def say_wrapped(*pieces: Piece, indent: str = "") -> None:
+    """Prints prose, which at a terminal breaks between words. A command stays in one piece, to be copied."""
+    if not (sys.stdout and sys.stdout.isatty()):
+        say(*pieces)
+        return
+    width, column, wrapped = os.get_terminal_size(sys.stdout.fileno()).columns or 80, 0, list[Piece]()
+    for piece in pieces:
+        text, style = (piece, "") if isinstance(piece, str) else piece
+        words = re.findall(r"\s*(?:self-evolve .*|\S+)|\s+", text)
+        for number, word in enumerate(words):
+            if column + len(word) > width and column > len(indent) and word.startswith(" "):
+                words[number], column = f"\n{indent}{word.lstrip()}", -1
+            column += len(words[number])
+        wrapped.append(("".join(words), style))
+    say(*wrapped)
 
 
 def say_next(step: str) -> None:

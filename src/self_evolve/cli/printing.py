@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from self_evolve.cli.output import ago, say, say_next, short_path, show
+from self_evolve.cli.output import ago, say, say_next, say_wrapped, short_path, show
 from self_evolve.hosts.names import HOSTS
 from self_evolve.text.sentences import counted, listed, one_line
 
@@ -70,7 +70,7 @@ def print_decision(item: "Item") -> None:
         if item.is_drafted and item.lesson
         else "be offered again"
     )
-    say(
+    say_wrapped(
         {
             "applied": f"{applied} To take it back: self-evolve undo {item.id}",
             "undone": f"Undone. {target} is as it was before.",
@@ -93,29 +93,30 @@ def print_item(item: "Item", summary: str = "") -> None:
     marks += [item.kind] if item.kind != "change" else []
     marks += ["guard"] if item.form == "guard" and item.kind != "retire" else []
     marks += [item.verdict_in_words] if item.verdict != "untested" else []
-    say("  ", (item.id, "cyan"), "  ", (item.title, "bold"), (f" ({', '.join(marks)})" if marks else "", "yellow"))
+    marked = (f" ({', '.join(marks)})" if marks else "", "yellow")
+    say_wrapped("  ", (item.id, "cyan"), "  ", (item.title, "bold"), marked, indent=_INDENT)
     if summary:
-        say(_INDENT, summary)
+        say_wrapped(_INDENT, summary, indent=_INDENT)
     place = short_path(item.target) if item.target else "a new skill, in a folder that you have yet to choose"
     say(_INDENT, (f"{item.reach}: {place}", "dim"))
 
 
 def print_lesson(lesson: "Eligibility") -> None:
-    say("  ", (lesson.id, "cyan"), "  ", one_line(lesson.title, 160))
+    say_wrapped("  ", (lesson.id, "cyan"), "  ", one_line(lesson.title, 160), indent=_INDENT)
     seen = f"{counted(lesson.observations, 'observation')} in {counted(lesson.sessions, 'session')}."
     seen = seen if lesson.sessions else f"{counted(lesson.reported, 'ledger line')}."
-    say(_INDENT, (f"{seen} {lesson.status}", "dim"))
+    say_wrapped(_INDENT, (f"{seen} {lesson.status}", "dim"), indent=_INDENT)
 
 
 def print_evidence(evidence: "Evidence", *, with_kind: bool = False) -> None:
     source = HOSTS.get(evidence.host, "reported by an agent in the ledger")
     place = [ago(evidence.at), source, short_path(evidence.project)]
-    say("  ", one_line(evidence.excerpt, 400) or "(the excerpt is no longer kept)")
+    say_wrapped("  ", one_line(evidence.excerpt, 400) or "(the excerpt is no longer kept)", indent="  ")
     say("    ", (", ".join(filter(None, [evidence.kind if with_kind else "", *place, evidence.id])), "dim"))
 
 
 def print_backtest(backtest: "Tested") -> None:
-    say(backtest.in_words)
+    say_wrapped(backtest.in_words)
     for example in backtest.examples:
         say("  ", example.call)
         say("    ", (", ".join([ago(example.at), HOSTS[example.host]]), "dim"), f"  {example.remark}".rstrip())
@@ -123,7 +124,7 @@ def print_backtest(backtest: "Tested") -> None:
 
 def print_proof(proof: "Proof") -> None:
     style = {"proven": "bold green", "harmful": "bold red"}.get(proof.verdict, "bold yellow")
-    say((f"{proof.kind.capitalize()}: {proof.verdict}. ", style), proof.reason)
+    say_wrapped((f"{proof.kind.capitalize()}: {proof.verdict}. ", style), proof.reason)
     for line in proof.details:
         say(f"  {line}")
     if proof.from_incidents and proof.p_value is not None:
@@ -208,7 +209,7 @@ def _print_coverage(learned: "Learned", since: float) -> None:
     for reason in learned.left_out.reasons:
         say(f"{reason} {learned.left_out.next_step}" if covered.turns else reason)
     for reason in learned.short_history.reasons:
-        say(reason)
+        say_wrapped(reason)
     if covered.headless_turns and not (learned.headless_counted or learned.short_history.reasons):
         say((f"{covered.headless_turns:,} of the turns are from headless runs, which do not count as evidence.", "dim"))
     if learned.newly_read.unreadable:
@@ -236,10 +237,13 @@ def _print_unworded(lessons: Sequence["Eligibility"]) -> None:
         seen = f"{counted(lesson.observations, 'time')} in {counted(lesson.sessions, 'session')}"
         say("  ", (lesson.id, "cyan"), "  ", seen)
         for quote in lesson.quotes or [one_line(lesson.title, 140)]:
-            say(_INDENT, f'"{quote}"')
+            say_wrapped(_INDENT, f'"{quote}"', indent=f"{_INDENT} ")
     _print_rest(len(lessons), "self-evolve inspect eligibility")
-    say(f'  None of these is a rule as it stands. To word one: self-evolve draft {lessons[0].id} --rule "…"')
-    say("  A model would word them, and find what you repeat in other words each time: self-evolve model")
+    for advice in (
+        f'None of these is a rule as it stands. To word one: self-evolve draft {lessons[0].id} --rule "…"',
+        "A model would word them, and find what you repeat in other words each time: self-evolve model",
+    ):
+        say_wrapped("  ", advice, indent="  ")
 
 
 def _print_rest(total: int, command: str) -> None:

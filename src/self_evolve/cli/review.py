@@ -7,7 +7,7 @@ from typing import Literal
 import typer
 
 from self_evolve.cli import output, values
-from self_evolve.cli.output import at_terminal, say, say_next, short_path
+from self_evolve.cli.output import at_terminal, say, say_next, say_wrapped, short_path
 from self_evolve.cli.printing import print_backtest, print_decision, print_evidence, print_proof, print_replays
 from self_evolve.errors import Problem
 from self_evolve.hosts.names import HOSTS
@@ -30,12 +30,12 @@ _Result = Literal["changed", "decided", "skipped", "quit"]
 
 
 def print_review(shown: Review) -> None:
-    say((shown.title, "bold"))
+    say_wrapped((shown.title, "bold"))
     say((f"{shown.id}, {shown.state}, {shown.reach} {shown.form}, {shown.verdict}", "dim"))
     for line in filter(None, [shown.summary, shown.why, shown.reason]):
-        say(line)
+        say_wrapped(line)
     if shown.cause:
-        say(("Cause: ", "bold"), with_short_paths(shown.cause))
+        say_wrapped(("Cause: ", "bold"), with_short_paths(shown.cause))
     if shown.evidence:
         _heading("Evidence")
     for evidence in shown.evidence[:_MOST_EVIDENCE]:
@@ -47,7 +47,7 @@ def print_review(shown: Review) -> None:
         print_proof(proof)
     print_replays(shown.replays)
     if not shown.proofs and not shown.unmeasurable:
-        say(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
+        say_wrapped(f"Its effect has not been measured. To do that: self-evolve prove {shown.id}")
     origin = {"offline": "Drafted offline, from the evidence", "person": "Worded by you", "model": "Drafted by a model"}
     origin["agent"] = "From the ledger folder, in an agent's words"
     origin["agent-shell"] = "Proposed from an agent's shell"
@@ -96,7 +96,7 @@ def apply_at_terminal(recommendation: str) -> None:
 
 
 def _print_offer(shown: Review, advice: str = "") -> None:
-    say((shown.title, "bold"))
+    say_wrapped((shown.title, "bold"))
     _print_files(shown)
     for proof in shown.proofs:
         print_proof(proof)
@@ -137,7 +137,7 @@ def print_change(diff: str, effects: list[Effect], *, names_files: bool) -> None
 
 def _print_notes(shown: Review) -> None:
     for note in shown.notes:
-        say(("Note: ", "yellow"), with_short_paths(note))
+        say_wrapped(("Note: ", "yellow"), with_short_paths(note))
     if shown.confirm_wording:
         say(("Note: ", "yellow"), "Your own wording will apply in all your projects. Confirm it, or reword it.")
     for blocker in shown.blockers:
