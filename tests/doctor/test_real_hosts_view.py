@@ -7,7 +7,7 @@ import re
 import pytest
 
 from self_evolve.hosts.names import HOSTS
-from self_evolve.library.library import Library
+from self_evolve.hosts.registry import layout
 from tests.doctor.odd_skills import ODD_SKILLS, put, skill
 from tests.support.host_drivers import write
 from tests.support.product import Cli
@@ -171,7 +171,7 @@ def test_claudes_budget_follows_its_settings(real_hosts, project, home, settings
 def test_codex_shows_names_alone_by_default_and_cuts_long_instructions(real_hosts, project):
     codex = real_hosts["codex"]
     put(project / ".agents/skills", "plain")
-    limit = Library.without_state(project).host_views().of("codex").instruction_limit
+    limit = layout("codex").instruction_limit(project)
     write(project / "AGENTS.md", "a" * (limit - 4) + "KEPTLOST")
 
     assert assert_agreement(codex, project) == {"plain": ""}

@@ -1,6 +1,7 @@
 """A project is a repository: it is followed when it moves, and is not taken for another one at its path."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -275,11 +276,12 @@ def test_projects_that_the_last_format_split_are_not_global(cli, history, reposi
     assert [one["reach"] for one in cli.learn()] == ["global"]
     shutil.rmtree(shop)
     with closing(sqlite3.connect(cli.state / "state.db")) as db:
-        for column in ("has_remote", "stamp", "first_commit", "seen_commit", "missing_since"):
-            db.execute(f"ALTER TABLE projects DROP COLUMN {column}")
-        db.executescript("DROP TABLE project_marks; DROP TABLE former_folders; DROP INDEX projects_by_root")
+        later = " ".join(step for steps in MIGRATIONS[4:] for step in steps if isinstance(step, str))
+        for table, column in re.findall(r"ALTER TABLE (\w+) ADD COLUMN (\w+)", later):
+            db.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
+        for kind, name in re.findall(r"CREATE (TABLE|INDEX) (\w+)", later):
+            db.execute(f"DROP {kind} IF EXISTS {name}")
         db.execute("PRAGMA user_version = 4")
-    assert len(MIGRATIONS) == 5, "Record a state of format 4 for this test."
 
     assert [(one["reach"], one["target"]) for one in cli.learn()] == [("project", f"{other}/CLAUDE.md")]
 

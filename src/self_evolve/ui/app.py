@@ -104,8 +104,8 @@ class ControlCenter(App[None]):
         return self._sections[self._tabs.current]
 
     @on(Tabs.Changed)
-    async def _turn_to_section(self) -> None:
-        self.controller.tell("")
+    async def _turn_to_section(self, event: Tabs.Changed) -> None:
+        self.controller.clear_notice_from_before(event.at)
         await self._show_section()
 
     async def _show_section(self) -> None:

@@ -1,6 +1,7 @@
 """The controller that the sections share: the workers, the line of notices, dialogs, and the one long job."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -42,11 +43,16 @@ class Controller:
         """The id of the one that Recommendations is to open on."""
         self.writing = asyncio.Lock()
         self._asking = asyncio.Lock()
-        self._is_acting, self._tone = False, GOOD
+        self._is_acting, self._tone, self._told_at = False, GOOD, 0.0
 
     def tell(self, message: str, tone: str = GOOD) -> None:
         self.notice.show(text((_MARKS.get(tone, "") + message, tone)))
-        self.notice.display, self._tone = bool(message), tone
+        self.notice.display, self._tone, self._told_at = bool(message), tone, time.monotonic()
+
+    def clear_notice_from_before(self, moment: float) -> None:
+        """A step that leads to another section may tell its result before that section is shown."""
+        if self._told_at <= moment:
+            self.tell("")
 
     async def tell_of_no_change(self, message: str) -> None:
         await self.read_again()

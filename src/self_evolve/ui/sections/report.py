@@ -156,10 +156,10 @@ class Report(Section):
         controller, since = self.controller, values.since(_PERIODS[self._periods.current])
 
         async def writing(path: Path, *, redact: bool) -> str:
-            written = await controller.workers.job.call(
+            await controller.workers.job.call(
                 report, since, html=path, redact=redact, progress=controller.progress.advance
             )
-            return f"Wrote {short_path(written.html or '')}. Open it in a browser."
+            return f"Wrote {short_path(str(path.absolute()))}. Open it in a browser."
 
         controller.require_no_job()
         if not (kind := await controller.ask(Choice("What should the page show?", "", _PAGES, "Go on"))):

@@ -1,5 +1,6 @@
 """A line of names, of which one is current."""
 
+import time
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
@@ -12,7 +13,9 @@ from self_evolve.ui.words import Piece, text
 
 class Tabs(HorizontalGroup):
     class Changed(Message):
-        pass
+        def __init__(self) -> None:
+            super().__init__()
+            self.at = time.monotonic()
 
     def __init__(self, names: Sequence[str], id: str | None = None, *, first: str = "") -> None:
         super().__init__(id=id)
