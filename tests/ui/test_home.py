@@ -24,7 +24,7 @@ async def test_looking_around_with_no_state_stores_nothing_and_says_what_to_do(h
         await person.click("Quiet hours", "No automatic work in these local hours")
         await person.click("Quiet hours", "enter Save")
         assert person.app.theme == "light"
-        await person.do("escape 5", "Diagnostics, under Activity", "6", "No lesson needs wording.")
+        await person.do("escape 5", "No sessions were found.", "6", "No lesson needs wording.")
         await person.do("7", "This project has no guard.", "8", "In common 0", "question_mark", "Mark one, or all")
         await person.until(lambda: not person.app.screen.query_one("Page").max_scroll_y, "the whole help")
     assert (snapshot(home), running_in(home)) == ({}, [])
