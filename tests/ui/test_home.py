@@ -73,8 +73,8 @@ async def test_long_work_leaves_the_keys_free_and_ends_with_cancel_or_quit(histo
 async def test_home_shows_lessons_on_their_way_the_chart_and_outcomes():
     with lived_in_home():
         async with control_center() as person:
-            screen = await person.see("✓ helped  Never push to main.")
-            assert "●●○ 2 of 3  Don't edit the generated client" in screen
+            await person.see("✓ helped  Never push to main.")
+            screen = await person.see("●●○ 2 of 3  Don't edit the generated client")
             assert "0 of 6 calls this hour" in screen
             assert "▲ a change was applied" in screen
             await person.do("2", "Applied 2", "right", "After   friction in 1 of 25 sessions (0% to 20%), loaded in 24")
