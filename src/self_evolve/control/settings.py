@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from self_evolve.control.clock import Clock
+from self_evolve.control.stop_variable import stopped_by_variable
 from self_evolve.control.values import CLOCK_RANGE
 from self_evolve.errors import Problem
 from self_evolve.store.database import Database, damaged, transaction
@@ -80,7 +81,7 @@ class Settings(Struct, frozen=True):
 
     @property
     def stopped_by_variable(self) -> bool:
-        return os.environ.get("SELF_EVOLVE_KILL", "").strip().lower() not in ("", "0", "false", "off", "no")
+        return stopped_by_variable()
 
 
 def fingerprint(spec: str | None) -> str:

@@ -4,6 +4,7 @@ import faulthandler
 import os
 import sys
 
+from self_evolve.control.stop_variable import stopped_by_variable
 from self_evolve.guards.in_force import Concerned
 from self_evolve.guards.notes import Notes
 from self_evolve.guards.places import accepted_path
@@ -28,17 +29,13 @@ class ToolCall:
         self.notes = Notes(self.state, call.session)
         with open(accepted_path(self.state), "rb") as file:
             accepted = _decoded(file.read())
-        projects = [] if accepted["lifted"] or _is_stopped_by_variable() else accepted["projects"]
+        projects = [] if accepted["lifted"] or stopped_by_variable() else accepted["projects"]
         self.concerned = Concerned(projects, call.folder or os.getcwd(), call.command, call.paths)
 
     def note_needed_runs(self, result: str) -> None:
         for guard, _ in self.concerned.guards:
             if guard.pattern.is_met_by(self.concerned.line):
                 self.notes.note_run(guard.key, result)
-
-
-def _is_stopped_by_variable() -> bool:
-    return os.environ.get("SELF_EVOLVE_KILL", "").strip().lower() not in ("", "0", "false", "off", "no")
 
 
 class _PlainJson:
