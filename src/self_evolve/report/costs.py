@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal
@@ -125,6 +126,10 @@ class ProjectFriction:
             return "self-evolve outcomes"
         if evidence.supporting(self._run.db, names[:1]):
             return f"self-evolve draft {names[0]}"
+        return self._learn_command
+
+    @cached_property
+    def _learn_command(self) -> str:
         is_recent = min(one.at for one in self._exchanges) > time.time() - _LEARN_READS_DAYS * DAY
         return "self-evolve learn" if is_recent else "self-evolve learn --since all"
 

@@ -11,7 +11,7 @@ from string import Template
 from self_evolve.hosts.names import HOSTS
 from self_evolve.outcome.summary import Outcome, Rate
 from self_evolve.report import words
-from self_evolve.report.records import Costly, Report, Row, Tally
+from self_evolve.report.records import Costly, Report, Row
 from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.text.sentences import counted
 from self_evolve.text.visible import visible
@@ -23,7 +23,7 @@ _MOST_LABELS = 5
 
 def page_of(report: Report) -> str:
     template = Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
-    *figures, corrections = (f"{count:,}" for count in _counts(report))
+    *figures, corrections = (f"{count:,}" for count in report.counts)
     return template.substitute(
         period=_text(words.period(report).capitalize() if report.turns else "No sessions were found.")
         + (f" ({counted(report.unreadable, 'transcript')} could not be read)" if report.unreadable else ""),
@@ -119,7 +119,7 @@ def _chart(weeks: Sequence[Row], title: str, part: str, counts: Callable[[Row], 
 
 def _table(first: str, rows: Sequence[Row], name_of: Callable[[str], str]) -> str:
     def cells(row: Row) -> str:
-        counts = "".join(f"<td>{count:,}</td>" for count in _counts(row))
+        counts = "".join(f"<td>{count:,}</td>" for count in row.counts)
         return f'<th scope="row">{_text(name_of(row.name))}</th>{counts}'
 
     head = "".join(f'<th scope="col">{name}</th>' for name in (first, *_COLUMNS))
@@ -135,10 +135,6 @@ def _list(tag: str, items: Iterable[str]) -> str:
 
 def _bar(value: float, most: float, kind: str) -> str:
     return f'<div class="bar" aria-hidden="true"><i class="{kind}" style="width:{value / (most or 1):.1%}"></i></div>'
-
-
-def _counts(one: Tally) -> tuple[int, ...]:
-    return one.sessions, one.turns, one.tool_calls, one.failed_tool_calls, one.interrupts, one.corrections
 
 
 def _text(text: str) -> str:

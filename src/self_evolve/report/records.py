@@ -22,6 +22,11 @@ class Tally(Struct):
     """The times that the person stopped the agent or refused a call."""
     corrections: int = 0
 
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """In the order of a table's columns."""
+        return self.sessions, self.turns, self.tool_calls, self.failed_tool_calls, self.interrupts, self.corrections
+
 
 class Row(Tally):
     name: str = ""

@@ -59,8 +59,7 @@ def _entry(mark: str, title: str, figures: Content, width: int) -> Content:
 
 
 def _table(rows: Sequence[Row], names: Sequence[str], width: int) -> list[Content]:
-    counts = [(r.sessions, r.turns, r.tool_calls, r.failed_tool_calls, r.interrupts, r.corrections) for r in rows]
-    cells = [_COLUMNS, *([f"{count:,}" for count in row] for row in counts)]
+    cells = [_COLUMNS, *([f"{count:,}" for count in row.counts] for row in rows)]
     widths = [max(map(len, column)) + 2 for column in zip(*cells, strict=True)]
     labels = [text(), *(text(flat(name)) for name in names)]
     first = max(10, min(width - sum(widths), max(label.cell_length for label in labels)))

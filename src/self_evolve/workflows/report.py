@@ -37,7 +37,7 @@ def _free_for_a_page(path: Path) -> Path:
     if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
         message = f"{path} is not a name that ends in .html, in a folder that exists."
         raise Problem("INVALID_FLAG", message, "self-evolve report --html report.html")
-    if is_there(path) and (path.is_dir() or (read_regular(path) and MARK not in read_regular(path))):
+    if is_there(path) and (path.is_dir() or ((content := read_regular(path)) and MARK not in content)):
         raise Problem(
             "INVALID_FLAG",
             f"{path} exists, and is no report.",
