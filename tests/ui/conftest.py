@@ -2,11 +2,13 @@ import pytest
 
 from self_evolve.ui import app
 from self_evolve.workflows import learn
+from tests.support.terminal import PATIENCE_SECONDS
 
 
 @pytest.fixture
 def anyio_backend(monkeypatch):
     monkeypatch.setattr(app, "REFRESH_SECONDS", 0.3)
+    monkeypatch.setattr(app, "TYPE_AHEAD_SECONDS", PATIENCE_SECONDS)
     return "asyncio"
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from self_evolve.ui import app
 from self_evolve.ui.sections.activity import Activity
+from self_evolve.ui.worker import Worker
 from self_evolve.workflows.inbox import inbox
 from self_evolve.workflows.review import review
 from tests.support.control_center import control_center
@@ -23,6 +25,33 @@ async def test_keys_that_arrive_together_act_in_their_order(learned):
         await person.rush("down down enter", "Emergency Stop is on.")
         await person.rush("down enter", "Revoke the observations permission?")
     assert [review(item.id).reason for item in inbox(everything=True) if item.state == "rejected"] == ["quite"]
+
+
+@pytest.fixture
+def slow_reading(monkeypatch):
+    call = Worker.call
+
+    async def slowly(*arguments, **options):
+        await asyncio.sleep(1)
+        return await call(*arguments, **options)
+
+    monkeypatch.setattr(Worker, "call", slowly)
+
+
+@pytest.mark.parametrize(
+    ("keys", "then"), [("2 r", "Reject it?"), ("4 down down enter", "Emergency Stop is on.")], ids=["queue", "settings"]
+)
+async def test_a_key_that_is_typed_before_the_rows_have_come_acts_on_them(learned, slow_reading, keys, then):
+    learned(PNPM)
+    async with control_center() as person:
+        assert then in await person.rush(keys, then)
+
+
+async def test_a_section_that_never_loads_does_not_keep_the_keyboard(monkeypatch):
+    monkeypatch.setattr(app, "TYPE_AHEAD_SECONDS", 0.5)
+    monkeypatch.setattr(Activity, "is_loading", True)
+    async with control_center() as person:
+        assert "Granted" in await person.rush("3 down 4", "Granted")
 
 
 async def test_a_yes_that_was_typed_ahead_applies_nothing(learned):

@@ -29,6 +29,7 @@ REFRESH_SECONDS = 2.0
 _STALE_SECONDS = 60
 _WARM_UP_SECONDS = 0.8
 _QUIT_WAIT_SECONDS = 15
+TYPE_AHEAD_SECONDS = 5.0
 
 
 class ControlCenter(App[None]):
@@ -59,6 +60,7 @@ class ControlCenter(App[None]):
         self._sections: dict[str, Section] = {}
         self._last_read: dict[str, tuple[Overview, float]] = {}
         self._reading = asyncio.Lock()
+        self._turned_at = 0.0
 
     def compose(self) -> ComposeResult:
         with HorizontalGroup(id="top"):
@@ -77,12 +79,23 @@ class ControlCenter(App[None]):
         else:
             await super().on_event(event)
 
+    async def _pass_on(self, event: events.Event) -> None:
+        """Hands a key on. One that is typed ahead waits for the section's rows, or it would find nothing to act on."""
+        if not (isinstance(event, events.Key) and event.key in self._bindings.key_to_bindings):
+            while self._is_loading and time.monotonic() < self._turned_at + TYPE_AHEAD_SECONDS:
+                await asyncio.sleep(0.02)
+        await super().on_event(event)
+
+    @property
+    def _is_loading(self) -> bool:
+        return len(self.screen_stack) == 1 and (self._tabs.current not in self._sections or self.section.is_loading)
+
     async def on_mount(self) -> None:
         self.query_one("#name", Panel).show(text("self-evolve"))
         for number, name in enumerate(SECTIONS, 1):
             self._tabs.label(name, f"{number} {name}")
         await self._show_section()
-        self.run_worker(self.controller.keyboard.dispatch(super().on_event))
+        self.run_worker(self.controller.keyboard.dispatch(self._pass_on))
         self.set_interval(REFRESH_SECONDS, self._refresh_quietly)
         self.set_timer(_WARM_UP_SECONDS, self._warm_up)
         if self._is_sample:
@@ -110,7 +123,7 @@ class ControlCenter(App[None]):
 
     async def _show_section(self) -> None:
         """Shows the chosen section, loading it on first use, which keeps the first paint quick."""
-        name = self._tabs.current
+        name, self._turned_at = self._tabs.current, time.monotonic()
         if name not in self._sections:
             new = getattr(import_module(f"self_evolve.ui.sections.{name.lower()}"), name)(self.controller)
             await self._body.mount(new)
@@ -118,11 +131,11 @@ class ControlCenter(App[None]):
         for other, section in self._sections.items():
             section.display = other == name
         self._sections[name].take_focus()
-        self.run_worker(self.read_again())
+        self.run_worker(partial(self.read_again, quietly=False))
 
     def _refresh_quietly(self) -> None:
         if not self._reading.locked() and len(self.screen_stack) == 1:
-            self.run_worker(self.read_again(quietly=True))
+            self.run_worker(partial(self.read_again, quietly=True))
 
     async def read_again(self, *, quietly: bool = False) -> None:
         """Reads the state again. `quietly` is for a refresh in the background, in which nothing may move."""

@@ -31,6 +31,10 @@ class Activity(Filtered[Line]):
         self._happenings: list[ActivityEntry] | None = None
         self._diagnostics: list[Diagnostic] | None = None
 
+    @property
+    def is_loading(self) -> bool:
+        return self._happenings is None
+
     async def read(self, now: Overview, *, quietly: bool) -> None:
         self._happenings = await self.controller.workers.reading.call(activity_entries) if now.settings else []
         self.fill()

@@ -24,6 +24,10 @@ class Browser(Paged[Row]):
     def on_mount(self) -> None:
         self.fill()
 
+    @property
+    def is_loading(self) -> bool:
+        return self.found is None
+
     def is_under(self, name: str, row: Row) -> bool:
         return True
 

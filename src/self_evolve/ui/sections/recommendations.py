@@ -61,6 +61,10 @@ class Recommendations(Paged[Queued]):
         self.controller.workers.reviewing.start("self_evolve.workflows.detail")
         self.fill()
 
+    @property
+    def is_loading(self) -> bool:
+        return self._queue is None
+
     async def read(self, now: Overview, *, quietly: bool) -> None:
         self._queue = await self.controller.workers.reading.call(queue) if now.settings else []
         sizes: Counter[str] = Counter(one.pile for one in self._queue)

@@ -14,6 +14,11 @@ class Section(Container):
     def on_rows_stepped(self) -> None:
         self.controller.clear_warning()
 
+    @property
+    def is_loading(self) -> bool:
+        """Whether the rows that its keys act on have yet to come."""
+        return False
+
     def take_focus(self) -> None:
         raise NotImplementedError
 

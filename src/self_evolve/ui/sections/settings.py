@@ -66,6 +66,10 @@ class Settings(Section):
     def take_focus(self) -> None:
         self.rows.focus()
 
+    @property
+    def is_loading(self) -> bool:
+        return not self.rows.rows
+
     async def read(self, now: Overview, *, quietly: bool) -> None:
         groups = (
             _groups(self.controller, now, now.settings)
