@@ -100,11 +100,11 @@ def test_the_sidebar_leads_to_apply_and_undo_and_to_the_settings(cli, start_tui,
     with start_tui() as tui:
         tui.see("Ask anything")
         send(tui, "Hello", "Done.")
-        screen = tui.click("1 to review", until="Awaiting your decision: 1")
-        assert "[1 Home]   2 Recommendations    3 Activity    4 Settings" in screen
-        screen = open_recommendation(tui)
-        assert PNPM in screen
-        assert "Cause: No skill or instruction file has this rule." in screen
+        tui.click("1 to review", until="Awaiting your decision: 1")
+        tui.see("[1 Home]   2 Recommendations    3 Activity    4 Settings")
+        open_recommendation(tui)
+        tui.see(PNPM)
+        tui.see("Cause: No skill or instruction file has this rule.")
         tui.press("u")
         tui.see("Undo is unavailable: the recommendation is pending.")
 
@@ -117,7 +117,8 @@ def test_the_sidebar_leads_to_apply_and_undo_and_to_the_settings(cli, start_tui,
         [outcome] = cli("outcomes")
         tui.see(f"too early: {outcome['summary']}")
         tui.press("1")
-        assert outcome["summary"] in tui.see("too early: Use pnpm, not npm.")
+        tui.see("too early: Use pnpm, not npm.")
+        tui.see(outcome["summary"])
         tui.press("2")
         tui.see("> applied    Use pnpm, not npm.  (project, too-early)")
         tui.press("Enter")
@@ -170,12 +171,13 @@ def test_a_link_a_move_and_a_deletion_show_what_happens_to_each_path(kind, cli, 
         tui.press("2")
         tui.see(f"> pending    {queued['title']}  ({queued['kind']}, project")
         tui.press("Enter")
-        assert kinds.effects_on(tui.see(said)) == forwards
+        tui.until(lambda screen: said in screen and kinds.effects_on(screen) == forwards, (said, forwards))
         tui.press("a")
         confirm(tui, "Apply this change?", "Applied.")
         assert snapshot(project) != before
         tui.press("u")
-        assert backwards[0].split()[0] in tui.see("Undo this change?").partition("Undo this change?")[2]
+        verb = backwards[0].split()[0]
+        tui.until(lambda screen: verb in screen.partition("Undo this change?")[2], verb)
         confirm(tui, "Undo this change?", "Undone.")
     assert snapshot(project) == before
 

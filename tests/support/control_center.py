@@ -30,8 +30,12 @@ class Person:
             await asyncio.sleep(0.05)
 
     async def see(self, text):
+        """Waits for the text, and returns the screen once all that was under way when it came is drawn."""
         await self.until(lambda: text in self.screen(), repr(text))
-        return self.screen()
+        seen = self.screen()
+        await self.pilot.pause(0)
+        await self.pilot.pause(0.05)
+        return self.screen() if text in self.screen() else seen
 
     async def do(self, *keys_and_texts):
         """In turn, keys with spaces between them, and the text to wait for."""
@@ -66,5 +70,10 @@ class Person:
 async def control_center(size=(170, 60), theme=None):
     async with ControlCenter(Workers(), theme).run_test(size=size) as pilot:
         person = Person(pilot)
-        await person.see("Next  ")
-        yield person
+        try:
+            await person.see("Next  ")
+            yield person
+        finally:
+            # As a real exit does, this stops the readings before their widgets go. The pilot alone does not.
+            person.app.exit()
+            await person.until(lambda: not person.app.is_running, "the exit")

@@ -67,13 +67,25 @@ class Tmux:
         return self.see(until, meanwhile=click_if_there)
 
     def see(self, *texts, meanwhile=None):
-        """Waits for any of the texts, and returns the screen."""
+        """Waits for any of the texts, and returns the screen once it stands still, since a frame comes in parts."""
+        return self.until(lambda screen: any(text in screen for text in texts), texts, meanwhile)
+
+    def until(self, shows, what, meanwhile=None):
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             screen = self.screen()
-            if any(text in screen for text in texts):
-                return screen
-            assert time.monotonic() < deadline, f"Waited in vain for {texts}. The screen:\n{screen}"
+            if shows(screen):
+                return self._settled(screen, shows)
+            assert time.monotonic() < deadline, f"Waited in vain for {what}. The screen:\n{screen}"
             if meanwhile:
                 meanwhile(screen)
             time.sleep(0.5 if meanwhile else 0.1)
+
+    def _settled(self, screen, shows):
+        for _ in range(10):  # A spinner never stands still.
+            time.sleep(0.1)
+            later = self.screen()
+            if later == screen or not shows(later):
+                break
+            screen = later
+        return screen
