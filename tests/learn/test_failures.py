@@ -263,3 +263,18 @@ def test_a_rule_for_stale_build_output_names_its_folder(cli, history, project):
     sessions(history, Step("npm test", error), Step("npm run build"), Step("npm test"))
     title = "When `npm test` cannot find a module or an export in `core/dist`, run `npm run build` and try again."
     assert found(cli) == [(title, 3)]
+
+
+@pytest.mark.parametrize(("program", "file"), [("sed", "CLAUDE.local.md"), ("shopctl", "CLAUDE.md")])
+def test_an_option_that_the_system_lacks_is_kept_out_of_the_teams_file(cli, history, project, program, file):
+    refused = NO_OPTION.replace("sed", program)
+    sessions(history, Step(f"{program} -r s/a/b/ x.py", refused), Step(f"{program} -E s/a/b/ x.py"))
+    [recommendation] = cli.learn()
+    assert recommendation["target"] == str(project / file)
+
+
+def test_review_leads_with_the_evidence_that_shows_the_fix(cli, history):
+    sessions(history, Step("python x.py", "zsh:1: command not found: python"), Step("python3 x.py"))
+    sessions(history, Step("python x.py", "zsh:1: command not found: python"), times=2)
+    cli.learn()
+    assert ["worked" in one["excerpt"] for one in cli("review")["evidence"]] == [True] * 3 + [False] * 2

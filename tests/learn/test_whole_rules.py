@@ -116,6 +116,61 @@ def test_a_request_that_recurs_is_shown_with_its_quotes_and_is_one_step_from_a_r
     assert (project / "CLAUDE.md").read_text().endswith("- Open pull requests as drafts.\n")
 
 
+def test_turns_that_share_only_a_subject_are_not_shown_as_a_repetition(cli, history):
+    for said in (
+        "update the billing export so that finance sees refunds beside invoices",
+        "update billing for trial accounts, whose coupons expire at midnight in Tokyo",
+        "update billing retries with exponential backoff and jitter around the webhook",
+    ):
+        history.write("Add a page", said)
+    printed = cli.text("learn", "--since", "all")
+    [lesson] = cli("inspect", "eligibility")
+    assert (lesson["ready"], lesson["needs_wording"], lesson["loosely_related"]) == (True, False, True)
+    assert lesson["id"] not in printed
+    assert cli("draft", lesson["id"], "--rule", "Test billing changes.")["state"] == "pending"
+
+
+def test_a_lesson_with_no_draft_is_rejected_until_it_has_come_up_twice_as_often(cli, history):
+    def ask_three_times():
+        for said in ("push and open a draft PR", "draft PR please", "can you create a draft PR?"):
+            history.write("Add a page", said)
+        return cli.text("learn", "--since", "all")
+
+    printed = ask_three_times()
+    [lesson] = cli("inspect", "eligibility")
+    assert f"self-evolve reject {lesson['id']}" in printed
+    assert cli.error("reject", lesson["id"], "nothing")["code"] == "NOT_FOUND"
+    assert cli("inspect", "eligibility")[0]["needs_wording"]
+    rejected = cli("reject", lesson["id"][:6], "--reason", "Only this week")
+    assert (rejected["id"], rejected["state"]) == (lesson["id"], "rejected")
+    assert "You keep saying this" not in cli.text("learn", "--since", "all")
+    assert cli("inspect", "eligibility")[0]["status"].startswith("You rejected it: Only this week.")
+    assert "You keep saying this" in ask_three_times()
+
+
+def test_rejecting_a_lesson_rejects_its_draft(cli, history):
+    history.correct()
+    [found] = cli.learn()
+    assert [(one["id"], one["state"]) for one in cli("reject", found["lesson"], found["id"])] == [
+        (found["id"], "rejected")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        ("Always update changelog.md before a release.", "Always update CHANGELOG.md before a release."),
+        ("Always update docs/changelog.md before a release.", "Always update docs/changelog.md before a release."),
+        ("Always use changelog.md, not CHANGELOG.md.", "Always use changelog.md, not CHANGELOG.md."),
+    ],
+)
+def test_a_file_that_is_named_in_small_letters_is_spelled_as_on_disk(cli, history, project, typed, written):
+    (project / "CHANGELOG.md").touch()
+    history.correct(typed)
+    cli.learn()
+    assert cli("review")["content"].endswith(f"- {written}\n")
+
+
 def test_a_request_that_recurs_is_drafted_once_it_has_been_said_with_its_occasion(cli, history):
     for said in ("commit and update the changelog", "update changelog too", "update the changelog when you're done"):
         history.write("Add a page", said)

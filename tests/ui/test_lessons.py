@@ -27,3 +27,12 @@ async def test_what_is_said_again_and_again_is_quoted_and_worded_into_a_recommen
         assert {(one.title, one.lesson) for one in inbox()} == {(RULE, lesson.id), (other.title, other.lesson)}
         await person.do("a", "Apply this change?", "y", "Applied “", "6", "No lesson needs wording.")
     assert (project / "CLAUDE.md").read_text() == f"- {RULE}\n"
+
+
+async def test_a_lesson_is_rejected(learned, history):
+    for words in SAID:
+        history.correct(words, 1)
+    learned()
+    async with control_center((80, 24)) as person:
+        await person.do("6 r", "Reject it?", "y", "Rejected.", "", "No lesson needs wording.")
+    assert unworded_lessons() == []

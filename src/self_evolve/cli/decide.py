@@ -106,7 +106,7 @@ def reject(
     everything: AllAwaiting = False,
     reason: Annotated[str, typer.Option(help="Why. A later draft is told.")] = "",
 ) -> None:
-    """Turn recommendations down. A lesson stays away until it has come up twice as often."""
+    """Turn recommendations or lessons down. A lesson stays away until it has come up twice as often."""
     from self_evolve.workflows import decide
 
     _decide_on(recommendations or [], lambda ids: decide.reject_each(ids, reason), everything=everything)

@@ -241,6 +241,7 @@ def _print_unworded(lessons: Sequence["Eligibility"]) -> None:
     _print_rest(len(lessons), "self-evolve inspect eligibility")
     for advice in (
         f'None of these is a rule as it stands. To word one: self-evolve draft {lessons[0].id} --rule "…"',
+        f"To put one aside: self-evolve reject {lessons[0].id}",
         "A model would word them, and find what you repeat in other words each time: self-evolve model",
     ):
         say_wrapped("  ", advice, indent="  ")

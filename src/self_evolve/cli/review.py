@@ -15,7 +15,7 @@ from self_evolve.hosts.registry import agent_shell_variable
 from self_evolve.recommend.effects import Effect
 from self_evolve.text.commands import command_line
 from self_evolve.text.paths import with_short_paths
-from self_evolve.text.sentences import counted, listed
+from self_evolve.text.sentences import counted, listed, one_line
 from self_evolve.text.tokens import token_cost_in_words
 from self_evolve.text.visible import spelled_out
 from self_evolve.workflows import decide, editor, learn, preferences
@@ -241,6 +241,7 @@ def _act(shown: Review, *, has_next: bool) -> _Result:
     if shown.blockers and not shown.creation_roots:
         say_next(shown.blockers[0].suggestion)
     answers = {**{key: key for key in actions}, **{action.split()[0]: key for key, action in actions.items()}}
+    say_wrapped((one_line(shown.title, 160), "bold"))  # A long review has scrolled it out of sight.
     _print_actions(actions)
     while True:
         if (key := answers.get(typer.prompt("Your choice", default="q").strip().lower())) is None:

@@ -9,7 +9,7 @@ from self_evolve.draft.brief import Brief, DraftContext
 from self_evolve.draft.failing_rule import FailingRule, find_failing_rule
 from self_evolve.draft.mend import mend_draft
 from self_evolve.draft.offline import can_draft_offline, offline_draft
-from self_evolve.draft.own_words import description_draft, lines_for
+from self_evolve.draft.own_words import description_draft, lines_for, with_real_file_names
 from self_evolve.draft.repair import remedy_for
 from self_evolve.draft.with_model import Declined, draft_together
 from self_evolve.draft.written import report_of_rule
@@ -73,7 +73,8 @@ class Drafting:
         if remedy and (remedy.change or run.model is None):
             return self.propose(lesson, remedy.draft, remedy.change, requested=requested)
         if not model_can_draft:
-            draft = offline_draft(lesson, lines_for(lesson, observations, run.project_roots), library, form)
+            lines = with_real_file_names(lines_for(lesson, observations, run.project_roots), library.root)
+            draft = offline_draft(lesson, lines, library, form)
             return self.propose(lesson, draft, requested=requested)
         hold = holds.find(self.db, lesson.id)
         brief = Brief(lesson, observations, form, hold.reason if hold and hold.cause == "rejected" else "")

@@ -1,20 +1,27 @@
 """Reports each lesson, with what it still lacks or what became of it."""
 
+from collections.abc import Sequence
+from statistics import median_high
+
 from msgspec import Struct
 
 from self_evolve.control import settings as settings_store
 from self_evolve.hosts.names import HOSTS
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
+from self_evolve.learn.records import Observation
 from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.holds import Hold
 from self_evolve.recommend.records import IN_PLACE
 from self_evolve.store.database import Database
 from self_evolve.text.sentences import counted, listed, one_line
+from self_evolve.text.terms import likeness, vocabulary
 
 UNDRAFTED = "It is ready to be drafted."
 _MOST_QUOTES = 3
+_MOST_COMPARED = 20
+_ALIKE = 0.3
 
 
 class Eligibility(Struct, frozen=True):
@@ -37,6 +44,8 @@ class Eligibility(Struct, frozen=True):
     already_written: bool = False
     quotes: tuple[str, ...] = ()
     """For one that needs wording, some of the ways in which the person put it."""
+    loosely_related: bool = False
+    """Its turns are no rule, and share a subject but few words, so nobody is asked to word it."""
 
 
 def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibility]:
@@ -50,6 +59,8 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
         recommendation = support.live_recommendation(db, lesson)
         note = holds.find(db, lesson.id)
         noted = note.cause if note and not recommendation and (lesson.ready or lesson.seen_once) else ""
+        said = evidence.supporting(db, [one.id for one in lesson.members]) if noted == "unworded" else []
+        is_loose = noted == "unworded" and not lesson.seen_once and _are_loosely_related(said)
         if recommendation:
             status = f"Recommendation {recommendation.id} is {recommendation.state}."
         elif hold := support.active_hold(db, lesson):
@@ -71,17 +82,30 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
                 recommendation=recommendation.id if recommendation else None,
                 status=status,
                 reported=lesson.reported,
-                needs_wording=noted == "unworded",
+                needs_wording=noted == "unworded" and not is_loose,
                 already_written=noted == "written",
-                quotes=_quotes(db, lesson) if noted == "unworded" else (),
+                quotes=_quotes(said),
+                loosely_related=is_loose,
             )
         )
     return found
 
 
-def _quotes(db: Database, lesson: Lesson) -> tuple[str, ...]:
-    said = (one_line(found.excerpt, 140) for found in evidence.supporting(db, [one.id for one in lesson.members]))
-    return tuple(dict.fromkeys(filter(None, said)))[:_MOST_QUOTES]
+def _quotes(said: Sequence[Observation]) -> tuple[str, ...]:
+    """Returns the different things that were said, the shortest first, since that has the least of one task in it."""
+    different = dict.fromkeys(one_line(one.excerpt, 140) for one in said if one.excerpt)
+    return tuple(sorted(different, key=len)[:_MOST_QUOTES])
+
+
+def _are_loosely_related(said: Sequence[Observation]) -> bool:
+    """Whether most of the turns are like none from another session, as in a long discussion of one feature."""
+    turns = [(one.session, vocabulary(one.excerpt)) for one in said if one.excerpt and one.kind != "failure"]
+    turns = turns[:_MOST_COMPARED]
+    nearest = [
+        max((likeness(words, other) for elsewhere, other in turns if elsewhere != session), default=1.0)
+        for session, words in turns
+    ]
+    return bool(nearest) and median_high(nearest) < _ALIKE
 
 
 def summary_of(lesson: Lesson | Eligibility) -> str:

@@ -23,6 +23,9 @@ from self_evolve.text.terms import vocabulary, weight
 from self_evolve.text.topics import holds_for_every_task
 
 _ABOUT_THE_PERSON = re.compile(r"\b(?:I (?:prefer|like|hate)|(?:ask|tell|show|call|give|to|with) me|my machine)\b")
+# Their options differ between GNU, BSD and BusyBox, and no project chooses which of those a person has.
+_SYSTEM_TOOLS = """awk base64 cat cp cut date df diff du find grep head ln ls mktemp mv ps readlink realpath sed sort
+stat tail tar tr uniq wc xargs"""
 
 
 def can_draft_offline(lesson: Lesson, evidence: Sequence[Observation]) -> bool:
@@ -57,9 +60,15 @@ def is_said_again(rule: str, quoted: Sequence[str]) -> bool:
 
 
 def is_personal_habit(lesson: Lesson) -> bool:
-    """Whether it is about how the agent treats this person, and not about the project."""
+    """Whether it is about this person's machine or how the agent treats them, and not about the project."""
     is_about_them = holds_for_every_task(lesson.title) or bool(_ABOUT_THE_PERSON.search(lesson.title))
-    return lesson.kind == "correction" and is_about_them
+    return (lesson.kind == "correction" and is_about_them) or _is_about_the_machine(lesson)
+
+
+def _is_about_the_machine(lesson: Lesson) -> bool:
+    """Whether a tool of the operating system lacks an option, which a teammate's may have."""
+    fix = fix_in(lesson.members[0].subject) if lesson.kind == "failure" and lesson.members else None
+    return fix is not None and fix.kind == "option" and fix.old.split()[0] in _SYSTEM_TOOLS.split()
 
 
 def offline_draft(
@@ -84,7 +93,8 @@ def offline_draft(
         )
     personal = (is_habit or was_personal) and lesson.project is not None
     heading = library.heading_for(lesson.title, about_a_command=lesson.kind == "failure", personal=personal)
-    whose = "It is a habit of yours, so it goes in your own file. " if personal else ""
+    about = "about your machine" if _is_about_the_machine(lesson) else "a habit of yours"
+    whose = f"It is {about}, so it goes in your own file. " if personal else ""
     why = whose + (f'It goes under the heading "{heading}".' if heading else "")
     edit = AddLines(InstructionFile(personal), lines, heading, numbered)
     return Draft(lesson.title, "offline", (edit,), Reason(why=why.strip()))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
 from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.offline.routines import usual_commands
@@ -22,6 +23,7 @@ from self_evolve.recommend.edits import (
 )
 from self_evolve.recommend.records import Draft
 from self_evolve.skills import edit
+from self_evolve.skills.reading import matching
 from self_evolve.text.details import project_detail
 from self_evolve.text.gist import agreement, gist
 from self_evolve.text.sentences import listed, one_line
@@ -29,6 +31,7 @@ from self_evolve.text.terms import WORD, folded, is_specific, likeness, terms, t
 from self_evolve.text.topics import topic_of
 
 _RULES_HEADING = re.compile(r"\b(?:rules|guidelines|conventions|best practices|notes|gotchas|tips)$", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?<![\w./-])\w[\w-]*(?:\.\w+)+(?![\w/-])")
 _MOST_EXAMPLES = 2
 
 
@@ -65,6 +68,18 @@ def lines_for(lesson: Lesson, evidence: Sequence[Observation], project_roots: Co
     if lesson.kind == "correction" and lesson.project and lesson.author == "offline":
         return (lesson.title, *_always_said_with(lesson.title, evidence))
     return (lesson.title,)
+
+
+def with_real_file_names(lines: Lines, root: Path | None) -> Lines:
+    """Gives a file of the project's top folder the capitals that it has on disk, or an agent may make a second one."""
+    names = [path.name for path in matching(root, "*.*")] if root else []
+    real = {name.lower(): name for name in names if name.lower() not in names}
+
+    def respelled(found: re.Match[str]) -> str:
+        name = real.get(found[0], found[0])
+        return found[0] if name in found.string else name  # A line with both spellings is about the difference.
+
+    return tuple(_FILE_NAME.sub(respelled, line) for line in lines)
 
 
 def name_and_description(lesson: Lesson) -> tuple[str, str]:

@@ -106,7 +106,7 @@ def _draft_first_group(drafting: Drafting, briefs: list[Brief]) -> None:
                 drafting.propose(lesson, result, requested=False)
             else:
                 cause: HoldCause = "written" if result.is_written else "declined"
-                _put_hold(drafting.run, Hold(lesson.id, cause, result.reason, 2 * lesson.observations))
+                _put_hold(drafting.run, lesson, Hold(lesson.id, cause, result.reason, 2 * lesson.observations))
 
 
 @contextmanager
@@ -118,14 +118,15 @@ def _hold_on_problem(run: Run, lesson: Lesson) -> Iterator[None]:
         problem = Problem.of(error)
         if ends_the_run(problem):
             raise
-        _put_hold(run, Hold(lesson.id, _HOLD_FOR.get(problem.code, "blocked"), problem.message, 0))
+        _put_hold(run, lesson, Hold(lesson.id, _HOLD_FOR.get(problem.code, "blocked"), problem.message, 0))
 
 
-def _put_hold(run: Run, hold: Hold) -> None:
+def _put_hold(run: Run, lesson: Lesson, hold: Hold) -> None:
     """Stores the hold, unless the person's own is stronger. A model's "no" also withdraws the pending draft."""
     with run.storing():
         standing = holds.find(run.db, hold.lesson)
-        if not standing or standing.until_support <= hold.until_support or standing.cause not in ("rejected", "undone"):
+        is_stronger = standing and standing.until_support > max(hold.until_support, lesson.observations)
+        if not (standing and is_stronger and standing.cause in ("rejected", "undone")):
             holds.put(run.db, hold)
         if hold.cause in ("declined", "written") and hold.until_support:
             for pending in recommendations.of_lessons(run.db, [hold.lesson], ["pending"]):

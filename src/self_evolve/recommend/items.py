@@ -2,11 +2,15 @@
 
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from self_evolve.library.loaded import is_user_level
 from self_evolve.recommend.records import Recommendation
+
+if TYPE_CHECKING:
+    from self_evolve.learn.lessons import Lesson
 
 OPEN = ("pending", "snoozed")
 """The states in which it can still be applied."""
@@ -68,4 +72,23 @@ def item_of(recommendation: Recommendation) -> Item:
         reason=recommendation.reason,
         kind=recommendation.draft.reason.kind,
         followed_only=recommendation.verdict == "proven" and any(one.is_followed_only for one in recommendation.proofs),
+    )
+
+
+def rejected_lesson(lesson: "Lesson", reason: str) -> Item:
+    """Returns the row for a lesson that was rejected before it had a draft. Its `id` is the lesson's."""
+    return Item(
+        id=lesson.id,
+        state="rejected",
+        title=lesson.title,
+        reach="project" if lesson.project else "global",
+        target=None,
+        verdict="untested",
+        lesson=lesson.id,
+        form="instruction",
+        observations=lesson.observations,
+        seen_once=lesson.seen_once,
+        reason=reason,
+        kind="change",
+        followed_only=False,
     )

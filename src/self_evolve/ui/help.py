@@ -18,7 +18,7 @@ _EVERYWHERE = {
 }
 _ELSEWHERE = {
     "h": "Report: write as HTML",
-    "w": "Lessons: word a rule",
+    "w r": "Lessons: word, reject",
     "a r": "Guards: accept, remove",
     "d s": "Team: draft, share",
     "o": "Go to a recommendation",

@@ -18,7 +18,7 @@ MOST_ENTRIES = 1000
 _MOST_PROBLEMS = 50
 _NAMED = re.compile(r"Recommendation (\w+)")
 _ACTIONS: dict[Topic, tuple[str, ...]] = {
-    "Decisions": ("applied", "undone", "rejected", "snoozed", "dropped"),
+    "Decisions": ("applied", "undone", "rejected", "dismissed", "snoozed", "dropped"),
     "Model": ("model-call", "searching", "created", "validated"),
     "Settings": (
         *("on", "off", "consent", "project", "emergency-stop", "setting", "set-up"),

@@ -13,7 +13,7 @@ from self_evolve.control import moves, projects
 from self_evolve.control import settings as settings_store
 from self_evolve.control.run import Run
 from self_evolve.errors import Problem
-from self_evolve.learn.lessons import current_lessons
+from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
 from self_evolve.ledger import draft_files
 from self_evolve.library.library import Library
 from self_evolve.outcome.count import count_sessions
@@ -25,7 +25,7 @@ from self_evolve.recommend.checks import check, require_passed
 from self_evolve.recommend.effects import reversal_of
 from self_evolve.recommend.guard_edits import with_edited_guard
 from self_evolve.recommend.holds import Hold
-from self_evolve.recommend.items import Item, item_of
+from self_evolve.recommend.items import Item, item_of, rejected_lesson
 from self_evolve.recommend.propose import rejection_key
 from self_evolve.recommend.records import Recommendation, State
 from self_evolve.recommend.refresh import refresh
@@ -101,10 +101,36 @@ def reject(id_start: str, reason: str = "") -> Item:
 
 
 def reject_each(id_starts: Sequence[str], reason: str = "") -> list[Item]:
-    """Rejects all of them or, if one cannot be, none."""
+    """Rejects all of them or, if one cannot be, none. An id may also be a lesson's."""
     reason = one_line(cleaned(reason), 300)
     with open_state() as db, transaction(db):
-        return [_reject(db, one, reason) for one in _find_each(db, id_starts, "pending", "superseded", "rejected")]
+        named = {one.id: one for one in (_find_to_reject(db, id_start) for id_start in id_starts)}
+        return [
+            _reject_lesson(db, one, reason) if isinstance(one, Lesson) else _reject(db, one, reason)
+            for one in named.values()
+        ]
+
+
+def _find_to_reject(db: Database, id_start: str) -> Recommendation | Lesson:
+    """Returns the recommendation of that id or of that lesson, or else the lesson, if it has none."""
+    states: tuple[State, ...] = ("pending", "superseded", "rejected")
+    try:
+        return _find_in_state(db, id_start, *states)
+    except Problem as problem:
+        if problem.code != "NOT_FOUND":
+            raise
+        try:
+            lesson = find_lesson(current_lessons(db, settings_store.load(db)), id_start)
+        except Problem as other:
+            raise (problem if other.code == "NOT_FOUND" else other) from None
+    live = support.live_recommendation(db, lesson)
+    return _find_in_state(db, live.id, *states) if live else lesson
+
+
+def _reject_lesson(db: Database, lesson: Lesson, reason: str) -> Item:
+    holds.put(db, Hold(lesson.id, "rejected", reason, 2 * lesson.observations))
+    activity.record(db, "dismissed", f"Lesson {lesson.id} was rejected.")
+    return rejected_lesson(lesson, reason)
 
 
 def _reject(db: Database, recommendation: Recommendation, reason: str) -> Item:

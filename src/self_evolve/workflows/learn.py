@@ -139,6 +139,8 @@ def _is_worth_naming(lesson: Eligibility, *, by_model: bool) -> bool:
 
     A remark that the offline reader has met only twice is most often a coincidence of words.
     """
+    if lesson.loosely_related:
+        return False
     if (
         lesson.observations >= OBSERVATIONS_NEEDED
         or lesson.conflicts

@@ -177,6 +177,7 @@ def _review(db: Database, recommendation: Recommendation) -> Review:
     members = [m.id for m in lesson.members if recommendation.project in (None, m.project)] if lesson else []
     supporting = evidence.supporting(db, members, with_reported=True)
     found = [one for one in supporting if settings.count_headless or not one.headless]
+    found.sort(key=lambda one: one.kind == "failure" and not one.commands)  # Those that show the fix come first.
     problems = obstacles(db, recommendation, library, lessons) if is_pending else []
     team = reported(Run(db), library, recommendation, lesson)
     return Review(
