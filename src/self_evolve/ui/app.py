@@ -131,11 +131,11 @@ class ControlCenter(App[None]):
         for other, section in self._sections.items():
             section.display = other == name
         self._sections[name].take_focus()
-        self.run_worker(partial(self.read_again, quietly=False))
+        self.run_worker(self.read_again())
 
     def _refresh_quietly(self) -> None:
         if not self._reading.locked() and len(self.screen_stack) == 1:
-            self.run_worker(partial(self.read_again, quietly=True))
+            self.run_worker(self.read_again(quietly=True))
 
     async def read_again(self, *, quietly: bool = False) -> None:
         """Reads the state again. `quietly` is for a refresh in the background, in which nothing may move."""
