@@ -1,5 +1,7 @@
 """Failures that recur across sessions, read with no model."""
 
+import re
+
 import pytest
 
 from self_evolve.hosts.common.history.sample import Round, Step
@@ -278,3 +280,13 @@ def test_review_leads_with_the_evidence_that_shows_the_fix(cli, history):
     sessions(history, Step("python x.py", "zsh:1: command not found: python"), times=2)
     cli.learn()
     assert ["worked" in one["excerpt"] for one in cli("review")["evidence"]] == [True] * 3 + [False] * 2
+
+
+def test_a_skill_that_this_person_lacks_is_kept_out_of_the_teams_file(cli, history, project):
+    for _ in range(3):
+        path = history.write(Round("Save it", (Step("SKILL", "Unknown skill: commit"), Step("git commit -m done"))))
+        as_a_command = r'"Bash", ?"input": ?{"command": ?"SKILL"}'
+        path.write_text(re.sub(as_a_command, '"Skill","input":{"skill":"commit"}', path.read_text()))
+    [recommendation] = cli.learn()
+    assert recommendation["title"] == "There is no `commit` skill here. Run `git commit` directly."
+    assert recommendation["target"] == str(project / "CLAUDE.local.md")

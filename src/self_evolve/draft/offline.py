@@ -66,9 +66,11 @@ def is_personal_habit(lesson: Lesson) -> bool:
 
 
 def _is_about_the_machine(lesson: Lesson) -> bool:
-    """Whether a tool of the operating system lacks an option, which a teammate's may have."""
+    """Whether what is lacking is something that a teammate may have: a skill, or an option of a system tool."""
     fix = fix_in(lesson.members[0].subject) if lesson.kind == "failure" and lesson.members else None
-    return fix is not None and fix.kind == "option" and fix.old.split()[0] in _SYSTEM_TOOLS.split()
+    if fix is None:
+        return False
+    return fix.kind == "skill" or (fix.kind == "option" and fix.old.split()[0] in _SYSTEM_TOOLS.split())
 
 
 def offline_draft(
