@@ -6,6 +6,8 @@ import psutil
 import pytest
 
 from self_evolve.hosts.common.history.sample import Round, Step
+from self_evolve.workflows.consent import estimate_in_words
+from self_evolve.workflows.learn import Estimate
 from tests.support.local_servers import act_as_ollama, completion, tokens_in
 from tests.support.product import PNPM, write_skill
 
@@ -43,6 +45,11 @@ def test_reading_costs_seven_calls_a_thousand_turns_and_a_batch_holds_one_projec
     assert "Estimate: 8 model calls to read 1,001 typed turns in 2 projects" in done.stderr
     assert json.loads(done.stdout)["llm_calls"] == 8
     assert sorted(len(batch["turns"]) for batch in model.inputs("reader")) == [1, 142] + [143] * 6
+
+
+def test_a_run_with_only_drafts_left_estimates_no_reading():
+    said = estimate_in_words(Estimate("a model", turns=0, projects=0, reading_calls=0, max_calls=None))
+    assert said.startswith("Estimate: no turn is left to read.")
 
 
 def test_it_stops_at_max_calls_and_goes_on_from_there(cli, history, model):

@@ -29,10 +29,12 @@ def disclosure(destination: str | None) -> str:
 
 def estimate_in_words(estimate: "Estimate") -> str:
     limit = "" if estimate.max_calls is None else f" It stops after {counted(estimate.max_calls, 'call')}."
+    drafting = f"2 to 4 to draft up to 20 of them, and 1 to look for guards.{limit}"
+    if not estimate.turns:
+        return f"Estimate: no turn is left to read. A project with new lessons takes model calls: {drafting}"
     return (
         f"Estimate: {counted(estimate.reading_calls, 'model call')} to read {counted(estimate.turns, 'typed turn')} in "
-        f"{counted(estimate.projects, 'project')}, then for each project 1 to compare the lessons and 2 to 4 to draft "
-        f"up to 20 of them.{limit}"
+        f"{counted(estimate.projects, 'project')}, then for each project 1 to compare the lessons, {drafting}"
     )
 
 
