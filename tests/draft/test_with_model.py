@@ -4,7 +4,7 @@ import pytest
 
 from self_evolve.hosts.common.history.sample import Round, Step
 
-RULES = "# Shop\n\n## Testing\n\n- Keep the **whole** suite\n  green at all times.\n\n## Tools\n\n- Pin versions.\n"
+RULES = "# Shop\n\n## Testing\n\n- **Keep the whole** suite\n  green (at `all` times).\n\n## Tools\n\n- Pin versions.\n"
 
 
 @pytest.fixture
@@ -44,7 +44,9 @@ def test_a_true_quote_is_reported_as_a_broken_rule(cli, model, rules, role):
     quote = "Keep the whole suite green at all times."
     model.answer(**{role: {"action" if role == "drafter" else "verdict": "written", "quote": quote}})
     assert cli.learn() == []
-    assert status(cli).startswith(f'{rules} already says this: "Keep the **whole** suite green at all times" It was')
+    assert status(cli).startswith(
+        f'{rules} already says this: "**Keep the whole** suite green (at `all` times)." It was'
+    )
     assert "Already written, and still broken" in cli.text("learn", "--since", "all")
     assert len(model.prompts("drafter")) == 1
 

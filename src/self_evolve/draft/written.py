@@ -12,6 +12,7 @@ from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import counted, one_line
 
 _FEWEST_WORDS = 3
+_MOST_MARKS = 8
 _NEGATED = re.compile(r"(?:\b(?:never|not|avoid|stop)|n['’]t)\b[^.,;:!?\n]*\Z", re.IGNORECASE)
 
 
@@ -23,13 +24,21 @@ def report_of_quote(quote: str, lesson: Lesson, library: Library) -> str:
     pattern = re.compile(r"\W+".join(map(re.escape, words)), re.IGNORECASE)
     found = ((path, match) for path, text in _texts(library) for match in pattern.finditer(text))
     whole = ((path, match) for path, match in found if not _NEGATED.search(match.string[: match.start()][-80:]))
-    return next((_report(path, match[0], lesson) for path, match in whole), "")
+    return next((_report(path, _with_its_marks(match), lesson) for path, match in whole), "")
 
 
 def report_of_rule(rule: str, lesson: Lesson, library: Library) -> str:
     """Returns the report for the line that says the rule, or "" if no one line does."""
     found = ((path, line_saying(text, rule)) for path, text in _texts(library))
     return next((_report(path, line, lesson) for path, line in found if line), "")
+
+
+def _with_its_marks(words: re.Match[str]) -> str:
+    """Returns the matched words with the marks that touch them, so that no bracket or backtick is left open."""
+    text = words.string
+    before = re.search(r"[^\w\s]*\Z", text[max(0, words.start() - _MOST_MARKS) : words.start()])
+    after = re.match(r"[^\w\s]*", text[words.end() : words.end() + _MOST_MARKS])
+    return "".join(found[0] for found in (before, words, after) if found)
 
 
 def _texts(library: Library) -> Iterator[tuple[Path, str]]:
