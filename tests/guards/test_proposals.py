@@ -155,6 +155,25 @@ def test_a_model_suggests_the_pattern_and_code_validates_and_backtests_it(cli, h
     assert (cli.learn(), len(model.prompts("guard"))) == ([proposed], 1)
 
 
+@pytest.mark.parametrize(
+    ("earlier", "rule", "forms", "calls"),
+    [
+        ("Hm, the amend broke the review.", "Do not amend commits.", ["guard"], 1),
+        ("Thanks.", "Do not amend commits.", [], 1),
+        ("Hm, the amend broke the review.", "Do not squash commits.", [], 0),
+    ],
+)
+def test_a_ban_that_was_said_once_becomes_a_guard_if_the_calls_were_objected_to_twice(
+    cli, history, model, earlier, rule, forms, calls
+):
+    for said in ("please don't amend commits", earlier, "Thanks."):
+        history.write(SLIP, said)
+    finding = {"kind": "correction", "turns": [2], "rule": rule}
+    model.answer(reader={"findings": [finding]}, guard={"guards": [SUGGESTION]})
+    assert [[one["form"] for one in cli.learn()] for _ in range(2)] == [forms] * 2
+    assert len(model.prompts("guard")) == calls
+
+
 def test_a_failed_call_for_a_pattern_costs_no_draft_and_only_an_outage_is_tried_again(cli, history, model):
     slips(history)
     model.answer(

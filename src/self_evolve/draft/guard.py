@@ -26,9 +26,11 @@ from self_evolve.skills.reading import text_or_nothing
 from self_evolve.store import activity
 from self_evolve.text.commands import command_line
 from self_evolve.text.excerpts import cleaned
+from self_evolve.text.gist import gist
 from self_evolve.text.sentences import one_line
 
 _MOST_TOGETHER, _ROOM_FOR_A_RULE = 30, 4000
+_OBJECTIONS_TO_A_SINGLE_BAN = 2
 _IGNORED = "The rule is written down and was loaded, and you still had to repeat it. More words would not help."
 _HARMFUL = "One such call does harm that is hard to take back, so it is stopped and not only advised against."
 
@@ -84,7 +86,8 @@ def _draft_in_project(drafting: Drafting, project: str, lessons: Sequence[Lesson
     for lesson in lessons:
         rule = _rule_of(drafting, lesson, lesson.title)
         is_ignored = lesson.ready and (bool(rule.written) or _was_found_ignored(run, lesson))
-        if run.model and (finder.related_calls(rule) if is_ignored else finder.is_about_a_call(rule)):
+        is_about_a_call = finder.is_about_a_call if lesson.sessions >= SESSIONS_NEEDED else finder.bans_a_call
+        if run.model and (finder.related_calls(rule) if is_ignored else is_about_a_call(rule)):
             for_model.append((lesson, rule, is_ignored))
         else:
             _settle(run, lesson, finder.offline(rule) if is_ignored else None, is_ignored=is_ignored)
@@ -112,7 +115,7 @@ def _settle(run: Run, lesson: Lesson, found: Candidate | None, *, is_ignored: bo
     with run.storing():
         until = 2 * lesson.observations if run.model else lesson.observations + 1
         holds.put(run.db, Hold(_tried_as(run, lesson), "declined", "", until))
-    if found is None or not _is_worth_proposing(found, is_ignored=is_ignored):
+    if found is None or not _is_worth_proposing(found, lesson, is_ignored=is_ignored):
         return
     if any(found.guard.stops_the_same_as(other) for other in _known_guards(run, project)):
         return
@@ -127,17 +130,21 @@ def _settle(run: Run, lesson: Lesson, found: Candidate | None, *, is_ignored: bo
             raise
 
 
-def _is_worth_proposing(found: Candidate, *, is_ignored: bool) -> bool:
+def _is_worth_proposing(found: Candidate, lesson: Lesson, *, is_ignored: bool) -> bool:
     """Whether it would have stopped calls that succeeded, in several sessions, and mostly unwanted ones."""
     test = found.backtest
     recurs = test.calls >= OBSERVATIONS_NEEDED and test.sessions >= SESSIONS_NEEDED and 2 * test.failed < test.calls
-    return recurs and not test.stops_wanted_work and (is_ignored or (found.is_harmful and test.objected > 0))
+    # What is said about the calls can be spread over several lessons, so the backtest may be what shows a repetition.
+    is_resented = test.objected >= (1 if lesson.sessions >= SESSIONS_NEEDED else _OBJECTIONS_TO_A_SINGLE_BAN)
+    return recurs and not test.stops_wanted_work and (is_ignored or (found.is_harmful and is_resented))
 
 
 def _may_get_a_guard(drafting: Drafting, lesson: Lesson, not_helped: Collection[str]) -> bool:
-    """Whether it is a project's recurring correction that the person has not decided on, or whose change has failed."""
+    """Whether it is a project's recurring correction or ban that is not decided on, or whose change has failed."""
     db = drafting.db
-    if lesson.kind != "correction" or not lesson.project or lesson.conflicts or lesson.sessions < SESSIONS_NEEDED:
+    if lesson.kind != "correction" or not lesson.project or lesson.conflicts or not lesson.sessions:
+        return False
+    if lesson.sessions < SESSIONS_NEEDED and not (drafting.run.model and gist(lesson.title).unwanted):
         return False
     tried, held = holds.find(db, _tried_as(drafting.run, lesson)), support.active_hold(db, lesson)
     if (tried and lesson.observations < tried.until_support) or (held and held.cause in ("rejected", "undone")):

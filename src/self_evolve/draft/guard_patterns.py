@@ -18,10 +18,12 @@ from self_evolve.guards.backtest import Backtest, PastWork
 from self_evolve.guards.from_sentence import guards_for
 from self_evolve.guards.rules import LONGEST_TEXT, Guard, require_valid
 from self_evolve.history.calls import sessions_of
+from self_evolve.learn.lessons import OBSERVATIONS_NEEDED
 from self_evolve.learn.records import Author
 from self_evolve.models.prompts import answer_as, build_prompt, valid_items
 from self_evolve.text import shell
 from self_evolve.text.alternatives import tools
+from self_evolve.text.gist import gist
 from self_evolve.text.scrub import has_secret
 from self_evolve.text.terms import is_specific, vocabulary, weight
 
@@ -101,6 +103,14 @@ class PatternFinder:
         return any(
             sum(word in vocabulary(_spaced(one)) for one in rule.quotes) > 1 for word in filter(is_specific, shared)
         )
+
+    def bans_a_call(self, rule: Rule) -> bool:
+        """Whether what the rule forbids is a word that the person typed, and that several past commands have."""
+        ban = gist(_spaced(rule.text)).unwanted
+        if not ban or not any(ban.head in vocabulary(_spaced(one)) for one in rule.quotes):
+            return False
+        commands = (found for call, found in self._calls.items() if not call.startswith("edit "))
+        return sum(times for words, times in commands if ban.head in words) >= OBSERVATIONS_NEEDED
 
     def _may_be_a_command(self, span: str) -> bool:
         """One word in backticks may as well be a type or a branch, unless it is a program here."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from self_evolve.control import off_periods
 from self_evolve.learn import store as evidence
-from self_evolve.learn.lessons import SESSIONS_NEEDED, Lesson
+from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.records import ProjectLesson
 from self_evolve.recommend import holds
 from self_evolve.recommend import store as recommendations
@@ -32,7 +32,7 @@ def why_unsupported(recommendation: Recommendation, lesson: Lesson | None) -> st
         return "The evidence for it has been withdrawn or has expired."
     if lesson.ready or recommendation.requested or (recommendation.seen_once and lesson.seen_once):
         return ""
-    if recommendation.draft.guard and lesson.sessions >= SESSIONS_NEEDED and not lesson.conflicts:
+    if recommendation.draft.guard and lesson.sessions and not lesson.conflicts:
         return ""  # The calls in its backtest are evidence too.
     return f"Its lesson is no longer ready. {lesson.lacks}"
 
