@@ -9,6 +9,7 @@ import pytest
 
 from self_evolve.prove.cases.cases import Case, families, split, topped_up, within
 from self_evolve.prove.cases.eval_sets import find_eval_set, read_eval_set
+from self_evolve.prove.gate import check_against_baseline, check_with_gate
 from self_evolve.prove.verdicts import check_spare_cases, compare
 from self_evolve.prove.versions import Version
 from self_evolve.prove.veto import VetoCheck
@@ -33,6 +34,26 @@ class Known:
 
     def run(self, version, cases):
         return [not case.query.startswith(self.old_fails if version is OLD else self.new_fails) for case in cases]
+
+
+@dataclass
+class Drifting:
+    """Whatever the version, it fails its first trials and then passes, as if the host had changed its model."""
+
+    failures: int
+    method: str = "host_replay"
+    cases_a_call: int = 1
+    calls: int = 0
+    kind = "trigger"
+    label = "a script"
+
+    def cost(self, cases):
+        return -(-cases // self.cases_a_call)
+
+    def run(self, _version, cases):
+        self.calls += self.cost(len(cases))
+        self.failures -= len(cases)
+        return [number >= self.failures + len(cases) for number in range(len(cases))]
 
 
 def made(kind, subjects, each=1, origin="eval-set"):
@@ -81,6 +102,23 @@ def test_paraphrases_that_flip_together_count_once_and_the_lack_is_named():
 def test_answers_from_one_completion_count_once():
     proof = compare(Known(old_fails=("gap",), method="llm_judge"), OLD, NEW, made("gap", 40))
     assert (proof.wins, proof.p_value) == (40, round(1 / 2**10, 6))
+
+
+@pytest.mark.parametrize(("method", "cases_a_call", "calls"), [("host_replay", 1, 80), ("llm_judge", 60, 20)])
+def test_a_model_that_changes_at_any_point_of_a_run_gives_no_verdict(method, cases_a_call, calls):
+    sealed = made("plain", 40)
+    for failures in range(81):
+        tester = Drifting(failures, method, cases_a_call)
+        assert (compare(tester, OLD, NEW, sealed).verdict, tester.calls) == ("unproven", calls), failures
+
+
+def test_the_sides_take_turns_in_each_later_check_at_no_extra_call():
+    sealed, proof = made("plain", 100), Proof("trigger", "proven", "", "llm_judge", "a script")
+    gate, baseline, spare = (Drifting(100, "llm_judge", 60) for _ in range(3))
+    assert check_with_gate(proof, gate, OLD, NEW, sealed)[1] == {"before": 0.5, "after": 0.5}
+    assert check_against_baseline(proof, baseline, NEW, sealed)[1]["lift"] == 0
+    assert check_spare_cases(proof, spare, OLD, NEW, sealed).tallies[-1].wins == 0
+    assert [one.calls for one in (gate, baseline, spare)] == [4, 4, 4]
 
 
 def test_generated_cases_that_miss_the_gap_neither_hide_a_gain_nor_outvote_a_loss():

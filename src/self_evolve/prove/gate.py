@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from self_evolve.prove.cases.cases import Case
-from self_evolve.prove.testers import Tester, pass_rate
+from self_evolve.prove.testers import Tester, pass_rate, run_in_turns
 from self_evolve.prove.verdicts import downgraded, too_many_unknown
 from self_evolve.prove.versions import MAIN, Version
 from self_evolve.recommend.proofs import Proof
@@ -28,7 +28,7 @@ def check_with_gate(
     proof: Proof, gate: Tester, old: Version, new: Version, sealed: Sequence[Case]
 ) -> tuple[Proof, dict[str, float]]:
     """Returns the proof, no longer `proven` if the gate finds the finalist worse, and the gate's pass rates."""
-    before, after = gate.run(old, sealed), gate.run(new, sealed)
+    before, after = run_in_turns(gate, old, new, [sealed])
     rates = {"before": round(pass_rate(before), 3), "after": round(pass_rate(after), 3)}
     if too_many_unknown(gate, [*before, *after]):
         return downgraded(proof, "The gate gave no usable answer."), rates
@@ -45,7 +45,7 @@ def check_against_baseline(
     The baseline is the skill's name with an empty description, or for behaviour no instructions at all.
     """
     empty = Version(new.name, {MAIN: b"---\ndescription: ''\n---\n"} if judge.kind == "trigger" else {})
-    without, finalist = pass_rate(judge.run(empty, sealed)), pass_rate(judge.run(new, sealed))
+    without, finalist = map(pass_rate, run_in_turns(judge, empty, new, [sealed]))
     rates = {"empty": round(without, 3), "finalist": round(finalist, 3), "lift": round(finalist - without, 3)}
     enough = rates["lift"] >= _LEAST_LIFT
     return proof if enough else downgraded(proof, "It does not beat the empty baseline by 5 points."), rates

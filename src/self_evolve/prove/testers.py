@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Literal, Protocol, TypeVar
 
 from self_evolve.errors import Problem
-from self_evolve.hosts.common.replay.stage import Stage
+from self_evolve.hosts.common.replay.stage import CONCURRENT_TRIALS, Stage
 from self_evolve.models.prompts import answer_as
 from self_evolve.prove.cases.cases import Case
 from self_evolve.prove.store import cache_trials, cached_trials
@@ -76,6 +77,30 @@ class TrialCache:
     def save(self) -> None:
         """The caller holds the transaction."""
         cache_trials(self._db, ((key, *new) for key, new in self._new.items()))
+
+
+def run_in_turns(
+    tester: Tester, old: Version, new: Version, blocks: Sequence[Sequence[Case]]
+) -> tuple[list[Outcome], list[Outcome]]:
+    """Returns each version's outcomes on the blocks' cases. No call holds cases of two blocks.
+
+    A few cases get both versions before the next begin, and the versions take turns at going first. A model may drift,
+    or be another when a run is resumed, and that must not pass for the effect of a version.
+    """
+    before: list[Outcome] = []
+    after: list[Outcome] = []
+    sides = [(old, before), (new, after)]
+    for batch in (batch for block in blocks for batch in _smallest_batches(tester, block)):
+        for version, outcomes in sides:
+            outcomes.extend(tester.run(version, batch))
+        sides.reverse()
+    return before, after
+
+
+def _smallest_batches(tester: Tester, cases: Sequence[Case]) -> list[Sequence[Case]]:
+    """Divides the cases as far as that takes no more calls, and leaves a host enough to run at once."""
+    divisions = (in_batches(cases, size) for size in count(CONCURRENT_TRIALS))
+    return next(one for one in divisions if sum(tester.cost(len(batch)) for batch in one) <= tester.cost(len(cases)))
 
 
 def answer_or_none(shape: type[Shape], ask: AskOne, prompt: str) -> Shape | None:

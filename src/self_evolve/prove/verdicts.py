@@ -11,7 +11,7 @@ from self_evolve.prove import pairs as paired
 from self_evolve.prove import statistics
 from self_evolve.prove.cases.cases import Case, families
 from self_evolve.prove.pairs import Pair, in_families
-from self_evolve.prove.testers import Outcome, Tester, pass_rate
+from self_evolve.prove.testers import Outcome, Tester, pass_rate, run_in_turns
 from self_evolve.prove.versions import Version
 from self_evolve.recommend.proofs import Proof, Verdict
 from self_evolve.text.sentences import counted, one_line
@@ -160,7 +160,7 @@ def _paired(tester: Tester, old: Version, new: Version, cases: Sequence[Case], r
     blocks: list[list[Case]] = [[] for _ in range(min(runs, len(groups)))]
     for group in groups:
         min(blocks, key=len).extend(group)
-    before, after = ([passed for block in blocks for passed in tester.run(one, block)] for one in (old, new))
+    before, after = run_in_turns(tester, old, new, blocks)
     placed = ((case, number if runs > 1 else None) for number, block in enumerate(blocks) for case in block)
     return {
         case: Pair(numbers[case], was, now, block)
