@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from self_evolve.hosts.common.history.events import ToolCall
 from self_evolve.hosts.common.history.protocol import Skipped
@@ -18,7 +19,7 @@ from self_evolve.hosts.common.replay.stage import Attempt
 from self_evolve.hosts.registry import forker
 from self_evolve.hosts.registry import history as reader
 from self_evolve.hosts.replay import open_stage
-from self_evolve.prove.incidents.commands import commands_of
+from self_evolve.prove.incidents.commands import Commands, commands_of
 from self_evolve.prove.incidents.moments import Moment
 from self_evolve.prove.incidents.replayer import Route
 from self_evolve.prove.incidents.trial import Replayed
@@ -196,6 +197,19 @@ def replayed(part, grades, times):
 def test_a_check_for_harm_that_told_nothing_is_not_passed(ordinary, regression, verdict):
     results = replayed("held-back", ["wrong", "right"], 6) + replayed("ordinary", ["right", ordinary], 3)
     assert proof_of(results + replayed("regression", ["right", regression], 2), "", 0.05, []).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("lost", "stored_cases", "verdict"), [(3, 0, "harmful"), (3, 2, "harmful"), (3, 3, "unproven"), (4, 3, "harmful")]
+)
+def test_the_tests_for_harm_share_the_error_rate(lost, stored_cases, verdict):
+    """Three of three are lost by chance once in 64 runs. Three such tests stay within 5%, and four would not."""
+    incidents = [
+        replace(one, moment=replace(one.moment, commands=Commands(right=(("make",),))))
+        for one in replayed("wrote", ["wrong", "wrong"], 3)
+    ]
+    others = replayed("ordinary", ["right", "wrong"], lost) + replayed("regression", ["right", "right"], stored_cases)
+    assert proof_of(incidents + others, "", 0.05, []).verdict == verdict
 
 
 def test_a_recommendation_of_an_excluded_project_keeps_its_verdict_and_nothing_is_sent(cli, corrected, model, project):

@@ -37,10 +37,20 @@ def chance_of_loss(pairs: Sequence[Pair]) -> float:
     return statistics.sign_flip_test([-sum(gains) for gains in _independent_gains(pairs)])
 
 
-def shows_harm(pairs: Sequence[Pair]) -> bool:
+def shared_harm_rate(tests: Iterable[Sequence[Pair]], error_rate: float) -> float:
+    """Returns the rate for each of several tests of harm, of which any one gives the verdict.
+
+    Their false alarms add up, so they share the error rate. One with too few families to show harm takes no share.
+    """
+    sizes = (len(_independent_gains(pairs)) for pairs in tests)
+    able = sum(statistics.outright_loss_test(size, size) <= HARM_RATE for size in sizes)
+    return min(HARM_RATE, error_rate / max(1, able))
+
+
+def shows_harm(pairs: Sequence[Pair], rate: float = HARM_RATE) -> bool:
     units = _independent_gains(pairs)
     outright = statistics.outright_loss_test(sum(max(gains) < 0 for gains in units), len(units))
-    return min(chance_of_loss(pairs), outright) <= HARM_RATE and sum(pair.gain for pair in pairs) < 0
+    return min(chance_of_loss(pairs), outright) <= rate and sum(pair.gain for pair in pairs) < 0
 
 
 def family_gains(pairs: Sequence[Pair]) -> list[float]:

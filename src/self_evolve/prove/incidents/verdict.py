@@ -11,7 +11,7 @@ from self_evolve.prove import pairs as paired
 from self_evolve.prove.cases.cases import family_numbers
 from self_evolve.prove.incidents.trial import Replayed, method_of, routes_taken
 from self_evolve.prove.pairs import Pair, in_families
-from self_evolve.prove.verdicts import MOST_UNKNOWN
+from self_evolve.prove.verdicts import ERROR_RATE, MOST_UNKNOWN
 from self_evolve.recommend.proofs import PARTS, Grade, NextAction, Part, Proof, Replay, Verdict
 from self_evolve.store.rows import new_id
 from self_evolve.text.sentences import counted, one_line
@@ -99,10 +99,11 @@ def _verdict(
     ordinary, stored, held = parts["ordinary"], parts["regression"], parts["held-back"]
     own = _incidents(parts)
     tests = {"ordinary turn": ordinary, "stored regression case": stored, "incident": own}
+    harm_rate = paired.shared_harm_rate([*tests.values(), acting], ERROR_RATE)
     for noun, pairs in tests.items():
-        if paired.shows_harm(pairs):
+        if paired.shows_harm(pairs, harm_rate):
             return "harmful", f"It went wrong in {_losses(pairs, noun)} that went right without it."
-    if paired.shows_harm(acting):
+    if paired.shows_harm(acting, harm_rate):
         return "harmful", f"The agent stopped working in {_losses(acting, 'incident')} in which it acted without it."
     if not own and unknown.keys() - {"ordinary", "regression"}:
         return "untestable", "Every incident timed out or gave no clear answer."
