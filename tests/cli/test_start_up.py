@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.support.guards import AMEND, accept
+
 PROGRAM = """
 import atexit, sys
 before = set(sys.modules)
@@ -41,3 +43,9 @@ def test_the_session_start_hook_loads_only_the_standard_library(tmp_path):
 def test_a_quick_command_loads_no_slow_library_that_it_does_not_need(tmp_path, command, slow):
     _, libraries = run(*command.split(), cwd=tmp_path)
     assert not libraries & slow
+
+
+def test_status_does_not_check_an_accepted_guard_again(cli, project):
+    accept(cli, project, *AMEND)
+    _, libraries = run("status", cwd=project)
+    assert "markdown_it" not in libraries

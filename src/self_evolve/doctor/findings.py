@@ -10,6 +10,7 @@ Severity = Literal["error", "warning", "note"]
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 TITLES = {
+    "GUARD_FILE_BROKEN": "Guard that stops nothing",
     "REJECTED": "Skipped by a host",
     "DESCRIPTION_OVERWRITTEN": "Description overwritten",
     "FRONTMATTER_IGNORED": "Frontmatter ignored",

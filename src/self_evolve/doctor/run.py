@@ -6,7 +6,7 @@ list it here. A new code of finding also needs its title in `findings.TITLES`.
 
 from collections.abc import Callable, Iterable, Sequence
 
-from self_evolve.doctor.audit import commands, drift, imports, pairs, paths, procedures, size, skills, unread
+from self_evolve.doctor.audit import commands, drift, guards, imports, pairs, paths, procedures, size, skills, unread
 from self_evolve.doctor.audit.audit import Audit
 from self_evolve.doctor.audit.history import History, failing_lines, repeated_by_the_person
 from self_evolve.doctor.audit.results import Result
@@ -42,6 +42,7 @@ _INSTRUCTION_CHECKS: Sequence[Callable[[Audit], Iterable[Result]]] = (
     unread.cut_memory,
     unread.hidden_files,
     unread.excluded_files,
+    guards.broken_guards,
 )
 
 
@@ -54,7 +55,7 @@ def run_checks(views: HostViews, history: usage.Usage | None) -> list[Finding]:
 
 
 def run_audit(audit: Audit, history: History, budget: int | None = None) -> list[Result]:
-    """Returns the findings on instruction files. A dead reference that also keeps failing gives one finding."""
+    """Returns the findings on instruction and guard files. A dead reference that also keeps failing gives one finding."""
     failing = list(failing_lines(audit, history))
     found = [one for check in _INSTRUCTION_CHECKS for one in check(audit)]
     dead = {_place(one): one for one in found if one.finding.code in ("DEAD_PATH", "DEAD_COMMAND")}

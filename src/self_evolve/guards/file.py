@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
@@ -9,10 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from self_evolve.errors import Problem
-from self_evolve.guards.places import FILE, tables_in
+from self_evolve.guards.places import FILE, MOST_BYTES, tables_in
 from self_evolve.guards.rules import Guard, require_valid
-from self_evolve.skills.reading import read
-from self_evolve.text.excerpts import cleaned
+from self_evolve.skills.reading import read, read_regular
 from self_evolve.text.sentences import one_line
 
 BROKEN = "GUARD_FILE_BROKEN"
@@ -26,21 +26,46 @@ class Entries(Struct, frozen=True):
     """Why each of the other entries is no guard, by name."""
 
 
-def entries_in(data: bytes | None) -> Entries:
-    """Raises if the file as a whole cannot be read."""
+class Fault(Struct, frozen=True):
+    """Why a file, or one entry of it, guards nothing."""
+
+    message: str
+    line: int | None = None
+
+
+def entries_in(data: bytes | None, checked: Collection[Guard] = ()) -> Entries:
+    """Raises if the file as a whole cannot be read. The guards in `checked` are known to be valid."""
     found = Entries({}, {})
     for name, table in _tables(data).items():
         try:
             guard = msgspec.convert(table, Guard)
-            require_valid(guard)
+            if guard not in checked:
+                require_valid(guard)
             found.guards[name] = guard
         except (msgspec.ValidationError, Problem) as error:
-            found.faults[name] = one_line(cleaned(str(error)), 200)
+            found.faults[name] = _shown(error)
     return found
 
 
 def entries_of(root: str) -> Entries:
     return entries_in(read(Path(root, FILE).resolve()))
+
+
+def faults_of(path: Path, checked: Collection[Guard] = ()) -> list[Fault]:
+    """Returns what keeps the file's guards from working. The hook is silent about it, and lets the calls go ahead."""
+    try:
+        data = read_regular(path)
+        faults = entries_in(data, checked).faults
+    except OSError as error:
+        return [Fault(_unreadable(error.strerror or "it cannot be opened"))]
+    except Problem as problem:
+        at = re.search(r"\(at line (\d+)", problem.message)
+        return [Fault(problem.message, int(at[1]) if at else None)]
+    too_long = [Fault("It is larger than 1 MiB, and the hook reads no further.")] * (len(data) > MOST_BYTES)
+    return too_long + [
+        Fault(f"`{_shown(name)}` is no valid guard, so it stops nothing: {why}", _line_of(data, name))
+        for name, why in faults.items()
+    ]
 
 
 def with_guard(data: bytes | None, guard: Guard) -> bytes:
@@ -97,9 +122,23 @@ def _tables(data: bytes | None) -> dict[str, object]:
     try:
         return tables_in(data or b"")
     except (ValueError, RecursionError) as error:
-        why = "it is not UTF-8 text" if isinstance(error, UnicodeError) else one_line(cleaned(str(error)), 200)
-        message = f"{FILE} cannot be read, so none of its guards is in force: {why}."
-        raise Problem(BROKEN, message, "Correct the file, then run the command again.") from error
+        why = "it is not UTF-8 text" if isinstance(error, UnicodeError) else _shown(error)
+        raise Problem(BROKEN, _unreadable(why), "Correct the file, then run the command again.") from error
+
+
+def _unreadable(why: str) -> str:
+    return f"{FILE} cannot be read, so none of its guards is in force: {why}."
+
+
+def _shown(said: object) -> str:
+    from self_evolve.text.excerpts import cleaned
+
+    return one_line(cleaned(str(said)), 200)
+
+
+def _line_of(data: bytes, name: str) -> int | None:
+    start = re.compile(rf"""[\s\[]*["']?{re.escape(name)}["']?\s*[=.\]]""")
+    return next((number for number, line in enumerate(_lines(data), 1) if start.match(line)), None)
 
 
 def _encoding(data: bytes | None) -> tuple[bytes, str]:

@@ -7,7 +7,7 @@ was only written into that file, by a teammate or by an agent, ever reaches a mo
 import os
 
 from self_evolve.guards.match import Pattern
-from self_evolve.guards.places import FILE, main_worktree_of, tables_in, top_of, tops_of
+from self_evolve.guards.places import FILE, MOST_BYTES, main_worktree_of, tables_in, top_of, tops_of
 from self_evolve.guards.shell_line import Line
 
 TYPE_CHECKING = False
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_MOST_BYTES = 2**20
 _NEEDS = "It lets the call through once `{}` has succeeded after the last edit. A pipe or a later command hides that."
 _YIELDS = "If the user has asked for exactly this, repeat the same call and it will go through."
 _STAYS = "Repeating the call will not help. If it is needed, ask the user."
@@ -78,6 +77,6 @@ def tables_at(path: str) -> list[object]:
         if not os.path.isfile(path):
             return []
         with open(path, "rb") as file:
-            return list(tables_in(file.read(_MOST_BYTES)).values())
+            return list(tables_in(file.read(MOST_BYTES)).values())
     except (OSError, ValueError, RecursionError):
         return []

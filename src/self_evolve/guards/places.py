@@ -3,6 +3,8 @@
 import os
 
 FILE = ".self-evolve/guards.toml"
+MOST_BYTES = 2**20
+"""How much of that file the hook reads."""
 STOPPED, INSISTED = b"s", b"i"
 """A guard's counts are a file with one of these bytes for each time. Appending needs no lock, and notes no time."""
 
@@ -61,6 +63,16 @@ def main_worktree_of(top: str) -> str:
         return top
     common = os.path.dirname(worktrees)
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def files_around(folder: str) -> list[str]:
+    """Returns the guard files that exist for a session in the folder: its checkout's, and the main worktree's."""
+    top = top_of(folder)
+    try:
+        tops = dict.fromkeys([top, main_worktree_of(top)])
+    except OSError:
+        tops = {top: None}
+    return [path for one in tops if os.path.lexists(path := os.path.join(one, FILE))]
 
 
 def tables_in(data: bytes) -> dict[str, object]:

@@ -23,6 +23,7 @@ from self_evolve.control.blockers import (
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.settings import PERMISSIONS, Settings
 from self_evolve.errors import Problem
+from self_evolve.guards.places import files_around
 from self_evolve.history.short_history import COUNT_HEADLESS
 from self_evolve.history.store import sources, turns
 from self_evolve.hosts.registry import agent_shell_variable
@@ -30,6 +31,7 @@ from self_evolve.recommend import store as recommendations
 from self_evolve.store import activity
 from self_evolve.store.database import Database
 from self_evolve.store.folder import database_files, is_locked
+from self_evolve.text.paths import short_path
 from self_evolve.text.times import iso
 from self_evolve.workflows.state import open_state
 
@@ -107,7 +109,7 @@ def status_in(db: Database) -> Status:
         model=shown_model(settings.model_spec),
         permissions={name: name not in settings.revoked for name in PERMISSIONS},
         emergency_stop=settings.emergency_stop or settings.stopped_by_variable,
-        notes=lost_exclusions.notes(db),
+        notes=[*_broken_guards(db), *lost_exclusions.notes(db)],
     )
 
 
@@ -153,6 +155,19 @@ def _database_stamp() -> tuple[int, ...]:
             if (stat := path.stat()).st_size and not path.name.endswith("-shm"):
                 found += [stat.st_mtime_ns, stat.st_size]
     return tuple(found)
+
+
+def _broken_guards(db: Database) -> list[str]:
+    """Returns one line if a guard here cannot work. A stored guard is not checked again, since that is slow to load."""
+    if not (paths := files_around(str(Path.cwd()))):
+        return []
+    from self_evolve.guards.file import faults_of
+
+    checked = {one.draft.guard for one in recommendations.with_guards(db) if one.draft.guard}
+    broken = next((path for path in paths if faults_of(Path(path), checked)), None)
+    return (
+        [f"A guard is not in force, since {short_path(broken)} has a fault. See: self-evolve doctor"] if broken else []
+    )
 
 
 def _unsupported_hosts(db: Database) -> list[Blocker]:

@@ -89,7 +89,7 @@ class Audit:
         self.views, self.folders = views, folders
         self.places: list[Path | None] = [*([] if alone else [None]), *reversed(folders)]
         self.repository = Repository((folders_in_reach(folders[-1]) or folders)[-1]) if folders else None
-        self._alone = alone
+        self.is_alone = alone
         self._files = LoadedFiles(None)
         self._documents: dict[Path, Document] = {}
         self.used_here: Collection[str] = ()
@@ -150,12 +150,12 @@ class Audit:
                     room = room - len(data) if place and room else room
                     times = 1 + sum(resolved(again) == document.path for again in loading.repeated)
                     yield Load(document, place, as_read_by(host, data), times)
-        for path, text in layout(host).memory(self.folders[-1]).items() if self.folders and not self._alone else ():
+        for path, text in layout(host).memory(self.folders[-1]).items() if self.folders and not self.is_alone else ():
             if document := self.document(path, "memory", self.folders[-1]):
                 yield Load(document, None, text)
 
     def _paths_of(self, host: str, place: Path | None) -> Iterator[tuple[Path, Kind]]:
-        if place and place == self.folders[-1] and not self._alone:
+        if place and place == self.folders[-1] and not self.is_alone:
             yield from ((path, "above") for path in self.loading(host, place).inherited)
         personal = layout(host).personal_file(place) if place else None
         for path in existing(*self._files.listed(host, place, None)):

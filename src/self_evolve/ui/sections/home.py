@@ -139,6 +139,7 @@ def _status(now: Overview, width: int) -> Iterator[Content]:
         yield row("Preference", "Automatic recommendations ", ("On", GOOD) if status.automatic else ("Off", WARNING))
     yield row("State", (f"{state}. ", tone), status.reason)
     yield from (row("Also", blocker.reason) for blocker in status.blockers[1:])
+    yield from (row("Note", (note, WARNING)) for note in status.notes)
     if now.agent_shell:
         limited = f"{now.agent_shell} shows that this is an agent's shell. To decide, open it in your own terminal."
         yield row("Limited", (limited, WARNING))

@@ -19,6 +19,7 @@ function homePage({ status, outcomes }, center) {
     line(`Automatic recommendations: ${onOff(status.automatic)}`, status.automatic ? "success" : "warning"),
     line(`State: ${status.state === "breaker" ? "stopped" : status.state}. ${status.reason}`),
     ...status.blockers.slice(1).map((blocker) => muted(`Also: ${blocker.reason}`)),
+    ...(status.notes ?? []).map((note) => line(note, "warning")),
     ...(status.model ? [line(`Model: ${status.model}`)] : []),
     line(`Awaiting your decision: ${status.awaiting_decision}`),
     line(`Next: ${status.next_step}`, "primary"),
