@@ -125,7 +125,8 @@ def test_a_lesson_can_be_drafted_as_a_guard_reworded_and_switched_back(cli, hist
     cli("draft", line["lesson"], "--rule", "Make a new commit.")
     assert cli("review", line["id"])["guard"] == {"command": A, "say": "Make a new commit."}
     assert cli("draft", line["lesson"], "--as", "instruction")["target"] == line["target"]
-    assert cli("review", line["id"])["backtest"] is None
+    shown = cli("review", line["id"])
+    assert (shown["backtest"], shown["content"].endswith("- Make a new commit.\n")) == (None, True)
     error = cli.error("draft", lessons.popitem()[1]["lesson"], "--as", "guard")
     assert (error["code"], error["suggestion"].startswith("self-evolve guard add")) == ("NO_PATTERN", True)
 

@@ -217,6 +217,16 @@ def test_another_form_keeps_the_teams_count(cli, teammate, named_by):
     assert (shown["state"], shown["form"], shown["people"], shown["observations"]) == ("pending", "skill", 2, 4)
 
 
+def test_another_form_keeps_the_persons_wording(cli, teammate):
+    for name in ("ada", "bo"):
+        teammate(name, "Never run `git commit --amend`.")
+    [lesson], words = cli("team"), "Reviewers need a fresh commit each time."
+    cli("draft", lesson["id"], "--rule", words)
+    for form in ("skill", "guard", "instruction"):
+        shown = cli("review", cli("draft", lesson["id"], "--as", form)["id"])
+        assert (shown["form"], shown["author"], words in shown["content"]) == (form, "person", True)
+
+
 def test_a_snoozed_one_is_called_that_and_an_excluded_project_drafts_nothing(cli, teammate):
     teammate("ada", CENTS)
     teammate("bo", CENTS)

@@ -1,9 +1,12 @@
-"""Reads a draft's lines back from the bytes that a person has edited."""
+"""Reads a person's wording back from a draft, and from the bytes that they have edited."""
 
 import re
 
+from msgspec import Struct
+
+from self_evolve.learn.records import Author
 from self_evolve.recommend.change import text_of
-from self_evolve.recommend.records import Recommendation
+from self_evolve.recommend.records import Form, Recommendation
 from self_evolve.skills.differences import line_matcher
 from self_evolve.skills.edit import body_outline
 from self_evolve.skills.frontmatter import body_start
@@ -13,14 +16,36 @@ _ITEM_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 
 
+class Wording(Struct, frozen=True):
+    """A rule as it was typed, by the person or from an agent's shell."""
+
+    text: str
+    author: Author = "person"
+
+
+def wording_to_keep(existing: Recommendation | None, form: Form | None) -> Wording | None:
+    """Returns the typed wording of a pending draft that is changing to another form. A guard's is its message."""
+    if existing is None or existing.state != "pending" or form in (None, existing.draft.form):
+        return None
+    draft = existing.draft
+    if draft.author not in ("person", "agent-shell"):
+        return None
+    if draft.guard:
+        return Wording(draft.guard.say, draft.author)
+    lines = _changed_statements(existing) if draft.is_exact else lines_as_edited(existing)
+    return Wording(" ".join(lines), draft.author) if lines else None
+
+
 def lines_as_edited(recommendation: Recommendation) -> tuple[str, ...]:
     """Returns each list item or paragraph that the change adds or rewords, on one line.
 
     They are the draft's own lines unless the person has edited it. Code becomes a code span per line. Headings and
     frontmatter are left out, since they belong to one form.
     """
-    if recommendation.hand_edit != "held":
-        return recommendation.draft.lines
+    return _changed_statements(recommendation) if recommendation.hand_edit == "held" else recommendation.draft.lines
+
+
+def _changed_statements(recommendation: Recommendation) -> tuple[str, ...]:
     before, after = (_statements(text_of(data)) for data in (recommendation.original, recommendation.content))
     changes = line_matcher(before, after, autojunk=False).get_opcodes()
     return tuple(line for tag, _, _, start, end in changes if tag != "equal" for line in after[start:end])

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from self_evolve.control.run import OutOfCalls, Run, ends_the_run
 from self_evolve.draft.diagnosis import diagnose
 from self_evolve.draft.drafting import Drafting
+from self_evolve.draft.edited import Wording
 from self_evolve.draft.guard_patterns import Candidate, PatternFinder, Rule
 from self_evolve.errors import Problem
 from self_evolve.guards.backtest import Backtest
-from self_evolve.guards.rules import Guard
+from self_evolve.guards.from_sentence import guards_for
+from self_evolve.guards.rules import Guard, require_valid
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson, current_lessons
 from self_evolve.learn.records import Author
 from self_evolve.library.coverage import files_saying, line_saying
@@ -33,11 +35,16 @@ _IGNORED = "The rule is written down and was loaded, and you still had to repeat
 _HARMFUL = "One such call does harm that is hard to take back, so it is stopped and not only advised against."
 
 
-def guard_for_rule(run: Run, project: str, rule: str, lesson: Lesson | None = None) -> Recommendation:
+def guard_for_rule(
+    run: Run, project: str, rule: str, lesson: Lesson | None = None, message: Wording | None = None
+) -> Recommendation:
     """Proposes a guard for a rule's sentence, at the person's request. Raises NO_PATTERN if none fits.
 
     The sentence's code spans are tried first, and `run.model`, if there is one, only when they give nothing.
+    A typed `message` is kept word for word, and gives the pattern too unless only the sentence names one.
     """
+    if message and (guards_for(message.text) or not guards_for(rule)):
+        rule = message.text
     drafting = Drafting(run, ())
     asked = _rule_of(drafting, lesson, rule) if lesson else Rule(rule)
     finder = PatternFinder(run, project)
@@ -49,6 +56,10 @@ def guard_for_rule(run: Run, project: str, rule: str, lesson: Lesson | None = No
             "and is worked out from those that the rule names in backticks.",
             command_line("guard", "add", "--command", "WORDS", "--say", one_line(cleaned(rule), 200)),
         )
+    if message:
+        guard = replace(found.guard, say=message.text)
+        require_valid(guard)
+        return propose_requested(run, project, guard, found.backtest, message.author, lesson)
     author = found.author if lesson else requester(found.author)
     return propose_requested(run, project, found.guard, found.backtest, author, lesson)
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.run import Run
 from self_evolve.draft.drafting import Drafting
-from self_evolve.draft.edited import lines_as_edited
-from self_evolve.draft.failing_rule import find_failing_rule
+from self_evolve.draft.edited import Wording, lines_as_edited, wording_to_keep
+from self_evolve.draft.failing_rule import FailingRule, find_failing_rule
 from self_evolve.draft.guard import guard_for_rule, propose_requested
 from self_evolve.draft.guard_patterns import PatternFinder
 from self_evolve.draft.mend import mend_draft
@@ -26,6 +26,7 @@ from self_evolve.learn.offline.routines import is_always_the_same
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
+from self_evolve.recommend.checks import ALREADY_WRITTEN
 from self_evolve.recommend.edits import AddLines, NewSkill
 from self_evolve.recommend.records import Draft, Form, Recommendation
 from self_evolve.text.excerpts import cleaned
@@ -40,19 +41,21 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
     existing = support.live_recommendation(run.db, lesson)
     if existing and existing.state == "applied" and existing.lesson in drafting.gone:
         existing = None
-    if form == "guard" or (form is None and existing and existing.state == "pending" and existing.draft.guard):
-        return _as_guard(run, lesson, existing, rule)
-    if existing and existing.state == "pending" and existing.draft.guard:
+    typed = wording_to_keep(existing, form) if rule is None else Wording(_checked_rule(lesson, rule))
+    guard = existing if existing and existing.state == "pending" and existing.draft.guard else None
+    if form == "guard" or (form is None and guard):
+        return _as_guard(run, lesson, existing, typed)
+    if guard:
         existing = next(iter(recommendations.of_lessons(run.db, lesson.ids, ["applied"])), None)
     if form == "instruction" and lesson.kind == "missed-skill":
         message = "A missed skill is mended in its description, not in an instruction file."
         raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
     is_repair = existing is not None and (existing.state != "pending" or existing.draft.reason.kind != "change")
-    if is_repair and (rule is not None or form == "instruction"):
-        return _repair(drafting, lesson, rule)
+    if (is_repair and (typed or form == "instruction")) or (guard and typed and _is_written(drafting, lesson)):
+        return _repair(drafting, lesson, typed, form)
     wanted = form or (existing.draft.form if existing else None)
-    if rule is not None:
-        draft = _in_own_words(drafting, lesson, _checked_rule(lesson, rule), wanted)
+    if typed and (guard or rule is not None):
+        draft = replace(_in_own_words(drafting, lesson, typed.text, wanted), author=typed.author)
     elif existing and not is_repair and form and form != existing.draft.form:
         draft = _in_other_form(drafting, lesson, existing, form)
     else:
@@ -64,40 +67,52 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
             raise Problem("NO_CHANGE_NEEDED", result.reason, f"self-evolve draft {lesson.id} --offline")
         draft = result
     was_added = lesson.author in ("person", "agent-shell", "team")
-    if existing and not is_repair and (existing.draft.is_for_every_host or was_added):
-        draft = for_every_host(draft, personal=existing.draft.is_personal or existing.draft.reason.is_habit)
-        draft = draft.because(why=existing.draft.reason.why)
+    if (former := existing or guard) and not is_repair and (former.draft.is_for_every_host or was_added):
+        draft = for_every_host(draft, personal=former.draft.is_personal or former.draft.reason.is_habit)
+        draft = draft.because(why=former.draft.reason.why)
     return drafting.propose(lesson, draft, requested=True)
 
 
-def _as_guard(run: Run, lesson: Lesson, existing: Recommendation | None, rule: str | None) -> Recommendation:
-    """Proposes a guard. The person's words for one that is pending become its message, unless they name a pattern."""
-    words = lesson.title if rule is None else _checked_rule(lesson, rule)
+def _as_guard(run: Run, lesson: Lesson, existing: Recommendation | None, typed: Wording | None) -> Recommendation:
+    """Proposes a guard. What was typed becomes its message. A pending guard keeps its pattern, unless that names one."""
     if lesson.project is None:  # Its global draft stays, for the other projects.
         if here := known_project(run.db, str(Path.cwd())):
-            return guard_for_rule(run, here.id, words)
+            return guard_for_rule(run, here.id, lesson.title, message=typed)
         message = "A guard belongs to one project, and this lesson is global."
         raise Problem("NO_PROJECT_FOLDER", message, "Run the command in the folder of the project to guard.")
-    if existing and existing.draft.guard and rule is not None and not guards_for(words):
-        guard = replace(existing.draft.guard, say=words)
+    if existing and existing.draft.guard and typed and not guards_for(typed.text):
+        guard = replace(existing.draft.guard, say=typed.text)
         require_valid(guard)
         backtest = PatternFinder(run, lesson.project).past.backtest(guard)
-        return propose_requested(run, lesson.project, guard, backtest, "person", lesson)
-    drafted = " ".join(lines_as_edited(existing)) if existing and rule is None and not existing.draft.guard else ""
-    return guard_for_rule(run, lesson.project, drafted if guards_for(drafted) else words, lesson)
+        return propose_requested(run, lesson.project, guard, backtest, typed.author, lesson)
+    drafted = " ".join(lines_as_edited(existing)) if existing and not typed and not existing.draft.guard else ""
+    return guard_for_rule(run, lesson.project, drafted if guards_for(drafted) else lesson.title, lesson, typed)
 
 
-def _repair(drafting: Drafting, lesson: Lesson, rule: str | None) -> Recommendation:
-    """Proposes a repair in the person's own words. With none, it moves the rule to the instruction file."""
-    failing = find_failing_rule(
-        drafting.run, lesson, drafting.evidence(lesson), drafting.library(lesson), requested=True
-    )
-    if failing is None:
+def _repair(drafting: Drafting, lesson: Lesson, typed: Wording | None, form: Form | None) -> Recommendation:
+    """Proposes a repair in the words that were typed. With none, it moves the rule to the instruction file."""
+    if (failing := _failing_rule(drafting, lesson)) is None:
         raise Problem("NOT_FOUND", "Nothing has the rule any more.", f"self-evolve draft {lesson.id}")
-    remedy = (
-        move_to_instructions(failing) if rule is None else repair_in_own_words(failing, _checked_rule(lesson, rule))
-    )
-    return drafting.propose(lesson, remedy.draft, remedy.change, requested=True)
+    if typed is None or (form == "instruction" and failing.diagnosis.skill):
+        remedy = move_to_instructions(failing, typed.text if typed else "")
+    else:
+        remedy = repair_in_own_words(failing, typed.text)
+    draft = replace(remedy.draft, author=typed.author) if typed else remedy.draft
+    return drafting.propose(lesson, draft, remedy.change, requested=True)
+
+
+def _is_written(drafting: Drafting, lesson: Lesson) -> bool:
+    """Whether a file has the rule and it is still broken, so that new words belong in the place of that line."""
+    try:
+        return _failing_rule(drafting, lesson) is not None
+    except Problem as problem:
+        if problem.code != ALREADY_WRITTEN:
+            raise
+        return False
+
+
+def _failing_rule(drafting: Drafting, lesson: Lesson) -> FailingRule | None:
+    return find_failing_rule(drafting.run, lesson, drafting.evidence(lesson), drafting.library(lesson), requested=True)
 
 
 def _in_own_words(drafting: Drafting, lesson: Lesson, rule: str, form: Form | None) -> Draft:

@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from self_evolve.control.run import ends_the_run
+from self_evolve.draft.edited import Wording, wording_to_keep
 from self_evolve.draft.guard import guard_for_rule
 from self_evolve.draft.guard_patterns import PatternFinder, Rule
 from self_evolve.draft.mend import mend_draft
@@ -84,10 +85,11 @@ class Receiver:
             message = f"People disagree on this, and a {form} is for the whole team."
             raise Problem("INVALID_FLAG", message, f"Make it a personal rule: self-evolve draft {pooled.id}")
         lesson = self._kept(pooled)
+        typed = Wording(rule) if rule else wording_to_keep(support.live_recommendation(self._run.db, lesson), form)
         if form == "guard":
-            drafted = guard_for_rule(self._run, self._project, rule or pooled.rule, lesson)
+            drafted = guard_for_rule(self._run, self._project, pooled.rule, lesson, typed)
         else:
-            draft = self._draft(pooled, lesson, form, rule)
+            draft = self._draft(pooled, lesson, form, typed)
             drafted = self._propose(for_every_host(draft, personal=bool(pooled.conflicts)), lesson)
         return self._with_counts(drafted, pooled, is_asked_for=True)
 
@@ -129,15 +131,15 @@ class Receiver:
             return None
         return propose_guard(self._run, self._project, draft, found.backtest, lesson=self._kept(pooled), requested=True)
 
-    def _draft(self, pooled: Pooled, lesson: Lesson, form: Form | None, rule: str | None) -> Draft:
-        library, entry = self._view.library, pooled.entry
+    def _draft(self, pooled: Pooled, lesson: Lesson, form: Form | None, typed: Wording | None) -> Draft:
+        library, entry, rule = self._view.library, pooled.entry, typed.text if typed else ""
         subject = "\t".join(entry.fix or ())
         member = ProjectLesson(lesson.id, self._project, entry.kind, entry.rule, subject)
         as_told = replace(lesson, kind=entry.kind, title=rule or entry.rule, project=self._project, members=(member,))
         mended = mend_draft(as_told, library) if not (form == "skill" or rule or pooled.conflicts) else None
         is_a_skill = not pooled.conflicts and (form == "skill" or (form is None and entry.kind == "routine"))
         draft = mended or Draft(as_told.title, "team", (_new_skill(as_told) if is_a_skill else _line(as_told),))
-        return replace(draft, title=cleaned(draft.title), author="person" if rule else "team")
+        return replace(draft, title=cleaned(draft.title), author=typed.author if typed else "team")
 
     def _propose(self, draft: Draft, lesson: Lesson) -> Recommendation:
         library = self._view.library

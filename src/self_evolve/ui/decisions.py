@@ -27,7 +27,7 @@ from self_evolve.workflows.review import Review
 
 _REPLACED = "The draft is replaced, and with it any verdict and any edit from your editor."
 _MOVED = "The lines move as you edited them. Headings, a description and any verdict are lost."
-_FROM_GUARD = "The guard is replaced by the lesson's own words, even if you had reworded them."
+_TO_GUARD = "Your own wording, if it has any, becomes the guard's message. Any verdict is lost."
 SNOOZES = {"1d": "A day", "1h": "An hour", "1w": "A week", "30d": "A month"}
 
 
@@ -195,8 +195,7 @@ async def _switch(controller: Controller, shown: Review) -> str | None:
     controller.require_no_job()
     to_line = shown.form != "instruction"
     other = "a line in the instruction file" if to_line else "a skill"
-    about = _FROM_GUARD if shown.guard else _MOVED
-    if not await controller.ask(Confirm(f"Make it {other}?", about, "Draft again")):
+    if not await controller.ask(Confirm(f"Make it {other}?", _MOVED, "Draft again")):
         return None
     await controller.change(learn.draft, shown.lesson or "", form="instruction" if to_line else "skill", offline=True)
     return f"It is drafted again, as {other}."
@@ -204,7 +203,7 @@ async def _switch(controller: Controller, shown: Review) -> str | None:
 
 async def _guard(controller: Controller, shown: Review) -> str | None:
     controller.require_no_job()
-    if not await controller.ask(Confirm("Make it a guard?", _REPLACED, "Draft again")):
+    if not await controller.ask(Confirm("Make it a guard?", _TO_GUARD, "Draft again")):
         return None
     await controller.change(learn.draft, shown.lesson or "", form="guard", offline=True)
     return "It is drafted again, as a guard."
