@@ -152,3 +152,11 @@ def test_dropped_evidence_withdraws_what_stood_on_it_and_is_never_observed_again
     assert cli.learn() == []
     assert [lesson["observations"] for lesson in cli("inspect", "eligibility")] == [2]
     assert cli.error("drop", wrong["id"])["code"] == "NOT_FOUND"
+
+
+@pytest.mark.parametrize(("env", "where"), [({}, ""), ({"CLAUDECODE": "1"}, " from an agent's shell")])
+def test_the_log_says_when_an_agents_shell_snoozed_or_rejected(cli, pending, env, where):
+    for command in ("snooze", "reject"):
+        cli(command, pending["id"], env=env)
+    logged = [one["message"] for one in cli("activity")[:2]]
+    assert logged == [f"Recommendation {pending['id']} was {done}{where}." for done in ("rejected", "snoozed")]

@@ -29,6 +29,7 @@ from self_evolve.recommend.items import Item, item_of
 from self_evolve.recommend.propose import rejection_key
 from self_evolve.recommend.records import Recommendation, State
 from self_evolve.recommend.refresh import refresh
+from self_evolve.recommend.requester import requester
 from self_evolve.store import activity
 from self_evolve.store.database import Database, transaction
 from self_evolve.store.folder import lock
@@ -112,7 +113,7 @@ def _reject(db: Database, recommendation: Recommendation, reason: str) -> Item:
         return item_of(recommendation)
     for name in filter(None, {recommendation.turned_down_as, recommendation.lesson}):
         holds.put(db, Hold(name, "rejected", reason, 2 * _current_support(db, recommendation)))
-    activity.record(db, "rejected", f"Recommendation {recommendation.id} was rejected.")
+    _record(db, recommendation, "rejected")
     return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
 
 
@@ -125,9 +126,15 @@ def snooze_each(id_starts: Sequence[str], seconds: float) -> list[Item]:
     snoozed = []
     with open_state() as db, transaction(db):
         for recommendation in _find_each(db, id_starts, "pending"):
-            activity.record(db, "snoozed", f"Recommendation {recommendation.id} was snoozed.")
+            _record(db, recommendation, "snoozed")
             snoozed.append(item_of(recommendations.revise(db, recommendation, snoozed_until=time.time() + seconds)))
     return snoozed
+
+
+def _record(db: Database, recommendation: Recommendation, action: str) -> None:
+    """Logs a decision that an agent may take too, so that the person can tell it from their own."""
+    where = " from an agent's shell" if requester() == "agent-shell" else ""
+    activity.record(db, action, f"Recommendation {recommendation.id} was {action}{where}.")
 
 
 def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
