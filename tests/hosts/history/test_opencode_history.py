@@ -11,7 +11,7 @@ from self_evolve.hosts.common.history.counts import Counts, count
 from self_evolve.hosts.common.history.events import Context, Reply, ToolCall, Turn
 from self_evolve.hosts.common.history.protocol import Skipped
 from self_evolve.hosts.common.history.sample import Conversation, Round, Step, write_lines
-from self_evolve.hosts.opencode import database, history, sample
+from self_evolve.hosts.opencode import database, history, sample, usage
 from tests.hosts.history.reading import contexts_of, only, read_file, read_home, skills, steps, turns
 
 STARTED_MS = 1_790_000_000_000
@@ -164,6 +164,31 @@ def test_an_export_and_the_older_files_give_the_same_events_as_the_database(home
     (before,) = history.sources()
     write_lines(storage / "message" / "ses_one" / "msg_new.json", [{"role": "user"}])
     assert [source.stamp for source in history.sources()] != [before.stamp]
+
+
+def test_a_forks_copies_have_no_tokens_and_no_parts(home, stored):
+    answers = [
+        {"role": "assistant", "time": {"created": STARTED_MS + late}, "tokens": {"output": 7}} for late in (-1000, 1000)
+    ]
+    rows = (f"('msg_{n}', 'ses_one', 0, 0, '{json.dumps(one)}')" for n, one in enumerate(answers))
+    columns = "id, session_id, time_created, time_updated, data"
+    execute(stored, "DELETE FROM message", f"INSERT INTO message ({columns}) VALUES {', '.join(rows)}")
+    info = {"id": "ses_one", "directory": "/src/shop", "time": {"created": STARTED_MS}}
+    export = write_lines(home / "export.json", [{"info": info, "messages": [{"info": one} for one in answers]}])
+    (source,), (exported,) = history.sources(), history.sources_in(export)
+
+    assert list(usage.spent(source)) == list(usage.spent(exported)) == [(STARTED_MS / 1000 + 1, 7)]
+    assert [message.id for message, _ in database.undecoded_parts(source)] == ["msg_1"]
+
+
+@pytest.mark.parametrize("reading", [database.messages, database.undecoded_parts])
+def test_a_huge_row_is_never_loaded(stored, monkeypatch, reading):
+    monkeypatch.setattr(database, "MAX_LINE_BYTES", 5000)
+    execute(stored, "UPDATE message SET data = json_set(data, '$.padding', hex(zeroblob(5000)))")
+    (source,) = history.sources()
+
+    with pytest.raises(Problem, match="has a record of over"):
+        list(reading(source))
 
 
 def test_a_part_that_changes_in_place_changes_the_stamp(stored):

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -89,27 +89,30 @@ def require_supported_release(path: Path) -> None:
 
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
-    with _snapshot(Path(source.path)) as database:
-        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_LINE_BYTES)
-        # The person may have deleted the session since it was listed.
-        if session := _session(database, source.part):
+    with _opened(source) as (database, session):
+        if session:
             yield from events(session, _root(database, session), _entries(database, session.id, skipped), skipped)
 
 
 def messages(source: Source) -> Iterator[Message]:
-    with _snapshot(Path(source.path)) as database:
-        rows = database.execute(_MESSAGES, (source.part,))
-        yield from filter(None, (decode(MESSAGE, data or b"") for _, _, data in rows))
+    """Yields each message that a session did not copy from another."""
+    with _opened(source) as (database, session):
+        yield from _own_messages(database, session)
 
 
 def undecoded_parts(source: Source) -> Iterator[tuple[Message, list[tuple[str, bytes]]]]:
-    """Yields each message that a session did not copy from another, with the id and the JSON of each part."""
+    """Yields each of `messages`, with the id and the JSON of each part."""
+    with _opened(source) as (database, session):
+        for message in _own_messages(database, session):
+            yield message, [(name, data or b"") for name, data in database.execute(_PARTS, (message.id,))]
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[sqlite3.Connection, Session | None]]:
+    """Opens the database, with a limit on the size of a row. The person may have deleted the session meanwhile."""
     with _snapshot(Path(source.path)) as database:
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_LINE_BYTES)
-        session = _session(database, source.part)
-        for message, _ in _entries(database, source.part, Skipped()):
-            if session and message.time.created >= session.time.created:
-                yield message, [(name, data or b"") for name, data in database.execute(_PARTS, (message.id,))]
+        yield database, _session(database, source.part)
 
 
 def _release(version: str) -> tuple[int, ...]:
@@ -134,14 +137,22 @@ def _root(database: sqlite3.Connection, session: Session) -> Session:
     return session
 
 
-def _entries(database: sqlite3.Connection, session: str, skipped: Skipped) -> Iterator[Entry]:
+def _messages(database: sqlite3.Connection, session: str, skipped: Skipped) -> Iterator[Message]:
     for message_id, created, data in database.execute(_MESSAGES, (session,)):
-        if not (message := decode_or_count(MESSAGE, data or b"", skipped)):
-            continue
-        message.id = message_id
-        message.time.created = message.time.created or created
+        if message := decode_or_count(MESSAGE, data or b"", skipped):
+            message.id = message_id
+            message.time.created = message.time.created or created
+            yield message
+
+
+def _own_messages(database: sqlite3.Connection, session: Session | None) -> Iterable[Message]:
+    return filter(session.has_made, _messages(database, session.id, Skipped())) if session else ()
+
+
+def _entries(database: sqlite3.Connection, session: str, skipped: Skipped) -> Iterator[Entry]:
+    for message in _messages(database, session, skipped):
         parts = []
-        for part_id, part_data in database.execute(_PARTS, (message_id,)):
+        for part_id, part_data in database.execute(_PARTS, (message.id,)):
             if part := decode_or_count(PART, part_data or b"", skipped):
                 part.id = part_id
                 parts.append(part)

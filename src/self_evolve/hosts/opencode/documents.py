@@ -64,10 +64,12 @@ def read(source: Source, skipped: Skipped) -> Iterator[Event]:
 
 
 def messages(source: Source) -> Iterator[Message]:
+    """Yields each message that a session did not copy from another."""
     path = Path(source.path)
     if isinstance(document := _load(path), _Export):
-        return (message for message, _ in _exported_entries(document, Skipped()))
-    return (message for message, _ in _stored_entries(_storage(path), path.stem, Skipped()))
+        yield from filter(document.info.has_made, (message for message, _ in _exported_entries(document, Skipped())))
+    elif document:
+        yield from filter(document.has_made, _stored(MESSAGE, _storage(path) / "message" / path.stem, Skipped()))
 
 
 def _load(path: Path) -> _Export | Session | None:

@@ -37,6 +37,10 @@ class Session(Struct):
     permission: list[Rule] | None = None
     revert: Revert | None = None
 
+    def has_made(self, message: "Message") -> bool:
+        """Whether the message is known to be its own. A fork copies its parent's messages with their old times."""
+        return message.time.created >= self.time.created
+
 
 class Error(Struct, gc=False):
     name: str = ""
