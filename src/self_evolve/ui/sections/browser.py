@@ -1,6 +1,7 @@
 """A section whose rows come from one call, each with a page that needs no other."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol, TypeVar
 
 from textual.content import Content
 
@@ -66,3 +67,19 @@ class Browser(Paged[Row]):
         self.page.body.draw(lambda width: otherwise if row is None else self.page_of(row, width))
         self.show_page_keys()
         self.refresh_bindings()
+
+
+class _Linked(Protocol):
+    @property
+    def recommendation(self) -> str | None: ...
+
+
+_LinkedRow = TypeVar("_LinkedRow", bound=_Linked)
+
+
+class LinkedBrowser(Browser[_LinkedRow]):
+    """A section whose rows may each lead to a recommendation."""
+
+    def action_open(self) -> None:
+        if (row := self.rows.chosen) and (recommendation := row.recommendation):
+            self.controller.act(lambda: self.controller.open_recommendation(recommendation))

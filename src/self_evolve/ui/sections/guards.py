@@ -9,7 +9,7 @@ from textual.content import Content
 from self_evolve.text.sentences import counted
 from self_evolve.ui.controller import Controller
 from self_evolve.ui.decisions import apply_proposed
-from self_evolve.ui.sections.browser import Browser
+from self_evolve.ui.sections.browser import LinkedBrowser
 from self_evolve.ui.widgets.rows import Rows, with_tail
 from self_evolve.ui.words import BAD, GOOD, MUTED, WARNING, flat, labelled, lines, text
 from self_evolve.workflows import guards
@@ -31,7 +31,7 @@ _STANDINGS: dict[Standing, tuple[str, str, str]] = {
 }
 
 
-class Guards(Browser[Listed]):
+class Guards(LinkedBrowser[Listed]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "accept", "Accept"),
         Binding("r", "remove", "Remove"),
@@ -75,10 +75,6 @@ class Guards(Browser[Listed]):
     def action_remove(self) -> None:
         if row := self.rows.chosen:
             self.controller.act(lambda: self._remove(row))
-
-    def action_open(self) -> None:
-        if (row := self.rows.chosen) and (recommendation := row.recommendation):
-            self.controller.act(lambda: self.controller.open_recommendation(recommendation))
 
     async def _accept(self, pending: str) -> str | None:
         is_applied = await apply_proposed(self.controller, pending, "Accept this guard?", "Accept")

@@ -11,7 +11,7 @@ from self_evolve.text.paths import short_path, with_short_paths
 from self_evolve.text.sentences import counted, one_line
 from self_evolve.ui.controller import Controller
 from self_evolve.ui.decisions import apply_proposed, draft_and_open
-from self_evolve.ui.sections.browser import Browser
+from self_evolve.ui.sections.browser import LinkedBrowser
 from self_evolve.ui.widgets.rows import Rows, with_tail
 from self_evolve.ui.words import ACCENT, KEY, MUTED, WARNING, flat, hanging, lines, text, under_headings
 from self_evolve.workflows import team
@@ -31,7 +31,7 @@ _ABOUT = (
 _OFFLINE = "Only rules in nearly the same words were joined. With a model, `self-evolve team` joins the rest."
 
 
-class Team(Browser[TeamLesson]):
+class Team(LinkedBrowser[TeamLesson]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("o", "open", "Open its recommendation"),
         Binding("d", "draft", "Draft it"),
@@ -88,10 +88,6 @@ class Team(Browser[TeamLesson]):
         row = self.rows.chosen
         allowed = {"open": row and row.recommendation, "draft": row and not (row.recommendation or row.written)}
         return bool(allowed.get(action, True))
-
-    def action_open(self) -> None:
-        if (row := self.rows.chosen) and (recommendation := row.recommendation):
-            self.controller.act(lambda: self.controller.open_recommendation(recommendation))
 
     def action_draft(self) -> None:
         if row := self.rows.chosen:
