@@ -55,7 +55,7 @@ def run_checks(views: HostViews, history: usage.Usage | None) -> list[Finding]:
 
 
 def run_audit(audit: Audit, history: History, budget: int | None = None) -> list[Result]:
-    """Returns the findings on instruction and guard files. A dead reference that also keeps failing gives one finding."""
+    """Returns the findings on instruction and guard files. A dead reference that also keeps failing gives only one."""
     failing = list(failing_lines(audit, history))
     found = [one for check in _INSTRUCTION_CHECKS for one in check(audit)]
     dead = {_place(one): one for one in found if one.finding.code in ("DEAD_PATH", "DEAD_COMMAND")}

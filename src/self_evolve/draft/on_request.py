@@ -74,7 +74,7 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
 
 
 def _as_guard(run: Run, lesson: Lesson, existing: Recommendation | None, typed: Wording | None) -> Recommendation:
-    """Proposes a guard. What was typed becomes its message. A pending guard keeps its pattern, unless that names one."""
+    """Proposes a guard with what was typed as its message. A pending guard keeps its pattern, unless that names one."""
     if lesson.project is None:  # Its global draft stays, for the other projects.
         if here := known_project(run.db, str(Path.cwd())):
             return guard_for_rule(run, here.id, lesson.title, message=typed)
