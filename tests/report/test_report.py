@@ -1,5 +1,7 @@
 import json
+import sqlite3
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +12,8 @@ from self_evolve.hosts.common.history.sample import Round, Step, iso_time
 from self_evolve.hosts.names import HOSTS
 from self_evolve.hosts.registry import history as history_of
 from self_evolve.hosts.registry import usage
+from self_evolve.report.page import page_of
+from self_evolve.ui.report_page import report_page
 from self_evolve.workflows.report import report
 from self_evolve.workflows.state import open_state
 from tests.support.host_drivers import write
@@ -145,6 +149,47 @@ def test_the_same_rule_in_several_projects_is_one_item(cli, history):
     [one] = report(0).costliest
     assert (one.count, one.projects, one.project) == (3, 2, str(history.project("south")))
     assert "Use pnpm, not npm. (2 projects)\n" in cli.text("report")
+
+
+def test_every_view_names_a_project_alike(cli, history):
+    for name in ("north", "old/south", "new/south"):
+        history.correct(times=1, folder=history.project(name))
+    for _ in range(3):
+        history.write(SEED, folder=history.project("new/south"))
+    found = report(0)
+    for view in (cli.text("report"), page_of(found), report_page(found, 200).plain):
+        assert all(name in view for name in ("3 projects", "north", "~/code/old/south", "~/code/new/south")), view
+        assert "code/north" not in view
+
+
+def test_an_item_gives_its_lesson_and_its_recommendation_unless_it_is_redacted(cli, history):
+    def ids(*flags):
+        return [(one["lesson"], one["recommendation"]) for one in cli("report", *flags)["costliest"]]
+
+    history.correct()
+    assert ids() == [(None, None)]
+    [found] = cli.learn()
+    assert (ids(), ids("--redact")) == ([(None, found["id"])], [(None, None)])
+    cli("reject", found["id"])
+    assert (ids(), ids("--redact")) == ([(found["lesson"], None)], [(None, None)])
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot"])
+@pytest.mark.parametrize(
+    ("content", "unreadable"), [(b"not\nJSON\n", 1), (b"\0" * 4096, 1), (b"", 0), (b'{"type": "us', 0)], ids=range(4)
+)
+def test_a_transcript_of_garbage_is_unreadable_and_one_that_is_just_begun_is_not(history, host, content, unreadable):
+    damaged = history.write(SEED, host=host)
+    damaged.write_bytes(damaged.read_bytes() + b"one bad line\n")
+    history.write(SEED, host=host).write_bytes(content)
+    found = report(0)
+    assert (found.sessions, found.unreadable) == (1, unreadable)
+
+
+def test_an_opencode_session_of_garbage_is_unreadable(history):
+    with closing(sqlite3.connect(history.write(SEED, host="opencode"), isolation_level=None)) as database:
+        database.execute("UPDATE message SET data = 'garbage'")
+    assert report(0).unreadable == 1
 
 
 def test_the_first_report_lists_the_repeated_request_that_learn_drafts(cli, history):

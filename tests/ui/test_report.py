@@ -32,6 +32,13 @@ async def test_it_counts_each_period_leads_to_a_recommendation_and_writes_the_pa
     ]
 
 
+async def test_a_lesson_with_no_recommendation_is_drafted_from_it(learned, cli):
+    learned(RULE)
+    cli("reject", "--all")
+    async with control_center((80, 24)) as person:
+        await person.do("5", "self-evolve draft", "o", "Act on which?", "enter", "It is drafted.", "", f"▌{RULE}")
+
+
 async def test_an_old_history_opens_on_all_of_it(history):
     history.write("An old task", started=time.time() - 200 * DAY)
     async with control_center((80, 24)) as person:

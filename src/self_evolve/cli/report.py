@@ -16,7 +16,7 @@ from self_evolve.text.sentences import counted
 from self_evolve.text.visible import visible
 
 if TYPE_CHECKING:
-    from self_evolve.report.records import Costly, Report, Row
+    from self_evolve.report.records import Report, Row
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _MOST_WEEKS, _MOST_LINES = 26, 23
@@ -74,7 +74,7 @@ def _totals(report: "Report") -> list[_Line]:
     calls, failures = _sparks([one.tool_calls for one in weeks]), _sparks([one.failed_tool_calls for one in weeks])
     by_week: _Line = [("By week   ", "dim"), "calls ", (calls, "cyan"), "  failed ", (failures, "red")]
     hosts = _shares(report.hosts, [HOSTS[one.name] for one in report.hosts])
-    projects = _shares(report.projects, [_name(one.name) for one in report.projects])
+    projects = _shares(report.projects, [words.project(report, one.name) for one in report.projects])
     return [
         [(words.headline(report), "bold")],
         [words.totals(report)],
@@ -91,7 +91,8 @@ def _costliest(report: "Report", width: int, room: int) -> list[_Line]:
     in_all: list[_Line] = [["  ", words.corrections(report)]] if report.corrections else []
     lines, shown = list[_Line](), 0
     for one in report.costliest:
-        title, cost = f"{one.title}{_where(one) if report.projects[1:] else ''}", f"    {words.cost(one)}"
+        where = words.where(report, one)
+        title, cost = f"{one.title} ({where})" if where else one.title, f"    {words.cost(one)}"
         first, *rest = textwrap.wrap(title, width - 2, break_on_hyphens=False) or [""]
         item: list[_Line] = [["  ", part] for part in (first, " ".join(rest)) if part]
         if len(cost) + 2 + len(one.command) > width:
@@ -112,7 +113,7 @@ def _overhead(report: "Report") -> list[_Line]:
     lines: list[_Line] = []
     for one in [one for one in report.overhead if one.instruction_tokens or one.skills][:2]:
         idle = f" ({len(one.never_loaded):,} never loaded)" if one.never_loaded else ""
-        where = HOSTS[one.host] + (f" in {_name(one.project)}" if report.projects[1:] else "")
+        where = HOSTS[one.host] + (f" in {words.project(report, one.project)}" if report.projects[1:] else "")
         lines.append([f"  {where}: {words.overhead(one)}{idle}"])
     return [[("In every session", "bold")], *lines] if lines else []
 
@@ -126,14 +127,6 @@ def _changes(report: "Report", width: int) -> list[_Line]:
         lines.append(["  ", *_fitted([one.title], max(12, width - len(result) - 4)), "  ", (result, "dim")])
     rest = f" (2 of {len(report.changes):,}: self-evolve outcomes)" if report.changes[2:] else ""
     return [[(f"Applied changes{rest}", "bold")], *lines] if lines else []
-
-
-def _where(one: "Costly") -> str:
-    return f" ({counted(one.projects, 'project') if one.projects > 1 else _name(one.project)})"
-
-
-def _name(project: str) -> str:
-    return Path(project).name or project or "no folder"
 
 
 def _fitted(line: _Line, width: int) -> _Line:

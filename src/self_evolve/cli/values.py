@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from self_evolve.control.values import PURGE_ALL, REINITIALIZE, RESET_BREAKER, duration, quiet_hours, since
+from self_evolve.control.values import PURGE_ALL, REINITIALIZE, RESET_BREAKER, USUAL_SINCE, duration, quiet_hours, since
 from self_evolve.errors import Problem
 from self_evolve.text.commands import command_line
 
@@ -11,14 +11,13 @@ __all__ = [
     "PURGE_ALL",
     "REINITIALIZE",
     "RESET_BREAKER",
+    "USUAL_SINCE",
     "duration",
     "ids_and_length",
     "quiet_hours",
     "require_phrase",
     "since",
 ]
-
-USUAL_SINCE = "30d"
 
 
 def ids_and_length(words: list[str], *, needs_id: bool) -> tuple[list[str], int]:

@@ -10,6 +10,8 @@ from self_evolve.text.times import day_in
 PURGE_ALL = "PURGE ALL SELF-EVOLVE"
 REINITIALIZE = "REINITIALIZE SELF-EVOLVE"
 RESET_BREAKER = "RESET SELF-EVOLVE BREAKER"
+USUAL_SINCE = "30d"
+"""How far back `learn`, `sync` and `report` read, unless they are told."""
 CLOCK_RANGE = r"([01]\d|2[0-3]):[0-5]\d-([01]\d|2[0-3]):[0-5]\d"
 
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}

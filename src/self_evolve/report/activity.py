@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 
 from self_evolve.control.off_periods import OffPeriods
@@ -49,7 +50,7 @@ class Activity:
                 self.unreadable += 1
 
     def _read(self, source: Source, locate: Locate) -> None:
-        events = self._counting(source.host, history(source.host).read(source, Skipped()), locate)
+        events = self._counting(source.host, self._events_of(source), locate)
         for exchange in exchanges(source.host, events, locate):
             if exchange.id not in self._seen:
                 self._seen.add(exchange.id)
@@ -57,6 +58,17 @@ class Activity:
                 self.cells[cell_of(exchange)].turns += 1
                 self.exchanges[exchange.project].append(exchange)
                 self.sources[source.host, exchange.session].add(source)
+
+    def _events_of(self, source: Source) -> Iterator[Event]:
+        """Returns its events. A transcript with bad lines, and with nothing that was said or done, is unreadable."""
+        skipped, start = Skipped(), list[Event]()
+        events = history(source.host).read(source, skipped)
+        for event in events:
+            start.append(event)
+            if type(event) is not Context:
+                return chain(start, events)
+        self.unreadable += bool(skipped.bad_lines)
+        return iter(start)
 
     def _counting(self, host: str, events: Iterable[Event], locate: Locate) -> Iterator[Event]:
         """Passes the events on. Exchanges leave out subagents' calls and interrupts, so those are counted here."""

@@ -1,6 +1,5 @@
 """The failures and corrections that recur: what each has cost, and the command that deals with it."""
 
-import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from self_evolve.control.limits import DAY
+from self_evolve.control import values
 from self_evolve.control.projects import Project
 from self_evolve.control.run import Run
 from self_evolve.draft.offline import is_said_again
@@ -41,7 +40,6 @@ from self_evolve.text.sentences import one_line
 
 _LONGEST_FAILURE, _LONGEST_REWORK = 120, 600
 _LONGEST_TITLE = 240
-_LEARN_READS_DAYS = 30
 
 
 class Span(Struct, frozen=True):
@@ -50,12 +48,20 @@ class Span(Struct, frozen=True):
     end: float
 
 
+class NextStep(Struct, frozen=True):
+    """The command that deals with it, and the recommendation that this reviews or the lesson that it drafts."""
+
+    command: str
+    recommendation: str | None = None
+    lesson: str | None = None
+
+
 class Recurring(Struct, frozen=True):
     title: str
     kind: Literal["failure", "correction"]
     cause: str
     project: str
-    command: str
+    step: NextStep
     spans: list[Span]
     key: str
     """Equal for the same thing in different projects."""
@@ -101,10 +107,10 @@ class ProjectFriction:
             seen = (one for incident in incidents for one in self._recorder.observed(incident.step.id, "failure"))
             lesson = self._stored.get(next((one.lesson for one in seen), "") or "")
             lesson = (fix and self._recorder.lesson_with("failure", fix.key)) or lesson
-            command = self._command_for(lesson) if fix or lesson else 'self-evolve add "RULE"'
+            step = self._step_for(lesson) if fix or lesson else NextStep('self-evolve add "RULE"')
             cause, spans = f"A call that failed: {incidents[0].cause.kind}", [*map(_until_next_call, incidents)]
             key = title if fix else f"{self._project.id} {title}"
-            yield Recurring(title, "failure", cause, self._project.root, command, spans, key)
+            yield Recurring(title, "failure", cause, self._project.root, step, spans, key)
 
     def _corrections(self) -> Iterator[Recurring]:
         said: dict[str, list[Exchange]] = defaultdict(list)
@@ -113,24 +119,24 @@ class ProjectFriction:
                 if found.lesson and exchange.at >= self._recorder.lessons[found.lesson].ended:
                     said[found.lesson].append(exchange)
         for lesson, exchanges in ((self._recorder.lessons[name], some) for name, some in said.items()):
-            command, spans = self._command_for(self._stored.get(lesson.id)), [*map(rework, exchanges)]
+            step, spans = self._step_for(self._stored.get(lesson.id)), [*map(rework, exchanges)]
             key, is_guess = lesson.global_lesson or lesson.title.casefold(), lesson.author == "offline"
             root = self._project.root
-            yield Recurring(lesson.title, "correction", "A correction", root, command, spans, key, is_guess)
+            yield Recurring(lesson.title, "correction", "A correction", root, step, spans, key, is_guess)
 
-    def _command_for(self, lesson: ProjectLesson | None) -> str:
+    def _step_for(self, lesson: ProjectLesson | None) -> NextStep:
         names = [*filter(None, [lesson.id, lesson.global_lesson])] if lesson else []
         if pending := recommendations.of_lessons(self._run.db, names, ["pending"]):
-            return f"self-evolve review {pending[0].id}"
+            return NextStep(f"self-evolve review {pending[0].id}", recommendation=pending[0].id)
         if recommendations.of_lessons(self._run.db, names, ["applied"]):
-            return "self-evolve outcomes"
+            return NextStep("self-evolve outcomes")
         if evidence.supporting(self._run.db, names[:1]):
-            return f"self-evolve draft {names[0]}"
-        return self._learn_command
+            return NextStep(f"self-evolve draft {names[0]}", lesson=names[0])
+        return NextStep(self._learn_command)
 
     @cached_property
     def _learn_command(self) -> str:
-        is_recent = min(one.at for one in self._exchanges) > time.time() - _LEARN_READS_DAYS * DAY
+        is_recent = min(one.at for one in self._exchanges) > values.since(values.USUAL_SINCE)
         return "self-evolve learn" if is_recent else "self-evolve learn --since all"
 
 
@@ -168,8 +174,10 @@ class TokenCounter:
             round(found.seconds),
             tokens,
             found.project,
-            found.command,
+            found.step.command,
             len({span.exchange.project for span in found.spans}),
+            found.step.recommendation,
+            found.step.lesson,
         )
 
     def _tokens_in(self, span: Span) -> int | None:

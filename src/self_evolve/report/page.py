@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from functools import partial
 from html import escape
 from importlib.resources import files
 from operator import attrgetter
@@ -11,8 +12,8 @@ from string import Template
 from self_evolve.hosts.names import HOSTS
 from self_evolve.outcome.summary import Outcome, Rate
 from self_evolve.report import words
-from self_evolve.report.records import Costly, Report, Row
-from self_evolve.text.paths import short_path, with_short_paths
+from self_evolve.report.records import Report, Row
+from self_evolve.text.paths import with_short_paths
 from self_evolve.text.sentences import counted
 from self_evolve.text.visible import visible
 
@@ -38,7 +39,7 @@ def page_of(report: Report) -> str:
         + _chart(report.weeks, "Your turns", "corrections", lambda row: (row.turns, row.corrections)),
         weeks=_table("Week of", report.weeks, str),
         hosts=_table("Host", report.hosts, HOSTS.__getitem__),
-        projects=_table("Project", report.projects, short_path),
+        projects=_table("Project", report.projects, partial(words.project, report)),
         overhead=_overhead(report),
         changes=_changes(report),
     )
@@ -50,21 +51,17 @@ def _costliest(report: Report) -> str:
     items = (
         f'<li><p class="title">{_text(one.title)}</p>{_bar(size(one), most, one.kind)}'
         f'<p class="facts"><span>{one.kind.capitalize()}: {_text(words.cost(one))}'
-        + (f", in {_text(_where(one))}" if report.projects[1:] else "")
+        + (f", in {_text(where)}" if (where := words.where(report, one)) else "")
         + f"</span>{_text(f'`{one.command}`') if one.command else ''}</p></li>"
         for one in report.costliest
     )
     return _list("ol", items) or "<p>Nothing was found that came up three times, in two sessions.</p>"
 
 
-def _where(one: Costly) -> str:
-    return counted(one.projects, "project") if one.projects > 1 else short_path(one.project) or "no folder"
-
-
 def _overhead(report: Report) -> str:
     most = max((one.instruction_tokens + one.skill_tokens for one in report.overhead), default=0)
     items = (
-        f'<li><p class="title">{HOSTS[one.host]} in {_text(short_path(one.project))}</p>'
+        f'<li><p class="title">{HOSTS[one.host]} in {_text(words.project(report, one.project))}</p>'
         f"{_bar(one.instruction_tokens + one.skill_tokens, most, 'plain')}"
         f'<p class="facts">About {words.overhead(one)}</p>'
         + (

@@ -47,6 +47,10 @@ class Costly(Struct, frozen=True):
     """The folder of the project in which it came up most."""
     command: str
     projects: int = 1
+    recommendation: str | None = None
+    """The one that the command reviews."""
+    lesson: str | None = None
+    """The one that the command drafts."""
 
 
 class Overhead(Struct, frozen=True):
@@ -75,7 +79,7 @@ class Report(Tally):
     overhead: list[Overhead] = []
     changes: list[Outcome] = []
     unreadable: int = 0
-    """The transcripts that could not be read to their end."""
+    """The transcripts that could not be read to their end, or of which nothing could."""
     method: str = METHOD
     html: str | None = None
     """The page that was written. If the report is redacted, only its name."""

@@ -15,7 +15,10 @@ def redacted(report: Report) -> Report:
     return replace(
         report,
         projects=[replace(row, name=names[row.name]) for row in report.projects],
-        costliest=[replace(one, title=one.cause, project=names[one.project], command="") for one in report.costliest],
+        costliest=[
+            replace(one, title=one.cause, project=names[one.project], command="", recommendation=None, lesson=None)
+            for one in report.costliest
+        ],
         overhead=[
             replace(
                 one, project=names[one.project], never_loaded=[f"Skill {n}" for n, _ in enumerate(one.never_loaded, 1)]

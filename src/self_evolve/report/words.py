@@ -1,7 +1,10 @@
 """The report's figures in words, for the terminal, the page and the control center."""
 
+from pathlib import Path
+
 from self_evolve.outcome.summary import Outcome
 from self_evolve.report.records import Costly, Overhead, Report
+from self_evolve.text.paths import short_path
 from self_evolve.text.sentences import counted
 
 
@@ -24,6 +27,20 @@ def corrections(report: Report) -> str:
     rework = f", {duration(report.rework_seconds)} of rework" if report.rework_seconds else ""
     found = f"{counted(report.corrections, 'correction')} in all{rework}."
     return f"{found} `learn` with a model finds more." if 2 * report.unread_by_model > report.turns else found
+
+
+def project(report: Report, root: str) -> str:
+    """Returns the name of the project's folder, or its path if another project in the report has that name too."""
+    name = Path(root).name
+    is_shared = any(Path(row.name).name == name and row.name != root for row in report.projects)
+    return (short_path(root) if is_shared and name else name) or root or "no folder"
+
+
+def where(report: Report, one: Costly) -> str:
+    """Returns the project in which it came up, or their number. It is "" in a report on one project."""
+    if not report.projects[1:]:
+        return ""
+    return counted(one.projects, "project") if one.projects > 1 else project(report, one.project)
 
 
 def cost(one: Costly) -> str:

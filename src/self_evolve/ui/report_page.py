@@ -1,7 +1,6 @@
 """The report, laid out to be read from the top."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from textual.content import Content
 
@@ -20,6 +19,7 @@ def report_page(report: Report, width: int) -> Content:
     if report.unreadable:
         lead.append(text((f"{counted(report.unreadable, 'transcript')} could not be read to the end.", WARNING)))
     hosts, projects = report.hosts, report.projects
+    folders = [words.project(report, one.name) for one in projects]
     parts = {
         "What repeats, the costliest first": list(_costliest(report, width)),
         "In every session": list(_overhead(report, width)),
@@ -28,7 +28,7 @@ def report_page(report: Report, width: int) -> Content:
         ],
         "By week": _table(report.weeks, [one.name for one in report.weeks], width),
         "By host": _table(hosts, [HOSTS[one.name] for one in hosts], width) if hosts[1:] else [],
-        "By project": _table(projects, [_folder(one.name) for one in projects], width) if projects[1:] else [],
+        "By project": _table(projects, folders, width) if projects[1:] else [],
         "Method": [text((report.method, MUTED))],
     }
     return under_headings(lead, parts)
@@ -38,8 +38,8 @@ def _costliest(report: Report, width: int) -> Iterator[Content]:
     if not report.costliest:
         yield text("Nothing has come up three times yet.")
     for number, one in enumerate(report.costliest, 1):
-        where = f", in {_folder(one.project)}" * bool(report.projects[1:])
-        cost = text((words.cost(one) + where, MUTED), "  ", (one.command, ACCENT))
+        where = words.where(report, one)
+        cost = text((words.cost(one) + (where and f", in {where}"), MUTED), "  ", (one.command, ACCENT))
         yield _entry(f"{number:>2} ", one.title, cost, width)
     if report.corrections:
         yield text(words.corrections(report).replace("`", ""))
@@ -47,7 +47,7 @@ def _costliest(report: Report, width: int) -> Iterator[Content]:
 
 def _overhead(report: Report, width: int) -> Iterator[Content]:
     for one in report.overhead:
-        where = HOSTS[one.host] + f" in {_folder(one.project)}" * bool(report.projects[1:])
+        where = HOSTS[one.host] + f" in {words.project(report, one.project)}" * bool(report.projects[1:])
         yield text(f"{where}: {words.overhead(one)}")
         if idle := one.never_loaded:
             names = [*idle[:_MOST_NAMED], *[f"{len(idle) - _MOST_NAMED:,} more"] * (len(idle) > _MOST_NAMED)]
@@ -68,7 +68,3 @@ def _table(rows: Sequence[Row], names: Sequence[str], width: int) -> list[Conten
         for label, row in zip(labels, cells, strict=True)
     ]
     return [drawn[0].stylize(MUTED), *drawn[1:]]
-
-
-def _folder(path: str) -> str:
-    return Path(path).name or "no folder"

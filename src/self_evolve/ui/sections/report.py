@@ -30,7 +30,6 @@ _ALL = "All"
 _PERIODS = {"7 days": "7d", "30 days": "30d", "90 days": "90d", _ALL: "all"}
 _USUAL = "30 days"
 _FRESH_SECONDS = 60
-_REVIEW, _DRAFT = "self-evolve review ", "self-evolve draft "
 _NO_HISTORY = (
     "No sessions were found. If a host keeps its files elsewhere, set its own variable, "
     "such as CLAUDE_CONFIG_DIR or CODEX_HOME."
@@ -128,7 +127,7 @@ class Report(Section):
     def _actionable(self) -> list[records.Costly]:
         found = self._found.get(self._periods.current)
         costliest = found.costliest if isinstance(found, records.Report) else []
-        return [one for one in costliest if one.command.startswith((_REVIEW, _DRAFT))]
+        return [one for one in costliest if one.recommendation or one.lesson]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return bool(self._actionable()) if action == "open" else True
@@ -139,14 +138,14 @@ class Report(Section):
     async def _open(self) -> str | None:
         """Does here what the chosen line's command would do in a terminal."""
         options = {
-            one.command: text(("Review  " if one.command.startswith(_REVIEW) else "Draft   ", ACCENT), flat(one.title))
+            one: text(("Review  " if one.recommendation else "Draft   ", ACCENT), flat(one.title))
             for one in self._actionable()
         }
-        if not (command := await self.controller.ask(Choice("Act on which?", "", options))):
+        if not (chosen := await self.controller.ask(Choice("Act on which?", "", options))):
             return None
-        if command.startswith(_DRAFT):
-            return await draft_and_open(self.controller, command.removeprefix(_DRAFT))
-        await self.controller.open_recommendation(command.removeprefix(_REVIEW))
+        if chosen.recommendation is None:
+            return await draft_and_open(self.controller, chosen.lesson or "")
+        await self.controller.open_recommendation(chosen.recommendation)
         return None
 
     def action_write_page(self) -> None:

@@ -128,8 +128,8 @@ class LineFormat(Generic[Record]):
             if header.kind not in self._unused:
                 skipped.note_unknown(header.kind)
             return True
-        # With no line end, the host may still be writing it.
-        if line.endswith(b"\n") and line.removeprefix(BOM_UTF8).strip():
+        # With no line end, the host may still be writing it. What a crash leaves is often null bytes, and no line end.
+        if (line.endswith(b"\n") or b"\0" in line) and line.removeprefix(BOM_UTF8).strip():
             skipped.bad_lines += 1
         return False
 
