@@ -35,6 +35,8 @@ def test_the_session_start_hook_loads_only_the_standard_library(tmp_path):
         ("status", {"typer", "rich", "markdown_it"}),
         ("inbox", {"typer", "rich", "markdown_it"}),
         ("more inbox", {"typer", "rich", "markdown_it"}),
+        ("learn", {"typer", "pydantic"}),
+        ("learn --offline --since all", {"typer", "pydantic"}),
         ("--help", {"msgspec"}),
     ],
 )

@@ -1,17 +1,14 @@
 """The commands for learning: learn, sync, draft and demo."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from self_evolve.cli import completion, values, without_parser
 from self_evolve.cli.app import LEARN, app
-from self_evolve.cli.output import at_terminal, progress_bar, say, say_next, show
+from self_evolve.cli.output import say, say_next, show
 from self_evolve.cli.printing import print_item, print_learned
-
-if TYPE_CHECKING:
-    from self_evolve.workflows.learn import Estimate
 
 Since = Annotated[str, typer.Option(metavar="30d|DATE|all", help="How far back to read.")]
 Offline = Annotated[bool, typer.Option("--offline", help="Use no model, whichever is chosen.")]
@@ -24,20 +21,7 @@ def learn(
     max_calls: Annotated[int | None, typer.Option(min=0, metavar="N", help="Stop after N model calls.")] = None,
 ) -> None:
     """Read your agents' history, find what repeats, and draft changes for you to review."""
-    from self_evolve.cli.model_consent import agrees, offer_a_model
-    from self_evolve.workflows import learn as workflow
-
-    start = values.since(since)
-    if not offline and at_terminal():
-        offer_a_model()
-    with progress_bar() as bar:
-
-        def agree(estimate: "Estimate") -> bool:
-            bar.hide()
-            return agrees(estimate)
-
-        learned = workflow.learn(start, offline=offline, max_calls=max_calls, progress=bar, agree=agree)
-    show(learned, lambda result: print_learned(result, start))
+    without_parser.learn(since, offline=offline, max_calls=max_calls)
 
 
 @app.command(rich_help_panel=LEARN)

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-import typer
-
 from self_evolve.cli.output import at_terminal, say
 from self_evolve.hosts.models import provider_advice
 from self_evolve.hosts.names import HOSTS
@@ -29,7 +27,7 @@ def offer_a_model(among: Collection[str] = HOSTS) -> None:
     say(consent.WHY_A_MODEL)
     for host in hosts:
         disclose(preferences.destination_of(host) or host)
-        if typer.confirm(f"Use {HOSTS[host]} as the model?", default=False):
+        if _confirm(f"Use {HOSTS[host]} as the model?", default=False):
             preferences.choose_model(host)
             print_provider_advice()
             return
@@ -42,13 +40,13 @@ def agrees(estimate: Estimate) -> bool:
     if not agrees_to_draft():
         return False
     asks = consent.is_large(estimate) and at_terminal()
-    return not asks or typer.confirm("Go on? If not, this run stays offline.", default=True)
+    return not asks or _confirm("Go on? If not, this run stays offline.", default=True)
 
 
 def _ask_about_error_lines() -> None:
     say(consent.ERROR_LINES, aside=True)
     if at_terminal() and not agent_shell_variable():
-        preferences.answer_about_error_lines(send=typer.confirm("Send error lines too?", default=False))
+        preferences.answer_about_error_lines(send=_confirm("Send error lines too?", default=False))
     else:
         say("To agree, choose the model again: self-evolve model SPEC", aside=True)
 
@@ -64,9 +62,19 @@ def agrees_to_draft() -> bool:
         return True
     disclose(choice.destination)
     if at_terminal():
-        if not typer.confirm("Send them? If not, this run stays offline.", default=False):
+        if not _confirm("Send them? If not, this run stays offline.", default=False):
             return False
         preferences.agree_to_current_model()
     elif choice.error_lines == "unasked":
         _ask_about_error_lines()
     return True
+
+
+def _confirm(question: str, *, default: bool) -> bool:
+    """Asks for a yes or a no. Ctrl-C and the end of input interrupt the command, which may run without the parser."""
+    import typer
+
+    try:
+        return typer.confirm(question, default=default)
+    except typer.Abort as error:
+        raise KeyboardInterrupt from error

@@ -1,4 +1,4 @@
-"""Runs the plain spellings of status, inbox, sync and ui without the parser, which is slow to load."""
+"""Runs the plain spellings of status, inbox, sync, learn and ui without the parser, which is slow to load."""
 
 import os
 from collections.abc import Callable
@@ -6,13 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from self_evolve.cli import values
-from self_evolve.cli.output import at_terminal, say, say_next, show
-from self_evolve.cli.printing import print_item, print_nothing_awaits, print_status
+from self_evolve.cli.output import at_terminal, progress_bar, say, say_next, show
+from self_evolve.cli.printing import print_item, print_learned, print_nothing_awaits, print_status
 from self_evolve.errors import Problem
 from self_evolve.text.sentences import counted
 
 if TYPE_CHECKING:
     from self_evolve.recommend.items import Item
+    from self_evolve.workflows.learn import Estimate
 
 _SET_FOR_COMPLETION = "_SELF_EVOLVE_COMPLETE"
 
@@ -30,6 +31,12 @@ def command_for(arguments: list[str]) -> Callable[[], None] | None:
             return partial(sync, values.USUAL_SINCE)
         case ["sync", "--since", since]:
             return partial(sync, since)
+        case ["learn"] | ["learn", "--offline"]:
+            return partial(learn, values.USUAL_SINCE, offline="--offline" in arguments)
+        case ["learn", "--since", since]:
+            return partial(learn, since, offline=False)
+        case ["learn", "--offline", "--since", since] | ["learn", "--since", since, "--offline"]:
+            return partial(learn, since, offline=True)
         case ["ui"]:
             return ui
     return None
@@ -67,6 +74,23 @@ def sync(since: str, *, force: bool = False) -> None:
         say_next("self-evolve learn")
 
     show(sync_history(values.since(since), force=force), as_text)
+
+
+def learn(since: str, *, offline: bool, max_calls: int | None = None) -> None:
+    from self_evolve.cli.model_consent import agrees, offer_a_model
+    from self_evolve.workflows import learn as workflow
+
+    start = values.since(since)
+    if not offline and at_terminal():
+        offer_a_model()
+    with progress_bar() as bar:
+
+        def agree(estimate: "Estimate") -> bool:
+            bar.hide()
+            return agrees(estimate)
+
+        learned = workflow.learn(start, offline=offline, max_calls=max_calls, progress=bar, agree=agree)
+    show(learned, lambda result: print_learned(result, start))
 
 
 def ui(theme: str | None = None, *, is_sample: bool = False) -> None:
