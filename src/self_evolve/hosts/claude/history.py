@@ -1,11 +1,12 @@
-"""Claude Code's history: a file for each session and each subagent."""
+"""Claude Code's history: a file for each session and each subagent.
+
+The reader is imported late, because a sync with nothing new only lists the sessions.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from self_evolve.hosts.claude.home import claude_home
-from self_evolve.hosts.claude.records import ROWS
-from self_evolve.hosts.claude.transcript import Transcript
 from self_evolve.hosts.common.history.events import Event
 from self_evolve.hosts.common.history.files import file_source, sources_under
 from self_evolve.hosts.common.history.jsonl import open_lines
@@ -19,11 +20,16 @@ def sources() -> Iterator[Source | Unreadable]:
 
 
 def sources_in(path: Path) -> list[Source]:
+    from self_evolve.hosts.claude.records import ROWS
+
     with open_lines(path) as stream:
         return [file_source(HOST, path)] if ROWS.recognises(stream) else []
 
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
+    from self_evolve.hosts.claude.records import ROWS
+    from self_evolve.hosts.claude.transcript import Transcript
+
     with open_lines(Path(source.path)) as stream:
         yield from Transcript(source).events(ROWS.records(stream, skipped), skipped)
 

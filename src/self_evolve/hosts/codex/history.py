@@ -1,4 +1,7 @@
-"""Codex's history: a rollout file for each thread, which may be archived or compressed."""
+"""Codex's history: a rollout file for each thread, which may be archived or compressed.
+
+The reader is imported late, because a sync with nothing new only lists the sessions.
+"""
 
 import io
 from collections.abc import Iterator
@@ -8,8 +11,6 @@ from typing import IO, Any
 
 from self_evolve.errors import Problem
 from self_evolve.hosts.codex.home import codex_home
-from self_evolve.hosts.codex.records import LINES
-from self_evolve.hosts.codex.rollout import Rollout
 from self_evolve.hosts.common.history.events import Event
 from self_evolve.hosts.common.history.files import file_source, sources_under
 from self_evolve.hosts.common.history.jsonl import BUFFER_BYTES, MAX_FILE_BYTES, MAX_LINE_BYTES, open_lines, too_large
@@ -28,11 +29,16 @@ def sources() -> Iterator[Source | Unreadable]:
 
 
 def sources_in(path: Path) -> list[Source]:
+    from self_evolve.hosts.codex.records import LINES
+
     with open_rollout(path) as stream:
         return [file_source(HOST, path)] if LINES.recognises(stream) else []
 
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
+    from self_evolve.hosts.codex.records import LINES
+    from self_evolve.hosts.codex.rollout import Rollout
+
     with open_rollout(Path(source.path)) as stream:
         yield from Rollout(source).events(LINES.records(stream, skipped))
 

@@ -1,4 +1,7 @@
-"""OpenCode's history: one database for each release channel, and the JSON files of older releases."""
+"""OpenCode's history: one database for each release channel, and the JSON files of older releases.
+
+The reader is imported late, because a sync with nothing new only lists the sessions.
+"""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +11,6 @@ from self_evolve.errors import Problem
 from self_evolve.hosts.common.history.events import Event
 from self_evolve.hosts.common.history.files import file_source, sources_under, unreadable
 from self_evolve.hosts.common.history.protocol import Skipped, Source, Unreadable
-from self_evolve.hosts.opencode import database, documents
 from self_evolve.hosts.opencode.home import data_folder
 
 HOST = "opencode"
@@ -23,12 +25,16 @@ def sources() -> Iterator[Source | Unreadable]:
 
 
 def sources_in(path: Path) -> list[Source]:
+    from self_evolve.hosts.opencode import database, documents
+
     if database.is_database(path):
         return database.sources_in(path) if database.is_opencodes(path) else []
     return [documents.with_messages(file_source(HOST, path))] if documents.is_session(path) else []
 
 
 def read(source: Source, skipped: Skipped) -> Iterator[Event]:
+    from self_evolve.hosts.opencode import database, documents
+
     return database.read(source, skipped) if source.part else documents.read(source, skipped)
 
 
@@ -41,6 +47,8 @@ def _databases(data: Path) -> Iterator[Source | Unreadable]:
 
 
 def _sessions_in(file: Source) -> Iterator[Source | Unreadable]:
+    from self_evolve.hosts.opencode import database
+
     path = Path(file.path)
     try:
         sessions = database.sources_in(path)
@@ -54,6 +62,8 @@ def _sessions_in(file: Source) -> Iterator[Source | Unreadable]:
 
 
 def _stored_session(file: Source) -> Source | Unreadable:
+    from self_evolve.hosts.opencode import documents
+
     try:
         return documents.with_messages(file)
     except OSError as error:
