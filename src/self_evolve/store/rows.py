@@ -24,14 +24,17 @@ def as_json(value: object) -> str:
 
 
 def select(db: Database, kind: type[Record], query: str, parameters: Sequence[object] = ()) -> list[Record]:
-    nested = _nested_fields(kind)
+    rows, nested, records = db.execute(query, parameters), _nested_fields(kind), []
+    columns = [column[0] for column in rows.description]
     try:
-        return [
-            msgspec.convert({**row, **{name: msgspec.json.decode(row[name]) for name in nested}}, kind, strict=False)
-            for row in map(dict, db.execute(query, parameters))
-        ]
+        for row in rows:
+            values = dict(zip(columns, row, strict=True))  # `dict(row)` would search the columns for each name.
+            for name in nested:
+                values[name] = msgspec.json.decode(values[name])
+            records.append(msgspec.convert(values, kind, strict=False))
     except msgspec.DecodeError as error:
         raise damaged(f"a stored {kind.__name__} is malformed: {error}") from error
+    return records
 
 
 def save(db: Database, table: str, record: Struct, *, key: str = "id") -> None:
