@@ -159,7 +159,8 @@ def _import_finding(name: str) -> Finding:
 
 
 def _added(find: Callable[[str], Iterable[_Found]], old: str, new: str) -> list[_Found]:
-    return list(Counter(find(new)) - Counter(find(old)))
+    found = Counter(find(new))
+    return list(found - Counter(find(old))) if found else []
 
 
 def _secret_words(text: str) -> Iterable[str]:
