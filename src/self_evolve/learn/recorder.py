@@ -166,7 +166,8 @@ class EvidenceRecorder:
         self._add_wording(lesson, lesson.title)
 
     def _remove(self, observations: list[Observation]) -> None:
-        evidence.remove_observations(self.db, observations)
+        if observations:
+            evidence.remove_observations(self.db, observations)
         for observation in observations:
             self._by_origin[observation.origin].remove(observation)
             self._support[observation.lesson] -= 1

@@ -13,6 +13,7 @@ from self_evolve.history.steps import changes_files
 from self_evolve.learn.offline.error_lines import Incident, address_in, refused_word, relative_path, subcommand_before
 from self_evolve.skills.reading import is_there
 from self_evolve.text import causes, shell
+from self_evolve.text.memo import memoized
 from self_evolve.text.shell import Words, simple_commands
 
 FixKind = Literal["instead", "option", "unwrapped", "setting", "before", "install", "address", "path", "skill"]
@@ -65,7 +66,12 @@ def fixes_for(incident: Incident, root: Path | None) -> dict[Fix, Step]:
 def successful_commands(step: Step) -> Sequence[Words]:
     """Returns the step's commands if it succeeded, unless one bypassed a safeguard: only the person may advise that."""
     is_fine = step.tool == "shell" and step.outcome == "ok" and not step.error
-    commands = simple_commands(step.subject) if is_fine else ()
+    return _unless_bypassing(step.subject) if is_fine else ()
+
+
+@memoized
+def _unless_bypassing(line: str) -> Sequence[Words]:
+    commands = simple_commands(line)
     return () if any(shell.bypasses_a_safeguard(" ".join(words)) for words in commands) else commands
 
 

@@ -78,6 +78,7 @@ def holds_beyond_one_task(rule: str) -> bool:
     return cues.states_a_rule(rule) or cues.forbids(rule) or bool(_HAS_AN_OCCASION.search(folded(rule)))
 
 
+@memoized_briefly
 def asks_to_keep(sentence: str, rule: str) -> bool:
     """Whether it asks to have a rule kept. "Remember to add the index" does not, as it holds for one task."""
     found = _ASKS_TO_KEEP.search(folded(sentence))
