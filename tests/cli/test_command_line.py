@@ -196,7 +196,23 @@ def test_the_first_learn_at_a_terminal_offers_the_logged_in_host_once(cli, termi
     assert "as the model?" not in answer(terminal("learn"))
 
 
-@pytest.mark.parametrize("command", ["status", "inbox", "inbox --all", "sync", "sync --since all", "sync --since x"])
+@pytest.mark.parametrize("key", ["c", "d"])
+def test_ctrl_c_or_the_end_of_input_at_a_question_stops_learn(terminal, history, model, cli, key):
+    cli("model", "offline")
+    history.correct()
+    session = terminal("learn", SELF_EVOLVE_MODEL=model.spec)
+    session.expect_exact("[y/N]")
+    session.sendcontrol(key)
+    assert ("What was finished is kept." in answer(session), model.prompts()) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("status", "inbox", "inbox --all", "sync", "sync --since all", "sync --since x"),
+        *("learn", "learn --offline", "learn --since x", "learn --since all --offline"),
+    ],
+)
 def test_an_everyday_command_prints_the_same_with_and_without_the_parser(cli, pending, command):
     plain = cli.run(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     parsed = cli.run(*command.split(), "--", env={"PYTHONPROFILEIMPORTTIME": "1"})
