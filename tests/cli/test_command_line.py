@@ -9,7 +9,8 @@ import pexpect
 import pytest
 
 from self_evolve.cli import values
-from tests.support.product import snapshot
+from self_evolve.hosts.common.history.sample import Round, Step
+from tests.support.product import ScriptedModel, snapshot
 
 
 @pytest.fixture
@@ -194,6 +195,17 @@ def test_the_first_learn_at_a_terminal_offers_the_logged_in_host_once(cli, termi
     answer(terminal("learn"), "Use Claude Code as the model?", typed)
     assert cli("model")["model"] == chosen
     assert "as the model?" not in answer(terminal("learn"))
+
+
+@pytest.mark.parametrize(("reply", "calls"), [("n", []), ("y", ["guard strong"])])
+def test_learn_asks_before_a_call_that_only_looks_for_guards(cli, terminal, history, model, tmp_path, reply, calls):
+    for said in ("please don't amend commits", "Hm, the amend broke the review.", "Thanks."):
+        history.write(Round("Fix the typo", (Step("git commit --amend"),)), said)
+    model.answer(reader={"findings": [{"kind": "correction", "turns": [2], "rule": "Do not amend commits."}]})
+    cli("learn", "--max-calls", "1")
+    other = ScriptedModel(tmp_path / "other")
+    answer(terminal("learn", SELF_EVOLVE_MODEL=other.spec), "[y/N]", reply)
+    assert other.calls() == calls
 
 
 @pytest.mark.parametrize("key", ["c", "d"])

@@ -60,6 +60,8 @@ class Run:
         self.automatic = automatic
         self.deadline = deadline
         self.progress = progress
+        self.may_call: Callable[[], bool] = lambda: True
+        """Whether the person agrees to calls. Every call asks it, so none can come before the answer."""
         self.calls = 0
         self.observations = 0
         self.skipped: dict[str, Problem] = {}
@@ -113,6 +115,8 @@ class Run:
 
     def spend(self, calls: int, what: str) -> None:
         """Counts calls before they are made, so that a crash or a second process cannot overspend."""
+        if self.calls_left() >= calls and not self.may_call():
+            raise OutOfCalls
         with self.storing():
             if self.calls_left() < calls:
                 raise OutOfCalls

@@ -1,7 +1,7 @@
 """`learn` and `draft`: the commands that a person runs to get recommendations."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from msgspec import Struct
 
@@ -118,7 +118,7 @@ def draft(id_start: str, *, form: Form | None = None, rule: str | None = None, o
 
 
 def _confirm_model(agree: Callable[[Estimate], bool], run: Run) -> bool:
-    """Returns whether to use the model, and asks only if there is work for it.
+    """Returns whether to use the model. It asks now if there is work for it, or else before any call that comes up.
 
     Declining makes the whole run offline, drafting included.
     """
@@ -129,7 +129,8 @@ def _confirm_model(agree: Callable[[Estimate], bool], run: Run) -> bool:
     waiting = reading.waiting_for_model(run)
     count = sum(turn_count for turn_count, _ in waiting.values())
     estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), run.max_calls)
-    if (reading.has_work_for_model(run) or lessons_due(run, tracked)) and not agree(estimate):
+    run.may_call = cache(partial(agree, estimate))
+    if (reading.has_work_for_model(run) or lessons_due(run, tracked)) and not run.may_call():
         run.model = None
     return run.model is not None
 
