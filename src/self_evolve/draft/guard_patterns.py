@@ -1,5 +1,6 @@
 """Finds patterns for rules, offline or from a model, and tries each on the project's history."""
 
+import math
 import re
 import shutil
 from collections import Counter
@@ -92,7 +93,8 @@ class PatternFinder:
         spread = Counter(word for words in shared.values() for word in words)
 
         def nearness(call: str) -> tuple[float, int]:
-            return sum(weight([word]) / spread[word] ** 0.5 for word in shared[call]), self._calls[call][1]
+            # A plain sum depends on the order of the set, so ties would fall differently in each run.
+            return math.fsum(weight([word]) / spread[word] ** 0.5 for word in shared[call]), self._calls[call][1]
 
         return sorted(shared, key=nearness, reverse=True)[:_MOST_CALLS]
 
