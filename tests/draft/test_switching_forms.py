@@ -44,13 +44,23 @@ def test_the_wording_survives_every_form(cli, lesson, first, how, words):
         edit(cli, RULE, words)
     else:
         cli("draft", lesson, "--as", first, "--rule", words)
-    for form in ["guard", "instruction", "guard", "skill"][first == "guard" :]:
+    for form in [first, "guard", "instruction", "guard", "skill"]:
         shown = switched(cli, lesson, form)
-        assert (shown["form"], shown["author"], RULE in shown["content"]) == (form, "person", False)
+        assert (shown["form"], shown["author"]) == (form, "person")
         if form == "guard":
             assert shown["guard"] == {"command": AMEND, "say": words}
         else:
+            if words == WITHOUT_PATTERN and first == "guard":
+                words = f"{RULE} {words}"
             assert shown["content"].endswith(f"- {words}\n")
+        first = form
+
+
+def test_a_personal_rule_is_personal_again_after_it_was_a_guard(cli, history, project):
+    history.write(SLIP)
+    lesson = cli("add", RULE, "--personal", cwd=project)["lesson"]
+    switched(cli, lesson, "guard")
+    assert switched(cli, lesson, "instruction")["target"] == str(project / "CLAUDE.local.md")
 
 
 def test_an_agents_wording_never_becomes_the_persons(cli, lesson):
@@ -89,10 +99,13 @@ def test_a_repair_keeps_its_wording_too(cli, history, project, lesson, applied_a
     assert shown["content"].endswith(f"- {WITH_PATTERN}\n")
 
 
-def test_a_rule_that_is_written_and_broken_gets_the_guards_wording(cli, history, project):
-    (project / "CLAUDE.md").write_text(f"- {RULE}\n")
+@pytest.mark.parametrize(
+    ("words", "line"), [(WITH_PATTERN, WITH_PATTERN), (WITHOUT_PATTERN, f"Never run `{AMEND}` here. {WITHOUT_PATTERN}")]
+)
+def test_a_rule_that_is_written_and_broken_gets_the_guards_wording(cli, history, project, words, line):
+    (project / "CLAUDE.md").write_text(f"- Never run `{AMEND}` here.\n")
     for _ in range(3):
         history.write(SLIP, RULE)
     [guard] = cli.learn()
-    cli("draft", guard["lesson"], "--rule", WITH_PATTERN)
-    assert switched(cli, guard["lesson"], "instruction")["content"] == f"- {WITH_PATTERN}\n"
+    cli("draft", guard["lesson"], "--rule", words)
+    assert switched(cli, guard["lesson"], "instruction")["content"] == f"- {line}\n"

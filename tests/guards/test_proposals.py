@@ -126,7 +126,7 @@ def test_a_lesson_can_be_drafted_as_a_guard_reworded_and_switched_back(cli, hist
     assert cli("review", line["id"])["guard"] == {"command": A, "say": "Make a new commit."}
     assert cli("draft", line["lesson"], "--as", "instruction")["target"] == line["target"]
     shown = cli("review", line["id"])
-    assert (shown["backtest"], shown["content"].endswith("- Make a new commit.\n")) == (None, True)
+    assert (shown["backtest"], shown["content"].endswith(f"- {RULE} Make a new commit.\n")) == (None, True)
     error = cli.error("draft", lessons.popitem()[1]["lesson"], "--as", "guard")
     assert (error["code"], error["suggestion"].startswith("self-evolve guard add")) == ("NO_PATTERN", True)
 

@@ -23,13 +23,16 @@ class Wording(Struct, frozen=True):
     author: Author = "person"
 
 
+def is_worded_by_hand(recommendation: Recommendation) -> bool:
+    """Whether it is pending, in words that were typed."""
+    return recommendation.state == "pending" and recommendation.draft.author in ("person", "agent-shell")
+
+
 def wording_to_keep(existing: Recommendation | None, form: Form | None) -> Wording | None:
     """Returns the typed wording of a pending draft that is changing to another form. A guard's is its message."""
-    if existing is None or existing.state != "pending" or form in (None, existing.draft.form):
+    if existing is None or not is_worded_by_hand(existing) or form in (None, existing.draft.form):
         return None
     draft = existing.draft
-    if draft.author not in ("person", "agent-shell"):
-        return None
     if draft.guard:
         return Wording(draft.guard.say, draft.author)
     lines = _changed_statements(existing) if draft.is_exact else lines_as_edited(existing)

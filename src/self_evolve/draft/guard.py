@@ -213,7 +213,9 @@ def _known_guards(run: Run, project: str) -> list[Guard]:
 def _reason(run: Run, lesson: Lesson | None, diagnosis: str = "") -> Reason:
     """A guard for a lesson that has a change in place is a repair of that change."""
     is_repair = lesson and recommendations.of_lessons(run.db, lesson.ids, IN_PLACE)
-    reason = Reason("repair" if is_repair else "change", diagnosis=diagnosis)
+    pending = recommendations.of_lessons(run.db, lesson.ids, ["pending"]) if lesson else []
+    is_habit = any(one.draft.is_personal or one.draft.reason.is_habit for one in pending)
+    reason = Reason("repair" if is_repair else "change", diagnosis=diagnosis, is_habit=is_habit)
     return replace(reason, cause="ignored") if diagnosis == _IGNORED else reason
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from self_evolve.control.project_identity import known_project
 from self_evolve.control.run import Run
 from self_evolve.draft.drafting import Drafting
-from self_evolve.draft.edited import Wording, lines_as_edited, wording_to_keep
+from self_evolve.draft.edited import Wording, is_worded_by_hand, lines_as_edited, wording_to_keep
 from self_evolve.draft.failing_rule import FailingRule, find_failing_rule
 from self_evolve.draft.guard import guard_for_rule, propose_requested
 from self_evolve.draft.guard_patterns import PatternFinder
@@ -23,12 +23,15 @@ from self_evolve.guards.from_sentence import guards_for
 from self_evolve.guards.rules import require_valid
 from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
 from self_evolve.learn.offline.routines import is_always_the_same
+from self_evolve.library.coverage import line_saying
+from self_evolve.library.rules import says_all_of
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend import support
 from self_evolve.recommend.checks import ALREADY_WRITTEN
 from self_evolve.recommend.edits import AddLines, NewSkill
 from self_evolve.recommend.records import Draft, Form, Recommendation
+from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 
@@ -41,17 +44,22 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
     existing = support.live_recommendation(run.db, lesson)
     if existing and existing.state == "applied" and existing.lesson in drafting.gone:
         existing = None
+    if existing and rule is None and form == existing.draft.form and is_worded_by_hand(existing):
+        return existing
     typed = wording_to_keep(existing, form) if rule is None else Wording(_checked_rule(lesson, rule))
     guard = existing if existing and existing.state == "pending" and existing.draft.guard else None
     if form == "guard" or (form is None and guard):
         return _as_guard(run, lesson, existing, typed)
     if guard:
         existing = next(iter(recommendations.of_lessons(run.db, lesson.ids, ["applied"])), None)
+    written = _written_rule(drafting, lesson) if guard and typed else ""
+    if guard and typed and rule is None:
+        typed = _with_its_rule(typed, written or lesson.title)
     if form == "instruction" and lesson.kind == "missed-skill":
         message = "A missed skill is mended in its description, not in an instruction file."
         raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
     is_repair = existing is not None and (existing.state != "pending" or existing.draft.reason.kind != "change")
-    if (is_repair and (typed or form == "instruction")) or (guard and typed and _is_written(drafting, lesson)):
+    if (is_repair and (typed or form == "instruction")) or written:
         return _repair(drafting, lesson, typed, form)
     wanted = form or (existing.draft.form if existing else None)
     if typed and (guard or rule is not None):
@@ -101,14 +109,23 @@ def _repair(drafting: Drafting, lesson: Lesson, typed: Wording | None, form: For
     return drafting.propose(lesson, draft, remedy.change, requested=True)
 
 
-def _is_written(drafting: Drafting, lesson: Lesson) -> bool:
-    """Whether a file has the rule and it is still broken, so that new words belong in the place of that line."""
+def _written_rule(drafting: Drafting, lesson: Lesson) -> str:
+    """Returns the rule if a file has it and it is still broken, so that new words belong in the place of that line."""
     try:
-        return _failing_rule(drafting, lesson) is not None
+        failing = _failing_rule(drafting, lesson)
     except Problem as problem:
         if problem.code != ALREADY_WRITTEN:
             raise
-        return False
+        return ""
+    if failing is None:
+        return ""
+    return line_saying(text_or_nothing(failing.diagnosis.path), failing.lines[0]) or failing.lines[0]
+
+
+def _with_its_rule(message: Wording, rule: str) -> Wording:
+    """Puts the rule before a guard's message that does not state it, as no stopped call explains a line in a file."""
+    stands_alone = guards_for(message.text) or rule in message.text or says_all_of(message.text, rule)
+    return message if stands_alone else replace(message, text=f"{rule} {message.text}")
 
 
 def _failing_rule(drafting: Drafting, lesson: Lesson) -> FailingRule | None:

@@ -51,7 +51,7 @@ class Reason(Struct, frozen=True):
     diagnosis: str = ""
     """The cause, in a sentence or two."""
     is_habit: bool = False
-    """Set on a skill that was made of a personal instruction, so that switching back keeps it personal."""
+    """Set on a skill or guard that was made of a personal instruction, so that switching back keeps it personal."""
     people: int = 0
     """How many people report it, if it was queued because of the team's files."""
     checkout: str = ""
