@@ -41,5 +41,5 @@ async def test_a_pulled_guard_stops_nothing_until_it_is_accepted(cli, project):
 async def test_a_broken_file_is_named(project):
     write(project / FILE, "<<<<<<< HEAD\n")
     async with control_center((80, 24)) as person:
-        await person.do("1", "A guard is not in force")
+        await person.do("1", "A guard may not work")
         await person.do("7", "This cannot be read.", "", "guards.toml")

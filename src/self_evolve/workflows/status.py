@@ -165,9 +165,7 @@ def _broken_guards(db: Database) -> list[str]:
 
     checked = {one.draft.guard for one in recommendations.with_guards(db) if one.draft.guard}
     broken = next((path for path in paths if faults_of(Path(path), checked)), None)
-    return (
-        [f"A guard is not in force, since {short_path(broken)} has a fault. See: self-evolve doctor"] if broken else []
-    )
+    return [f"A guard may not work, since {short_path(broken)} has a fault. See: self-evolve doctor"] if broken else []
 
 
 def _unsupported_hosts(db: Database) -> list[Blocker]:
