@@ -141,9 +141,10 @@ def test_a_lesson_with_no_draft_is_rejected_until_it_has_come_up_twice_as_often(
     assert f"self-evolve reject {lesson['id']}" in printed
     assert cli.error("reject", lesson["id"], "nothing")["code"] == "NOT_FOUND"
     assert cli("inspect", "eligibility")[0]["needs_wording"]
-    rejected = cli("reject", lesson["id"][:6], "--reason", "Only this week")
+    rejected = cli("reject", lesson["id"][:6], "--reason", "Only this week", env={"CLAUDECODE": "1"})
+    assert cli("activity")[0]["message"] == f"Lesson {lesson['id']} was rejected from an agent's shell."
     assert (rejected["id"], rejected["state"]) == (lesson["id"], "rejected")
-    assert "You keep saying this" not in cli.text("learn", "--since", "all")
+    assert lesson["id"] not in cli.text("learn", "--since", "all")
     assert cli("inspect", "eligibility")[0]["status"].startswith("You rejected it: Only this week.")
     assert "You keep saying this" in ask_three_times()
 
@@ -167,7 +168,7 @@ def test_rejecting_a_lesson_rejects_its_draft(cli, history):
 def test_a_file_that_is_named_in_small_letters_is_spelled_as_on_disk(cli, history, project, typed, written):
     (project / "CHANGELOG.md").touch()
     history.correct(typed)
-    cli.learn()
+    assert [[one["title"] for one in cli.learn()] for _ in range(2)] == [[written]] * 2
     assert cli("review")["content"].endswith(f"- {written}\n")
 
 

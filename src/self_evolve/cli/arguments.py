@@ -20,7 +20,7 @@ Ids = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[ID]...",
-        help="The recommendations' ids, or their starts.",
+        help="The ids of recommendations or lessons, or their starts.",
         autocompletion=completion.recommendations("pending", "snoozed"),
     ),
 ]

@@ -176,7 +176,7 @@ def print_learned(learned: "Learned", since: float) -> None:
     for item in learned.recommendations[:_MOST_LISTED]:
         print_item(item, summary_of(by_recommendation[item.id]) if item.id in by_recommendation else "")
     _print_rest(len(learned.recommendations), "self-evolve inbox")
-    open_lessons = [lesson for lesson in learned.lessons if not lesson.recommendation]
+    open_lessons = [lesson for lesson in learned.lessons if not (lesson.recommendation or lesson.rejected)]
     _print_unworded([lesson for lesson in open_lessons if lesson.needs_wording])
     _print_lessons("Already written, and still broken", [one for one in open_lessons if one.already_written])
     open_lessons = [lesson for lesson in open_lessons if not (lesson.needs_wording or lesson.already_written)]

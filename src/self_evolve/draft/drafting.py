@@ -75,6 +75,8 @@ class Drafting:
         if not model_can_draft:
             lines = with_real_file_names(lines_for(lesson, observations, run.project_roots), library.root)
             draft = offline_draft(lesson, lines, library, form)
+            if lesson.kind == "correction":
+                draft = replace(draft, title=lines[0])
             return self.propose(lesson, draft, requested=requested)
         hold = holds.find(self.db, lesson.id)
         brief = Brief(lesson, observations, form, hold.reason if hold and hold.cause == "rejected" else "")

@@ -46,6 +46,7 @@ class Eligibility(Struct, frozen=True):
     """For one that needs wording, some of the ways in which the person put it."""
     loosely_related: bool = False
     """Its turns are no rule, and share a subject but few words, so nobody is asked to word it."""
+    rejected: bool = False
 
 
 def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibility]:
@@ -61,9 +62,10 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
         noted = note.cause if note and not recommendation and (lesson.ready or lesson.seen_once) else ""
         said = evidence.supporting(db, [one.id for one in lesson.members]) if noted == "unworded" else []
         is_loose = noted == "unworded" and not lesson.seen_once and _are_loosely_related(said)
+        hold = None if recommendation else support.active_hold(db, lesson)
         if recommendation:
             status = f"Recommendation {recommendation.id} is {recommendation.state}."
-        elif hold := support.active_hold(db, lesson):
+        elif hold:
             status = _why_held(hold)
         else:
             status = lesson.lacks or (note.reason if note and not note.until_support else UNDRAFTED)
@@ -86,6 +88,7 @@ def eligibility_in(db: Database, id_start: str | None = None) -> list[Eligibilit
                 already_written=noted == "written",
                 quotes=_quotes(said),
                 loosely_related=is_loose,
+                rejected=hold is not None and hold.cause == "rejected",
             )
         )
     return found

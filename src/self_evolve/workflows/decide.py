@@ -130,7 +130,7 @@ def _find_to_reject(db: Database, id_start: str) -> Recommendation | Lesson:
 
 def _reject_lesson(db: Database, lesson: Lesson, reason: str) -> Item:
     holds.put(db, Hold(lesson.id, "rejected", reason, 2 * lesson.observations))
-    activity.record(db, "dismissed", f"Lesson {lesson.id} was rejected.")
+    _record(db, "dismissed", f"Lesson {lesson.id} was rejected")
     return rejected_lesson(lesson, reason)
 
 
@@ -139,7 +139,7 @@ def _reject(db: Database, recommendation: Recommendation, reason: str) -> Item:
         return item_of(recommendation)
     for name in filter(None, {recommendation.turned_down_as, recommendation.lesson}):
         holds.put(db, Hold(name, "rejected", reason, 2 * _current_support(db, recommendation)))
-    _record(db, recommendation, "rejected")
+    _record(db, "rejected", f"Recommendation {recommendation.id} was rejected")
     return item_of(recommendations.revise(db, recommendation, state="rejected", reason=reason))
 
 
@@ -152,15 +152,15 @@ def snooze_each(id_starts: Sequence[str], seconds: float) -> list[Item]:
     snoozed = []
     with open_state() as db, transaction(db):
         for recommendation in _find_each(db, id_starts, "pending"):
-            _record(db, recommendation, "snoozed")
+            _record(db, "snoozed", f"Recommendation {recommendation.id} was snoozed")
             snoozed.append(item_of(recommendations.revise(db, recommendation, snoozed_until=time.time() + seconds)))
     return snoozed
 
 
-def _record(db: Database, recommendation: Recommendation, action: str) -> None:
+def _record(db: Database, action: str, what: str) -> None:
     """Logs a decision that an agent may take too, so that the person can tell it from their own."""
     where = " from an agent's shell" if requester() == "agent-shell" else ""
-    activity.record(db, action, f"Recommendation {recommendation.id} was {action}{where}.")
+    activity.record(db, action, f"{what}{where}.")
 
 
 def replace_content(id_start: str, shown: Approval, content: bytes) -> None:
