@@ -14,10 +14,11 @@ from self_evolve.errors import Problem
 from self_evolve.learn import store as evidence
 from self_evolve.learn.lessons import current_lessons
 from self_evolve.ledger import folder, legacy, reported
-from self_evolve.ledger.counted import Line, cleaned_topic, counted_lines, ledger_roots, mark_lines
+from self_evolve.ledger.counted import Line, cleaned_topic, counted_lines, mark_lines
 from self_evolve.ledger.inbox import draft_topics, message_or_raise, notice_draft_files
 from self_evolve.ledger.lines import LONGEST_LINE, lines_of, malformed_line_numbers, non_utf8_line_numbers
 from self_evolve.ledger.places import LOG
+from self_evolve.ledger.roots import ledger_roots
 from self_evolve.recommend.support import withdraw_unsupported
 from self_evolve.store.database import Database
 from self_evolve.text.sentences import listed

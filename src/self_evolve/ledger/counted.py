@@ -1,4 +1,4 @@
-"""Finds the ledgers, and decides which of their lines count.
+"""Decides which lines of the ledgers count.
 
 A line has a date and no time. So every known ledger is read as an Off period begins and as it ends, and a line that
 appeared in between is marked as never counting. Only a hash of it is kept.
@@ -24,9 +24,10 @@ from self_evolve.ledger import folder
 from self_evolve.ledger import store as ledgers
 from self_evolve.ledger.git import CommittedFiles
 from self_evolve.ledger.lines import Entry, entries_in
-from self_evolve.ledger.places import LEGACY_LOG, LOG, has_ledger_folder, ledger_folders, ledger_root, repository_top
+from self_evolve.ledger.places import LEGACY_LOG, LOG, ledger_folders
+from self_evolve.ledger.roots import ledger_roots
 from self_evolve.ledger.store import LineMark
-from self_evolve.skills.reading import why_misnamed, why_unreadable
+from self_evolve.skills.reading import why_unreadable
 from self_evolve.store.database import Database
 from self_evolve.text.excerpts import cleaned
 
@@ -38,16 +39,6 @@ class Line(Struct, frozen=True):
     mark: LineMark
     root: Path
     path: Path
-
-
-def ledger_roots(db: Database) -> list[Path]:
-    """Returns the folders that have a ledger folder, among known projects, sessions and the working directory."""
-    known = [*ledgers.roots(db), *ledgers.session_folders(db), *(one.root for one in projects.every(db).values())]
-    with suppress(FileNotFoundError):  # A worker can outlive its working directory.
-        known.append(str(Path.cwd()))
-    places = [Path(place) for place in dict.fromkeys(known) if Path(place).is_absolute() and not why_misnamed(place)]
-    around = dict.fromkeys(root for place in places for root in (ledger_root(place), repository_top(place)) if root)
-    return [root for root in around if has_ledger_folder(root) and not why_unreadable(*ledger_folders(root))]
 
 
 def mark_lines_everywhere(db: Database) -> None:

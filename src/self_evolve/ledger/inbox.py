@@ -16,10 +16,11 @@ from self_evolve.errors import Problem
 from self_evolve.learn.lessons import LEDGER_LINES_NEEDED, Lesson, current_lessons
 from self_evolve.ledger import draft_files, drafts, folder, legacy
 from self_evolve.ledger import store as ledgers
-from self_evolve.ledger.counted import Line, ledger_roots, mark_lines
+from self_evolve.ledger.counted import Line, mark_lines
 from self_evolve.ledger.git import CommittedFiles
 from self_evolve.ledger.lines import covered_by_line, covered_topics, slug_of
 from self_evolve.ledger.places import LEGACY_LOG, LOG, draft_path, draft_paths
+from self_evolve.ledger.roots import ledger_roots
 from self_evolve.ledger.topic_drafts import skill_covering, topic_draft
 from self_evolve.library.library import Library
 from self_evolve.recommend import holds, support

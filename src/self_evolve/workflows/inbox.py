@@ -11,8 +11,8 @@ from self_evolve.control.run import Run
 from self_evolve.errors import Problem
 from self_evolve.guards.in_force import tables_at
 from self_evolve.guards.places import FILE, top_of
-from self_evolve.ledger.counted import ledger_roots
 from self_evolve.ledger.places import LEGACY_LOG, draft_paths
+from self_evolve.ledger.roots import ledger_roots
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.edits import AddGuard
 from self_evolve.recommend.items import Item, item_of
