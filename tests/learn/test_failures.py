@@ -282,15 +282,19 @@ def test_review_leads_with_the_evidence_that_shows_the_fix(cli, history):
     assert ["worked" in one["excerpt"] for one in cli("review")["evidence"]] == [True] * 3 + [False] * 2
 
 
+@pytest.mark.parametrize("with_model", [False, True])
 @pytest.mark.parametrize(("existing", "target"), [("CLAUDE.md", "CLAUDE.local.md"), ("AGENTS.md", "AGENTS.md")])
 def test_a_skill_that_this_person_lacks_is_noted_for_them_if_that_stays_in_the_project(
-    cli, history, project, existing, target
+    cli, history, project, request, existing, target, with_model
 ):
+    rule = "There is no `commit` skill here. Run `git commit` directly."
+    if with_model:
+        drafted = {"action": "instruction", "title": rule, "lines": [rule], "personal": True}
+        request.getfixturevalue("model").answer(reader={"findings": []}, drafter=drafted)
     (project / existing).write_text("- Pin versions.\n")
     for _ in range(3):
         path = history.write(Round("Save it", (Step("SKILL", "Unknown skill: commit"), Step("git commit -m done"))))
         as_a_command = r'"Bash", ?"input": ?{"command": ?"SKILL"}'
         path.write_text(re.sub(as_a_command, '"Skill","input":{"skill":"commit"}', path.read_text()))
     [recommendation] = cli.learn()
-    assert recommendation["title"] == "There is no `commit` skill here. Run `git commit` directly."
-    assert recommendation["target"] == str(project / target)
+    assert (recommendation["title"], recommendation["target"]) == (rule, str(project / target))

@@ -92,7 +92,7 @@ def lesson_listing(name: str, brief: Brief, context: DraftContext, *, with_evide
 def personal_reach(context: DraftContext) -> str:
     """Returns the words that tell the model where the personal instruction file is read."""
     library = context.library
-    is_local = library.root and any(library.targets.personal(library.hosts))
+    is_local = library.has_personal_file()
     return "read in this project only" if is_local else "read in all of the person's projects"
 
 

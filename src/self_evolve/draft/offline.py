@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from self_evolve.draft.own_words import skill_edit, skill_for
-from self_evolve.errors import Problem
 from self_evolve.history.authorship import split_by_author
 from self_evolve.learn.lessons import OBSERVATIONS_NEEDED, SESSIONS_NEEDED, Lesson
 from self_evolve.learn.offline.fixes import Fix, fix_in
@@ -73,14 +72,10 @@ def _is_about_the_machine(lesson: Lesson) -> bool:
     return fix.kind == "skill" or (fix.kind == "option" and fix.old.split()[0] in _SYSTEM_TOOLS.split())
 
 
-def _has_a_personal_place(lesson: Lesson, library: Library) -> bool:
+def has_a_personal_place(lesson: Lesson, library: Library) -> bool:
     """Another project may have the skill that is missing here, so that line stays out of the user-level files."""
-    if (fix := _fix_of(lesson)) is None or fix.kind != "skill":
-        return True
-    try:
-        return library.targets.is_personal(library.instruction_file(personal=True))
-    except Problem:
-        return False
+    fix = _fix_of(lesson)
+    return fix is None or fix.kind != "skill" or library.has_personal_file()
 
 
 def _fix_of(lesson: Lesson) -> Fix | None:
@@ -107,7 +102,7 @@ def offline_draft(
             (skill_edit(lesson, lines, library, numbered=numbered),),
             Reason(is_habit=was_personal),
         )
-    personal = (is_habit or was_personal) and lesson.project is not None and _has_a_personal_place(lesson, library)
+    personal = (is_habit or was_personal) and lesson.project is not None and has_a_personal_place(lesson, library)
     heading = library.heading_for(lesson.title, about_a_command=lesson.kind == "failure", personal=personal)
     about = "about your machine" if _is_about_the_machine(lesson) else "a habit of yours"
     whose = f"It is {about}, so it goes in your own file. " if personal else ""

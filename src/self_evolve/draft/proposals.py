@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from self_evolve.draft.brief import Brief, DraftContext, scrubbed_line
+from self_evolve.draft.offline import has_a_personal_place
 from self_evolve.draft.own_words import name_and_description, skill_name
 from self_evolve.errors import Problem
 from self_evolve.recommend.edits import (
@@ -88,7 +89,7 @@ def _in_an_instruction_file(
     if not lines:
         raise unusable_proposal(f"It needs from 1 to {_MOST_LINES} lines.")
     if proposal.action != "mend":
-        personal = bool(proposal.personal and brief.lesson.project)
+        personal = bool(proposal.personal and brief.lesson.project) and has_a_personal_place(brief.lesson, library)
         heading = _heading(proposal) or library.heading_for(" ".join(lines), personal=personal)
         return replace(draft, edits=(AddLines(InstructionFile(personal), lines, heading, bool(proposal.ordered)),))
     if not old:

@@ -213,6 +213,12 @@ class Library:
         """Returns the real file in which a new rule would go, if it has room."""
         return self.added_to_instructions(lambda data: data, only_host, personal=personal)[0]
 
+    def has_personal_file(self) -> bool:
+        """Whether a personal rule would stay in this project, and not go in a user-level file."""
+        with suppress(Problem):
+            return self.targets.is_personal(self.instruction_file(personal=True))
+        return False
+
     def added_to_instructions(
         self, add: Callable[[bytes], bytes], only_host: str = "", *, personal: bool = False
     ) -> tuple[Path, bytes | None, bytes]:
