@@ -204,8 +204,8 @@ def test_learn_asks_before_a_call_that_only_looks_for_guards(cli, terminal, hist
     model.answer(reader={"findings": [{"kind": "correction", "turns": [2], "rule": "Do not amend commits."}]})
     cli("learn", "--max-calls", "1")
     other = ScriptedModel(tmp_path / "other")
-    answer(terminal("learn", SELF_EVOLVE_MODEL=other.spec), "[y/N]", reply)
-    assert other.calls() == calls
+    printed = answer(terminal("learn", SELF_EVOLVE_MODEL=other.spec), "[y/N]", reply)
+    assert (other.calls(), "The offline reader" in printed) == (calls, not calls)
 
 
 @pytest.mark.parametrize("key", ["c", "d"])

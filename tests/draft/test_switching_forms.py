@@ -50,16 +50,20 @@ def test_the_wording_survives_every_form(cli, lesson, first, how, words):
         if form == "guard":
             assert shown["guard"] == {"command": AMEND, "say": words}
         else:
-            if words == WITHOUT_PATTERN and first == "guard":
+            if (words, first) == (WITHOUT_PATTERN, "guard"):
                 words = f"{RULE} {words}"
             assert shown["content"].endswith(f"- {words}\n")
-        first = form
 
 
-def test_a_personal_rule_is_personal_again_after_it_was_a_guard(cli, history, project):
-    history.write(SLIP)
+@pytest.mark.parametrize("forms", [["guard"], ["guard", "skill"], ["skill", "guard"]])
+@pytest.mark.parametrize("sessions", [1, 3])
+def test_a_personal_rule_is_personal_again_after_other_forms(cli, history, project, sessions, forms):
+    for _ in range(sessions):
+        history.write(SLIP, RULE)
+    cli.learn()
     lesson = cli("add", RULE, "--personal", cwd=project)["lesson"]
-    switched(cli, lesson, "guard")
+    for form in forms:
+        switched(cli, lesson, form)
     assert switched(cli, lesson, "instruction")["target"] == str(project / "CLAUDE.local.md")
 
 
@@ -109,3 +113,14 @@ def test_a_rule_that_is_written_and_broken_gets_the_guards_wording(cli, history,
     [guard] = cli.learn()
     cli("draft", guard["lesson"], "--rule", words)
     assert switched(cli, guard["lesson"], "instruction")["content"] == f"- {line}\n"
+
+
+@pytest.mark.parametrize("words", [WITHOUT_PATTERN, "Make a new commit, and do not run `git push --force` either."])
+def test_a_guards_message_follows_the_whole_of_a_wrapped_rule(cli, history, project, words):
+    (project / "CLAUDE.md").write_text(f"- Never run `{AMEND}`, because the\n  bot pins hashes\n")
+    for _ in range(3):
+        history.write(SLIP, RULE)
+    [guard] = cli.learn()
+    edit(cli, cli("review")["guard"]["say"], words)
+    written = switched(cli, guard["lesson"], "instruction")["content"]
+    assert written == f"- Never run `{AMEND}`, because the bot pins hashes. {words}\n"

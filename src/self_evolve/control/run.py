@@ -60,8 +60,7 @@ class Run:
         self.automatic = automatic
         self.deadline = deadline
         self.progress = progress
-        self.may_call: Callable[[], bool] = lambda: True
-        """Whether the person agrees to calls. Every call asks it, so none can come before the answer."""
+        self.person_agrees: Callable[[], bool] = lambda: True
         self.calls = 0
         self.observations = 0
         self.skipped: dict[str, Problem] = {}
@@ -112,6 +111,12 @@ class Run:
         if self.automatic:
             return 0 if self.is_overdue else settings_store.load(self.db).calls_per_hour - limits.calls_used(self.db)
         return math.inf if self.max_calls is None else self.max_calls - self.calls
+
+    def may_call(self) -> bool:
+        """Whether the person agrees to calls. If not, the run is offline from then on. Every call asks this first."""
+        if not (agreed := self.person_agrees()):
+            self.model = None
+        return agreed
 
     def spend(self, calls: int, what: str) -> None:
         """Counts calls before they are made, so that a crash or a second process cannot overspend."""

@@ -19,7 +19,7 @@ from self_evolve.learn.lessons import Lesson
 from self_evolve.learn.records import Observation
 from self_evolve.library.library import Library
 from self_evolve.outcome.tracked import TrackedChange
-from self_evolve.recommend import holds
+from self_evolve.recommend import holds, support
 from self_evolve.recommend import store as recommendations
 from self_evolve.recommend.change import Change
 from self_evolve.recommend.checks import ALREADY_WRITTEN
@@ -74,7 +74,8 @@ class Drafting:
             return self.propose(lesson, remedy.draft, remedy.change, requested=requested)
         if not model_can_draft:
             lines = with_real_file_names(lines_for(lesson, observations, run.project_roots), library.root)
-            draft = offline_draft(lesson, lines, library, form)
+            was_personal = requested and support.is_drafted_as_personal(self.db, lesson)
+            draft = offline_draft(lesson, lines, library, form, was_personal=was_personal)
             if lesson.kind == "correction":
                 draft = replace(draft, title=lines[0])
             return self.propose(lesson, draft, requested=requested)

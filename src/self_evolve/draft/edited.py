@@ -21,6 +21,8 @@ class Wording(Struct, frozen=True):
 
     text: str
     author: Author = "person"
+    is_whole_rule: bool = False
+    """It has stood alone, as a line or a skill. A guard's message may rely on the call that it stops."""
 
 
 def is_worded_by_hand(recommendation: Recommendation) -> bool:
@@ -34,9 +36,9 @@ def wording_to_keep(existing: Recommendation | None, form: Form | None) -> Wordi
         return None
     draft = existing.draft
     if draft.guard:
-        return Wording(draft.guard.say, draft.author)
+        return Wording(draft.guard.say, draft.author, draft.reason.says_whole_rule)
     lines = _changed_statements(existing) if draft.is_exact else lines_as_edited(existing)
-    return Wording(" ".join(lines), draft.author) if lines else None
+    return Wording(" ".join(lines), draft.author, is_whole_rule=True) if lines else None
 
 
 def lines_as_edited(recommendation: Recommendation) -> tuple[str, ...]:

@@ -61,16 +61,28 @@ def guard_for_rule(
     if message:
         guard = replace(found.guard, say=message.text)
         require_valid(guard)
-        return propose_requested(run, project, guard, found.backtest, message.author, lesson)
+        return propose_requested(
+            run, project, guard, found.backtest, message.author, lesson, whole=message.is_whole_rule
+        )
     author = found.author if lesson else requester(found.author)
     return propose_requested(run, project, found.guard, found.backtest, author, lesson)
 
 
 def propose_requested(
-    run: Run, project: str, guard: Guard, backtest: Backtest, author: Author, lesson: Lesson | None = None
+    run: Run,
+    project: str,
+    guard: Guard,
+    backtest: Backtest,
+    author: Author,
+    lesson: Lesson | None = None,
+    *,
+    whole: bool = False,
 ) -> Recommendation:
-    """Queues a guard that the person has asked for, whatever its backtest says. Review warns of a bad one."""
-    draft = guard_draft(run.db, project, guard, author, _reason(run, lesson))
+    """Queues a guard that the person has asked for, whatever its backtest says. Review warns of a bad one.
+
+    `whole` says that its message is the whole rule.
+    """
+    draft = guard_draft(run.db, project, guard, author, replace(_reason(run, lesson), says_whole_rule=whole))
     proposed = propose_guard(run, project, draft, backtest, lesson=lesson, requested=True)
     if proposed is None:
         raise Problem("ALREADY_DECIDED", "You decided on this meanwhile.", "self-evolve inbox --all")
@@ -102,6 +114,9 @@ def _draft_in_project(drafting: Drafting, project: str, lessons: Sequence[Lesson
             for_model.append((lesson, rule, is_ignored))
         else:
             _settle(run, lesson, finder.offline(rule) if is_ignored else None, is_ignored=is_ignored)
+    if for_model and not run.may_call():
+        _draft_in_project(drafting, project, [lesson for lesson, _, _ in for_model])
+        return
     size = max(1, min(_MOST_TOGETHER, (run.prompt_room() or 10**6) // _ROOM_FOR_A_RULE - 1))
     for group in (for_model[start : start + size] for start in range(0, len(for_model), size)):
         try:
@@ -213,8 +228,7 @@ def _known_guards(run: Run, project: str) -> list[Guard]:
 def _reason(run: Run, lesson: Lesson | None, diagnosis: str = "") -> Reason:
     """A guard for a lesson that has a change in place is a repair of that change."""
     is_repair = lesson and recommendations.of_lessons(run.db, lesson.ids, IN_PLACE)
-    pending = recommendations.of_lessons(run.db, lesson.ids, ["pending"]) if lesson else []
-    is_habit = any(one.draft.is_personal or one.draft.reason.is_habit for one in pending)
+    is_habit = lesson is not None and support.is_drafted_as_personal(run.db, lesson)
     reason = Reason("repair" if is_repair else "change", diagnosis=diagnosis, is_habit=is_habit)
     return replace(reason, cause="ignored") if diagnosis == _IGNORED else reason
 

@@ -15,15 +15,14 @@ from self_evolve.draft.mend import mend_draft
 from self_evolve.draft.offline import offline_draft
 from self_evolve.draft.own_words import description_draft, lines_for
 from self_evolve.draft.reach import make_global_if_due
-from self_evolve.draft.repair import move_to_instructions, repair_in_own_words
+from self_evolve.draft.repair import as_one_sentence, move_to_instructions, repair_in_own_words, rule_as_written
 from self_evolve.draft.typed_rule import for_every_host
 from self_evolve.draft.with_model import Declined
 from self_evolve.errors import Problem
 from self_evolve.guards.from_sentence import guards_for
-from self_evolve.guards.rules import require_valid
+from self_evolve.guards.rules import Guard, require_valid
 from self_evolve.learn.lessons import Lesson, current_lessons, find_lesson
 from self_evolve.learn.offline.routines import is_always_the_same
-from self_evolve.library.coverage import line_saying
 from self_evolve.library.rules import says_all_of
 from self_evolve.outcome.tracked import tracked_changes
 from self_evolve.recommend import store as recommendations
@@ -31,7 +30,6 @@ from self_evolve.recommend import support
 from self_evolve.recommend.checks import ALREADY_WRITTEN
 from self_evolve.recommend.edits import AddLines, NewSkill
 from self_evolve.recommend.records import Draft, Form, Recommendation
-from self_evolve.skills.reading import text_or_nothing
 from self_evolve.text.excerpts import cleaned
 from self_evolve.text.sentences import one_line
 
@@ -53,8 +51,8 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
     if guard:
         existing = next(iter(recommendations.of_lessons(run.db, lesson.ids, ["applied"])), None)
     written = _written_rule(drafting, lesson) if guard and typed else ""
-    if guard and typed and rule is None:
-        typed = _with_its_rule(typed, written or lesson.title)
+    if guard and guard.draft.guard and typed and rule is None:
+        typed = _with_its_rule(typed, guard.draft.guard, written or lesson.title)
     if form == "instruction" and lesson.kind == "missed-skill":
         message = "A missed skill is mended in its description, not in an instruction file."
         raise Problem("INVALID_FLAG", message, f"self-evolve draft {lesson.id}")
@@ -117,15 +115,15 @@ def _written_rule(drafting: Drafting, lesson: Lesson) -> str:
         if problem.code != ALREADY_WRITTEN:
             raise
         return ""
-    if failing is None:
-        return ""
-    return line_saying(text_or_nothing(failing.diagnosis.path), failing.lines[0]) or failing.lines[0]
+    return rule_as_written(failing) if failing else ""
 
 
-def _with_its_rule(message: Wording, rule: str) -> Wording:
+def _with_its_rule(message: Wording, guard: Guard, rule: str) -> Wording:
     """Puts the rule before a guard's message that does not state it, as no stopped call explains a line in a file."""
-    stands_alone = guards_for(message.text) or rule in message.text or says_all_of(message.text, rule)
-    return message if stands_alone else replace(message, text=f"{rule} {message.text}")
+    names_it = any(map(guard.stops_the_same_as, guards_for(message.text)))
+    if message.is_whole_rule or names_it or rule in message.text or says_all_of(message.text, rule):
+        return message
+    return replace(message, text=f"{as_one_sentence(rule)} {message.text}")
 
 
 def _failing_rule(drafting: Drafting, lesson: Lesson) -> FailingRule | None:
@@ -140,7 +138,9 @@ def _in_own_words(drafting: Drafting, lesson: Lesson, rule: str, form: Form | No
     lacks_steps = lesson.kind == "routine" and not is_always_the_same([found.commands for found in observations])
     reworded = replace(lesson, title=rule, author="person", kind="correction" if lacks_steps else lesson.kind)
     lines = lines_for(reworded, observations, drafting.run.project_roots)
-    return replace(offline_draft(reworded, lines, drafting.library(lesson), form), author="person")
+    was_personal = support.is_drafted_as_personal(drafting.db, lesson)
+    draft = offline_draft(reworded, lines, drafting.library(lesson), form, was_personal=was_personal)
+    return replace(draft, author="person")
 
 
 def _in_other_form(drafting: Drafting, lesson: Lesson, existing: Recommendation, form: Form) -> Draft:
@@ -152,7 +152,7 @@ def _in_other_form(drafting: Drafting, lesson: Lesson, existing: Recommendation,
     lines = () if is_mend else lines_as_edited(existing)
     lines = lines or lines_for(lesson, drafting.evidence(lesson), drafting.run.project_roots)
     numbered = any(edit.numbered for edit in old.edits if isinstance(edit, AddLines | NewSkill))
-    was_personal = old.is_personal or old.reason.is_habit
+    was_personal = support.is_drafted_as_personal(drafting.db, lesson)
     draft = offline_draft(lesson, lines, library, form, numbered=numbered, was_personal=was_personal)
     return replace(draft, title=old.title, author=old.author)
 

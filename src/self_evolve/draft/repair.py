@@ -166,10 +166,26 @@ def _stress_rule(failing: FailingRule) -> Remedy:
         raise _no_remedy(failing.diagnosis, "It has been sharpened before. A hook or a linter could enforce it.")
     adds_ban = gist(rule).unwanted and not gist(line).unwanted
     added = " ".join([*([rule] if adds_ban else []), "This overrides your usual way of working, so check it first."])
-    said = re.sub(r"\s*\n[\s>]*", " ", line)
+    said = as_one_sentence(line)
     if said.endswith(":"):  # It leads into what follows.
         return _replace_rule(failing, line, f"{_IMPORTANT} {added} {said}")
-    return _replace_rule(failing, line, f"{_IMPORTANT} {said}{'' if said.endswith(('.', '!', '。')) else '.'} {added}")
+    return _replace_rule(failing, line, f"{_IMPORTANT} {said} {added}")
+
+
+def as_one_sentence(text: str) -> str:
+    """Returns the text on one line and with a closing mark, so that another sentence can follow."""
+    said = re.sub(r"\s*\n[\s>]*", " ", text)
+    return said if said.endswith((".", "!", "。", ":")) else f"{said}."
+
+
+def rule_as_written(failing: FailingRule) -> str:
+    """Returns the paragraph or list item that new words would replace, or else the rule."""
+    try:
+        return _ignored_line(failing)
+    except Problem as problem:
+        if problem.code != NO_REMEDY:
+            raise
+        return failing.lines[0]
 
 
 def _ignored_line(failing: FailingRule) -> str:

@@ -58,6 +58,8 @@ class Reason(Struct, frozen=True):
     """Where those files were read, if not in the main checkout."""
     is_asked_for: bool = False
     """The person has drafted it themselves, so it stays whatever those files come to say."""
+    says_whole_rule: bool = False
+    """Set on a guard whose message was a line or a skill, so that switching back adds nothing to it."""
 
 
 class Draft(Struct, frozen=True):

@@ -66,6 +66,12 @@ def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> list[str]:
     return withdrawn
 
 
+def is_drafted_as_personal(db: Database, lesson: Lesson) -> bool:
+    """Whether its pending draft is for the person's own file, or was before it changed form."""
+    pending = recommendations.of_lessons(db, lesson.ids, ["pending"])
+    return any(one.draft.is_personal or one.draft.reason.is_habit for one in pending)
+
+
 def active_hold(db: Database, lesson: Lesson) -> Hold | None:
     """Returns the hold that keeps the lesson from being drafted, if any.
 

@@ -129,10 +129,8 @@ def _confirm_model(agree: Callable[[Estimate], bool], run: Run) -> bool:
     waiting = reading.waiting_for_model(run)
     count = sum(turn_count for turn_count, _ in waiting.values())
     estimate = Estimate(run.model.destination, count, len(waiting), reading.reading_calls(run), run.max_calls)
-    run.may_call = cache(partial(agree, estimate))
-    if (reading.has_work_for_model(run) or lessons_due(run, tracked)) and not run.may_call():
-        run.model = None
-    return run.model is not None
+    run.person_agrees = cache(partial(agree, estimate))
+    return run.may_call() if reading.has_work_for_model(run) or lessons_due(run, tracked) else True
 
 
 def _is_worth_naming(lesson: Eligibility, *, by_model: bool) -> bool:
