@@ -173,7 +173,7 @@ def _may_get_a_guard(drafting: Drafting, lesson: Lesson, not_helped: Collection[
     if lesson.sessions < SESSIONS_NEEDED and not (drafting.run.model and gist(lesson.title).unwanted):
         return False
     tried, held = holds.find(db, _tried_as(drafting.run, lesson)), support.active_hold(db, lesson)
-    if (tried and lesson.observations < tried.until_support) or (held and held.cause in ("rejected", "undone")):
+    if (tried and lesson.observations < tried.until_support) or (held and held.is_the_persons):
         return False
     is_drafted = held or holds.find(db, lesson.id) or support.live_recommendation(db, lesson)
     if not (is_drafted if lesson.ready else drafting.run.model):

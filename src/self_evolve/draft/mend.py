@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from self_evolve.draft.offline import fix_of
 from self_evolve.learn.lessons import Lesson
-from self_evolve.learn.offline.fixes import fix_in
 from self_evolve.library.library import Library
 from self_evolve.recommend.edits import (
     InstructionFile,
@@ -15,8 +15,7 @@ from self_evolve.recommend.records import Draft, Reason
 
 def mend_draft(lesson: Lesson, library: Library) -> Draft | None:
     """Returns a draft that corrects the instruction that causes a failure, or None if no instruction does."""
-    fix = fix_in(lesson.members[0].subject) if lesson.kind == "failure" else None
-    if fix is None:
+    if (fix := fix_of(lesson)) is None:
         return None
     for path, text in library.instructions.items():
         may_change = library.owns(path) and path not in library.loaded.memory(library.hosts)

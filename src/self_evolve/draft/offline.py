@@ -67,18 +67,19 @@ def is_personal_habit(lesson: Lesson) -> bool:
 
 def _is_about_the_machine(lesson: Lesson) -> bool:
     """Whether what is lacking is something that a teammate may have: a skill, or an option of a system tool."""
-    if (fix := _fix_of(lesson)) is None:
+    if (fix := fix_of(lesson)) is None:
         return False
     return fix.kind == "skill" or (fix.kind == "option" and fix.old.split()[0] in _SYSTEM_TOOLS.split())
 
 
 def has_a_personal_place(lesson: Lesson, library: Library) -> bool:
     """Another project may have the skill that is missing here, so that line stays out of the user-level files."""
-    fix = _fix_of(lesson)
+    fix = fix_of(lesson)
     return fix is None or fix.kind != "skill" or library.has_personal_file()
 
 
-def _fix_of(lesson: Lesson) -> Fix | None:
+def fix_of(lesson: Lesson) -> Fix | None:
+    """Returns the fix that the offline reader found for a failure, if it did."""
     return fix_in(lesson.members[0].subject) if lesson.kind == "failure" and lesson.members else None
 
 

@@ -74,7 +74,7 @@ def draft_now(run: Run, id_start: str, form: Form | None, rule: str | None) -> R
         draft = result
     was_added = lesson.author in ("person", "agent-shell", "team")
     if (former := existing or guard) and not is_repair and (former.draft.is_for_every_host or was_added):
-        draft = for_every_host(draft, personal=former.draft.is_personal or former.draft.reason.is_habit)
+        draft = for_every_host(draft, personal=former.draft.is_or_was_personal)
         draft = draft.because(why=former.draft.reason.why)
     return drafting.propose(lesson, draft, requested=True)
 

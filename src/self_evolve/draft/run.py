@@ -125,8 +125,8 @@ def _put_hold(run: Run, lesson: Lesson, hold: Hold) -> None:
     """Stores the hold, unless the person's own is stronger. A model's "no" also withdraws the pending draft."""
     with run.storing():
         standing = holds.find(run.db, hold.lesson)
-        is_stronger = standing and standing.until_support > max(hold.until_support, lesson.observations)
-        if not (standing and is_stronger and standing.cause in ("rejected", "undone")):
+        to_outlast = max(hold.until_support, lesson.observations)
+        if not (standing and standing.is_the_persons and standing.until_support > to_outlast):
             holds.put(run.db, hold)
         if hold.cause in ("declined", "written") and hold.until_support:
             for pending in recommendations.of_lessons(run.db, [hold.lesson], ["pending"]):

@@ -28,6 +28,11 @@ class Hold(Struct, frozen=True):
     """0 for a cause that costs nothing to find again. Such a hold is only a note until the next run."""
 
     @property
+    def is_the_persons(self) -> bool:
+        """Whether it is the person's own "no", and not a model's or a note."""
+        return self.cause in ("rejected", "undone")
+
+    @property
     def quote(self) -> str:
         """The written line that the reason quotes, or ""."""
         return self.reason.partition(ALREADY_SAYS)[2].rpartition('"')[0] if self.cause == "written" else ""

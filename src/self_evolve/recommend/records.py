@@ -104,6 +104,11 @@ class Draft(Struct, frozen=True):
         return isinstance(self.place, InstructionFile) and self.place.personal
 
     @property
+    def is_or_was_personal(self) -> bool:
+        """Whether it is for the person's own file, or was before it changed form."""
+        return self.is_personal or self.reason.is_habit
+
+    @property
     def is_for_every_host(self) -> bool:
         return isinstance(self.place, InstructionFile) and self.place.every_host
 

@@ -67,9 +67,7 @@ def withdraw_unsupported(db: Database, lessons: Sequence[Lesson]) -> list[str]:
 
 
 def is_drafted_as_personal(db: Database, lesson: Lesson) -> bool:
-    """Whether its pending draft is for the person's own file, or was before it changed form."""
-    pending = recommendations.of_lessons(db, lesson.ids, ["pending"])
-    return any(one.draft.is_personal or one.draft.reason.is_habit for one in pending)
+    return any(one.draft.is_or_was_personal for one in recommendations.of_lessons(db, lesson.ids, ["pending"]))
 
 
 def active_hold(db: Database, lesson: Lesson) -> Hold | None:
@@ -80,7 +78,7 @@ def active_hold(db: Database, lesson: Lesson) -> Hold | None:
     names = [*sorted(lesson.ids), *map(_hashed_name, lesson.members)]
     held = holds.of_lessons(db, names)
     found = (held[name] for name in names if name in held)
-    binding = (hold for hold in found if hold.lesson == lesson.id or hold.cause in ("rejected", "undone"))
+    binding = (hold for hold in found if hold.lesson == lesson.id or hold.is_the_persons)
     return next((hold for hold in binding if lesson.observations < hold.until_support), None)
 
 
@@ -92,7 +90,7 @@ def keep_rejections_by_hash(db: Database) -> None:
     held = holds.every(db)
     for lesson in evidence.project_lessons(db).values():
         for hold in filter(None, map(held.get, (lesson.id, lesson.global_lesson or ""))):
-            if hold.cause in ("rejected", "undone"):
+            if hold.is_the_persons:
                 holds.put(db, Hold(_hashed_name(lesson), hold.cause, "", hold.until_support))
 
 

@@ -83,7 +83,7 @@ def _own(
         id=member.id,
         machine=machine,
     )
-    is_habit = (drafted.draft.is_personal or drafted.draft.reason.is_habit) if drafted else is_personal_habit(lesson)
+    is_habit = drafted.draft.is_or_was_personal if drafted else is_personal_habit(lesson)
     yield Own(entry, is_habit, worded, frozenset(one.session for one in seen))
 
 

@@ -110,7 +110,7 @@ class Receiver:
 
     def _propose_if_due(self, pooled: Pooled, shown: TeamLesson) -> Recommendation | None:
         hold = support.active_hold(self._run.db, self._lesson(pooled))
-        if hold and hold.cause in ("rejected", "undone"):
+        if hold and hold.is_the_persons:
             raise Problem("ALREADY_DECIDED", "You have turned it down.", f"self-evolve draft {pooled.id}")
         reason = Reason(why=reports_in_words(pooled), people=len(pooled.people), checkout=self._view.checkout)
         if shown.written:

@@ -96,7 +96,7 @@ def _about_skipped_projects(run: Run) -> list[str]:
 def established_lessons(db: Database) -> Established:
     """Returns the lessons that are decided or drafted, and the skills that self-evolve made, for `learn/`."""
     in_place = recommendations.in_states(db, IN_PLACE)
-    refused = (name for name, hold in holds.every(db).items() if hold.cause in ("rejected", "undone"))
+    refused = (name for name, hold in holds.every(db).items() if hold.is_the_persons)
     return Established(
         decided={*refused, *(one.lesson for one in in_place)},
         drafted={one.lesson for one in recommendations.in_states(db, ["pending"])},
