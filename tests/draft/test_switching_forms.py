@@ -53,6 +53,7 @@ def test_the_wording_survives_every_form(cli, lesson, first, how, words):
             if (words, first) == (WITHOUT_PATTERN, "guard"):
                 words = f"{RULE} {words}"
             assert shown["content"].endswith(f"- {words}\n")
+        assert (RULE in shown["content"]) == (RULE in words)
 
 
 @pytest.mark.parametrize("forms", [["guard"], ["guard", "skill"], ["skill", "guard"]])
